@@ -1,0 +1,217 @@
+//! Finds, checks and unpacks the chunks of a memory-mapped file.
+
+use super::*;
+use crate::{Malformed, ReadError, ReadFault, limits};
+use memmap2::{Mmap, UncheckedAdvice};
+use std::{
+    collections::HashMap,
+    fs::File,
+    io::{self, Read},
+    path::{Path, PathBuf},
+};
+
+/// Where one chunk lies.
+#[derive(Clone, Copy, Debug)]
+pub struct Chunk {
+    header: ChunkHeader,
+    position: usize,
+    in_journal: bool,
+}
+
+impl Chunk {
+    /// The part of the stream that this chunk holds.
+    pub fn stream_range(&self) -> std::ops::Range<u64> {
+        self.header.stream_offset..self.header.stream_offset + u64::from(self.header.plain_size)
+    }
+
+    pub fn is_in_journal(&self) -> bool {
+        self.in_journal
+    }
+
+    fn stored_range(&self) -> std::ops::Range<usize> {
+        let start = self.position + CHUNK_HEADER_BYTES;
+        start..start + self.header.stored_size as usize
+    }
+}
+
+pub struct ChunkFile {
+    path: PathBuf,
+    map: Mmap,
+    journal: Option<Mmap>,
+    id: FileId,
+    version: u32,
+    chunks: Vec<Chunk>,
+    complete: bool,
+}
+
+/// Which kind of file `path` starts like, if any.
+pub fn kind_of(path: &Path) -> Result<Option<FileKind>, ReadError> {
+    let mut magic = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(8).read_to_end(&mut magic));
+    read.map_err(|error| ReadError { path: path.into(), fault: error.into() })?;
+    Ok([FileKind::Trace, FileKind::Results].into_iter().find(|kind| magic == kind.magic()))
+}
+
+fn map(path: &Path) -> io::Result<Mmap> {
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    // SAFETY: vklap's files are only appended to, and contents are used only after their checksum passes.
+    unsafe { Mmap::map(&File::open(path)?) }
+}
+
+/// Lets the system take back pages that have been read, so that resident memory does not grow with the file.
+fn release(map: &Mmap, range: std::ops::Range<usize>) {
+    // The system maps the neighbours of a touched page too, up to a huge page.
+    const AROUND: usize = 2 << 20;
+    let (start, end) = (range.start / AROUND * AROUND, range.end.next_multiple_of(AROUND).min(map.len()));
+    // SAFETY: the mapping is shared and read-only, so dropped pages come back from the file unchanged.
+    let _ = unsafe { map.unchecked_advise_range(UncheckedAdvice::DontNeed, start, end - start) };
+}
+
+fn damaged(offset: usize, reason: &str) -> ReadFault {
+    ReadFault::Damaged { offset: offset as u64, reason: Malformed::new(reason) }
+}
+
+fn check_header(bytes: &[u8], kind: FileKind) -> Result<(FileId, u32), ReadFault> {
+    let (wanted, other, other_hint) = match kind {
+        FileKind::Trace => ("trace", FileKind::Results, "it holds results, which \"vklap report\" reads"),
+        FileKind::Results => ("results file", FileKind::Trace, "it is a trace, to be run with \"vklap replay\" first"),
+    };
+    if !bytes.starts_with(kind.magic()) {
+        let hint = match bytes {
+            [] => "it is empty",
+            _ if bytes.starts_with(other.magic()) => other_hint,
+            _ => "the signature at byte 0 is missing",
+        };
+        return Err(ReadFault::WrongKind { wanted, hint });
+    }
+    let header = bytes.get(..FILE_HEADER_BYTES).ok_or_else(|| damaged(bytes.len(), "it ends inside its header"))?;
+    let (version, id) = (u32::from_le_bytes(array_at(header, 8)), FileId(u64::from_le_bytes(array_at(header, 12))));
+    if !is_sealed(header, id) {
+        return Err(damaged(0, "the file header fails its checksum"));
+    }
+    if version > kind.version() {
+        return Err(ReadFault::TooNew(format!("it has format {version}, and this one reads up to {}", kind.version())));
+    }
+    Ok((id, version))
+}
+
+/// The whole chunks of a file, and whether the end mark follows them.
+fn index(map: &Mmap, id: FileId) -> Result<(Vec<Chunk>, bool), ReadFault> {
+    let (mut chunks, mut position, mut stream_offset) = (Vec::new(), FILE_HEADER_BYTES, 0);
+    while let Some(bytes) = map[position..].first_chunk() {
+        let Some(header) = ChunkHeader::from_bytes(bytes, id) else {
+            // A power cut can leave zeros where the last writes should be.
+            if map[position..].iter().all(|&byte| byte == 0) {
+                break;
+            }
+            return Err(damaged(position, "a chunk header fails its checksum"));
+        };
+        let chunk = Chunk { header, position, in_journal: false };
+        let end = chunk.stored_range().end;
+        if header.stream_offset != stream_offset {
+            return Err(damaged(position, "a chunk is missing or out of order"));
+        } else if header.plain_size as usize > limits::CHUNK_BYTES {
+            return Err(damaged(position, "a chunk is past the limit of 1 GiB"));
+        } else if header.coding == Coding::End {
+            return if end == map.len() { Ok((chunks, true)) } else { Err(damaged(end, "data follows the end mark")) };
+        } else if end > map.len() {
+            break;
+        }
+        chunks.push(chunk);
+        if position >> 22 != end >> 22 {
+            release(map, position >> 22 << 22..end);
+        }
+        (position, stream_offset) = (end, chunk.stream_range().end);
+    }
+    Ok((chunks, false))
+}
+
+impl ChunkFile {
+    /// Checks the file's structure. Each chunk's contents are checked when it is read.
+    pub fn open(path: &Path, kind: FileKind) -> Result<Self, ReadError> {
+        let open = || {
+            let map = map(path)?;
+            let (id, version) = check_header(&map, kind)?;
+            let (chunks, complete) = index(&map, id)?;
+            Ok(Self { path: path.into(), map, journal: None, id, version, chunks, complete })
+        };
+        open().map_err(|fault| ReadError { path: path.into(), fault })
+    }
+
+    /// Continues an incomplete file with the chunks that follow on in `journal`, wherever in it they lie.
+    pub fn extend_from(&mut self, journal: &Path) {
+        let Ok(journal) = map(journal) else { return };
+        let found = memchr::memmem::find_iter(&journal, CHUNK_MARK).filter_map(|position| {
+            let header = ChunkHeader::from_bytes(journal[position..].first_chunk()?, self.id)?;
+            let chunk = Chunk { header, position, in_journal: true };
+            let whole = self.id.checksum(journal.get(chunk.stored_range())?) == header.checksum;
+            whole.then_some((header.stream_offset, chunk))
+        });
+        let mut by_offset: HashMap<_, _> = found.collect();
+        while let Some(chunk) = by_offset.remove(&self.chunks.last().map_or(0, |last| last.stream_range().end)) {
+            self.chunks.push(chunk);
+        }
+        self.journal = Some(journal);
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn id(&self) -> FileId {
+        self.id
+    }
+
+    pub fn version(&self) -> u32 {
+        self.version
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.complete
+    }
+
+    pub fn chunks(&self) -> &[Chunk] {
+        &self.chunks
+    }
+
+    /// Opens the file for appending after its last whole chunk, dropping a torn tail or the end mark.
+    pub fn reopen(&self) -> io::Result<ChunkWriter<File>> {
+        let last = self.chunks.iter().rfind(|chunk| !chunk.in_journal);
+        let file = File::options().append(true).open(&self.path)?;
+        file.set_len(last.map_or(FILE_HEADER_BYTES, |chunk| chunk.stored_range().end) as u64)?;
+        ChunkWriter::resume(file, self.id, last.map_or(0, |chunk| chunk.stream_range().end))
+    }
+
+    /// Checks and unpacks one chunk.
+    pub fn read(&self, chunk: &Chunk) -> Result<Vec<u8>, ReadError> {
+        let map = self.journal.as_ref().filter(|_| chunk.in_journal).unwrap_or(&self.map);
+        let (stored, size) = (&map[chunk.stored_range()], chunk.header.plain_size as usize);
+        if self.id.checksum(stored) != chunk.header.checksum {
+            return Err(self.damage(chunk, Malformed::new("the chunk that starts there fails its checksum")));
+        }
+        let plain = match chunk.header.coding {
+            Coding::Zstd => zstd::bulk::decompress(stored, size).ok(),
+            _ => Some(stored.to_vec()),
+        };
+        release(map, chunk.stored_range());
+        plain
+            .filter(|plain| plain.len() == size)
+            .ok_or_else(|| self.damage(chunk, Malformed::new("the chunk that starts there cannot be unpacked")))
+    }
+
+    /// Places a fault that was found inside `chunk`.
+    pub fn damage(&self, chunk: &Chunk, reason: Malformed) -> ReadError {
+        self.error(ReadFault::Damaged { offset: chunk.position as u64, reason })
+    }
+
+    /// The fault of a file that stops before it says anything.
+    pub fn ends_too_early(&self) -> ReadError {
+        self.error(damaged(self.map.len(), "it is incomplete, and ends before its first whole chunk"))
+    }
+
+    pub fn error(&self, fault: ReadFault) -> ReadError {
+        ReadError { path: self.path.clone(), fault }
+    }
+}

@@ -1,0 +1,177 @@
+//! Writes results as they arrive, and reads them back whole.
+
+use super::*;
+use crate::{
+    Malformed, ReadError,
+    container::{ChunkFile, ChunkWriter, FileKind},
+    packed,
+};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use std::{fs::File, io, mem, path::Path};
+
+const CHUNK_TARGET: usize = 1 << 20;
+const BATCH: usize = 1 << 15;
+
+/// One step of a results file. Table entries take the next id, and come before the end of a lap that uses them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Entry {
+    Run(Box<Run>),
+    Adjustment(Adjustment),
+    Path(LabelPath),
+    Pipeline(Pipeline),
+    Site(Site),
+    Executions(Vec<Execution>),
+    Samples(Vec<Sample>),
+    HostSpans(Vec<HostSpan>),
+    /// Makes a lap of the executions, samples and spans since the last one.
+    LapEnd(LapSummary),
+    Counters(Vec<Counters>),
+    RecordedCalls(Vec<RecordedCall>),
+    Failure(String),
+}
+
+pub struct ResultsWriter {
+    chunks: ChunkWriter<File>,
+    pending: Vec<u8>,
+}
+
+impl ResultsWriter {
+    pub fn create(path: &Path, run: &Run) -> io::Result<Self> {
+        let chunks = ChunkWriter::new(File::create(path)?, FileKind::Results)?;
+        let mut writer = Self { chunks, pending: Vec::new() };
+        writer.write(&Entry::Run(Box::new(run.clone())))?;
+        Ok(writer)
+    }
+
+    /// Goes on with a file whose writer died.
+    pub fn reopen(path: &Path) -> io::Result<Self> {
+        let chunks = ChunkFile::open(path, FileKind::Results).map_err(io::Error::other)?.reopen()?;
+        Ok(Self { chunks, pending: Vec::new() })
+    }
+
+    /// Adds an entry. A lap is in the file, safe from a crash, once its `LapEnd` is written.
+    pub fn write(&mut self, entry: &Entry) -> io::Result<()> {
+        packed::append(&mut self.pending, entry);
+        if self.pending.len() >= CHUNK_TARGET || matches!(entry, Entry::Run(_) | Entry::LapEnd(_)) {
+            self.flush()?;
+        }
+        Ok(())
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        if !self.pending.is_empty() {
+            self.chunks.append(&self.pending)?;
+            self.pending.clear();
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.flush()?;
+        self.chunks.finish().map(drop)
+    }
+}
+
+/// Results under construction, with the parts of the lap that has not ended yet.
+#[derive(Default)]
+struct Gatherer {
+    results: Option<Results>,
+    executions: Vec<Execution>,
+    samples: Vec<Sample>,
+    host_spans: Vec<HostSpan>,
+}
+
+fn require(holds: bool, what: &str) -> Result<(), Malformed> {
+    if holds { Ok(()) } else { Err(Malformed::new(format!("{what} refers to something that the file lacks"))) }
+}
+
+impl Gatherer {
+    fn add(&mut self, entry: Entry) -> Result<(), Malformed> {
+        let Some(results) = &mut self.results else {
+            let Entry::Run(run) = entry else { return Err(Malformed::new("it does not start with its run")) };
+            self.results = Some(Results::new(*run));
+            return Ok(());
+        };
+        let (paths, sites, frames) = (results.paths.len(), results.sites.len(), results.run.frames);
+        match entry {
+            Entry::Run(_) => return Err(Malformed::new("it describes its run twice")),
+            Entry::Adjustment(adjustment) => results.adjustments.push(adjustment),
+            Entry::Path(path) => {
+                require(path.parent.index() < paths, "a label")?;
+                results.paths.push(path);
+            }
+            Entry::Pipeline(pipeline) => results.pipelines.push(pipeline),
+            Entry::Site(site) => {
+                let pipeline_known = site.pipeline.is_none_or(|id| id.index() < results.pipelines.len());
+                let pass_known = site.pass.is_none_or(|id| id.index() < sites);
+                require(site.path.index() < paths && pipeline_known && pass_known, "a call")?;
+                results.sites.push(site);
+            }
+            Entry::Executions(more) => {
+                let queues = results.run.queues.len();
+                require(more.iter().all(|e| e.queue.index() < queues && frames.contains(e.frame)), "an execution")?;
+                self.executions.extend(more);
+            }
+            Entry::Samples(more) => self.samples.extend(more),
+            Entry::HostSpans(more) => self.host_spans.extend(more),
+            Entry::LapEnd(summary) => {
+                let known = |s: &Sample| s.site.index() < sites && s.execution.index() < self.executions.len();
+                require(self.samples.iter().all(known), "a sample")?;
+                self.samples.shrink_to_fit();
+                let (executions, samples) = (mem::take(&mut self.executions), mem::take(&mut self.samples));
+                results.laps.push(Lap { summary, executions, samples, host_spans: mem::take(&mut self.host_spans) });
+            }
+            Entry::Counters(more) => {
+                require(more.iter().all(|counters| counters.site.index() < sites), "a counter")?;
+                results.counters.extend(more);
+            }
+            Entry::RecordedCalls(more) => {
+                let names = results.run.command_names.len();
+                require(more.iter().all(|call| usize::from(call.command) < names), "a recorded call")?;
+                results.recorded_calls.extend(more);
+            }
+            Entry::Failure(reason) => results.failure = Some(reason),
+        }
+        Ok(())
+    }
+}
+
+fn entries(mut bytes: &[u8]) -> Result<Vec<Entry>, Malformed> {
+    std::iter::from_fn(|| (!bytes.is_empty()).then(|| packed::take(&mut bytes))).collect()
+}
+
+impl Results {
+    pub fn read(path: &Path) -> Result<Self, ReadError> {
+        let file = ChunkFile::open(path, FileKind::Results)?;
+        let mut gatherer = Gatherer::default();
+        for window in file.chunks().chunks(rayon::current_num_threads() * 2) {
+            let unpack = |chunk| entries(&file.read(chunk)?).map_err(|reason| file.damage(chunk, reason));
+            let unpacked: Vec<_> = window.par_iter().map(unpack).collect();
+            for (chunk, entries) in window.iter().zip(unpacked) {
+                entries?.into_iter().try_for_each(|e| gatherer.add(e)).map_err(|reason| file.damage(chunk, reason))?;
+            }
+        }
+        let mut results = gatherer.results.ok_or_else(|| file.ends_too_early())?;
+        results.complete = file.is_complete() && results.failure.is_none();
+        Ok(results)
+    }
+
+    pub fn write(&self, path: &Path) -> io::Result<()> {
+        let mut writer = ResultsWriter::create(path, &self.run)?;
+        let tables = (self.adjustments.iter().cloned().map(Entry::Adjustment))
+            .chain(self.paths.iter().skip(1).cloned().map(Entry::Path))
+            .chain(self.pipelines.iter().cloned().map(Entry::Pipeline))
+            .chain(self.sites.iter().cloned().map(Entry::Site))
+            .chain(self.recorded_calls.chunks(BATCH).map(|part| Entry::RecordedCalls(part.into())));
+        let laps = self.laps.iter().flat_map(|lap| {
+            (lap.executions.chunks(BATCH).map(|part| Entry::Executions(part.into())))
+                .chain(lap.samples.chunks(BATCH).map(|part| Entry::Samples(part.into())))
+                .chain(lap.host_spans.chunks(BATCH).map(|part| Entry::HostSpans(part.into())))
+                .chain([Entry::LapEnd(lap.summary.clone())])
+        });
+        let rest = [Entry::Counters(self.counters.clone())].into_iter().chain(self.failure.clone().map(Entry::Failure));
+        tables.chain(laps).chain(rest).try_for_each(|entry| writer.write(&entry))?;
+        if self.complete || self.failure.is_some() { writer.finish() } else { writer.flush() }
+    }
+}

@@ -1,0 +1,1 @@
+//! The Vulkan layer that writes traces.

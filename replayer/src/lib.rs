@@ -1,0 +1,1 @@
+//! Re-executes a trace on a device and times its calls.
