@@ -1,0 +1,5 @@
+//! End-to-end tests: the built `vklap` binary on real drivers. One module for each subject.
+
+mod harness;
+
+mod fixtures;
