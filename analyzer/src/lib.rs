@@ -1,1 +1,20 @@
-//! Statistics, comparisons and pictures of replay results.
+//! Statistics, comparisons and pictures of replay results. Opens no device.
+//!
+//! Results become a summary or a comparison, and those become documents and pictures.
+//!
+//! - [`stats`]: exact distributions of durations, in parallel.
+//! - `laps`, `names`: the raw laps by frame and by site, and what people call things.
+//! - [`summary`]: all that is known of one run. [`report`] writes it.
+//! - [`compare`]: two runs matched call by call, and the verdict.
+//! - `document`, `picture`, [`output`], [`text`]: tables, SVG, files, and users' text made harmless.
+
+pub mod compare;
+mod document;
+mod laps;
+mod names;
+pub mod output;
+mod picture;
+pub mod report;
+pub mod stats;
+pub mod summary;
+pub mod text;

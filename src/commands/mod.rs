@@ -1,11 +1,14 @@
 //! One module for each subcommand: its arguments and a `run` function.
 
 mod fixture;
+pub mod report;
 
 use crate::exit::Outcome;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Turns results into a picture, a page and tables
+    Report(report::Args),
     /// Runs a built-in Vulkan program with a known answer
     #[command(hide = true)]
     Fixture(vklap_fixtures::Options),
@@ -14,6 +17,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Outcome {
         match self {
+            Self::Report(args) => report::run(args),
             Self::Fixture(options) => fixture::run(&options),
         }
     }

@@ -1,0 +1,57 @@
+//! Frame times, their moving average and the hitches.
+
+use super::canvas::*;
+use crate::{stats::quantile, summary::Summary, text};
+use vklap_format::{FrameNumber, Nanos};
+
+const HEIGHT: i32 = 150;
+const NAMED_HITCHES: usize = 5;
+const MARKED_HITCHES: usize = 200;
+
+pub fn draw(canvas: &mut Canvas, summary: &Summary) {
+    let times = &summary.frame_times;
+    let [first, .., last] = &times[..] else { return };
+    let mut medians: Vec<_> = times.iter().map(|time| time.median_ns.0).collect();
+    // One upload frame a hundred times the rest would flatten them all.
+    let (most, upper) = (quantile(&mut medians, 1.0), quantile(&mut medians, 0.9));
+    let top = if most > upper * 6.0 { upper * 3.0 } else { most * 1.15 };
+    let cut = if top < most {
+        format!(" The axis is cut; the worst frame takes {}.", text::time(most))
+    } else {
+        String::new()
+    };
+    canvas.heading("Frame times", &format!("GPU time of each frame, from laps without per-call timestamps.{cut}"));
+    let average = format!("moving average of {}", text::counted(summary.window, "frame"));
+    canvas.legend([("median of the laps", BLUE), ("fastest to slowest lap", PALE), (&average, ORANGE), ("hitch", RED)]);
+    canvas.y += 6;
+    let left = LEFT + 56;
+    let across = Scale::new(f64::from(first.frame.0) - 0.5, f64::from(last.frame.0) + 0.5, (left, RIGHT));
+    canvas.grid(&across, (canvas.y, canvas.y + HEIGHT), |frame| {
+        ((frame - frame.round()).abs() < 1e-6).then(|| text::number(frame.round() as u64))
+    });
+    let up = canvas.time_axis(top, (left, RIGHT), HEIGHT);
+    let (x, y) = (|frame: FrameNumber| across.at(frame.0.into()), |time: Nanos| up.at(time.0 as f64));
+    let half = ((RIGHT - left) as u32 / (last.frame.0 - first.frame.0).saturating_add(1) / 3).clamp(1, 5) as i32;
+    let (mut line, mut moving) = (Vec::new(), Vec::new());
+    // Frames that share two pixels keep their extremes.
+    for column in times.chunk_by(|a, b| x(a.frame) / 2 == x(b.frame) / 2) {
+        let at = x(column[0].frame);
+        let extremes = |values: &mut dyn Iterator<Item = Nanos>| {
+            values.fold((i32::MAX, 0), |(high, low), time| (high.min(y(time)), low.max(y(time))))
+        };
+        let (high, low) = extremes(&mut column.iter().flat_map(|time| [time.min_ns, time.max_ns]));
+        canvas.bar((at - half, at + half), high, low - high, PALE);
+        let (high, low) = extremes(&mut column.iter().map(|time| time.median_ns));
+        line.extend([(at, high), (at, low)]);
+        moving.push((at, y(column[0].moving_average_ns)));
+    }
+    line.dedup();
+    canvas.line(line, BLUE, if times.len() > 200 { 1 } else { 2 });
+    canvas.line(moving, ORANGE, 2);
+    for hitch in summary.hitches.iter().take(MARKED_HITCHES) {
+        canvas.dot((x(hitch.frame), y(hitch.median_ns)), 4, RED);
+    }
+    canvas.y += HEIGHT + LINE + 6;
+    summary.hitches.iter().take(NAMED_HITCHES).for_each(|hitch| canvas.paragraph(&hitch.note(), Pen::BODY));
+    canvas.more(summary.hitches.len(), NAMED_HITCHES);
+}

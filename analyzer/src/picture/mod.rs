@@ -1,0 +1,49 @@
+//! The SVG pictures. Each panel draws a bounded number of shapes, whatever the size of the run.
+
+mod calls;
+mod canvas;
+mod flame;
+mod frames;
+mod timeline;
+
+use crate::{
+    report::{Run, SideBySide},
+    summary::Source,
+    text,
+};
+use canvas::{Canvas, Pen, RED};
+
+/// With more runs than this, the picture holds only the comparison and each run's headline.
+const DETAILED_RUNS: usize = 3;
+
+pub fn report(runs: &[Run], side_by_side: Option<&SideBySide>) -> String {
+    let mut canvas = Canvas::new();
+    if let Some(both) = side_by_side {
+        canvas.title(&format!("{} side by side", text::counted(runs.len(), "run")), Pen::TITLE);
+        calls::side_by_side(&mut canvas, runs, both);
+    }
+    for Run { summary, results, .. } in runs {
+        canvas.y += if side_by_side.is_some() { 28 } else { 0 };
+        canvas.title(&summary.title(), Pen::TITLE);
+        canvas.paragraph(&summary.headline(), Pen::LEAD);
+        canvas.y += 4;
+        canvas.paragraphs(&summary.setting(), usize::MAX, Pen::NOTE);
+        canvas.paragraphs(&summary.warnings, usize::MAX, Pen::BODY.colored(RED));
+        if runs.len() > DETAILED_RUNS {
+            continue;
+        }
+        calls::costliest(&mut canvas, summary);
+        flame::draw(&mut canvas, summary, results);
+        frames::draw(&mut canvas, summary);
+        timeline::draw(&mut canvas, summary, &Source::new(results), runs.len());
+        canvas.heading("Cost of measuring", "");
+        canvas.paragraphs(&summary.cost_notes(), usize::MAX, Pen::BODY);
+        if summary.adjustments.is_empty() {
+            canvas.paragraph("The replay needed no adjustments.", Pen::BODY);
+        } else {
+            canvas.heading("Replay adjustments", "");
+            canvas.paragraphs(&summary.adjustment_notes(), 10, Pen::BODY);
+        }
+    }
+    canvas.svg()
+}

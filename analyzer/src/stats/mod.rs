@@ -1,0 +1,31 @@
+//! Exact statistics of durations, knowing nothing of Vulkan.
+
+mod distribution;
+mod grouped;
+
+pub use distribution::{Distribution, median, quantile};
+pub use grouped::{Block, Grouped};
+
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+/// The value that Student's t with `freedom` degrees of freedom exceeds with probability `tail`.
+pub fn t_critical(tail: f64, freedom: f64) -> f64 {
+    StudentsT::new(0.0, 1.0, freedom).map_or(f64::INFINITY, |t| -t.inverse_cdf(tail))
+}
+
+/// The mean and the sample variance. The variance of one value is 0.
+pub fn mean_and_variance(values: &[f64]) -> (f64, f64) {
+    let count = values.len() as f64;
+    let mean = values.iter().sum::<f64>() / count.max(1.0);
+    (mean, values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0).max(1.0))
+}
+
+/// `part / whole`, or 0 where there is no whole.
+pub fn ratio(part: f64, whole: f64) -> f64 {
+    if whole > 0.0 { part / whole } else { 0.0 }
+}
+
+/// A sum that a file with absurd durations cannot overflow.
+pub fn sum(values: impl IntoIterator<Item = u64>) -> u64 {
+    values.into_iter().fold(0, u64::saturating_add)
+}
