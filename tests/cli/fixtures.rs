@@ -1,6 +1,37 @@
 //! The fixtures themselves: other tests rely on their being valid and right.
 
 use crate::harness::{Driver, Lab};
+use clap::ValueEnum;
+use vklap_fixtures::Program;
+
+/// The arguments for a short run of each fixture that ends by itself.
+pub fn every_fixture() -> impl Iterator<Item = String> {
+    Program::value_variants().iter().filter(|program| **program != Program::Crash).map(|program| {
+        let options = match program {
+            Program::Scene => "--frames 2",
+            Program::Draws => "--frames 2 --count 40 --threads 4",
+            Program::Mapped => "--frames 6 --mib 1",
+            Program::DrawLadder | Program::DispatchLadder => "--frames 2 --scale 1",
+            _ => "",
+        };
+        format!("{} {options}", program.to_possible_value().unwrap().get_name())
+    })
+}
+
+#[test]
+fn every_fixture_is_valid_and_agrees_with_the_cpu() {
+    let lab = Lab::new();
+    for fixture in every_fixture() {
+        let report = lab.vklap(&format!("fixture {fixture}")).validated().succeeds().report();
+        assert!(!report.actions().is_empty(), "{fixture}");
+    }
+}
+
+#[test]
+fn a_reused_secondary_counts_once_for_each_execution() {
+    let report = Lab::new().vklap("fixture reuse --frames 3 --count 5").succeeds().report();
+    assert_eq!((report.recorded["vkCmdDispatch"], report.executed["vkCmdDispatch"]), (5 + 3, 3 * (2 * 2 * 5 + 1)));
+}
 
 #[test]
 fn the_scene_is_one_submission_a_frame_with_the_same_result_on_both_drivers() {
