@@ -1,14 +1,22 @@
 //! What vklap's other crates agree on. Opens no device.
 //!
+//! - [`schema`]: the Vulkan API as tables.
+//! - [`codec`]: the one walker that encodes, decodes, translates and prints calls.
+//! - [`layer`]: the loader's interface, and an entry point for each command.
 //! - [`container`]: the checksummed chunks that both kinds of file are made of.
+//! - [`trace`]: the `.vklap` file.
 //! - [`results`]: the `.laps` file.
 //! - [`limits`]: the sizes past which input is refused.
 
+pub mod codec;
 pub mod container;
 mod error;
+pub mod layer;
 pub mod limits;
 mod packed;
 pub mod results;
+pub mod schema;
+pub mod trace;
 mod units;
 
 pub use error::{Malformed, ReadError, ReadFault};

@@ -1,0 +1,77 @@
+//! The schema as a list of definitions. A line is two words, then flags and `key=value` pairs.
+
+use std::collections::HashMap;
+
+pub struct Line<'a> {
+    /// The kind of a definition, or the name of a part.
+    pub first: &'a str,
+    /// The name of a definition, or the type or value of a part.
+    pub second: &'a str,
+    words: Vec<&'a str>,
+    pub parts: Vec<Line<'a>>,
+}
+
+impl<'a> Line<'a> {
+    pub fn has(&self, flag: &str) -> bool {
+        self.words.contains(&flag)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&'a str> {
+        self.words.iter().find_map(|word| word.strip_prefix(key)?.strip_prefix('='))
+    }
+
+    pub fn list(&self, key: &str) -> Vec<&'a str> {
+        self.get(key).map(|list| list.split(',').collect()).unwrap_or_default()
+    }
+
+    pub fn is_command_buffer_command(&self) -> bool {
+        self.second.starts_with("vkCmd")
+    }
+
+    /// The name without its `Vk`, `vk` or `Vklap`.
+    pub fn short_name(&self) -> &'a str {
+        self.second.strip_prefix("Vklap").unwrap_or(&self.second[2..])
+    }
+
+    /// The `StructId` variant of a struct, or of a command's arguments.
+    pub fn struct_id(&self) -> String {
+        format!("{}{}", self.short_name(), if self.first == "command" { "Args" } else { "" })
+    }
+}
+
+pub struct Schema<'a> {
+    definitions: Vec<Line<'a>>,
+    types: HashMap<&'a str, usize>,
+}
+
+impl<'a> Schema<'a> {
+    pub fn parse(text: &'a str) -> Self {
+        let mut schema = Self { definitions: Vec::new(), types: HashMap::new() };
+        for text in text.lines().filter(|line| !line.starts_with('#')) {
+            let words: Vec<_> = text.split_whitespace().collect();
+            let line = Line { first: words[0], second: words[1], words, parts: Vec::new() };
+            if text.starts_with(' ') {
+                schema.definitions.last_mut().expect("a part follows a definition").parts.push(line);
+                continue;
+            }
+            if ["struct", "union", "enum", "handle", "command"].contains(&line.first) {
+                schema.types.insert(line.second, schema.definitions.len());
+            }
+            schema.definitions.push(line);
+        }
+        schema
+    }
+
+    pub fn all(&self, kinds: &[&str]) -> Vec<&Line<'a>> {
+        self.definitions.iter().filter(|line| kinds.contains(&line.first)).collect()
+    }
+
+    /// A type or command; none for a scalar.
+    pub fn find(&self, name: &str) -> Option<&Line<'a>> {
+        self.types.get(name).map(|&index| &self.definitions[index])
+    }
+
+    pub fn find_struct(&self, name: &str) -> Option<&Line<'a>> {
+        self.find(name).filter(|line| matches!(line.first, "struct" | "union"))
+    }
+}

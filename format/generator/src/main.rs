@@ -1,0 +1,40 @@
+//! Writes `format/schema/vulkan.schema` to standard output.
+//!
+//! - [`registry`]: vk.xml, and which of it is recorded.
+//! - [`policy`]: what vk.xml cannot say.
+//! - [`field`]: one C declaration as a schema line.
+//! - [`emit`]: the schema's sections.
+//! - [`ash_names`]: what ash calls the same types.
+
+mod ash_names;
+mod emit;
+mod field;
+mod policy;
+mod registry;
+
+use std::{error::Error, fs, path::Path, process::ExitCode};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+fn generate() -> Result<String> {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    let [xml, ash] = arguments.as_slice() else {
+        return Err("usage: vklap-generator VK_XML ASH_SOURCE_FOLDER > format/schema/vulkan.schema".into());
+    };
+    let xml = fs::read_to_string(xml).map_err(|error| format!("{xml}: {error}"))?;
+    let document = roxmltree::Document::parse(&xml)?;
+    let policy = policy::Policy::parse(include_str!("../../schema/policy.txt"))?;
+    let registry = registry::Registry::new(document.root_element(), &policy);
+    emit::schema(&registry, &policy, &ash_names::AshNames::read(Path::new(ash))?)
+}
+
+fn main() -> ExitCode {
+    match generate() {
+        Ok(schema) => print!("{schema}"),
+        Err(error) => {
+            eprintln!("{error}");
+            return ExitCode::FAILURE;
+        }
+    }
+    ExitCode::SUCCESS
+}

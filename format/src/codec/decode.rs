@@ -1,0 +1,353 @@
+//! From bytes to C structs in an arena. No input can make it read or write out of bounds.
+
+use super::{
+    Arena,
+    encode::{around_chain, check_length, past_limit},
+};
+use crate::{
+    Malformed, limits,
+    schema::{Args, Command, EnumId, Function, HandleKind, Pointer, Returned, Step, StructId, Ty, args},
+};
+use ash::vk;
+use std::{alloc::Layout, marker::PhantomData};
+
+/// Sees, and may translate, what goes into a call. Its outputs stay as recorded.
+pub trait DecodeHooks {
+    /// Not called for null.
+    #[inline(always)]
+    fn handle(&mut self, _kind: HandleKind, recorded: u64) -> u64 {
+        recorded
+    }
+
+    #[inline(always)]
+    fn family(&mut self, recorded: u32) -> u32 {
+        recorded
+    }
+
+    /// A value of an enum, or a set of flags.
+    #[inline(always)]
+    fn enumerant(&mut self, _id: EnumId, recorded: i64) -> i64 {
+        recorded
+    }
+
+    /// A whole struct, after what it points to and last of all the arguments. Plain structs inside others, like
+    /// `VkExtent3D`, are not reported. A chain's node is reported before its own `pNext` is set.
+    ///
+    /// # Safety
+    /// `at` is a writable `id`. Counts must not be raised.
+    #[inline(always)]
+    unsafe fn structure(&mut self, _id: StructId, _at: *mut u8) {}
+}
+
+/// A call's arguments. Every pointer in them is null or points to as many writable elements as its count says.
+pub struct Decoded<'a> {
+    command: Command,
+    args: *mut u8,
+    arena: PhantomData<&'a Arena>,
+}
+
+impl Decoded<'_> {
+    #[inline]
+    pub fn command(&self) -> Command {
+        self.command
+    }
+
+    pub fn as_ptr(&self) -> *mut u8 {
+        self.args
+    }
+
+    /// # Panics
+    /// If `A` is another command's.
+    #[inline]
+    pub fn args<A: Args>(&mut self) -> &mut A {
+        assert_eq!(self.command, A::COMMAND);
+        // SAFETY: the arena holds this command's arguments there.
+        unsafe { &mut *self.args.cast() }
+    }
+
+    /// Replaces the device, queue or command buffer that the call is made on.
+    #[inline]
+    pub fn set_target(&mut self, target: impl vk::Handle) {
+        // SAFETY: every command's first argument is a handle or a pointer.
+        unsafe { *self.args.cast() = target.as_raw() }
+    }
+
+    /// # Safety
+    /// `function` implements the command, and the arguments are valid for it.
+    #[inline]
+    pub unsafe fn call(&self, function: Function) -> Returned {
+        // SAFETY: the thunk is this command's.
+        unsafe { args::THUNKS[self.command as usize](self.args, function) }
+    }
+}
+
+#[inline]
+pub fn decode<'a>(
+    command: Command,
+    payload: &[u8],
+    arena: &'a Arena,
+    hooks: &mut impl DecodeHooks,
+) -> Result<Decoded<'a>, Malformed> {
+    match decode_struct(command.info().args, payload, arena, hooks) {
+        Ok(args) => Ok(Decoded { command, args, arena: PhantomData }),
+        Err(reason) => Err(Malformed::new(format!("in a call of {}, {reason}", command.info().name))),
+    }
+}
+
+#[inline]
+pub(super) fn decode_struct(
+    id: StructId,
+    payload: &[u8],
+    arena: &Arena,
+    hooks: &mut impl DecodeHooks,
+) -> Result<*mut u8, Malformed> {
+    let mut decoder = Decoder { rest: payload, arena, hooks, depth: 0, in_output: false };
+    let base = decoder.zeroed(id.info().size.into());
+    // SAFETY: `base` is zeroed and has the struct's size.
+    unsafe { decoder.structure(id, base)? };
+    if decoder.rest.is_empty() { Ok(base) } else { Err(Malformed::new("bytes are left over")) }
+}
+
+struct Decoder<'a, H> {
+    rest: &'a [u8],
+    arena: &'a Arena,
+    hooks: &'a mut H,
+    depth: usize,
+    in_output: bool,
+}
+
+type Walked = Result<(), Malformed>;
+
+#[cold]
+fn cut_short() -> Malformed {
+    Malformed::new("the arguments are cut short")
+}
+
+/// Copies without a call to `memcpy` for the short runs that most arguments are.
+#[inline(always)]
+unsafe fn copy(from: &[u8], to: *mut u8) {
+    /// Two moves that overlap in the middle cover any length from one word to two.
+    #[inline(always)]
+    unsafe fn both_ends<Word>(from: &[u8], to: *mut u8) {
+        for at in [0, from.len() - size_of::<Word>()] {
+            // SAFETY: the word lies within `from`, and `to` is as long.
+            unsafe { to.add(at).cast::<Word>().write_unaligned(from.as_ptr().add(at).cast::<Word>().read_unaligned()) }
+        }
+    }
+    // SAFETY: the caller gives room for `from`.
+    unsafe {
+        match from.len() {
+            4..8 => both_ends::<u32>(from, to),
+            8..16 => both_ends::<u64>(from, to),
+            16..=32 => both_ends::<u128>(from, to),
+            len => to.copy_from_nonoverlapping(from.as_ptr(), len),
+        }
+    }
+}
+
+/// In all of these, `base` is zeroed space for a struct of the kind that the step or id describes.
+impl<'a, H: DecodeHooks> Decoder<'a, H> {
+    #[inline(always)]
+    fn take(&mut self, len: usize) -> Result<&'a [u8], Malformed> {
+        self.rest.split_off(..len).ok_or_else(cut_short)
+    }
+
+    #[inline(always)]
+    fn present(&mut self) -> Result<bool, Malformed> {
+        Ok(self.take(1)?[0] != 0)
+    }
+
+    fn text(&mut self) -> Result<&'a [u8], Malformed> {
+        self.take(memchr::memchr(0, self.rest).ok_or_else(cut_short)? + 1)
+    }
+
+    #[inline(always)]
+    fn allocate(&self, size: usize) -> *mut u8 {
+        self.arena.alloc_layout(Layout::from_size_align(size, 8).expect("sizes are limited")).as_ptr()
+    }
+
+    #[inline(always)]
+    fn zeroed(&self, size: usize) -> *mut u8 {
+        const SMALL: usize = 64;
+        if size <= SMALL {
+            return self.arena.alloc([0u64; SMALL / 8]).as_mut_ptr().cast();
+        }
+        let at = self.allocate(size);
+        // SAFETY: just allocated with this size.
+        unsafe { at.write_bytes(0, size) };
+        at
+    }
+
+    #[inline(always)]
+    unsafe fn translate(&mut self, ty: Ty, at: *mut u8) {
+        // SAFETY: `at` holds a value of type `ty`.
+        unsafe {
+            match ty {
+                Ty::Handle(kind) if *at.cast::<u64>() != 0 => *at.cast() = self.hooks.handle(kind, *at.cast()),
+                Ty::Family => *at.cast() = self.hooks.family(*at.cast()),
+                Ty::Enum(id) if id.info().is_wide => *at.cast() = self.hooks.enumerant(id, *at.cast()),
+                Ty::Enum(id) if id.info().is_flags => {
+                    *at.cast() = self.hooks.enumerant(id, (*at.cast::<u32>()).into()) as u32
+                }
+                Ty::Enum(id) => *at.cast() = self.hooks.enumerant(id, (*at.cast::<i32>()).into()) as i32,
+                _ => {}
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn report(&mut self, id: StructId, base: *mut u8) {
+        if !self.in_output {
+            // SAFETY: marks stay within their struct, which is whole by now.
+            unsafe {
+                id.info().marks.iter().for_each(|mark| self.translate(mark.ty, base.add(mark.offset.into())));
+                self.hooks.structure(id, base);
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn structure(&mut self, id: StructId, base: *mut u8) -> Walked {
+        // SAFETY: a struct with an sType starts with it.
+        unsafe {
+            if let Some(stype) = id.info().stype {
+                *base.cast() = stype;
+            }
+            self.steps(id.info().steps, base)?;
+            self.report(id, base);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn steps(&mut self, steps: &[Step], base: *mut u8) -> Walked {
+        for step in steps {
+            // SAFETY: steps stay within their struct.
+            unsafe {
+                match step {
+                    &Step::Bytes { offset, len } => copy(self.take(len.into())?, base.add(offset.into())),
+                    Step::Pointer(pointer) => self.pointer(pointer, base)?,
+                    _ => self.slow_step(step, base)?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    unsafe fn slow_step(&mut self, step: &Step, base: *mut u8) -> Walked {
+        // SAFETY: steps stay within their struct.
+        unsafe {
+            match *step {
+                Step::Bytes { .. } | Step::Pointer(_) => unreachable!("steps takes these"),
+                Step::Text { offset, capacity } => match self.text()? {
+                    text if text.len() <= capacity.into() => copy(text, base.add(offset.into())),
+                    _ => return Err(Malformed::new("a name is too long for its field")),
+                },
+                Step::String { offset } => self.elements(Ty::String, base.add(offset.into()), 1)?,
+                Step::Nested { offset, id, count } => {
+                    self.elements(Ty::Struct(id), base.add(offset.into()), count.into())?
+                }
+                Step::Chain => self.deeper(|decoder| decoder.chain(base))?,
+            }
+        }
+        Ok(())
+    }
+
+    fn deeper(&mut self, walk: impl FnOnce(&mut Self) -> Walked) -> Walked {
+        self.depth += 1;
+        // The encoder counts structs; here each may add a level for its chain too.
+        if self.depth > 2 * limits::NESTING_DEPTH {
+            return Err(past_limit("the nesting of structs", limits::NESTING_DEPTH));
+        }
+        walk(self)?;
+        self.depth -= 1;
+        Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn pointer(&mut self, pointer: &Pointer, base: *mut u8) -> Walked {
+        if !self.present()? {
+            return Ok(());
+        }
+        // SAFETY: counts were decoded before this step, and the elements go into space made for `count` of them.
+        unsafe {
+            let (count, size) = (pointer.len.read(base), usize::from(pointer.size));
+            check_length(pointer, count)?;
+            let outer = self.in_output;
+            self.in_output |= pointer.out;
+            let first;
+            if pointer.flat {
+                let bytes = self.take(count * size)?;
+                first = self.allocate(bytes.len());
+                copy(bytes, first);
+                match pointer.element {
+                    _ if self.in_output => {}
+                    Ty::Struct(id) => (0..count).for_each(|i| self.report(id, first.add(i * size))),
+                    ty @ (Ty::Handle(_) | Ty::Enum(_) | Ty::Family) => {
+                        (0..count).for_each(|i| self.translate(ty, first.add(i * size)))
+                    }
+                    _ => {}
+                }
+            } else {
+                let least = if let Ty::Struct(id) = pointer.element { id.info().least_bytes.max(1) } else { 1 };
+                if count * usize::from(least) > self.rest.len() {
+                    return Err(cut_short());
+                }
+                first = self.zeroed(count * size);
+                self.elements(pointer.element, first, count)?;
+            }
+            self.in_output = outer;
+            *base.add(pointer.offset.into()).cast() = first;
+            if let Some(stride) = pointer.stride {
+                *base.add(stride.into()).cast() = size as u32;
+            }
+        }
+        Ok(())
+    }
+
+    /// Structs or strings.
+    #[inline(never)]
+    unsafe fn elements(&mut self, ty: Ty, first: *mut u8, count: usize) -> Walked {
+        self.deeper(|decoder| {
+            for index in 0..count {
+                // SAFETY: there is zeroed space for `count` elements.
+                unsafe {
+                    let at = first.add(index * ty.size());
+                    if let Ty::Struct(id) = ty {
+                        decoder.structure(id, at)?;
+                    } else if decoder.present()? {
+                        *at.cast() = decoder.arena.alloc_slice_copy(decoder.text()?).as_ptr();
+                    }
+                }
+            }
+            Ok(())
+        })
+    }
+
+    unsafe fn chain(&mut self, base: *mut u8) -> Walked {
+        let mut last = base.cast::<vk::BaseOutStructure>();
+        for _ in 0..=limits::CHAIN_LENGTH {
+            if !self.present()? {
+                return Ok(());
+            }
+            let raw = i32::from_le_bytes(self.take(4)?.try_into().expect("four bytes"));
+            let stype = vk::StructureType::from_raw(raw);
+            let id = StructId::of(stype).ok_or_else(|| {
+                Malformed::new(format!("structure type {raw} is unknown, and may need a newer vklap"))
+            })?;
+            let node = self.zeroed(id.info().size.into());
+            let (before, after) = around_chain(id.info().steps);
+            // SAFETY: `node` is zeroed space for an `id`, which like `last` starts with sType and pNext.
+            unsafe {
+                *node.cast() = stype;
+                self.steps(before, node)?;
+                self.steps(after, node)?;
+                self.report(id, node);
+                (*last).p_next = node.cast();
+            }
+            last = node.cast();
+        }
+        Err(past_limit("a pNext chain", limits::CHAIN_LENGTH))
+    }
+}

@@ -1,0 +1,201 @@
+//! Random values are built from each struct's *fields* and compared as printed, so neither side of the comparison
+//! relies on the *steps* that the codec follows.
+
+use super::{decode::decode_struct, encode::encode_struct, print::print_struct, *};
+use crate::{
+    limits,
+    schema::{Len, Shape, StructId, Ty, args},
+};
+use std::ptr;
+
+/// Fills padding and omitted pointers.
+const POISON: u8 = 0xEE;
+
+struct Maker<'a> {
+    random: fastrand::Rng,
+    arena: &'a Arena,
+}
+
+impl Maker<'_> {
+    fn space(&self, size: usize) -> *mut u8 {
+        self.arena.alloc_slice_fill_copy(size.div_ceil(8), u64::from_ne_bytes([POISON; 8])).as_mut_ptr().cast()
+    }
+
+    fn make(&mut self, id: StructId, depth: usize) -> *mut u8 {
+        let base = self.space(id.info().size.into());
+        // SAFETY: the space has the struct's size.
+        unsafe { self.fill(Ty::Struct(id), base, depth) };
+        base
+    }
+
+    unsafe fn fill(&mut self, ty: Ty, at: *mut u8, depth: usize) {
+        // SAFETY: `at` has room for a `ty`.
+        unsafe {
+            match ty {
+                Ty::Struct(id) if !id.info().is_union => self.fill_fields(id, at, depth),
+                Ty::String => {
+                    *at.cast() = [ptr::null(), c"".as_ptr(), c"caf\u{e9} \"x\"".as_ptr()][self.random.usize(..3)]
+                }
+                _ => (0..ty.size()).for_each(|i| *at.add(i) = self.random.u8(..POISON)),
+            }
+        }
+    }
+
+    unsafe fn fill_fields(&mut self, id: StructId, base: *mut u8, depth: usize) {
+        let info = id.info();
+        // SAFETY: fields lie within `base`, and every array gets space for the count that is set first.
+        unsafe {
+            for field in info.fields {
+                let at = base.add(field.offset.into());
+                match field.shape {
+                    Shape::Value => self.fill(field.ty, at, depth),
+                    Shape::Array(count) if field.ty == Ty::Char => {
+                        let len = self.random.usize(..usize::from(count));
+                        at.write_bytes(b'a', len);
+                        *at.add(len) = 0;
+                    }
+                    Shape::Array(count) => {
+                        (0..usize::from(count)).for_each(|i| self.fill(field.ty, at.add(i * field.ty.size()), depth))
+                    }
+                    Shape::Chain => *at.cast() = self.chain(id, depth),
+                    Shape::Pointer(_) | Shape::Omitted => {}
+                }
+            }
+            info.stype.into_iter().for_each(|stype| *base.cast() = stype);
+            let pointers =
+                || info.fields.iter().filter_map(|f| if let Shape::Pointer(p) = f.shape { Some(p) } else { None });
+            for pointer in pointers() {
+                if let Len::Field { offset, wide, divisor } = pointer.len {
+                    self.set_count(base.add(offset.into()), wide, divisor.into());
+                }
+                pointer.stride.into_iter().for_each(|at| *base.add(at.into()).cast() = u32::from(pointer.size));
+            }
+            for pointer in pointers() {
+                if let Len::Behind { pointer, offset, wide } = pointer.len {
+                    let target = *base.add(pointer.into()).cast::<*mut u8>();
+                    // A count inside a struct with arrays of its own is small already.
+                    if !target.is_null() && *target.add(offset.into()).cast::<u32>() > 3 {
+                        self.set_count(target.add(offset.into()), wide, 1);
+                    }
+                }
+                let (count, size) = (pointer.len.read(base), usize::from(pointer.size));
+                let first = if self.random.u8(..5) == 0 { ptr::null_mut() } else { self.space(count * size) };
+                if !first.is_null() {
+                    (0..count).for_each(|i| self.fill(pointer.element, first.add(i * size), depth + 1));
+                }
+                *base.add(pointer.offset.into()).cast() = first;
+            }
+        }
+    }
+
+    unsafe fn set_count(&mut self, at: *mut u8, wide: bool, unit: usize) {
+        let count = self.random.usize(..4) * unit;
+        // SAFETY: `at` is a count of that width.
+        unsafe { if wide { *at.cast() = count } else { *at.cast() = count as u32 } }
+    }
+
+    fn chain(&mut self, head: StructId, depth: usize) -> *mut vk::BaseOutStructure<'static> {
+        let mut next = ptr::null_mut();
+        if depth < 3 {
+            let extending = StructId::ALL.iter().filter(|id| id.info().extends.contains(&head));
+            for &id in self.random.choose_multiple(extending, 3) {
+                let node = self.make(id, 3).cast::<vk::BaseOutStructure>();
+                // SAFETY: a struct that extends another has a pNext.
+                unsafe { (*node).p_next = std::mem::replace(&mut next, node) };
+            }
+        }
+        next
+    }
+}
+
+/// Calls `check` with several random values of every struct and command, and their encodings.
+fn for_all(rounds: u64, mut check: impl FnMut(StructId, *mut u8, &[u8])) {
+    for (&id, seed) in StructId::ALL.iter().flat_map(|id| (0..rounds).map(move |seed| (id, seed))) {
+        let (arena, mut bytes) = (Arena::new(), Vec::new());
+        let value = Maker { random: fastrand::Rng::with_seed(seed << 16 | id as u64), arena: &arena }.make(id, 0);
+        // SAFETY: `value` is a whole `id`; a command buffer is not encoded, so it is null after decoding.
+        unsafe {
+            if id.info().name.starts_with("vkCmd") {
+                *value.cast::<u64>() = 0;
+            }
+            encode_struct(id, value, &mut bytes, &mut Verbatim).unwrap();
+        }
+        check(id, value, &bytes);
+    }
+}
+
+#[test]
+fn every_struct_and_command_survives_a_round_trip() {
+    for_all(6, |id, value, bytes| {
+        let arena = Arena::new();
+        let decoded = decode_struct(id, bytes, &arena, &mut Verbatim).unwrap_or_else(|error| panic!("{id:?}: {error}"));
+        // SAFETY: both are whole.
+        let (before, after) = unsafe { (print_struct(id, value), print_struct(id, decoded)) };
+        assert_eq!(before, after, "{id:?}");
+        assert!(serde_json::from_str::<serde_json::Value>(&after).is_ok(), "{id:?} prints as {after}");
+    });
+}
+
+#[test]
+fn padding_and_host_pointers_never_reach_the_file() {
+    for_all(2, |id, _, bytes| assert!(!bytes.windows(2).any(|pair| pair == [POISON; 2]), "{id:?}"));
+}
+
+#[test]
+fn cut_arguments_are_refused_and_altered_ones_stay_in_bounds() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for_all(3, |id, _, bytes| {
+        let Some(at) = random.choice(0..bytes.len()) else { return };
+        let (arena, mut altered) = (Arena::new(), bytes.to_vec());
+        assert!(decode_struct(id, &bytes[..at], &arena, &mut Verbatim).is_err(), "{id:?} cut at {at}");
+        altered[at] ^= random.u8(1..);
+        if let Ok(decoded) = decode_struct(id, &altered, &arena, &mut Verbatim) {
+            // SAFETY: whatever decodes is whole.
+            assert!(unsafe { print_struct(id, decoded) }.ends_with('}'));
+        }
+    });
+}
+
+#[test]
+fn conditional_structs_fit_the_scratch_space() {
+    let conditional = StructId::ALL.iter().map(|id| id.info()).filter(|info| info.conditional);
+    assert!(conditional.map(|info| usize::from(info.size)).max().unwrap() <= encode::SCRATCH_WORDS * 8);
+}
+
+fn encoded<A: crate::schema::Args>(args: &A) -> Result<Vec<u8>, crate::Malformed> {
+    let mut bytes = Vec::new();
+    // SAFETY: the tests pass valid arguments.
+    unsafe { encode(args, Outputs::Absent, &mut bytes, &mut Verbatim) }.map(|()| bytes)
+}
+
+#[test]
+fn a_strided_array_is_packed() {
+    let mut spaced = [10u32, 3, 99, 20, 6, 99];
+    let draw = args::CmdDrawMultiEXT {
+        command_buffer: vk::CommandBuffer::null(),
+        draw_count: 2,
+        p_vertex_info: spaced.as_mut_ptr().cast(),
+        instance_count: 1,
+        first_instance: 0,
+        stride: 12,
+    };
+    let (arena, mut json) = (Arena::new(), Vec::new());
+    let call =
+        decode(crate::schema::Command::CmdDrawMultiEXT, &encoded(&draw).unwrap(), &arena, &mut Verbatim).unwrap();
+    print_args(&call, usize::MAX, &mut json);
+    let draws = r#"[{"firstVertex":10,"vertexCount":3},{"firstVertex":20,"vertexCount":6}]"#;
+    let expected = format!(r#"{{"drawCount":2,"pVertexInfo":{draws},"instanceCount":1,"firstInstance":0,"stride":8}}"#);
+    assert_eq!(String::from_utf8(json).unwrap(), expected);
+}
+
+#[test]
+fn a_chain_that_loops_is_past_the_limit() {
+    let mut node = vk::ExportFenceCreateInfo::default();
+    let looped = &raw mut node;
+    // SAFETY: `node` is alive, and used through this pointer alone.
+    unsafe { (*looped).p_next = looped.cast() };
+    let mut info = vk::FenceCreateInfo { p_next: looped.cast(), ..Default::default() };
+    let (device, p_allocator, p_fence) = (vk::Device::null(), ptr::null_mut(), ptr::null_mut());
+    let error = encoded(&args::CreateFence { device, p_create_info: &mut info, p_allocator, p_fence }).unwrap_err();
+    assert!(error.to_string().contains(&limits::CHAIN_LENGTH.to_string()), "{error}");
+}

@@ -1,0 +1,108 @@
+//! The `vkCmd*` calls of a block: for each a 16-bit command number, a 16-bit length and the arguments.
+
+use super::{CommandTable, record::Cursor};
+use crate::{
+    Malformed, Nanos,
+    codec::{self, EncodeHooks, Outputs},
+    schema::{Args, Spelling},
+};
+
+/// A length that says the true one follows, in 32 bits.
+const LONG: u16 = u16::MAX;
+/// A command number that says the start and duration of the call before it follow.
+const CPU_TIME: u16 = u16::MAX;
+
+/// Gathers a command buffer's calls. It allocates only to grow.
+#[derive(Default)]
+pub struct BlockWriter(Vec<u8>);
+
+impl BlockWriter {
+    /// # Safety
+    /// As for [`codec::encode`].
+    #[inline(always)]
+    pub unsafe fn push<A: Args>(
+        &mut self,
+        spelling: Spelling,
+        args: &A,
+        hooks: &mut impl EncodeHooks,
+    ) -> Result<(), Malformed> {
+        let start = self.0.len();
+        self.0.extend_from_slice(&(spelling.index() as u32).to_le_bytes());
+        // SAFETY: the caller vouches for `args`.
+        unsafe { codec::encode(args, Outputs::Absent, &mut self.0, hooks) }.inspect_err(|_| self.0.truncate(start))?;
+        let len = self.0.len() - start - 4;
+        self.0[start + 2..start + 4].copy_from_slice(&(len.min(LONG.into()) as u16).to_le_bytes());
+        if len >= LONG.into() {
+            self.insert_length(start + 4, len);
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn insert_length(&mut self, at: usize, len: usize) {
+        self.0.splice(at..at, (len as u32).to_le_bytes());
+    }
+
+    /// Adds the CPU time of the call just pushed.
+    pub fn push_cpu_time(&mut self, start: Nanos, duration: Nanos) {
+        self.0.extend(CPU_TIME.to_le_bytes());
+        self.0.extend([start.0, duration.0].map(u64::to_le_bytes).as_flattened());
+    }
+
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct BlockCall<'a> {
+    pub spelling: Spelling,
+    /// For [`decode`](crate::codec::decode).
+    pub payload: &'a [u8],
+    /// Start and duration, if recorded with `--cpu-times all`.
+    pub cpu_time: Option<(Nanos, Nanos)>,
+}
+
+/// Reads the calls of one block, or of several joined.
+#[derive(Clone)]
+pub struct BlockCalls<'a> {
+    rest: &'a [u8],
+    commands: &'a CommandTable,
+}
+
+impl<'a> BlockCalls<'a> {
+    pub fn new(bytes: &'a [u8], commands: &'a CommandTable) -> Self {
+        Self { rest: bytes, commands }
+    }
+
+    #[inline]
+    fn call(&mut self) -> Result<BlockCall<'a>, Malformed> {
+        let mut cursor = Cursor(std::mem::take(&mut self.rest));
+        let spelling = self.commands.spelling(cursor.u16()?, true)?;
+        let len = match cursor.u16()? {
+            LONG => cursor.u32()? as usize,
+            len => len.into(),
+        };
+        let mut call = BlockCall { spelling, payload: cursor.bytes(len)?, cpu_time: None };
+        if cursor.0.starts_with(&CPU_TIME.to_le_bytes()) {
+            cursor.u16()?;
+            call.cpu_time = Some((Nanos(cursor.u64()?), Nanos(cursor.u64()?)));
+        }
+        self.rest = cursor.0;
+        Ok(call)
+    }
+}
+
+impl<'a> Iterator for BlockCalls<'a> {
+    type Item = Result<BlockCall<'a>, Malformed>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        (!self.rest.is_empty()).then(|| self.call())
+    }
+}

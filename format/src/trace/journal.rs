@@ -1,0 +1,74 @@
+//! The file beside a trace that holds, uncompressed, what is committed but not yet in the trace.
+//!
+//! It is a ring of slots, one for each chunk that can be on its way to the compressor. Its entries are ordinary
+//! chunks that name their place in the stream, so the reader needs no knowledge of the ring.
+
+use crate::container::{self, ChunkFile, FileId, FileKind};
+use std::{
+    fs::{self, File},
+    io::{self, IoSlice, Seek, SeekFrom, Write},
+    path::{Path, PathBuf},
+};
+
+pub(super) const SLOTS: usize = 8;
+const SLOT_BYTES: u64 = 3 << 20;
+
+pub fn journal_path(trace: &Path) -> PathBuf {
+    trace.with_added_extension("journal")
+}
+
+pub(super) struct Journal {
+    file: File,
+    id: FileId,
+    slot: usize,
+    used: u64,
+}
+
+impl Journal {
+    pub fn create(trace: &Path, id: FileId) -> io::Result<Self> {
+        Ok(Self { file: File::create(journal_path(trace))?, id, slot: 0, used: 0 })
+    }
+
+    /// Adds an entry to the current slot. False if it does not fit.
+    pub fn append(&mut self, stream_offset: u64, bytes: &[u8]) -> io::Result<bool> {
+        let header = container::frame_plain(self.id, stream_offset, bytes);
+        let size = (header.len() + bytes.len()) as u64;
+        if self.used + size > SLOT_BYTES {
+            return Ok(false);
+        }
+        let mut parts = &mut [IoSlice::new(&header), IoSlice::new(bytes)][..];
+        while !parts.is_empty() {
+            match self.file.write_vectored(parts) {
+                Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+                Ok(written) => IoSlice::advance_slices(&mut parts, written),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        self.used += size;
+        Ok(true)
+    }
+
+    /// Moves on to the oldest slot, whose chunk must be in the trace by now.
+    pub fn next_slot(&mut self) -> io::Result<()> {
+        (self.slot, self.used) = ((self.slot + 1) % SLOTS, 0);
+        self.file.seek(SeekFrom::Start(self.slot as u64 * SLOT_BYTES)).map(drop)
+    }
+}
+
+/// After a crash, moves what the journal holds into the trace and removes it. The trace stays incomplete.
+pub fn salvage(trace: &Path) -> io::Result<()> {
+    let journal = journal_path(trace);
+    if !journal.exists() {
+        return Ok(());
+    }
+    let mut file = ChunkFile::open(trace, FileKind::Trace).map_err(io::Error::other)?;
+    if !file.is_complete() {
+        file.extend_from(&journal);
+        let mut writer = file.reopen()?;
+        for chunk in file.chunks().iter().filter(|chunk| chunk.is_in_journal()) {
+            writer.append(&file.read(chunk).map_err(io::Error::other)?)?;
+        }
+    }
+    fs::remove_file(journal)
+}

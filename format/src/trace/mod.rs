@@ -1,0 +1,22 @@
+//! The `.vklap` file: a stream of [`Record`]s in the order that the calls took effect.
+//!
+//! - `record`, `block`, `note`: what the stream holds.
+//! - `write`, `journal`: the writer, which keeps committed records safe from a crash while it compresses behind.
+//! - `read`: the reader, which unpacks ahead.
+//! - `census`: counts of calls and frames.
+
+mod block;
+mod census;
+mod journal;
+mod note;
+mod read;
+mod record;
+mod write;
+
+pub use block::{BlockCall, BlockCalls, BlockWriter};
+pub use census::{Census, FrameCounter, FrameRule};
+pub use journal::{journal_path, salvage};
+pub use note::*;
+pub use read::{Records, Trace};
+pub use record::{BlockHeader, Call, CallHeader, CommandTable, MemoryWrite, Outcome, Record};
+pub use write::TraceWriter;

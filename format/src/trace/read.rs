@@ -1,0 +1,181 @@
+//! Streams a trace's records in bounded memory.
+
+use super::{
+    BlockCalls, CommandTable, Origin, Record, journal_path,
+    record::{Cursor, RECORD_HEADER_BYTES, tag},
+};
+use crate::{
+    Malformed, ReadError,
+    container::{ChunkFile, FileKind},
+    limits, packed,
+};
+use std::{
+    collections::VecDeque,
+    path::Path,
+    sync::{Arc, mpsc},
+};
+
+const CHUNKS_AHEAD: usize = 4;
+/// Earlier chunks kept unpacked for the records that repeat parts of them.
+const REVISITED_BYTES: usize = 32 << 20;
+
+/// An open trace. Clones share the file.
+#[derive(Clone)]
+pub struct Trace(Arc<Opened>);
+
+struct Opened {
+    file: ChunkFile,
+    origin: Origin,
+    commands: CommandTable,
+}
+
+/// The tag and body of the record at the start of `bytes`.
+fn split_record(bytes: &[u8]) -> Result<(u8, &[u8]), Malformed> {
+    let mut cursor = Cursor(bytes);
+    let (tag, len) = (cursor.u8()?, cursor.u32()?);
+    Ok((tag, cursor.bytes(len as usize)?))
+}
+
+impl Trace {
+    /// Checks the file's structure; each chunk's contents are checked as they are read.
+    pub fn open(path: &Path) -> Result<Self, ReadError> {
+        let mut file = ChunkFile::open(path, FileKind::Trace)?;
+        if !file.is_complete() {
+            file.extend_from(&journal_path(path));
+        }
+        let first = file.chunks().first().ok_or_else(|| file.ends_too_early())?;
+        let opening = match split_record(&file.read(first)?) {
+            Ok((tag::OPENING, mut body)) => packed::take(&mut body),
+            _ => Err(Malformed::new("it does not start by naming its commands")),
+        };
+        let (origin, names) = opening.map_err(|reason| file.damage(first, reason))?;
+        Ok(Self(Arc::new(Opened { file, origin, commands: CommandTable::new(names) })))
+    }
+
+    pub fn file(&self) -> &ChunkFile {
+        &self.0.file
+    }
+
+    /// False for a trace that a crash, a full disk or a cut left without its end mark.
+    pub fn is_complete(&self) -> bool {
+        self.file().is_complete()
+    }
+
+    pub fn origin(&self) -> &Origin {
+        &self.0.origin
+    }
+
+    pub fn block_calls<'a>(&'a self, block: &'a [u8]) -> BlockCalls<'a> {
+        BlockCalls::new(block, &self.0.commands)
+    }
+
+    pub fn records(&self) -> Records {
+        let (trace, ahead, revisited) = (self.clone(), VecDeque::new(), VecDeque::new());
+        Records { trace, ahead, revisited, index: 0, chunk: Vec::new(), position: 0, joined: Vec::new() }
+    }
+}
+
+pub struct Records {
+    trace: Trace,
+    /// The chunks after the current one, being unpacked by rayon.
+    ahead: VecDeque<mpsc::Receiver<Result<Vec<u8>, ReadError>>>,
+    /// Of the current chunk. The first holds only the opening.
+    index: usize,
+    chunk: Vec<u8>,
+    position: usize,
+    /// The body of the last spliced record.
+    joined: Vec<u8>,
+    /// Chunks by index, the last used first.
+    revisited: VecDeque<(usize, Vec<u8>)>,
+}
+
+impl Records {
+    /// The next record, or none at the end.
+    pub fn read(&mut self) -> Result<Option<Record<'_>>, ReadError> {
+        while self.position == self.chunk.len() {
+            if !self.next_chunk()? {
+                return Ok(None);
+            }
+        }
+        let (mut tag, body) = split_record(&self.chunk[self.position..]).map_err(|reason| self.damage(reason))?;
+        let range = self.position + RECORD_HEADER_BYTES..self.position + RECORD_HEADER_BYTES + body.len();
+        self.position = range.end;
+        let body = if tag == tag::SPLICED {
+            tag = self.join(range)?;
+            &self.joined
+        } else {
+            &self.chunk[range]
+        };
+        Record::parse(tag, body, &self.trace.0.commands).map(Some).map_err(|reason| self.damage(reason))
+    }
+
+    /// Places a fault that was found in the last record.
+    pub fn damage(&self, reason: Malformed) -> ReadError {
+        let file = self.trace.file();
+        file.damage(&file.chunks()[self.index], reason)
+    }
+
+    /// Chunks done and chunks in all.
+    pub fn progress(&self) -> (usize, usize) {
+        (self.index, self.trace.file().chunks().len())
+    }
+
+    fn next_chunk(&mut self) -> Result<bool, ReadError> {
+        let count = self.trace.file().chunks().len();
+        for index in self.index + 1 + self.ahead.len()..count.min(self.index + 2 + CHUNKS_AHEAD) {
+            let (trace, (sender, receiver)) = (self.trace.clone(), mpsc::sync_channel(1));
+            let unpack = move || drop(sender.send(trace.file().read(&trace.file().chunks()[index])));
+            // A reader that is itself a rayon job must not block on the pool.
+            if rayon::current_thread_index().is_some() {
+                unpack()
+            } else {
+                rayon::spawn_fifo(unpack)
+            }
+            self.ahead.push_back(receiver);
+        }
+        let Some(next) = self.ahead.pop_front() else { return Ok(false) };
+        self.index += 1;
+        (self.chunk, self.position) = (next.recv().expect("every job sends its result")?, 0);
+        Ok(true)
+    }
+
+    /// Rebuilds a spliced record's body in `joined`, and returns its tag.
+    fn join(&mut self, range: std::ops::Range<usize>) -> Result<u8, ReadError> {
+        let file = self.trace.file();
+        let damage = |reason| file.damage(&file.chunks()[self.index], reason);
+        let mut rest = Cursor(&self.chunk[range]);
+        let mut parts = Cursor(rest.u32().and_then(|count| rest.bytes(count as usize * 16)).map_err(damage)?);
+        let (tag, mut taken) = (rest.u8().map_err(damage)?, 0);
+        self.joined.clear();
+        while let (Ok(position), Ok(offset), Ok(len)) = (parts.u32(), parts.u64(), parts.u32()) {
+            self.joined.extend_from_slice(rest.bytes(position.wrapping_sub(taken) as usize).map_err(damage)?);
+            taken = position;
+            let index = file.chunks()[..self.index].partition_point(|chunk| chunk.stream_range().end <= offset);
+            let source = if index == self.index { &self.chunk } else { revisit(&mut self.revisited, file, index)? };
+            let start = (offset - file.chunks()[index].stream_range().start) as usize;
+            let part = source.get(start..start.saturating_add(len as usize));
+            let part = part.filter(|part| self.joined.len() + part.len() <= limits::CHUNK_BYTES);
+            self.joined.extend_from_slice(part.ok_or_else(|| damage(Malformed::new("a repeat is out of bounds")))?);
+        }
+        self.joined.extend_from_slice(rest.0);
+        Ok(tag)
+    }
+}
+
+fn revisit<'a>(
+    kept: &'a mut VecDeque<(usize, Vec<u8>)>,
+    file: &ChunkFile,
+    index: usize,
+) -> Result<&'a Vec<u8>, ReadError> {
+    let entry = match kept.iter().position(|entry| entry.0 == index).and_then(|at| kept.remove(at)) {
+        Some(entry) => entry,
+        None => {
+            while kept.iter().map(|entry| entry.1.len()).sum::<usize>() > REVISITED_BYTES {
+                kept.pop_back();
+            }
+            (index, file.read(&file.chunks()[index])?)
+        }
+    };
+    kept.push_front(entry);
+    Ok(&kept[0].1)
+}

@@ -1,0 +1,68 @@
+//! The trace writer and reader, through real files.
+
+use ash::vk::{self, Handle};
+use std::{fs, path::Path};
+use vklap_format::trace::{MemoryWrite, Origin, Record, Trace, TraceWriter, journal_path, salvage};
+
+fn writer(path: &Path) -> TraceWriter {
+    TraceWriter::new(fs::File::create(path).unwrap(), path, &Origin::default()).unwrap()
+}
+
+fn noise(seed: u64, len: usize) -> Vec<u8> {
+    let mut bytes = vec![0; len];
+    fastrand::Rng::with_seed(seed).fill(&mut bytes);
+    bytes
+}
+
+fn upload(writer: &mut TraceWriter, bytes: &[u8]) {
+    let (device, memory) = (vk::Device::from_raw(1), vk::DeviceMemory::from_raw(2));
+    writer.write(&Record::MemoryWrite(MemoryWrite { device, memory, offset: 0, bytes })).unwrap();
+}
+
+/// Whether the trace is complete, and all its written bytes joined.
+fn uploads(path: &Path) -> (bool, Vec<u8>) {
+    let trace = Trace::open(path).unwrap();
+    let (mut records, mut all) = (trace.records(), Vec::new());
+    while let Some(Record::MemoryWrite(write)) = records.read().unwrap() {
+        all.extend_from_slice(write.bytes);
+    }
+    (trace.is_complete(), all)
+}
+
+#[test]
+fn repeated_uploads_are_stored_once_and_read_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("t.vklap");
+    let (big, small) = (noise(1, 3_000_000), noise(2, 5000));
+    let mut edited = big.clone();
+    edited[1_500_000] ^= 1;
+    let parts = [&small[..], &small, &big, &small, &edited, &big];
+    let mut writer = writer(&path);
+    parts.iter().for_each(|part| upload(&mut writer, part));
+    writer.finish().unwrap();
+    assert!(uploads(&path) == (true, parts.concat()));
+    assert!(fs::metadata(&path).unwrap().len() < 3_100_000);
+    assert!(!journal_path(&path).exists());
+}
+
+#[test]
+fn what_was_committed_outlives_the_writer() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("t.vklap");
+    // The large upload takes the journal all the way round, and the last is certain to be in it alone.
+    let parts = [noise(1, 100), noise(2, 12 << 20), noise(3, 100)];
+    let mut writer = writer(&path);
+    for part in &parts {
+        upload(&mut writer, part);
+        writer.commit().unwrap();
+    }
+    upload(&mut writer, b"never committed");
+    // A copy is what a kill would leave, even one that tears the chunk being written.
+    let killed = folder.path().join("killed.vklap");
+    fs::copy(&path, &killed).unwrap();
+    fs::copy(journal_path(&path), journal_path(&killed)).unwrap();
+    assert!(uploads(&killed) == (false, parts.concat()));
+    salvage(&killed).unwrap();
+    assert!(!journal_path(&killed).exists());
+    assert!(uploads(&killed) == (false, parts.concat()));
+}
