@@ -73,8 +73,17 @@ impl Names {
 
     /// What the site does, without its label path: `vkCmdDraw #3, sky, 36 vertices`.
     pub fn what(&self, results: &Results, index: usize) -> String {
+        self.what_together(results, index, 1)
+    }
+
+    /// The same for `count` sites with one command and pipeline, from the one at `index`: `40× vkCmdDraw, sky`.
+    pub fn what_together(&self, results: &Results, index: usize, count: usize) -> String {
         let site = &results.sites[index];
         let mut what = command(site).to_owned();
+        if count > 1 {
+            let pipeline = self.pipeline(site).map(|name| format!(", {name}")).unwrap_or_default();
+            return format!("{}× {what}{pipeline}", text::number(count as u64));
+        }
         if let (place, 2..) = self.places[index] {
             what += &format!(" #{place}");
         }

@@ -2,9 +2,12 @@
 
 mod calls;
 mod canvas;
+mod changes;
 mod flame;
 mod frames;
 mod timeline;
+
+pub use changes::comparison;
 
 use crate::{
     report::{Run, SideBySide},

@@ -44,8 +44,8 @@ impl Grouped {
     }
 
     /// From each lap's pairs of key and duration.
-    pub fn from_pairs(keys: usize, laps: &[&[(usize, u64)]]) -> Self {
-        let block = |(lap, pairs): (usize, &&[(usize, u64)])| Block::new(lap, keys, pairs.iter().copied());
+    pub fn from_pairs(keys: usize, laps: &[Vec<(usize, u64)>]) -> Self {
+        let block = |(lap, pairs): (usize, &Vec<_>)| Block::new(lap, keys, pairs.iter().copied());
         Self::new(keys, laps.par_iter().enumerate().map(block).collect())
     }
 

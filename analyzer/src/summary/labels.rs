@@ -85,8 +85,7 @@ impl LabelTimes {
             (inclusives, exclusives)
         };
         let (inclusives, exclusives): (Vec<_>, Vec<_>) = laps.par_iter().map(one_lap).unzip();
-        let group = |laps: Vec<Vec<_>>| Grouped::from_pairs(paths, &laps.iter().map(Vec::as_slice).collect::<Vec<_>>());
-        Self { inclusive: group(inclusives), exclusive: group(exclusives) }
+        Self { inclusive: Grouped::from_pairs(paths, &inclusives), exclusive: Grouped::from_pairs(paths, &exclusives) }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The analyzer against results whose right answers are known.
 
+mod compare;
 mod report;
 mod summary;
 mod synthetic;

@@ -1,0 +1,169 @@
+//! Decides whether one call, label or frame changed. A change needs both confidence and size.
+
+use super::{
+    inference::{Confidence, Design, Estimate},
+    series::Series,
+};
+use crate::stats::median;
+use vklap_format::results::{Device, Results};
+
+/// The chance that a comparison of equal runs finds any regression. All of its tests share it.
+pub const FALSE_ALARMS: f64 = 0.02;
+/// The ways in which each thing is tested: by its typical execution, its mean, and against the other calls.
+pub const READINGS: f64 = 3.0;
+/// The longest calls tell how fast the machine was in each lap.
+pub const REFERENCES: usize = 32;
+const FEWEST_REFERENCES: usize = 3;
+
+/// The standard deviation between two separate runs of one trace: of all its calls together, and of one against the
+/// others. A driver that renders on the CPU shares it with everything else on the machine.
+fn drift(device: &Device) -> [f64; 2] {
+    const MESA_SOFTWARE: u32 = 0x10005;
+    const SWIFTSHADER: u32 = 0x1ae0;
+    if matches!(device.vendor_id, MESA_SOFTWARE | SWIFTSHADER) { [0.15, 0.04] } else { [0.01, 0.005] }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Slower,
+    Faster,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Judgement {
+    /// None unless the change is both sure and large enough.
+    pub direction: Option<Direction>,
+    pub base: f64,
+    pub new: f64,
+    pub change: f64,
+    /// The 95% interval of the change, uncorrected.
+    pub interval: Option<[f64; 2]>,
+    /// The smallest change that would have been sure.
+    pub detectable: Option<f64>,
+    /// The data rule out a slowdown as large as the threshold.
+    pub cleared: bool,
+}
+
+impl Judgement {
+    pub fn lost(&self) -> f64 {
+        self.base * self.change
+    }
+}
+
+/// A long call that both runs have: the logarithm of its time in each lap, less that of its usual time in the base.
+pub struct Reference([Vec<f64>; 2]);
+
+impl Reference {
+    pub fn new(base: &Series, new: &Series) -> Self {
+        let usual = median(logarithms(&base.typical));
+        Self([base, new].map(|side| logarithms(&side.typical).into_iter().map(|lap| lap - usual).collect()))
+    }
+}
+
+fn logarithms(laps: &[f64]) -> Vec<f64> {
+    laps.iter().map(|lap| lap.max(1e-3).ln()).collect()
+}
+
+/// How slow the machine was in each lap of each run, going by the references.
+type Speed = [Vec<f64>; 2];
+
+pub struct Judge {
+    threshold: f64,
+    /// A change in one execution below this is within the clock's grain.
+    grain: f64,
+    /// A change in a frame below this matters to nobody.
+    trifle: f64,
+    absolute: Design,
+    relative: Design,
+    references: Vec<Reference>,
+    speed: Option<Speed>,
+    two_sided_95: Confidence,
+}
+
+impl Judge {
+    /// `total` is the base's time in a frame.
+    pub fn new(runs: [&Results; 2], threshold: f64, total: f64, references: Vec<Reference>) -> Self {
+        let [base, new] = runs.map(|results| &results.run);
+        let design = |part: usize, persistent| match base.alternation == new.alternation {
+            true => Design::Alternated,
+            false => Design::Separate { persistent, drift: drift(&base.device)[part].max(drift(&new.device)[part]) },
+        };
+        let grain = |run: &vklap_format::results::Run| {
+            (run.method.floor.0 as f64 / 2.0).max(run.device.timestamp_period.into())
+        };
+        let mut judge = Self {
+            threshold,
+            grain: grain(base).max(grain(new)),
+            trifle: total * threshold / 100.0,
+            absolute: design(0, 0.5),
+            relative: design(1, 0.1),
+            references,
+            speed: None,
+            two_sided_95: Confidence::new(0.025),
+        };
+        judge.speed = judge.speed_without(&[]);
+        judge
+    }
+
+    /// None where too few references remain, or where they changed themselves.
+    fn speed_without(&self, own: &[usize]) -> Option<Speed> {
+        let others: Vec<_> =
+            (0..self.references.len()).filter(|at| !own.contains(at)).map(|at| &self.references[at].0).collect();
+        others.get(FEWEST_REFERENCES - 1)?;
+        let speed = [0, 1].map(|side| {
+            (0..others[0][side].len())
+                .map(|lap| median(others.iter().map(|other| other[side][lap])))
+                .collect::<Vec<_>>()
+        });
+        let [base, new] = speed.clone();
+        (!self.two_sided_95.shows(self.absolute.estimate(base, new))).then_some(speed)
+    }
+
+    /// The estimate once the laps' noise that all calls share is taken out. `own` are the references inside it.
+    fn against_others(&self, base: &Series, new: &Series, own: &[usize]) -> Option<Estimate> {
+        let apart = if own.is_empty() { None } else { self.speed_without(own) };
+        let speed = if own.is_empty() { &self.speed } else { &apart }.as_ref()?;
+        let net = |side: &Series, speed: &[f64]| {
+            logarithms(&side.typical).iter().zip(speed).map(|(lap, all)| lap - all).collect()
+        };
+        Some(self.relative.estimate(net(base, &speed[0]), net(new, &speed[1])))
+    }
+
+    /// `own` is none for what cannot be set against other calls, like the whole frame.
+    pub fn judge(&self, base: &Series, new: &Series, own: Option<&[usize]>, confidence: &Confidence) -> Judgement {
+        let read = |laps: fn(&Series) -> &Vec<f64>| {
+            let estimate = self.absolute.estimate(logarithms(laps(base)), logarithms(laps(new)));
+            (estimate, [base, new].map(|side| median(laps(side).iter().copied())))
+        };
+        let (typical, mean) = (read(|side| &side.typical), read(|side| &side.mean));
+        let relative = own.and_then(|own| self.against_others(base, new, own)).map(|estimate| (estimate, typical.1));
+        let large = |(estimate, [time, _]): (Estimate, [f64; 2])| {
+            let change = estimate.shift.exp_m1().abs();
+            change >= self.threshold
+                && change * time > self.trifle.max(self.grain * base.executions.min(new.executions))
+        };
+        // Against the others, a call that stood still while they sped up looks slower. Its own time must agree.
+        let agreeing = relative.filter(|(estimate, _)| typical.0.shift / estimate.shift >= 0.5);
+        let sure =
+            [Some(typical), Some(mean), agreeing].into_iter().flatten().filter(|&r| confidence.shows(r.0) && large(r));
+        let sure =
+            sure.min_by(|(a, _), (b, _)| (a.shift < 0.0).cmp(&(b.shift < 0.0)).then(a.error.total_cmp(&b.error)));
+        let sharpest = |readings: &[Option<(Estimate, [f64; 2])>]| {
+            readings.iter().flatten().copied().min_by(|a, b| a.0.error.total_cmp(&b.0.error)).unwrap_or(typical)
+        };
+        let (estimate, [base_time, new_time]) = sure.unwrap_or(sharpest(&[Some(typical), Some(mean)]));
+        let margin = self.two_sided_95.margin(estimate);
+        let detectable = confidence.margin(sharpest(&[Some(typical), Some(mean), relative]).0).exp_m1();
+        let suspect = [typical, mean].iter().any(|&r| r.0.shift > 0.0 && large(r) && self.two_sided_95.shows(r.0));
+        let interval = [-margin, margin].map(|end| (estimate.shift + end).exp_m1());
+        Judgement {
+            direction: sure.map(|(sure, _)| if sure.shift > 0.0 { Direction::Slower } else { Direction::Faster }),
+            base: base_time,
+            new: new_time,
+            change: estimate.shift.exp_m1(),
+            interval: interval[1].is_finite().then_some(interval),
+            detectable: detectable.is_finite().then_some(detectable),
+            cleared: !suspect && interval[1] < self.threshold.max(self.grain * base.executions / base_time),
+        }
+    }
+}

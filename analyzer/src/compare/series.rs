@@ -1,0 +1,148 @@
+//! One run reduced to a number for each lap, for every call, every label and the frame.
+
+use crate::{
+    laps,
+    stats::{Grouped, median, quantile, sum},
+    summary::{LabelTimes, Source},
+};
+use std::collections::BTreeMap;
+use vklap_format::results::{PathId, Results, SiteId, SiteKind};
+
+/// The nanoseconds that something takes in a frame, lap by lap.
+#[derive(Clone, Debug, Default)]
+pub struct Series {
+    /// From the median execution: steady under noise.
+    pub typical: Vec<f64>,
+    /// From the mean execution: shows what is slow in a few frames only.
+    pub mean: Vec<f64>,
+    /// In a frame.
+    pub executions: f64,
+}
+
+impl Series {
+    /// The time in a whole lap, until [`Self::per_frame`]. None for what most laps lack.
+    fn of(values: &mut [u64], lap_ends: &[usize]) -> Option<Self> {
+        let (mut start, mut most, mut laps) = (0, 0, Vec::new());
+        for &end in lap_ends {
+            let (lap, count) = (&mut values[start..end], end - start);
+            laps.push((count > 0).then(|| [quantile(lap, 0.5), sum(lap.iter().copied()) as f64 / count as f64]));
+            (start, most) = (end, most.max(count));
+        }
+        // A dropped sample must not read as time saved.
+        let column = |part: usize| {
+            let usual = median(laps.iter().flatten().map(|lap| lap[part]));
+            laps.iter().map(|lap| lap.map_or(usual, |lap| lap[part]) * most as f64).collect()
+        };
+        let known = laps.iter().flatten().count() * 2 > laps.len();
+        known.then(|| Self { typical: column(0), mean: column(1), executions: most as f64 })
+    }
+
+    fn per_frame(&mut self, frames: f64) {
+        self.typical.iter_mut().chain(&mut self.mean).chain([&mut self.executions]).for_each(|value| *value /= frames);
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        for (sums, values) in [(&mut self.typical, &other.typical), (&mut self.mean, &other.mean)] {
+            sums.resize(sums.len().max(values.len()), 0.0);
+            sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
+        }
+        self.executions += other.executions;
+    }
+
+    pub fn time(&self) -> f64 {
+        median(self.mean.iter().copied())
+    }
+}
+
+/// The finest thing that both runs timed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    Frames,
+    Passes,
+    Calls,
+}
+
+impl Detail {
+    pub fn of(source: &Source) -> Self {
+        match (source.calls.is_empty(), source.passes.is_empty()) {
+            (false, _) => Self::Calls,
+            (_, false) => Self::Passes,
+            _ => Self::Frames,
+        }
+    }
+}
+
+pub struct Timings<'a> {
+    pub source: &'a Source<'a>,
+    /// Those with work.
+    pub frames: usize,
+    pub frame: Option<Series>,
+    /// By site id: the calls, or the passes where those are the finest detail.
+    sites: Vec<Option<Series>>,
+    detail: Detail,
+}
+
+impl<'a> Timings<'a> {
+    /// The sites' series are of whole laps until [`Self::per_frame`].
+    pub fn new(source: &'a Source<'a>, detail: Detail) -> Self {
+        let results = source.results;
+        let times =
+            source.bare.iter().map(|lap| lap.frame_times(results).into_iter().map(|(_, time)| (0, time)).collect());
+        let times: Vec<Vec<_>> = times.collect();
+        let frames = times.iter().map(Vec::len).max().unwrap_or(0);
+        let mut frame = Grouped::from_pairs(1, &times).map(Series::of).remove(0);
+        frame.iter_mut().for_each(|frame| frame.per_frame(frames as f64));
+        let (laps, wanted): (&[_], fn(SiteKind) -> bool) = match detail {
+            Detail::Calls => (&source.calls, laps::is_call),
+            Detail::Passes => (&source.passes, |kind| kind == SiteKind::Pass),
+            Detail::Frames => (&[], |_| false),
+        };
+        let all = laps::by_site(results, &laps.iter().map(|framed| framed.lap).collect::<Vec<_>>()).map(Series::of);
+        let sites = all.into_iter().zip(&results.sites).map(|(series, site)| series.filter(|_| wanted(site.kind)));
+        Self { source, frames, frame, sites: sites.collect(), detail }
+    }
+
+    pub fn results(&self) -> &'a Results {
+        self.source.results
+    }
+
+    pub fn timed(&self) -> impl Iterator<Item = SiteId> {
+        (0..self.sites.len() as u32).map(SiteId).filter(|id| self.sites[id.index()].is_some())
+    }
+
+    pub fn sum(&self, sites: &[SiteId]) -> Series {
+        let mut sum = Series::default();
+        sites.iter().flat_map(|id| &self.sites[id.index()]).for_each(|series| sum.add(series));
+        sum
+    }
+
+    pub fn per_frame(&mut self, sites: &[SiteId], frames: usize) {
+        for id in sites {
+            self.sites[id.index()].iter_mut().for_each(|series| series.per_frame(frames.max(1) as f64));
+        }
+    }
+
+    /// Each label's inclusive time by its path. The empty path has the sum of all calls.
+    pub fn labels(&self) -> BTreeMap<&'a str, Series> {
+        let results = self.results();
+        let mut by_id = vec![Series::default(); results.paths.len()];
+        if self.detail == Detail::Passes {
+            let regions = LabelTimes::of_regions(self.source).inclusive.map(Series::of);
+            by_id.iter_mut().zip(regions).skip(1).for_each(|(label, region)| *label = region.unwrap_or_default());
+            by_id.iter_mut().for_each(|label| label.per_frame(self.frames.max(1) as f64));
+        } else {
+            for (site, series) in results.sites.iter().zip(&self.sites) {
+                series.iter().for_each(|series| by_id[self.source.names.shown(site.path).index()].add(series));
+            }
+            for child in (1..by_id.len()).rev() {
+                let (parents, rest) = by_id.split_at_mut(child);
+                parents[results.paths[child].parent.index()].add(&rest[0]);
+            }
+        }
+        let mut labels = BTreeMap::<_, Series>::new();
+        for (id, series) in by_id.iter().enumerate().filter(|(_, series)| !series.mean.is_empty()) {
+            labels.entry(self.source.names.path(PathId(id as u32))).or_default().add(series);
+        }
+        labels
+    }
+}

@@ -1,0 +1,142 @@
+//! Lists what two runs have in common, and judges each with its share of the false alarms.
+
+use super::{
+    inference::Confidence,
+    judge::{FALSE_ALARMS, Judge, Judgement, READINGS, REFERENCES, Reference},
+    matching::{self, Matched, Side},
+    series::{Detail, Series, Timings},
+};
+use crate::summary::Source;
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+use vklap_format::results::SiteId;
+
+/// How the false alarms are shared among frames, labels, groups and single calls. A kind with no test gives up its part.
+const SHARES: [f64; 4] = [0.1, 0.1, 0.6, 0.2];
+/// A reference takes at least this many floors, so that it reads work and not the clock.
+const REFERENCE_FLOORS: f64 = 10.0;
+
+/// The calls with one label path, command and pipeline.
+pub struct Group<'a> {
+    pub path: &'a str,
+    pub matched: Matched,
+    /// The base's and the new run's nanoseconds in a frame.
+    pub times: [f64; 2],
+    /// None where one run lacks it.
+    pub judgement: Option<Judgement>,
+    /// Of each pair of calls, where there are several and their number is the same.
+    pub calls: Vec<Judgement>,
+}
+
+pub struct Trial<'a> {
+    pub timings: [Timings<'a>; 2],
+    pub frame: Option<Judgement>,
+    /// Without those that hold a single group. The empty path is the sum of all calls.
+    pub labels: Vec<(&'a str, Judgement)>,
+    pub groups: Vec<Group<'a>>,
+}
+
+/// Whether `path` is `label` or lies inside it.
+pub fn is_under(path: &str, label: &str) -> bool {
+    label.is_empty() || path.strip_prefix(label).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(sources: &'a [Source<'a>; 2], threshold: f64) -> Self {
+        let detail = Detail::of(&sources[0]).min(Detail::of(&sources[1]));
+        let mut timings = sources.each_ref().map(|source| Timings::new(source, detail));
+        let [base, new] = timings.each_ref().map(|side| Side::new(side.results(), &side.source.names, side.timed()));
+        let matches = matching::groups(&base, &new);
+        for matched in &matches {
+            let [base, new] = &mut timings;
+            // Setup runs as often in a long trace as in a short one, and must not be spread over more frames.
+            let one_off = base.sum(&matched.base).executions == new.sum(&matched.new).executions;
+            new.per_frame(&matched.new, if one_off { base.frames } else { new.frames });
+            base.per_frame(&matched.base, base.frames);
+        }
+        let [base, new] = &timings;
+        let path = |side: &Timings<'a>, id: SiteId| side.source.names.path(side.results().sites[id.index()].path);
+        let path_of = |m: &Matched| m.new.first().map_or_else(|| path(base, m.base[0]), |&id| path(new, id));
+
+        let references = references(&timings, &matches);
+        let frames = base.frame.as_ref().zip(new.frame.as_ref());
+        let series = references.iter().map(|&(a, b)| Reference::new(&base.sum(&[a]), &new.sum(&[b]))).collect();
+        let total = frames.map_or(0.0, |(base, _)| base.time());
+        let judge = Judge::new([base.results(), new.results()], threshold, total, series);
+        let among = |inside: &dyn Fn(SiteId) -> bool| {
+            (0..references.len()).filter(|&at| inside(references[at].0)).collect::<Vec<_>>()
+        };
+
+        let labels = shared_labels(&timings, detail, matches.iter().map(path_of));
+        let in_both = |m: &&Matched| !m.base.is_empty() && !m.new.is_empty();
+        // Where calls came or went, order no longer says which is which.
+        let one_by_one = |m: &Matched| if m.base.len() == m.new.len() && m.base.len() > 1 { m.base.len() } else { 0 };
+        let tests = [
+            frames.iter().count(),
+            labels.len(),
+            matches.iter().filter(in_both).count(),
+            matches.iter().map(one_by_one).sum(),
+        ];
+        let used: f64 = SHARES.iter().zip(tests).filter(|&(_, tests)| tests > 0).map(|(share, _)| share).sum();
+        let [for_frame, for_label, for_group, for_call] = [0, 1, 2, 3]
+            .map(|kind| Confidence::new(FALSE_ALARMS * SHARES[kind] / used / tests[kind].max(1) as f64 / READINGS));
+
+        let label = |(label, [before, after]): (&'a str, [Series; 2])| {
+            let own = among(&|site| is_under(path(base, site), label));
+            (label, judge.judge(&before, &after, Some(&own[..]).filter(|_| !label.is_empty()), &for_label))
+        };
+        let group = |matched: Matched| {
+            let (before, after) = (base.sum(&matched.base), new.sum(&matched.new));
+            let own = among(&|site| matched.base.binary_search(&site).is_ok());
+            let call =
+                |(a, b)| judge.judge(&base.sum(&[a]), &new.sum(&[b]), Some(&among(&|site| site == a)), &for_call);
+            Group {
+                path: path_of(&matched),
+                times: [before.time(), after.time()],
+                judgement: in_both(&&matched).then(|| judge.judge(&before, &after, Some(&own), &for_group)),
+                calls: matched.pairs().take(one_by_one(&matched)).map(call).collect(),
+                matched,
+            }
+        };
+        let frame = frames.map(|(before, after)| match base.frames == new.frames {
+            true => judge.judge(before, after, None, &for_frame),
+            // Setup weighs more in the mean of the shorter trace.
+            false => {
+                let [before, after] = [before, after].map(|side| Series { mean: side.typical.clone(), ..side.clone() });
+                judge.judge(&before, &after, None, &for_frame)
+            }
+        });
+        let (labels, groups) =
+            (labels.into_par_iter().map(label).collect(), matches.into_par_iter().map(group).collect());
+        Self { timings, frame, labels, groups }
+    }
+}
+
+/// The longest calls that both runs have.
+fn references([base, _]: &[Timings; 2], matches: &[Matched]) -> Vec<(SiteId, SiteId)> {
+    let least = base.results().run.method.floor.0 as f64 * REFERENCE_FLOORS;
+    let long = |pair: (SiteId, SiteId)| {
+        let series = base.sum(&[pair.0]);
+        (series.time() > least * series.executions).then(|| (series.time(), pair))
+    };
+    let mut pairs: Vec<_> = matches.iter().flat_map(Matched::pairs).filter_map(long).collect();
+    pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
+    pairs.into_iter().take(REFERENCES).map(|(_, pair)| pair).collect()
+}
+
+/// The labels that both runs have, but for those that would only repeat the test of their one group.
+fn shared_labels<'a>(
+    [base, new]: &[Timings<'a>; 2],
+    detail: Detail,
+    group_paths: impl Iterator<Item = &'a str>,
+) -> Vec<(&'a str, [Series; 2])> {
+    let mut groups_under = BTreeMap::<_, usize>::new();
+    for path in group_paths {
+        let ancestors =
+            path.match_indices('/').map(|(at, _)| &path[..at]).chain([path]).filter(|label| !label.is_empty());
+        ancestors.chain([""]).for_each(|label| *groups_under.entry(label).or_default() += 1);
+    }
+    let mut after = new.labels();
+    let shared = base.labels().into_iter().filter_map(|(path, before)| Some((path, [before, after.remove(path)?])));
+    shared.filter(|(path, _)| detail != Detail::Calls || groups_under.get(path) != Some(&1)).collect()
+}
