@@ -25,6 +25,7 @@ use vklap_fixtures::Report;
 pub const VKLAP: &str = env!("CARGO_BIN_EXE_vklap");
 /// Far longer than any test needs: it turns a hang into a failure.
 const PATIENCE: Duration = Duration::from_secs(180);
+const LAYERS: &str = "/usr/share/vulkan/explicit_layer.d";
 const VALIDATION: &str = "VK_LAYER_KHRONOS_validation";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,10 +128,35 @@ impl Run<'_> {
 
     /// Under the validation layer with synchronization checks. Any error that it prints fails the test.
     pub fn validated(mut self) -> Self {
-        let manifest = "/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json";
-        assert!(Path::new(manifest).exists(), "{manifest} is missing: install vulkan-validationlayers");
+        let manifest = format!("{LAYERS}/VkLayer_khronos_validation.json");
+        assert!(Path::new(&manifest).exists(), "{manifest} is missing: install vulkan-validationlayers");
+        self.layers.retain(|layer| *layer != VALIDATION);
         self.layers.insert(0, VALIDATION);
         self.env("VK_LAYER_ENABLES", "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT")
+    }
+
+    /// With the driver in disguise (`fixtures/README.md` lists the settings), below the validation layer, which then
+    /// checks the pretended rules.
+    pub fn disguised(self, settings: &str) -> Self {
+        self.disguised_unchecked(settings).validated()
+    }
+
+    /// The same without the validation layer, for devices that stop.
+    pub fn disguised_unchecked(mut self, settings: &str) -> Self {
+        let library = env::current_exe().unwrap().with_file_name("libvklap_disguise.so");
+        assert!(library.exists(), "{} was not built", library.display());
+        let manifest = serde_json::json!({ "file_format_version": "1.1.0", "layer": {
+            "name": vklap_disguise::NAME, "type": "GLOBAL", "library_path": library,
+            "api_version": "1.4.0", "implementation_version": "1", "description": "",
+        } });
+        let folder = self.lab.path("layers");
+        fs::create_dir_all(&folder)
+            .and_then(|()| fs::write(folder.join("disguise.json"), manifest.to_string()))
+            .unwrap();
+        self.layers.push(vklap_disguise::NAME);
+        // Some loaders stack layers in the order that they find them.
+        self.env("VK_LAYER_PATH", env::join_paths([Path::new(LAYERS), &folder]).unwrap())
+            .env(vklap_disguise::SETTINGS, settings)
     }
 
     /// Runs it to its end, whatever its status.

@@ -2,4 +2,5 @@
 
 mod harness;
 
+mod disguise;
 mod fixtures;
