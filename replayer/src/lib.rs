@@ -1,1 +1,5 @@
 //! Re-executes a trace on a device and times its calls.
+
+pub mod gpu;
+pub mod plan;
+pub mod survey;

@@ -1,0 +1,134 @@
+//! A device's features and properties, by name.
+
+use super::{Feature, Gpu, Instance, StructChain};
+use ash::vk;
+use rustc_hash::FxHashMap;
+use std::fmt;
+use vklap_format::schema::{Shape, StructId, Ty};
+
+/// A Vulkan 1.x, by its minor number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ApiVersion(u32);
+
+impl ApiVersion {
+    pub const V1_0: Self = Self(0);
+    pub const V1_1: Self = Self(1);
+    pub const V1_2: Self = Self(2);
+    pub const V1_3: Self = Self(3);
+    /// The newest that the schema knows.
+    pub const NEWEST: Self = Self(4);
+
+    pub fn of(packed: u32) -> Self {
+        Self(vk::api_version_minor(packed))
+    }
+
+    /// From the registry's `VK_VERSION_1_2`.
+    pub fn named(provider: &str) -> Option<Self> {
+        provider.strip_prefix("VK_VERSION_1_")?.parse().ok().map(Self)
+    }
+
+    pub fn packed(self) -> u32 {
+        vk::make_api_version(0, 1, self.0, 0)
+    }
+}
+
+impl fmt::Display for ApiVersion {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "1.{}", self.0)
+    }
+}
+
+#[derive(Default)]
+pub struct Abilities {
+    /// Each supported feature, with the one struct that enables it on this device.
+    features: FxHashMap<Feature, StructId>,
+    /// Limits, flags and booleans; an array gives all its elements.
+    properties: FxHashMap<&'static str, Vec<f64>>,
+}
+
+/// The structs that the device knows in the chain of `base`. Those that gather a whole core version come first.
+fn known_structs(gpu: &Gpu, base: StructId) -> StructChain {
+    let mut ids: Vec<_> = StructId::ALL.iter().copied().filter(|id| id.info().extends.contains(&base)).collect();
+    ids.retain(|id| id.info().providers.iter().any(|provider| gpu.offers(provider)));
+    // The older form of device addresses cannot be enabled beside the current one, and is translated to it.
+    ids.retain(|&id| id != StructId::PhysicalDeviceBufferDeviceAddressFeaturesEXT);
+    ids.sort_by_key(|id| !id.info().name.starts_with("VkPhysicalDeviceVulkan1"));
+    let mut chain = StructChain::default();
+    for id in ids {
+        chain.entry(id);
+    }
+    chain
+}
+
+impl Abilities {
+    pub fn query(instance: &Instance, gpu: &Gpu) -> Self {
+        let mut abilities = Self::default();
+        let mut features = known_structs(gpu, StructId::PhysicalDeviceFeatures2);
+        let mut properties = known_structs(gpu, StructId::PhysicalDeviceProperties2);
+        let mut core = vk::PhysicalDeviceFeatures2 { p_next: features.head(), ..Default::default() };
+        // SAFETY: the chains hold zeroed structs that the device knows, and each is read as what it is.
+        unsafe {
+            if gpu.version >= ApiVersion::V1_1 {
+                instance.raw.get_physical_device_features2(gpu.handle, &mut core);
+                let mut all = vk::PhysicalDeviceProperties2 { p_next: properties.head(), ..Default::default() };
+                instance.raw.get_physical_device_properties2(gpu.handle, &mut all);
+            } else {
+                core.features = instance.raw.get_physical_device_features(gpu.handle);
+            }
+            let core = (StructId::PhysicalDeviceFeatures, (&raw const core.features).cast());
+            let mut seen = FxHashMap::default();
+            for (id, at) in std::iter::once(core).chain(features.nodes()) {
+                // The first struct to hold a feature speaks for it, so no struct is enabled beside one that contains it.
+                for (feature, _) in Feature::members(id) {
+                    seen.entry(feature).or_insert(id);
+                }
+                abilities.features.extend(Feature::set_in(id, at).filter(|set| seen[set] == id).map(|set| (set, id)));
+            }
+            let limits = (StructId::PhysicalDeviceLimits, (&raw const gpu.properties.limits).cast());
+            for (id, at) in std::iter::once(limits).chain(properties.nodes()) {
+                abilities.read_properties(id, at);
+            }
+        }
+        abilities
+    }
+
+    /// # Safety
+    /// `at` is an `id`.
+    unsafe fn read_properties(&mut self, id: StructId, at: *const u8) {
+        for field in id.info().fields {
+            let count = match field.shape {
+                Shape::Value => 1,
+                Shape::Array(count) => usize::from(count),
+                _ => continue,
+            };
+            // SAFETY: the field holds `count` values of its type.
+            let read = |index: usize| unsafe {
+                let at = at.add(usize::from(field.offset) + index * field.ty.size());
+                match field.ty {
+                    Ty::F32 => Some(f64::from(*at.cast::<f32>())),
+                    Ty::I32 => Some(f64::from(*at.cast::<i32>())),
+                    Ty::U32 | Ty::Bool32 | Ty::Enum(_) => Some(f64::from(*at.cast::<u32>())),
+                    Ty::U64 | Ty::Usize => Some(*at.cast::<u64>() as f64),
+                    _ => None,
+                }
+            };
+            if let Some(values) = (0..count).map(read).collect() {
+                self.properties.entry(field.name).or_insert(values);
+            }
+        }
+    }
+
+    pub fn has(&self, feature: Feature) -> bool {
+        self.features.contains_key(&feature)
+    }
+
+    /// The struct that enables a supported feature.
+    pub fn holder(&self, feature: Feature) -> Option<StructId> {
+        self.features.get(&feature).copied()
+    }
+
+    /// A member of any properties struct; none where the device does not know the struct.
+    pub fn property(&self, name: &str, index: usize) -> Option<f64> {
+        self.properties.get(name)?.get(index).copied()
+    }
+}

@@ -1,0 +1,98 @@
+//! The devices of this machine.
+//!
+//! - `instance`: the loader, the validation layer and the choice of a device.
+//! - `features`: features by name, whichever struct holds them.
+//! - `abilities`: all that a device offers.
+
+mod abilities;
+mod features;
+mod instance;
+
+pub use abilities::{Abilities, ApiVersion};
+pub use features::{Feature, StructChain};
+pub use instance::{Instance, Unavailable};
+
+use ash::vk;
+use std::ffi::CStr;
+use vklap_format::results;
+
+/// A physical device.
+#[derive(Clone)]
+pub struct Gpu {
+    pub handle: vk::PhysicalDevice,
+    /// Its place in `vklap devices`.
+    pub index: usize,
+    pub properties: vk::PhysicalDeviceProperties,
+    pub memory: vk::PhysicalDeviceMemoryProperties,
+    pub families: Vec<vk::QueueFamilyProperties>,
+    pub uuid: [u8; 16],
+    /// The version in effect: the lower of the device's and the instance's.
+    pub version: ApiVersion,
+    pub extensions: Vec<String>,
+    driver: String,
+}
+
+fn text<E>(name: Result<&CStr, E>) -> String {
+    name.map(|name| name.to_string_lossy().into_owned()).unwrap_or_default()
+}
+
+impl Gpu {
+    fn query(instance: &Instance, index: usize, handle: vk::PhysicalDevice) -> Self {
+        let raw = &instance.raw;
+        // SAFETY: the handle is this instance's, and each struct is chained only where the device knows it.
+        unsafe {
+            let properties = raw.get_physical_device_properties(handle);
+            let version = ApiVersion::of(properties.api_version).min(instance.version);
+            let extensions = raw.enumerate_device_extension_properties(handle).unwrap_or_default();
+            let extensions: Vec<_> = extensions.iter().map(|found| text(found.extension_name_as_c_str())).collect();
+            let (mut id, mut driver) =
+                <(vk::PhysicalDeviceIDProperties, vk::PhysicalDeviceDriverProperties)>::default();
+            if version >= ApiVersion::V1_1 {
+                let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut id);
+                if version >= ApiVersion::V1_2 || extensions.iter().any(|name| name == "VK_KHR_driver_properties") {
+                    all = all.push_next(&mut driver);
+                }
+                raw.get_physical_device_properties2(handle, &mut all);
+            }
+            let driver = format!("{} {}", text(driver.driver_name_as_c_str()), text(driver.driver_info_as_c_str()));
+            Self {
+                handle,
+                index,
+                properties,
+                memory: raw.get_physical_device_memory_properties(handle),
+                families: raw.get_physical_device_queue_family_properties(handle),
+                uuid: id.device_uuid,
+                version,
+                extensions,
+                driver: match driver.trim() {
+                    "" => format!("version {:#x}", properties.driver_version),
+                    named => named.into(),
+                },
+            }
+        }
+    }
+
+    pub fn name(&self) -> String {
+        text(self.properties.device_name_as_c_str())
+    }
+
+    /// Whether it has a core version (`VK_VERSION_1_2`) or an extension.
+    pub fn offers(&self, provider: &str) -> bool {
+        match ApiVersion::named(provider) {
+            Some(version) => version <= self.version,
+            None => self.extensions.iter().any(|name| name == provider),
+        }
+    }
+
+    pub fn describe(&self) -> results::Device {
+        let version = self.properties.api_version;
+        results::Device {
+            name: self.name(),
+            driver: self.driver.clone(),
+            api_version: format!("{}.{}", ApiVersion::of(version), vk::api_version_patch(version)),
+            vendor_id: self.properties.vendor_id,
+            device_id: self.properties.device_id,
+            timestamp_period: self.properties.limits.timestamp_period,
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! The extensions and features that the replay's device is created with.
+
+use super::{QueuePlan, standing};
+use crate::gpu::{Abilities, ApiVersion, Feature, Gpu, Instance, StructChain};
+use ash::{prelude::VkResult, vk};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ffi::CString,
+};
+use vklap_format::schema::{Extension, StructId};
+
+/// Extensions that had no feature until they became core, and the features that they have meant since
+/// (VUID-VkDeviceCreateInfo-ppEnabledExtensionNames-02831 and its neighbours).
+pub(super) const IMPLIED: &[(&str, Feature)] = &[
+    ("VK_KHR_shader_draw_parameters", Feature("shaderDrawParameters")),
+    ("VK_KHR_draw_indirect_count", Feature("drawIndirectCount")),
+    ("VK_KHR_sampler_mirror_clamp_to_edge", Feature("samplerMirrorClampToEdge")),
+    ("VK_EXT_descriptor_indexing", Feature("descriptorIndexing")),
+    ("VK_EXT_sampler_filter_minmax", Feature("samplerFilterMinmax")),
+    ("VK_EXT_shader_viewport_index_layer", Feature("shaderOutputViewportIndex")),
+    ("VK_EXT_shader_viewport_index_layer", Feature("shaderOutputLayer")),
+    ("VK_KHR_push_descriptor", Feature("pushDescriptor")),
+];
+
+/// Features that may only be enabled together with another.
+const PREREQUISITES: &[(&str, &str)] = &[
+    ("robustBufferAccess2", "robustBufferAccess"),
+    ("variablePointers", "variablePointersStorageBuffer"),
+    ("multiviewGeometryShader", "multiview"),
+    ("multiviewTessellationShader", "multiview"),
+    ("multiviewMeshShader", "multiview"),
+    ("primitiveFragmentShadingRateMeshShader", "primitiveFragmentShadingRate"),
+    ("sparseImageInt64Atomics", "shaderImageInt64Atomics"),
+    ("sparseImageFloat32Atomics", "shaderImageFloat32Atomics"),
+    ("sparseImageFloat32AtomicAdd", "shaderImageFloat32AtomicAdd"),
+    ("sparseImageFloat32AtomicMinMax", "shaderImageFloat32AtomicMinMax"),
+];
+
+#[derive(Clone, Default)]
+pub(super) struct Enabled {
+    version: ApiVersion,
+    extensions: BTreeSet<&'static str>,
+    features: BTreeMap<Feature, StructId>,
+}
+
+/// Builds an [`Enabled`]. Each method says whether the device has the thing, and enables it if so.
+pub(super) struct Enabler<'a> {
+    pub gpu: &'a Gpu,
+    pub abilities: &'a Abilities,
+    pub enabled: Enabled,
+}
+
+impl<'a> Enabler<'a> {
+    pub fn new(gpu: &'a Gpu, abilities: &'a Abilities) -> Self {
+        Self { gpu, abilities, enabled: Enabled { version: gpu.version, ..Enabled::default() } }
+    }
+
+    /// A core version or an extension, with all that it depends on.
+    pub fn provider(&mut self, name: &str) -> bool {
+        if self.enabled.provides(name) {
+            return true;
+        }
+        let Some(extension) = Extension::named(name) else { return false };
+        if extension.hidden.is_some() || !self.gpu.offers(name) || standing::replaces(name) {
+            return false;
+        }
+        let before = self.enabled.clone();
+        self.enabled.extensions.insert(extension.name);
+        if !extension.depends.is_none_or(|mut rest| self.dependencies(&mut rest)) {
+            self.enabled = before;
+            return false;
+        }
+        for &(_, feature) in IMPLIED.iter().filter(|implied| implied.0 == name) {
+            self.feature(feature);
+        }
+        true
+    }
+
+    /// One of `providers`: what is enabled already if that will do, and otherwise the newest extension.
+    pub fn any(&mut self, providers: &[&str]) -> bool {
+        providers.is_empty()
+            || providers.iter().any(|name| self.enabled.provides(name))
+            || providers.iter().filter(|name| name.starts_with("VK_KHR")).any(|name| self.provider(name))
+            || providers.iter().any(|name| self.provider(name))
+    }
+
+    /// Takes an expression of the registry off the front of `rest`, up to its closing parenthesis.
+    fn dependencies(&mut self, rest: &mut &str) -> bool {
+        let (mut met, mut operator) = (true, '+');
+        loop {
+            // Once one alternative is met, the others must enable nothing.
+            let before = (met && operator == ',').then(|| self.enabled.clone());
+            let term = if let Some(inner) = rest.strip_prefix('(') {
+                *rest = inner;
+                self.dependencies(rest)
+            } else {
+                let name;
+                (name, *rest) = rest.split_at(rest.find(['+', ',', ')']).unwrap_or(rest.len()));
+                let core = Extension::named(name).and_then(|extension| extension.promoted_to);
+                core.is_some_and(|core| self.enabled.provides(core) && !self.gpu.offers(name)) || self.provider(name)
+            };
+            if let Some(before) = before {
+                self.enabled = before;
+            }
+            met = if operator == '+' { met && term } else { met || term };
+            let mut characters = rest.chars();
+            let next = characters.next();
+            *rest = characters.as_str();
+            match next {
+                Some(next @ ('+' | ',')) => operator = next,
+                _ => return met,
+            }
+        }
+    }
+
+    pub fn feature(&mut self, feature: Feature) -> bool {
+        if self.enabled.has(feature) {
+            return true;
+        }
+        let Some(holder) = self.abilities.holder(feature) else { return false };
+        let mut prerequisites = PREREQUISITES.iter().filter(|pair| pair.0 == feature.0);
+        let usable = !standing::replaces_feature(feature)
+            && self.any(holder.info().providers)
+            && prerequisites.all(|pair| self.feature(Feature(pair.1)));
+        if usable {
+            self.enabled.features.insert(feature, holder);
+        }
+        usable
+    }
+}
+
+impl Enabled {
+    pub fn provides(&self, name: &str) -> bool {
+        ApiVersion::named(name).map_or_else(|| self.extensions.contains(name), |version| version <= self.version)
+    }
+
+    pub fn provides_any(&self, providers: &[&str]) -> bool {
+        providers.is_empty() || providers.iter().any(|name| self.provides(name))
+    }
+
+    pub fn has(&self, feature: Feature) -> bool {
+        self.features.contains_key(&feature)
+    }
+
+    pub fn create_device(&self, instance: &Instance, gpu: &Gpu, queues: &QueuePlan) -> VkResult<ash::Device> {
+        let (mut core, mut chain) = (vk::PhysicalDeviceFeatures::default(), StructChain::default());
+        for (&feature, &holder) in &self.features {
+            let at =
+                if holder == StructId::PhysicalDeviceFeatures { (&raw mut core).cast() } else { chain.entry(holder) };
+            for (_, field) in Feature::members(holder).filter(|member| member.0 == feature) {
+                // SAFETY: `at` is a `holder`, and the field is one of its booleans.
+                unsafe { *at.add(field.offset.into()).cast() = vk::TRUE };
+            }
+        }
+        let names: Vec<_> = self.extensions.iter().filter_map(|&name| CString::new(name).ok()).collect();
+        let names: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
+        let created = queues.created();
+        let priorities = vec![1.0; created.iter().map(|&(_, count)| count as usize).max().unwrap_or(0)];
+        let queue = |&(family, count): &(u32, u32)| {
+            vk::DeviceQueueCreateInfo::default()
+                .queue_family_index(family)
+                .queue_priorities(&priorities[..count as usize])
+        };
+        let queues: Vec<_> = created.iter().map(queue).collect();
+        let info = vk::DeviceCreateInfo { p_next: chain.head(), ..Default::default() };
+        let info = info.queue_create_infos(&queues).enabled_extension_names(&names).enabled_features(&core);
+        // SAFETY: all that `info` points to is alive, and holds only what this device offers.
+        unsafe { instance.raw.create_device(gpu.handle, &info, None) }
+    }
+}
