@@ -20,7 +20,7 @@ pub enum Exit {
     Verify,
     /// Nothing was recorded, or output could not be written in full.
     Output,
-    /// The recorded program's own status.
+    /// The status of another process: the recorded program, or a replay of a suite.
     Program(u8),
 }
 

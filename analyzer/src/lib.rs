@@ -6,10 +6,13 @@
 //! - `laps`, `names`: the raw laps by frame and by site, and what people call things.
 //! - [`summary`]: all that is known of one run. [`report`] writes it.
 //! - [`compare`]: two runs matched call by call, and the verdict.
+//! - [`lab`]: `LAB.toml`, budgets, shards and their overview. [`history`]: trends over many nights.
 //! - `document`, `picture`, [`output`], [`text`]: tables, SVG, files, and users' text made harmless.
 
 pub mod compare;
 mod document;
+pub mod history;
+pub mod lab;
 mod laps;
 mod names;
 pub mod output;

@@ -43,6 +43,19 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", number(count as u64), if count == 1 { "" } else { "s" })
 }
 
+/// The day in UTC, like `2026-03-21`.
+pub fn date(unix: u64) -> String {
+    const END_OF_9999: u64 = 253_402_300_799;
+    let instant = std::time::UNIX_EPOCH + std::time::Duration::from_secs(unix.min(END_OF_9999));
+    humantime::format_rfc3339_seconds(instant).to_string()[..10].to_owned()
+}
+
+/// Which of `known` a person who wrote `written` probably meant.
+pub fn likeliest<'a>(written: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let scored = known.map(|word| (strsim::jaro(&written.to_lowercase(), &word.to_lowercase()), word));
+    scored.filter(|(score, _)| *score > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, word)| word)
+}
+
 /// `text` on one line, with what would act on a terminal, reorder its neighbours or break XML written as escapes.
 pub fn inert(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());

@@ -71,6 +71,8 @@ pub struct Comparison {
 }
 
 impl Comparison {
+    pub const FILES: [&str; 3] = ["compare.json", "compare.md", "compare.svg"];
+
     /// `threshold` is in percent.
     pub fn new(base: &Results, new: &Results, threshold: f64) -> Self {
         let (sources, threshold) = ([base, new].map(Source::new), threshold / 100.0);
@@ -133,20 +135,33 @@ impl Comparison {
         }
     }
 
+    /// The warnings but for that of laps which did not alternate, as those against a stored baseline never do.
+    pub fn differences(&self) -> &[String] {
+        &self.warnings[usize::from(!self.alternated)..]
+    }
+
     pub fn terminal(&self) -> String {
         tables::document(self, false).terminal()
     }
 
     pub fn write(&self, folder: &Path) -> Result<(), WriteError> {
         let folder = Folder::create(folder)?;
-        folder.json("compare.json", self)?;
-        folder.text("compare.md", &tables::document(self, true).markdown())?;
-        folder.text("compare.svg", &picture::comparison(self))
+        let [json, markdown, svg] = Self::FILES;
+        folder.json(json, self)?;
+        folder.text(markdown, &tables::document(self, true).markdown())?;
+        folder.text(svg, &picture::comparison(self))
     }
 }
 
 fn warnings(base: &Results, new: &Results, trial: &Trial) -> Vec<String> {
     let mut warnings = Vec::new();
+    if base.run.alternation != new.run.alternation {
+        warnings.push(
+            "The laps did not alternate, so a change must also stand out from the drift between runs. \
+             \"vklap replay A.vklap B.vklap\" alternates them."
+                .into(),
+        );
+    }
     let mut differ = |what: &str, of: fn(&Results) -> String| {
         if of(base) != of(new) {
             warnings.push(format!(
@@ -163,13 +178,6 @@ fn warnings(base: &Results, new: &Results, trial: &Trial) -> Vec<String> {
     });
     differ("--only patterns", |results| format!("{:?}", results.run.method.only));
     differ("lengths", |results| counted(results.run.frames.count() as usize, "frame"));
-    if base.run.alternation != new.run.alternation {
-        warnings.push(
-            "The laps did not alternate, so a change must also stand out from the drift between runs. \
-             \"vklap replay A.vklap B.vklap\" alternates them."
-                .into(),
-        );
-    }
     for ((name, results), timings) in [("base", base), ("new", new)].into_iter().zip(&trial.timings) {
         if !results.complete {
             warnings.push(format!("The {name} run did not finish; its whole laps are used."));

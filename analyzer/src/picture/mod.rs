@@ -5,9 +5,13 @@ mod canvas;
 mod changes;
 mod flame;
 mod frames;
+mod overview;
 mod timeline;
+mod trends;
 
 pub use changes::comparison;
+pub use overview::overview;
+pub use trends::{history, trends};
 
 use crate::{
     report::{Run, SideBySide},
