@@ -4,3 +4,4 @@ mod harness;
 
 mod disguise;
 mod fixtures;
+mod reports;

@@ -1,0 +1,36 @@
+# Copy to .github/workflows/, and put in how your program is built and run. A self-hosted runner runs the pull
+# request's code, so keep this to branches that you trust.
+name: GPU verdict
+on: pull_request
+
+permissions:
+  contents: read
+
+jobs:
+  compare:
+    if: github.event.pull_request.head.repo.full_name == github.repository
+    runs-on: [self-hosted, linux]
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          ref: ${{ github.event.pull_request.base.sha }}
+          path: base
+      - uses: actions/checkout@v4
+        with:
+          path: new
+      - name: Record both sides
+        run: |
+          rm -rf laps verdict
+          for side in base new; do
+            make -C "$side"
+            vklap record -o "$side.vklap" --stop-after 100 -- "$side/program"
+          done
+      - run: vklap replay base.vklap new.vklap -o laps
+      - run: vklap compare laps/base.laps laps/new.laps -o verdict
+      - run: cat verdict/compare.md >> "$GITHUB_STEP_SUMMARY"
+        if: ${{ !cancelled() }}
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: verdict
+          path: verdict

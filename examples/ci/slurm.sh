@@ -1,0 +1,29 @@
+#!/bin/bash
+# Runs a lab as a Slurm job array, merges the shards into DIR/night, and exits with the worst trace's status.
+#
+#     slurm.sh LAB.toml DIR SHARDS [SUITE OPTIONS]
+#
+# The lab and DIR must be on a file system that the nodes share, and vklap on their PATH. Ask for GPUs as your cluster
+# wants it, for example with SBATCH_GRES=gpu:1 and SBATCH_PARTITION in the environment.
+set -euo pipefail
+
+if [ "${1-}" = --task ]; then
+  lab=$2 dir=$3
+  shift 3
+  # A task that is requeued resumes in its folder.
+  exec vklap suite "$lab" -o "$dir/shard-$SLURM_ARRAY_TASK_ID" --shard "$SLURM_ARRAY_TASK_ID/$SLURM_ARRAY_TASK_COUNT" "$@"
+fi
+
+if [ $# -lt 3 ]; then
+  echo "usage: $0 LAB.toml DIR SHARDS [SUITE OPTIONS]" >&2
+  exit 2
+fi
+lab=$1 dir=$2 shards=$3
+shift 3
+mkdir -p "$dir"
+# A task fails when one of its traces does. The merge says which, and names those of a task that never ran.
+sbatch --wait --requeue --job-name=vklap --array="1-$shards" --output="$dir/shard-%a.log" \
+  "$0" --task "$lab" "$dir" "$@" || true
+folders=()
+for shard in $(seq "$shards"); do folders+=("$dir/shard-$shard"); done
+vklap merge "${folders[@]}" -o "$dir/night"
