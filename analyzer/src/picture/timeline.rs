@@ -27,6 +27,15 @@ struct Span<'a> {
     tint: usize,
 }
 
+/// One span in pixels, or `count` narrow ones with no name.
+struct Tile<'a> {
+    left: i32,
+    right: i32,
+    name: Option<Name<'a>>,
+    count: usize,
+    tint: usize,
+}
+
 type Lane<'a> = (String, Vec<Span<'a>>);
 
 /// `runs` share the picture's size.
@@ -119,23 +128,26 @@ fn lanes(canvas: &mut Canvas, source: &Source, mut lanes: Vec<Lane>, runs: usize
     for (name, mut spans) in lanes {
         canvas.text(&name, (LEFT, canvas.y + LINE / 2), LANES_AT - LEFT - 6, Pen::SMALL);
         spans.sort_by_key(|span| span.start);
-        let mut tiles: Vec<(i32, i32, Option<Name>, usize)> = Vec::new();
+        let mut tiles = Vec::<Tile>::new();
         for span in &spans {
             let [left, right] = [span.start, span.end].map(|instant| scale.at((instant - from) as f64));
             match tiles.last_mut() {
-                Some(last) if right <= last.1 => {}
-                Some(last) if right - left < narrow && last.2.is_none() && left - last.1 < narrow => last.1 = right,
+                Some(last) if right <= last.right => last.count += usize::from(last.name.is_none()),
+                Some(last) if right - left < narrow && last.name.is_none() && left - last.right < narrow => {
+                    (last.right, last.count) = (right, last.count + 1);
+                }
                 last => {
-                    let left = last.map_or(left, |last| left.max(last.1));
-                    tiles.push((left, right, (right - left >= narrow).then_some(span.name), span.tint));
+                    let left = last.map_or(left, |last| left.max(last.right));
+                    let name = (right - left >= narrow).then_some(span.name);
+                    tiles.push(Tile { left, right, name, count: 1, tint: span.tint });
                 }
             }
         }
-        for (left, right, name, tint) in tiles {
+        for Tile { left, right, name, count, tint } in tiles {
             let name = match name {
                 Some(Name::Plain(name)) => name.to_owned(),
                 Some(Name::Site(site)) => site_name(source, site, right - left),
-                None => String::new(),
+                None => format!("{} short ones", text::number(count as u64)),
             };
             canvas.tile((left, right), canvas.y, &name, tint);
         }

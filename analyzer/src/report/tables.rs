@@ -59,12 +59,8 @@ impl Depth {
 
     fn groups(self, what: &str, groups: &[Group], limit: usize) -> Table {
         Table::new(&self.columns(&[what], &["Shaders"]), groups, limit, |group| {
-            self.row(
-                vec![group.name.as_str().into()],
-                group.share,
-                &group.time,
-                vec![Cell::Text(group.shaders.join(", "))],
-            )
+            let shaders = (self == Self::Page).then(|| Cell::Text(group.shaders.join(", ")));
+            self.row(vec![group.name.as_str().into()], group.share, &group.time, vec![shaders.into()])
         })
     }
 }
@@ -131,6 +127,9 @@ fn describe(document: &mut Document, summary: &Summary, depth: Depth) {
             depth.row(vec![label.path.as_str().into()], label.share, &label.time, after)
         });
     document.table("Labels, per frame", labels);
+    if depth == Depth::Page || summary.calls.len() > depth.rows() {
+        document.table("Pipelines", depth.groups("Pipeline", &summary.pipelines, depth.rows()));
+    }
     if depth == Depth::Page || summary.calls.is_empty() {
         document.table("Render passes", depth.calls("Pass", &summary.passes));
     }
@@ -152,7 +151,6 @@ fn describe(document: &mut Document, summary: &Summary, depth: Depth) {
 fn details(document: &mut Document, summary: &Summary) {
     let depth = Depth::Page;
     document.table("Commands", depth.groups("Command", &summary.commands, usize::MAX));
-    document.table("Pipelines", depth.groups("Pipeline", &summary.pipelines, usize::MAX));
     document.table("Barriers", depth.calls("Barrier", &summary.barriers));
     document.table("Command buffers", depth.calls("Command buffer", &summary.command_buffers));
     let parts = summary.queues.iter().flat_map(|queue| {

@@ -48,6 +48,12 @@ impl Summary {
         }
         let frame =
             format!("A frame takes {} of GPU time (p95 {}).", nanos(self.frame.median_ns), nanos(self.frame.p95_ns));
+        // Among thousands of calls, the costliest one is no answer.
+        let spread_thin = self.calls.first().is_some_and(|call| call.share < 0.05);
+        if let Some(pipeline) = self.pipelines.first().filter(|pipeline| spread_thin && pipeline.share >= 0.05) {
+            let (share, name) = (percent(pipeline.share), shortened(&pipeline.name, 100));
+            return format!("{frame} No call stands out. The costliest pipeline, at {share}, is {name}.");
+        }
         match (self.calls.first(), self.labels.first()) {
             (Some(call), _) => format!("{frame} The costliest call, at {}, is {}.", percent(call.share), call.title()),
             (_, Some(label)) => {
