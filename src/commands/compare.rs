@@ -31,8 +31,11 @@ pub fn percentage(text: &str) -> Result<f64, String> {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let comparison = Comparison::new(&Results::read(&args.base)?, &Results::read(&args.new)?, args.threshold);
+    let progress = console::progress("comparing", 3);
+    let read = |path: &PathBuf| Results::read(path).inspect(|_| progress.inc(1));
+    let comparison = Comparison::new(&read(&args.base)?, &read(&args.new)?, args.threshold);
     comparison.write(&args.output)?;
+    progress.finish_and_clear();
     comparison.warnings.iter().for_each(console::warn);
     console::print(comparison.terminal())?;
     Ok(if comparison.verdict == Verdict::Regressed { Exit::Regression } else { Exit::Done })
