@@ -24,7 +24,7 @@ use vklap_fixtures::Report;
 
 pub const VKLAP: &str = env!("CARGO_BIN_EXE_vklap");
 /// Far longer than any test needs: it turns a hang into a failure.
-const PATIENCE: Duration = Duration::from_secs(180);
+const PATIENCE: Duration = Duration::from_secs(120);
 const LAYERS: &str = "/usr/share/vulkan/explicit_layer.d";
 const VALIDATION: &str = "VK_LAYER_KHRONOS_validation";
 
