@@ -2,9 +2,13 @@
 
 mod compare;
 mod completions;
+mod dump;
 mod fixture;
 mod history;
+mod info;
+mod layer;
 mod merge;
+pub mod record;
 pub mod report;
 mod suite;
 
@@ -12,6 +16,8 @@ use crate::exit::Outcome;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Runs a Vulkan program and writes a trace of it
+    Record(record::Args),
     /// Turns results into a picture, a page and tables
     Report(report::Args),
     /// Says whether new results are slower than a base, and where
@@ -27,6 +33,12 @@ pub enum Command {
     /// Writes the man pages into a folder
     #[command(hide = true)]
     Man { folder: std::path::PathBuf },
+    /// Says what a trace or a results file holds
+    Info(info::Args),
+    /// Prints every call of a trace with its arguments
+    Dump(dump::Args),
+    /// Installs the recorder as a Vulkan layer, for programs that a launcher starts
+    Layer(layer::Args),
     /// Runs a built-in Vulkan program with a known answer
     #[command(hide = true)]
     Fixture(vklap_fixtures::Options),
@@ -35,6 +47,10 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Outcome {
         match self {
+            Self::Record(args) => record::run(args),
+            Self::Info(args) => info::run(args),
+            Self::Dump(args) => dump::run(args),
+            Self::Layer(args) => layer::run(args),
             Self::Compare(args) => compare::run(args),
             Self::Suite(args) => suite::run(args),
             Self::Merge(args) => merge::run(args),

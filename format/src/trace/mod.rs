@@ -19,4 +19,4 @@ pub use journal::{journal_path, salvage};
 pub use note::*;
 pub use read::{Records, Trace};
 pub use record::{BlockHeader, Call, CallHeader, CommandTable, MemoryWrite, Outcome, Record};
-pub use write::TraceWriter;
+pub use write::{Checkpoint, TraceWriter};

@@ -12,7 +12,7 @@ use crate::{
 };
 use std::{
     fs::{self, File},
-    io,
+    io::{self, Seek, SeekFrom},
     ops::Range,
     path::{Path, PathBuf},
     sync::mpsc,
@@ -31,6 +31,8 @@ const REMEMBERED_PIECES: usize = 1 << 17;
 /// After any error the writer is of no more use, and what was committed before stays readable.
 pub struct TraceWriter {
     path: PathBuf,
+    /// Shares its position with the compressor's.
+    file: File,
     journal: Journal,
     chunk: Vec<u8>,
     chunk_offset: u64,
@@ -46,6 +48,13 @@ pub struct TraceWriter {
     compressor: JoinHandle<ChunkWriter<File>>,
 }
 
+/// A place between two chunks, at which the trace can be made to end.
+#[derive(Clone, Copy)]
+pub struct Checkpoint {
+    file_size: u64,
+    stream_offset: u64,
+}
+
 fn stopped() -> io::Error {
     io::Error::other("the trace's compressor has stopped")
 }
@@ -53,7 +62,7 @@ fn stopped() -> io::Error {
 impl TraceWriter {
     /// Starts a trace in `file`, which is empty and was opened at `path`.
     pub fn new(file: File, path: &Path, origin: &Origin) -> io::Result<Self> {
-        let mut chunks = ChunkWriter::new(file, FileKind::Trace)?;
+        let mut chunks = ChunkWriter::new(file.try_clone()?, FileKind::Trace)?;
         let mut opening = vec![tag::OPENING, 0, 0, 0, 0];
         packed::append(&mut opening, &(origin, Spelling::all().map(Spelling::name).collect::<Vec<_>>()));
         close_record(&mut opening, 0, tag::OPENING);
@@ -74,6 +83,7 @@ impl TraceWriter {
         })?;
         Ok(Self {
             path: path.into(),
+            file,
             journal,
             chunk: Vec::new(),
             chunk_offset: opening.len() as u64,
@@ -155,8 +165,11 @@ impl TraceWriter {
         if self.committed == self.chunk.len() {
             return Ok(());
         }
-        let journalled =
-            self.journal.append(self.chunk_offset + self.committed as u64, &self.chunk[self.committed..])?;
+        // The trace may have room for compressed records where the journal has none for plain ones.
+        let journalled = self
+            .journal
+            .append(self.chunk_offset + self.committed as u64, &self.chunk[self.committed..])
+            .unwrap_or(false);
         self.committed = self.chunk.len();
         if !journalled {
             self.hand_off(0)
@@ -186,12 +199,27 @@ impl TraceWriter {
         self.journal.next_slot()
     }
 
+    /// Waits until all records so far are in the trace itself.
+    pub fn checkpoint(&mut self) -> io::Result<Checkpoint> {
+        self.hand_off(0)?;
+        Ok(Checkpoint { file_size: self.file.stream_position()?, stream_offset: self.chunk_offset })
+    }
+
     /// Writes the end mark and removes the journal.
     pub fn finish(mut self) -> io::Result<()> {
-        self.hand_off(0)?;
+        let end = self.checkpoint()?;
+        self.finish_at(end)
+    }
+
+    /// The same, without the records after `end`.
+    pub fn finish_at(mut self, end: Checkpoint) -> io::Result<()> {
         drop(self.to_compressor);
-        self.compressor.join().map_err(|_| stopped())?.finish()?;
-        fs::remove_file(journal_path(&self.path))
+        let id = self.compressor.join().map_err(|_| stopped())?.id();
+        // First, since the end mark may need its space. Someone else may have removed it.
+        let _ = fs::remove_file(journal_path(&self.path));
+        self.file.set_len(end.file_size)?;
+        self.file.seek(SeekFrom::Start(end.file_size))?;
+        ChunkWriter::resume(self.file, id, end.stream_offset)?.finish().map(drop)
     }
 }
 

@@ -1,0 +1,114 @@
+//! What commands and descriptors let the device write.
+
+use crate::texels::{self, ImageShape};
+use ash::vk;
+use vklap_format::{
+    codec::pointers::slice,
+    schema::{Args, Command, args::*},
+};
+
+/// Bytes of a buffer. The size may reach past its end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Span {
+    pub buffer: vk::Buffer,
+    pub offset: u64,
+    pub size: u64,
+}
+
+#[derive(Clone, Copy)]
+pub enum Effect {
+    /// Any work may write anywhere in the span from now on.
+    Shaded(Span),
+    /// The command writes the span, from this buffer if it is not null.
+    Transfer(Span, vk::Buffer),
+    /// The command writes query results, which differ from run to run.
+    Queries(Span),
+    /// The size depends on the image's format, which is not looked up while commands are recorded.
+    ImageCopy(vk::Image, vk::Buffer, vk::BufferImageCopy),
+}
+
+impl Span {
+    pub fn whole(buffer: vk::Buffer) -> Self {
+        Self { buffer, offset: 0, size: vk::WHOLE_SIZE }
+    }
+
+    pub fn of_image_copy(shape: &ImageShape, buffer: vk::Buffer, region: &vk::BufferImageCopy) -> Self {
+        let pitch = [region.buffer_row_length, region.buffer_image_height];
+        let size = texels::copy_bytes(shape, &region.image_subresource, region.image_extent, pitch);
+        Self { buffer, offset: region.buffer_offset, size }
+    }
+}
+
+/// Whether [`add`] can find anything in the command.
+pub const fn has_any(command: Command) -> bool {
+    use Command::*;
+    matches!(
+        command,
+        CmdCopyBuffer
+            | CmdCopyBuffer2
+            | CmdCopyImageToBuffer
+            | CmdCopyImageToBuffer2
+            | CmdFillBuffer
+            | CmdUpdateBuffer
+            | CmdCopyQueryPoolResults
+            | CmdWriteBufferMarkerAMD
+            | CmdWriteBufferMarker2AMD
+            | CmdBindTransformFeedbackBuffersEXT
+            | CmdEndTransformFeedbackEXT
+    )
+}
+
+/// # Safety
+/// `args` are valid.
+pub unsafe fn add<A: Args>(args: &mut A, effects: &mut Vec<Effect>) {
+    let copy = |buffer, offset, size, source| Effect::Transfer(Span { buffer, offset, size }, source);
+    let fill = |buffer, offset, size| copy(buffer, offset, size, vk::Buffer::null());
+    // SAFETY: the caller vouches for the pointers.
+    unsafe {
+        if let Some(call) = args.downcast::<CmdCopyBuffer>() {
+            let regions = slice(call.p_regions, call.region_count).iter();
+            effects
+                .extend(regions.map(|region| copy(call.dst_buffer, region.dst_offset, region.size, call.src_buffer)));
+        } else if let Some(call) = args.downcast::<CmdCopyBuffer2>() {
+            let info = &*call.p_copy_buffer_info;
+            let regions = slice(info.p_regions, info.region_count).iter();
+            effects
+                .extend(regions.map(|region| copy(info.dst_buffer, region.dst_offset, region.size, info.src_buffer)));
+        } else if let Some(call) = args.downcast::<CmdCopyImageToBuffer>() {
+            let regions = slice(call.p_regions, call.region_count).iter();
+            effects.extend(regions.map(|&region| Effect::ImageCopy(call.src_image, call.dst_buffer, region)));
+        } else if let Some(call) = args.downcast::<CmdCopyImageToBuffer2>() {
+            let info = &*call.p_copy_image_to_buffer_info;
+            effects.extend(slice(info.p_regions, info.region_count).iter().map(|region| {
+                let region = vk::BufferImageCopy {
+                    buffer_offset: region.buffer_offset,
+                    buffer_row_length: region.buffer_row_length,
+                    buffer_image_height: region.buffer_image_height,
+                    image_subresource: region.image_subresource,
+                    image_offset: region.image_offset,
+                    image_extent: region.image_extent,
+                };
+                Effect::ImageCopy(info.src_image, info.dst_buffer, region)
+            }));
+        } else if let Some(call) = args.downcast::<CmdFillBuffer>() {
+            effects.push(fill(call.dst_buffer, call.dst_offset, call.size));
+        } else if let Some(call) = args.downcast::<CmdUpdateBuffer>() {
+            effects.push(fill(call.dst_buffer, call.dst_offset, call.data_size));
+        } else if let Some(call) = args.downcast::<CmdWriteBufferMarkerAMD>() {
+            effects.push(fill(call.dst_buffer, call.dst_offset, 4));
+        } else if let Some(call) = args.downcast::<CmdWriteBufferMarker2AMD>() {
+            effects.push(fill(call.dst_buffer, call.dst_offset, 4));
+        } else if let Some(call) = args.downcast::<CmdCopyQueryPoolResults>() {
+            // A query has at most 14 statistics and an availability, of 8 bytes each. Several fit their stride.
+            let size = if call.query_count > 1 { u64::from(call.query_count) * call.stride } else { 15 * 8 };
+            effects.push(Effect::Queries(Span { buffer: call.dst_buffer, offset: call.dst_offset, size }));
+        } else if let Some(call) = args.downcast::<CmdBindTransformFeedbackBuffersEXT>() {
+            let buffers = slice(call.p_buffers, call.binding_count).iter();
+            effects.extend(buffers.map(|&buffer| Effect::Shaded(Span::whole(buffer))));
+        } else if let Some(call) = args.downcast::<CmdEndTransformFeedbackEXT>() {
+            let offsets = slice(call.p_counter_buffer_offsets, call.counter_buffer_count);
+            let buffers = slice(call.p_counter_buffers, call.counter_buffer_count).iter().enumerate();
+            effects.extend(buffers.map(|(i, &buffer)| fill(buffer, offsets.get(i).copied().unwrap_or(0), 4)));
+        }
+    }
+}

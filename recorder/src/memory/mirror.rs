@@ -1,0 +1,179 @@
+//! The program's view of one allocation, and how its writes are told from the device's.
+//!
+//! A page of the view is either *shared* with the device or *private*, a shadow. A private page has a baseline:
+//! where the view differs from that the program wrote, and where the device's memory does the device wrote. That
+//! is exact to the byte. Of a shared page only the fact that the program wrote it is known, which costs nothing
+//! when the device writes.
+
+use super::{
+    diff::{Runs, changed, joined, overlap, shifted},
+    pages::{self, Baseline, Live, PAGE, Pages},
+    progress::TransferId,
+    watch::Watched,
+};
+use rangemap::{RangeMap, RangeSet};
+use std::{io, ops::Range};
+
+/// Unchanged bytes between two changes that are cheaper to record than a second write is.
+pub const CHEAP_GAP: usize = 32;
+
+/// The bytes of an allocation that may not hold the same in a replay, and must not be recorded by accident.
+pub struct Hazards<'a> {
+    /// What the work in flight may write at any place, such as storage buffers.
+    pub shaded: &'a RangeSet<usize>,
+    /// What the work in flight does write.
+    pub transferred: &'a RangeMap<usize, TransferId>,
+    /// Optimally tiled images.
+    pub opaque: &'a RangeSet<usize>,
+    /// Writes are recorded in whole words of this size.
+    pub word: usize,
+}
+
+impl Hazards<'_> {
+    pub fn in_flight(&self, range: &Range<usize>) -> bool {
+        self.shaded.overlaps(range) || self.transferred.overlaps(range)
+    }
+
+    /// The whole words that `run` touches, up to `end`.
+    pub fn words(&self, run: Range<usize>, end: usize) -> Range<usize> {
+        run.start / self.word * self.word..run.end.next_multiple_of(self.word).min(end)
+    }
+
+    /// The parts of a written page that may be the program's work.
+    fn of_the_program(&self, page: Range<usize>) -> Vec<Range<usize>> {
+        // The program wrote something here. Where nothing would be left, it knows better than the recorder.
+        let unless_empty = |rest: Vec<_>, all| if rest.is_empty() { all } else { rest };
+        let parts = unless_empty(self.transferred.gaps(&page).collect(), vec![page.clone()]);
+        unless_empty(parts.iter().flat_map(|part| self.opaque.gaps(part)).collect(), parts.clone())
+    }
+}
+
+/// What one collection found.
+#[derive(Default)]
+pub struct Found {
+    /// Bytes to be read from the baseline.
+    pub exact: Runs,
+    /// Bytes to be read from the view.
+    pub whole: Runs,
+    /// Whether `whole` includes bytes that the device may be writing.
+    pub contested: bool,
+}
+
+pub struct Mirror {
+    view: Watched,
+    /// `None` once every page is private.
+    spare: Option<Pages>,
+    device: Live,
+    private: RangeSet<usize>,
+    baseline: Baseline,
+}
+
+impl Mirror {
+    /// Every page is private. `device` must hold zeros.
+    pub fn shadow(view: Watched, device: Live) -> io::Result<Self> {
+        let private = RangeSet::from_iter(std::iter::once(0..device.len()));
+        Ok(Self { view, spare: None, device, private, baseline: Baseline::zeroed(device.len())? })
+    }
+
+    /// Every page starts out shared.
+    pub fn shared(view: Watched, spare: Pages, device: Live) -> io::Result<Self> {
+        Ok(Self {
+            view,
+            spare: Some(spare),
+            device,
+            private: RangeSet::new(),
+            baseline: Baseline::zeroed(device.len())?,
+        })
+    }
+
+    pub fn view(&self) -> Live {
+        self.view.pages.live()
+    }
+
+    pub fn baseline(&mut self) -> &mut Baseline {
+        &mut self.baseline
+    }
+
+    /// The whole pages of `range` that are still shared.
+    pub fn shared_pages(&self, range: &Range<usize>) -> Vec<Range<usize>> {
+        let page = pages::system_page();
+        let whole = range.start / page * page..range.end.next_multiple_of(page);
+        if self.spare.is_some() { self.private.gaps(&whole).collect() } else { Vec::new() }
+    }
+
+    /// Finds the program's writes and passes those in private pages on to the device. Then makes `detach` private,
+    /// which must be shared pages that the device is not writing.
+    pub fn collect(&mut self, hazards: &Hazards, detach: &[Range<usize>]) -> Found {
+        let (mut found, all) = (Found::default(), 0..self.device.len());
+        // Taken before the scan, so that a write which the scan misses shows as a difference.
+        for range in detach.iter().map(|range| overlap(range, &all)) {
+            self.device.read(range.start, self.baseline.get(range));
+        }
+        for page in self.view.take_written().into_iter().flat_map(|range| pages::split(overlap(&range, &all))) {
+            if self.private.contains(&page.start) {
+                self.push(page, hazards, &mut found.exact);
+            } else {
+                found.contested |= hazards.shaded.overlaps(&page);
+                for part in hazards.of_the_program(page) {
+                    found.whole.push(part, 0);
+                }
+            }
+        }
+        for range in detach {
+            if self.spare.as_ref().is_some_and(|spare| self.view.pages.detach(range.clone(), spare).is_ok()) {
+                self.view.renew(range.clone());
+                self.private.insert(range.clone());
+                for page in pages::split(overlap(range, &all)) {
+                    self.push(page, hazards, &mut found.exact);
+                }
+            }
+        }
+        found
+    }
+
+    fn push(&mut self, page: Range<usize>, hazards: &Hazards, runs: &mut Runs) {
+        let (view, old) = (self.view(), self.baseline.get(page.clone()));
+        if view.equals(page.start, old) {
+            return;
+        }
+        let new = &mut [0; PAGE][..page.len()];
+        view.read(page.start, new);
+        // Where nothing else writes the page, its changes go in few, long runs.
+        let gap = if hazards.in_flight(&page) || hazards.opaque.overlaps(&page) { 0 } else { CHEAP_GAP };
+        for run in joined(changed(old, new), gap) {
+            self.device.write(page.start + run.start, &new[run.clone()]);
+            runs.push(hazards.words(shifted(run, page.start), page.end), 0);
+        }
+        old.copy_from_slice(new);
+    }
+
+    /// Shows the program what the device wrote in `range`, and tells `on_change` where.
+    pub fn pull(&mut self, range: &Range<usize>, on_change: &mut impl FnMut(Range<usize>)) {
+        let view = self.view();
+        let range = overlap(range, &(0..self.device.len()));
+        let mut buffer = [0; PAGE];
+        for page in self.private.overlapping(&range).flat_map(|private| pages::split(overlap(private, &range))) {
+            let (old, new) = (self.baseline.get(page.clone()), &mut buffer[..page.len()]);
+            self.device.read(page.start, new);
+            if new == old {
+                continue;
+            }
+            // Only changed bytes: the program may be writing their neighbours right now.
+            for run in changed(old, new) {
+                view.write(page.start + run.start, &new[run.clone()]);
+                on_change(shifted(run, page.start));
+            }
+            old.copy_from_slice(new);
+        }
+    }
+
+    /// Undoes whatever the device left in the private pages of `range`.
+    pub fn restore(&mut self, range: &Range<usize>) {
+        for page in self.private.overlapping(range).flat_map(|private| pages::split(overlap(private, range))) {
+            let known = self.baseline.get(page.clone());
+            if !self.device.equals(page.start, known) {
+                self.device.write(page.start, known);
+            }
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! The commands that create buffers and images, bind them, and open them to shaders.
+
+use super::{allocation::Layout, effects::Span, import::HANDLE_TYPE, tracker::Described};
+use crate::{
+    call::Call,
+    device::{Device, Driver},
+    texels::{self, ImageShape},
+};
+use ash::vk::{self, Handle};
+use vklap_format::{
+    codec::pointers::{self, slice},
+    schema::{Command, Returned, args::*},
+    trace::{Footprint, Note, Record, Resource, SubresourceLayout},
+};
+
+pub fn before(device: &Device, call: &Call) {
+    if let Some(call) = call.get::<DestroyBuffer>() {
+        device.memory.tracker().remove_resource(Resource::Buffer(call.buffer.as_raw()));
+    } else if let Some(call) = call.get::<DestroyImage>() {
+        device.memory.tracker().remove_resource(Resource::Image(call.image.as_raw()));
+    }
+}
+
+/// Runs the call, if imported memory makes a difference to it.
+pub fn substitute(device: &Device, call: &Call) -> Option<Returned> {
+    let importer = device.memory.allocator.importer.as_ref()?;
+    // SAFETY: the call is valid, and each substituted struct lives through it.
+    unsafe {
+        let needs = match call.command() {
+            Command::CreateBuffer => {
+                let args = *call.args::<CreateBuffer>();
+                let mut info = Some(*args.p_create_info).filter(|info| importer.marks_buffer(info))?;
+                let mark = vk::ExternalMemoryBufferCreateInfo {
+                    p_next: info.p_next,
+                    handle_types: HANDLE_TYPE,
+                    ..Default::default()
+                };
+                info.p_next = (&raw const mark).cast();
+                return Some(call.go_down_with(CreateBuffer { p_create_info: &mut info, ..args }));
+            }
+            Command::CreateImage => {
+                let args = *call.args::<CreateImage>();
+                let mut info = Some(*args.p_create_info).filter(|info| importer.marks_image(info))?;
+                let mark = vk::ExternalMemoryImageCreateInfo {
+                    p_next: info.p_next,
+                    handle_types: HANDLE_TYPE,
+                    ..Default::default()
+                };
+                info.p_next = (&raw const mark).cast();
+                return Some(call.go_down_with(CreateImage { p_create_info: &mut info, ..args }));
+            }
+            Command::GetImageMemoryRequirements => call.args::<GetImageMemoryRequirements>().p_memory_requirements,
+            Command::GetImageMemoryRequirements2 => {
+                &raw mut (*call.args::<GetImageMemoryRequirements2>().p_memory_requirements).memory_requirements
+            }
+            Command::GetDeviceImageMemoryRequirements => {
+                &raw mut (*call.args::<GetDeviceImageMemoryRequirements>().p_memory_requirements).memory_requirements
+            }
+            _ => return None,
+        };
+        let returned = call.go_down();
+        (*needs).memory_type_bits = importer.types_for_image((*needs).memory_type_bits);
+        Some(returned)
+    }
+}
+
+pub fn after(device: &Device, call: &Call) {
+    let (buffer, image) =
+        (|it: vk::Buffer| Resource::Buffer(it.as_raw()), |it: vk::Image| Resource::Image(it.as_raw()));
+    let tracker = || device.memory.tracker();
+    // SAFETY: the call is valid, and has succeeded.
+    unsafe {
+        if let Some(call) = call.get::<CreateBuffer>() {
+            tracker().add_resource(buffer(*call.p_buffer), describe_buffer(&*call.p_create_info));
+        } else if let Some(call) = call.get::<CreateImage>() {
+            let footprint = footprint(&device.driver, *call.p_image, &*call.p_create_info);
+            tracker().add_resource(image(*call.p_image), describe_image(&*call.p_create_info, footprint.size));
+            device.session.write(&Record::Note(Note::Footprint(footprint)));
+        } else if let Some(call) = call.get::<BindBufferMemory>() {
+            tracker().bind(buffer(call.buffer), call.memory, call.memory_offset, None);
+        } else if let Some(call) = call.get::<BindImageMemory>() {
+            tracker().bind(image(call.image), call.memory, call.memory_offset, None);
+        } else if let Some(call) = call.get::<BindBufferMemory2>() {
+            for bind in slice(call.p_bind_infos, call.bind_info_count) {
+                tracker().bind(buffer(bind.buffer), bind.memory, bind.memory_offset, None);
+            }
+        } else if let Some(call) = call.get::<BindImageMemory2>() {
+            for bind in slice(call.p_bind_infos, call.bind_info_count) {
+                tracker().bind(image(bind.image), bind.memory, bind.memory_offset, plane_size(device, bind));
+            }
+        } else if let Some(call) = call.get::<GetBufferDeviceAddress>() {
+            tracker().shade(Span::whole((*call.p_info).buffer));
+        } else if let Some(call) = call.get::<CreateBufferView>() {
+            let (view, mut tracker) = (&*call.p_create_info, tracker());
+            if tracker.described(buffer(view.buffer)).is_some_and(|buffer| buffer.has_storage_texels) {
+                tracker.shade(Span { buffer: view.buffer, offset: view.offset, size: view.range });
+            }
+        }
+    }
+}
+
+unsafe fn describe_buffer(info: &vk::BufferCreateInfo) -> Described {
+    // SAFETY: the caller vouches for the chain.
+    let wide = unsafe { pointers::find::<vk::BufferUsageFlags2CreateInfoKHR>(info.p_next) };
+    let usage = wide.map_or(info.usage, |wide| vk::BufferUsageFlags::from_raw(wide.usage.as_raw() as u32));
+    let has_storage_texels = usage.contains(vk::BufferUsageFlags::STORAGE_TEXEL_BUFFER);
+    Described { size: info.size, layout: Layout::Linear, is_always_shaded: false, shape: None, has_storage_texels }
+}
+
+fn describe_image(info: &vk::ImageCreateInfo, size: u64) -> Described {
+    use vk::ImageUsageFlags as U;
+    let is_linear = info.tiling == vk::ImageTiling::LINEAR;
+    let is_read_only = (U::TRANSFER_SRC | U::SAMPLED | U::INPUT_ATTACHMENT).contains(info.usage);
+    Described {
+        size,
+        layout: if is_linear { Layout::Linear } else { Layout::Opaque },
+        is_always_shaded: is_linear && !is_read_only,
+        shape: Some(ImageShape { format: info.format, layers: info.array_layers }),
+        has_storage_texels: false,
+    }
+}
+
+/// `image` was just created from `info`.
+unsafe fn footprint(driver: &Driver, image: vk::Image, info: &vk::ImageCreateInfo) -> Footprint {
+    let is_disjoint = info.flags.contains(vk::ImageCreateFlags::DISJOINT);
+    // SAFETY: the image is not disjoint.
+    let size = if is_disjoint { 0 } else { unsafe { driver.calls.get_image_memory_requirements(image) }.size };
+    let mut subresources = Vec::new();
+    for aspect_mask in texels::aspects(info.format).into_iter().filter(|_| info.tiling == vk::ImageTiling::LINEAR) {
+        for (mip_level, array_layer) in
+            (0..info.mip_levels).flat_map(|level| (0..info.array_layers).map(move |layer| (level, layer)))
+        {
+            let subresource = vk::ImageSubresource { aspect_mask, mip_level, array_layer };
+            // SAFETY: the image is linear and has this subresource.
+            let vk::SubresourceLayout { offset, row_pitch, depth_pitch, .. } =
+                unsafe { driver.calls.get_image_subresource_layout(image, subresource) };
+            let aspect = aspect_mask.as_raw();
+            subresources.push(SubresourceLayout { aspect, mip_level, array_layer, offset, row_pitch, depth_pitch });
+        }
+    }
+    Footprint { device: driver.calls.handle().as_raw(), image: image.as_raw(), size, subresources }
+}
+
+/// The size of the plane that `bind` is for, if it is for one.
+unsafe fn plane_size(device: &Device, bind: &vk::BindImageMemoryInfo) -> Option<u64> {
+    // SAFETY: the caller vouches for the chain, and a program that binds planes has the query.
+    unsafe {
+        let aspect = pointers::find::<vk::BindImagePlaneMemoryInfo>(bind.p_next)?.plane_aspect;
+        let mut plane = vk::ImagePlaneMemoryRequirementsInfo::default().plane_aspect(aspect);
+        let mut info = vk::ImageMemoryRequirementsInfo2::default().image(bind.image).push_next(&mut plane);
+        let mut needs = vk::MemoryRequirements2::default();
+        let (p_info, p_memory_requirements) = ((&raw mut info).cast(), &raw mut needs);
+        device.functions.call(GetImageMemoryRequirements2 {
+            device: device.driver.calls.handle(),
+            p_info,
+            p_memory_requirements,
+        })?;
+        Some(needs.memory_requirements.size)
+    }
+}

@@ -1,0 +1,243 @@
+//! The host-visible memory of one device, its resources, and the work that may write them.
+
+use super::{
+    allocation::{Allocation, Context, Layout},
+    backing::Backing,
+    effects::{Effect, Span},
+    progress::{Batch, Point, Progress, Transfer, TransferId},
+};
+use crate::{session::Session, texels::ImageShape};
+use ash::{
+    prelude::VkResult,
+    vk::{self, Handle},
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+use vklap_format::trace::Resource;
+
+/// How many bytes of a device's imported memory may be shadowed because shaders can write them.
+const DETACHABLE_BYTES: usize = 16 << 20;
+
+/// A buffer or an image.
+pub struct Described {
+    pub size: u64,
+    pub layout: Layout,
+    /// Whether the device may write it with no command or descriptor that the recorder follows: a linear image.
+    pub is_always_shaded: bool,
+    pub shape: Option<ImageShape>,
+    /// Whether shaders can write it through a texel view.
+    pub has_storage_texels: bool,
+}
+
+struct Known {
+    described: Described,
+    /// A disjoint image has several.
+    memories: Vec<vk::DeviceMemory>,
+    holds_queries: bool,
+}
+
+pub struct Tracker {
+    context: Context,
+    allocations: FxHashMap<vk::DeviceMemory, Allocation>,
+    /// The allocations that the program can write right now.
+    open: FxHashSet<vk::DeviceMemory>,
+    announcing: FxHashSet<vk::DeviceMemory>,
+    resources: FxHashMap<Resource, Known>,
+    last_transfer: TransferId,
+    pub progress: Progress,
+}
+
+fn buffer(handle: vk::Buffer) -> Resource {
+    Resource::Buffer(handle.as_raw())
+}
+
+impl Tracker {
+    pub fn new(session: &'static Session, device: vk::Device, has_addresses: bool) -> Self {
+        let word = if has_addresses { 8 } else { 4 };
+        Self {
+            context: Context { session, device, word, busy: false, detachable: DETACHABLE_BYTES, scratch: Vec::new() },
+            allocations: FxHashMap::default(),
+            open: FxHashSet::default(),
+            announcing: FxHashSet::default(),
+            resources: FxHashMap::default(),
+            last_transfer: TransferId::default(),
+            progress: Progress::default(),
+        }
+    }
+
+    pub fn add_memory(&mut self, memory: vk::DeviceMemory, backing: Backing) {
+        if backing.is_host_pointer {
+            self.open.insert(memory);
+        }
+        self.allocations.insert(memory, Allocation::new(memory, backing));
+    }
+
+    /// The result must outlive the driver's use of the memory.
+    pub fn remove_memory(&mut self, memory: vk::DeviceMemory) -> Option<Allocation> {
+        self.open.remove(&memory);
+        self.allocations.remove(&memory).inspect(|allocation| self.context.detachable += allocation.backing.detached)
+    }
+
+    /// The address of the first byte, or none for memory that is not tracked.
+    pub fn map(&mut self, memory: vk::DeviceMemory) -> Option<VkResult<*mut u8>> {
+        Some(self.allocations.get_mut(&memory)?.backing.map())
+    }
+
+    /// Catches up on what the device wrote while the memory was not mapped.
+    pub fn mapped(&mut self, memory: vk::DeviceMemory) {
+        if let Some(allocation) = self.allocations.get_mut(&memory) {
+            self.open.insert(memory);
+            allocation.pull(&self.context, true);
+        }
+    }
+
+    /// False for memory that is not tracked.
+    pub fn unmap(&mut self, memory: vk::DeviceMemory) -> bool {
+        self.collect_one(memory);
+        let allocation = self.allocations.get(&memory);
+        if allocation.is_some_and(|allocation| !allocation.backing.is_host_pointer) {
+            self.open.remove(&memory);
+        }
+        allocation.is_some()
+    }
+
+    pub fn add_resource(&mut self, resource: Resource, described: Described) {
+        self.resources.insert(resource, Known { described, memories: Vec::new(), holds_queries: false });
+    }
+
+    pub fn described(&self, resource: Resource) -> Option<&Described> {
+        self.resources.get(&resource).map(|known| &known.described)
+    }
+
+    pub fn remove_resource(&mut self, resource: Resource) {
+        for memory in self.resources.remove(&resource).into_iter().flat_map(|known| known.memories) {
+            self.allocations.entry(memory).and_modify(|allocation| allocation.unbind(resource));
+        }
+    }
+
+    /// `plane_size` is given for one plane of a disjoint image.
+    pub fn bind(&mut self, resource: Resource, memory: vk::DeviceMemory, offset: u64, plane_size: Option<u64>) {
+        let (Some(known), Some(allocation)) = (self.resources.get_mut(&resource), self.allocations.get_mut(&memory))
+        else {
+            return;
+        };
+        known.memories.push(memory);
+        allocation.bind(resource, offset, plane_size.unwrap_or(known.described.size), known.described.layout);
+        if known.described.is_always_shaded
+            && let Some(range) = allocation.locate(resource, 0, vk::WHOLE_SIZE)
+        {
+            allocation.announce(resource, range);
+            self.announcing.insert(memory);
+        }
+    }
+
+    fn locate(&mut self, span: Span) -> Option<(vk::DeviceMemory, &mut Allocation, std::ops::Range<usize>)> {
+        let &memory = self.resources.get(&buffer(span.buffer))?.memories.first()?;
+        let allocation = self.allocations.get_mut(&memory)?;
+        let range = allocation.locate(buffer(span.buffer), span.offset, span.size)?;
+        Some((memory, allocation, range))
+    }
+
+    /// Lets all later work write anywhere in `span`.
+    pub fn shade(&mut self, span: Span) {
+        if let Some((memory, allocation, range)) = self.locate(span)
+            && allocation.announce(buffer(span.buffer), range)
+        {
+            self.announcing.insert(memory);
+        }
+    }
+
+    pub fn shade_all(&mut self, effects: &[Effect]) {
+        for effect in effects {
+            if let Effect::Shaded(span) = *effect {
+                self.shade(span);
+            }
+        }
+    }
+
+    pub fn collect_one(&mut self, memory: vk::DeviceMemory) {
+        if let Some(allocation) = self.allocations.get_mut(&memory).filter(|_| self.open.contains(&memory)) {
+            allocation.collect(&mut self.context);
+        }
+    }
+
+    /// Records all that the program has written, and lets the device see it.
+    pub fn collect(&mut self) {
+        for memory in &self.open {
+            self.allocations.entry(*memory).and_modify(|allocation| allocation.collect(&mut self.context));
+        }
+    }
+
+    /// Collects, and then takes the batches to be in flight.
+    pub fn submit(&mut self, queue: vk::Queue, batches: Vec<(Batch, Vec<&[Effect]>)>, fence: vk::Fence) {
+        batches.iter().flat_map(|(_, effects)| effects).for_each(|effects| self.shade_all(effects));
+        self.collect();
+        self.apply_announced();
+        for (mut batch, effects) in batches {
+            batch.transfers = effects.into_iter().flatten().filter_map(|effect| self.begin_transfer(effect)).collect();
+            self.progress.submit(queue, batch);
+        }
+        if !fence.is_null() {
+            self.progress.set_fence(fence, queue);
+        }
+        self.context.busy = self.progress.is_busy();
+    }
+
+    fn apply_announced(&mut self) {
+        for memory in self.announcing.drain() {
+            self.allocations.entry(memory).and_modify(Allocation::apply_announced);
+        }
+    }
+
+    fn begin_transfer(&mut self, effect: &Effect) -> Option<Transfer> {
+        let (span, is_volatile) = match *effect {
+            Effect::Shaded(_) => return None,
+            Effect::Queries(span) => (span, true),
+            Effect::Transfer(span, source) => {
+                (span, self.resources.get(&buffer(source)).is_some_and(|source| source.holds_queries))
+            }
+            Effect::ImageCopy(image, target, region) => {
+                let shape = self.described(Resource::Image(image.as_raw())).and_then(|image| image.shape.as_ref());
+                let rest = Span { offset: region.buffer_offset, ..Span::whole(target) };
+                (shape.map_or(rest, |shape| Span::of_image_copy(shape, target, &region)), false)
+            }
+        };
+        if is_volatile {
+            self.resources.get_mut(&buffer(span.buffer))?.holds_queries = true;
+        }
+        self.last_transfer.0 += 1;
+        let id = self.last_transfer;
+        let (memory, allocation, range) = self.locate(span)?;
+        allocation.begin_transfer(range.clone(), id, is_volatile);
+        Some(Transfer { id, memory, range })
+    }
+
+    /// The program has seen that the work up to `points` is finished.
+    pub fn finished(&mut self, points: Vec<Point>) {
+        if self.progress.reach(points) {
+            self.context.busy = self.progress.is_busy();
+            self.pull(false);
+        }
+    }
+
+    /// The program has seen that some work got somewhere, and may read whatever that wrote.
+    pub fn advanced(&mut self) {
+        if self.context.busy {
+            self.pull(true);
+        }
+    }
+
+    /// The driver wrote an image on the calling thread.
+    pub fn copied_on_host(&mut self) {
+        self.apply_announced();
+        self.pull(false);
+    }
+
+    fn pull(&mut self, unfinished: bool) {
+        for Transfer { id, memory, range } in self.progress.landed.drain(..) {
+            self.allocations.entry(memory).and_modify(|allocation| allocation.end_transfer(range, id));
+        }
+        for memory in &self.open {
+            self.allocations.entry(*memory).and_modify(|allocation| allocation.pull(&self.context, unfinished));
+        }
+    }
+}

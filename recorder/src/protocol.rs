@@ -1,0 +1,62 @@
+//! What the layer and `vklap record` tell each other. Both compile this file.
+
+use serde::{Deserialize, Serialize};
+use std::{
+    ffi::OsString,
+    fs::File,
+    os::fd::AsRawFd,
+    path::{Path, PathBuf},
+};
+
+pub const OUTPUT: &str = "VKLAP_OUTPUT";
+pub const DIGESTS: &str = "VKLAP_DIGESTS";
+pub const STOP_AFTER: &str = "VKLAP_STOP_AFTER";
+pub const CPU_TIMES: &str = "VKLAP_CPU_TIMES";
+pub const TRACKING: &str = "VKLAP_TRACKING";
+pub const TRACKING_METHODS: [&str; 4] = ["auto", "import", "shadow", "compare"];
+
+/// Internal: a folder in which each recording process keeps a file of [`Event`]s, one JSON value a line. It holds a
+/// lock on that file until its trace is finished or it dies.
+pub const EVENTS: &str = "VKLAP_EVENTS";
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Event {
+    Started {
+        process_id: u32,
+        trace: OsString,
+    },
+    Hidden(Vec<String>),
+    Warning(String),
+    /// The trace ends early, or was never begun.
+    Failed(String),
+    Finished(Totals),
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Totals {
+    pub frames: u32,
+    pub calls: u64,
+    /// Submissions, and the timed commands in them.
+    pub work: u64,
+}
+
+/// `FILE.vklap`, then `FILE.PID.vklap`, `FILE.PID-2.vklap` and so on.
+pub fn trace_names(output: &Path, process_id: u32) -> impl Iterator<Item = PathBuf> {
+    let numbered = (1..).map(move |attempt| {
+        let mut name = output.file_stem().unwrap_or_default().to_owned();
+        name.push(if attempt == 1 { format!(".{process_id}") } else { format!(".{process_id}-{attempt}") });
+        output.with_file_name(name).with_added_extension(output.extension().unwrap_or_default())
+    });
+    std::iter::once(output.to_owned()).chain(numbered)
+}
+
+/// Locks an events file until it is closed. Unlike `flock`, the lock does not pass to a forked child.
+pub fn try_lock(events: &File) -> bool {
+    // SAFETY: zeros are a valid `flock`, and mean the whole file.
+    let mut whole: libc::flock = unsafe { std::mem::zeroed() };
+    whole.l_type = libc::F_WRLCK as _;
+    // SAFETY: `whole` outlives the call.
+    let refused = unsafe { libc::fcntl(events.as_raw_fd(), libc::F_SETLK, &whole) } != 0;
+    // A file system without locks has no holders either.
+    !refused || !matches!(std::io::Error::last_os_error().raw_os_error(), Some(libc::EAGAIN | libc::EACCES))
+}

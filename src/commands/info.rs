@@ -1,0 +1,173 @@
+//! `vklap info`.
+
+use crate::{
+    console,
+    exit::{Exit, Outcome},
+};
+use indicatif::{HumanBytes, HumanCount};
+use serde_json::{Value, json};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+use vklap_format::{
+    container::{self, FileKind},
+    results::Results,
+    schema::Extension,
+    trace::{Census, FrameRule, Trace},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A trace or a results file
+    file: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+/// The same facts for programs and for people.
+struct Description {
+    json: Value,
+    rows: Vec<(&'static str, String)>,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let is_results = container::kind_of(&args.file)? == Some(FileKind::Results);
+    let Description { json, rows } = if is_results { of_results(&args.file) } else { of_trace(&args.file) }?;
+    if args.json {
+        console::print(format_args!("{json:#}"))?;
+    } else {
+        let mut last = "";
+        let line = |(name, text): (&'static str, String)| {
+            let name = if std::mem::replace(&mut last, name) == name { "" } else { name };
+            format!("{name:<12}{}", text.replace('\n', "\\n"))
+        };
+        console::print(rows.into_iter().map(line).collect::<Vec<_>>().join("\n"))?;
+    }
+    Ok(Exit::Done)
+}
+
+/// `1 frame`, `1,200 frames`.
+pub fn counted(count: u64, what: &str) -> String {
+    format!("{} {what}{}", HumanCount(count), if count == 1 { "" } else { "s" })
+}
+
+/// Hidden extensions and features, grouped by what they are for.
+fn hidden_groups(names: &[String]) -> Vec<String> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for name in names {
+        let fallback = if name.starts_with("VK_") { "newer than this vklap" } else { "sparse binding" };
+        groups
+            .entry(Extension::named(name).and_then(|known| known.hidden).unwrap_or(fallback))
+            .or_default()
+            .push(&**name);
+    }
+    groups.into_iter().map(|(reason, names)| format!("{reason} ({})", names.join(", "))).collect()
+}
+
+pub fn list_hidden(names: &[String]) -> String {
+    hidden_groups(names).join("; ")
+}
+
+pub fn warn_if_incomplete(trace: &Trace) {
+    if !trace.is_complete() {
+        let path = trace.file().path().display();
+        console::warn(format_args!("{path} is incomplete: it was cut short by a crash, a full disk or a copy"));
+    }
+}
+
+fn version(packed: u32) -> String {
+    format!("{}.{}.{}", packed >> 22 & 0x7f, packed >> 12 & 0x3ff, packed & 0xfff)
+}
+
+fn of_trace(path: &Path) -> Outcome<Description> {
+    let trace = Trace::open(path)?;
+    let (census, origin) = (Census::take(&trace)?, trace.origin());
+    warn_if_incomplete(&trace);
+    let bytes = path.metadata().map_or(0, |file| file.len());
+    let mut devices: Vec<_> = census.devices.iter().map(|device| (&device.name, version(device.api_version))).collect();
+    devices.dedup();
+    let mut commands: Vec<_> = census.commands().map(|(spelling, count)| (spelling.name(), count)).collect();
+    commands.sort_by_key(|&(name, count)| (std::cmp::Reverse(count), name));
+    let (rule, rule_text) = match census.frame_rule() {
+        FrameRule::Marks => ("marks", "each ends at a present or a frame boundary"),
+        FrameRule::Submissions => ("submissions", "one for each submission"),
+    };
+    let json = json!({
+        "kind": "trace",
+        "format": trace.file().version(),
+        "complete": trace.is_complete(),
+        "bytes": bytes,
+        "tool_version": origin.tool_version,
+        "program": origin.program,
+        "process_id": origin.process_id,
+        "started_unix": origin.started_unix,
+        "devices": devices.iter().map(|(name, version)| json!({ "name": name, "api_version": version })).collect::<Value>(),
+        "frames": census.frames(),
+        "frames_end_at": rule,
+        "calls": census.calls(),
+        "commands": commands.iter().copied().collect::<BTreeMap<_, _>>(),
+        "written_bytes": census.written_bytes,
+        "digests": census.expected,
+        "settings": census.settings.iter().cloned().collect::<BTreeMap<_, _>>(),
+        "hidden": census.hidden,
+        "warnings": census.warnings,
+    });
+
+    let state = if trace.is_complete() { "complete" } else { "incomplete" };
+    let mut rows = vec![
+        ("trace", format!("{}, {}, {state}", path.display(), HumanBytes(bytes))),
+        (
+            "program",
+            format!("{} (process {}), recorded by vklap {}", origin.program, origin.process_id, origin.tool_version),
+        ),
+    ];
+    rows.extend(devices.iter().map(|(name, version)| ("device", format!("{name}, Vulkan {version}"))));
+    rows.push(("frames", format!("{}, {rule_text}", HumanCount(census.frames().into()))));
+    rows.push(("uploads", format!("{} written to mapped memory", HumanBytes(census.written_bytes))));
+    rows.push(("digests", if census.expected == 0 { "none".into() } else { counted(census.expected, "output") }));
+    rows.extend(census.settings.iter().map(|(name, value)| ("settings", format!("{name}: {value}"))));
+    rows.extend(hidden_groups(&census.hidden).into_iter().map(|group| ("hidden", group)));
+    rows.extend(census.warnings.iter().map(|warning| ("warning", warning.clone())));
+    let total = HumanCount(census.calls()).to_string();
+    let count = |count: u64, name: &str| format!("{:>1$}  {name}", HumanCount(count).to_string(), total.len());
+    rows.push(("calls", count(census.calls(), "in all")));
+    rows.extend(commands.iter().map(|&(name, calls)| ("calls", count(calls, name))));
+    Ok(Description { json, rows })
+}
+
+fn of_results(path: &Path) -> Outcome<Description> {
+    let results = Results::read(path)?;
+    let run = &results.run;
+    if !results.complete {
+        console::warn(format_args!("{} is incomplete: the replay did not finish", path.display()));
+    }
+    let levels: Vec<_> = run.method.levels.iter().map(|level| level.name()).collect();
+    let adjustments: Vec<_> = results.adjustments.iter().map(|adjustment| &adjustment.text).collect();
+    let json = json!({
+        "kind": "results",
+        "complete": results.complete,
+        "failure": results.failure,
+        "tool_version": run.tool_version,
+        "started_unix": run.started_unix,
+        "trace": run.trace.file,
+        "program": run.trace.program,
+        "recorded_on": run.trace.recorded_on,
+        "device": run.device.name,
+        "frames": run.frames.count().min(run.trace.frames),
+        "levels": levels,
+        "laps": results.laps.len() / levels.len().max(1),
+        "adjustments": adjustments,
+    });
+    let mut rows = vec![
+        ("results", format!("{}, {}", path.display(), if results.complete { "complete" } else { "incomplete" })),
+        ("trace", format!("{}, of {} on {}", run.trace.file, run.trace.program, run.trace.recorded_on)),
+        ("device", format!("{}, {}, Vulkan {}", run.device.name, run.device.driver, run.device.api_version)),
+        ("frames", format!("{} of {}", json["frames"], run.trace.frames)),
+        ("laps", format!("{} at each level: {}", json["laps"], levels.join(", "))),
+    ];
+    rows.extend(adjustments.into_iter().map(|text| ("adjusted", text.clone())));
+    rows.extend(results.failure.iter().map(|failure| ("failure", failure.clone())));
+    Ok(Description { json, rows })
+}

@@ -1,0 +1,167 @@
+//! `vklap record`.
+//!
+//! - `launch`: runs the program, and waits for it and for what it started.
+//! - `traces`: what each process left behind, and which trace gets the name.
+
+mod launch;
+#[path = "../../../recorder/src/protocol.rs"]
+pub mod protocol;
+mod traces;
+
+use super::{info, layer};
+use crate::{
+    console,
+    exit::{Exit, Failure, Outcome},
+};
+use std::{
+    env,
+    ffi::OsString,
+    fs, io,
+    num::NonZeroU32,
+    path::{self, Path, PathBuf},
+    process::Command,
+};
+use tempfile::TempDir;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The trace to write
+    #[arg(short, long, value_name = "FILE.vklap")]
+    output: PathBuf,
+    #[command(flatten)]
+    options: Options,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+    program: Vec<OsString>,
+}
+
+#[derive(clap::Args, Default)]
+pub struct Options {
+    /// Keep presented images and the device's output, for `vklap replay --verify`
+    #[arg(long)]
+    pub digests: bool,
+    /// End the trace after this many frames; the program runs on
+    #[arg(long, value_name = "FRAMES")]
+    pub stop_after: Option<NonZeroU32>,
+    /// With `all`, vkCmd calls get CPU times too, which slows them
+    #[arg(long, value_name = "WHICH", value_parser = ["default", "all"])]
+    pub cpu_times: Option<String>,
+}
+
+/// A run that left a trace.
+pub struct Recorded {
+    /// The trace with the most GPU work. After a failed run it may not have the name that was asked for.
+    pub trace: PathBuf,
+    /// The program's own status if that is not zero, or else whether the trace was written in full.
+    pub exit: Exit,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let recorded = record(&args.output, &args.program, &args.options)?;
+    let _ = recorded.trace;
+    Ok(recorded.exit)
+}
+
+/// Runs `program`, which is not empty, under the recorder, and says on standard error what came of it.
+pub fn record(output: &Path, program: &[OsString], options: &Options) -> Outcome<Recorded> {
+    if let Some(method) = env::var_os(protocol::TRACKING).filter(|method| !method.is_empty())
+        && !protocol::TRACKING_METHODS.iter().any(|known| method.eq_ignore_ascii_case(known))
+    {
+        let known = protocol::TRACKING_METHODS.join(", ");
+        return Err(Failure::new(
+            Exit::Usage,
+            format!("{} is {method:?}, and must be one of {known}", protocol::TRACKING),
+        ));
+    }
+    let signals = launch::Signals::catch();
+    let destination = destination(output).map_err(|error| Failure::unwritable(output, error))?;
+    let folder = unpack_layer(&destination)?;
+    let events = folder.path().join("events");
+
+    let name = program[0].to_string_lossy();
+    let mut command = Command::new(&program[0]);
+    command.args(&program[1..]).envs(layer::environment(folder.path()));
+    command.env(protocol::OUTPUT, &destination).env(protocol::EVENTS, &events);
+    // Each is set, so that nothing left in a settings file applies.
+    command.env(protocol::DIGESTS, u8::from(options.digests).to_string());
+    command.env(protocol::STOP_AFTER, options.stop_after.map_or(0, u32::from).to_string());
+    command.env(protocol::CPU_TIMES, options.cpu_times.as_deref().unwrap_or("default"));
+    let ended = launch::run(command, &signals, || traces::activity(&events)).map_err(|error| {
+        Failure::new(Exit::Output, format!("nothing was recorded: {name} cannot be started: {error}"))
+    })?;
+
+    let mut run = traces::Run::gather(&events, &ended);
+    run.hidden.sort();
+    if !run.hidden.is_empty() {
+        console::note(format_args!(
+            "hidden from the program, as they cannot be recorded: {}",
+            info::list_hidden(&run.hidden)
+        ));
+    }
+    run.warnings.iter().chain(&run.failures).for_each(console::warn);
+    let exit = match ended.status {
+        0 if run.failures.is_empty() && !run.traces.is_empty() => Exit::Done,
+        0 => Exit::Output,
+        status => Exit::Program(status),
+    };
+    if run.traces.is_empty() {
+        let reason = match ended.status {
+            _ if !run.failures.is_empty() => format!("{} cannot be written", output.display()),
+            0 => format!(
+                "{name} created no Vulkan instance. If it should have, \"vklap devices\" shows whether there is a driver"
+            ),
+            status => format!(
+                "{name} ended with status {status} before it created a Vulkan instance. \"vklap devices\" shows whether there is a driver"
+            ),
+        };
+        return Err(Failure::new(exit, format!("nothing was recorded: {reason}")));
+    }
+    let trace =
+        run.name_traces(&destination, exit == Exit::Done).map_err(|error| Failure::unwritable(output, error))?;
+    Ok(Recorded { trace, exit })
+}
+
+/// Where `output` really is, once it is known that a trace can be written there.
+fn destination(output: &Path) -> io::Result<PathBuf> {
+    let path = fs::canonicalize(output).or_else(|_| path::absolute(output))?;
+    match path.metadata() {
+        Ok(existing) if !existing.is_file() => return Err(io::Error::other("it is not a regular file")),
+        Ok(_) => drop(fs::File::options().append(true).open(&path)?),
+        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+        Err(_) if output.as_os_str().as_encoded_bytes().ends_with(b"/") => {
+            return Err(io::ErrorKind::IsADirectory.into());
+        }
+        Err(_) => {}
+    }
+    match tempfile::tempfile_in(path.parent().unwrap_or(&path)) {
+        // The program still runs on a full disk.
+        Err(error) if error.kind() != io::ErrorKind::StorageFull => Err(error),
+        _ => Ok(path),
+    }
+}
+
+/// A private folder with the layer in it, somewhere that has room and lets libraries be loaded.
+fn unpack_layer(destination: &Path) -> Outcome<TempDir> {
+    let runtime = env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from);
+    let others = [runtime, Some("/tmp".into()), Some("/dev/shm".into()), destination.parent().map(PathBuf::from)];
+    let unpack = |place: &Path| {
+        if place.as_os_str().as_encoded_bytes().contains(&b':') || !launch::allows_libraries(place) {
+            return Err(io::Error::other("the Vulkan loader cannot load a layer from there"));
+        }
+        let folder = tempfile::Builder::new().prefix("vklap-").tempdir_in(place)?;
+        fs::create_dir(folder.path().join("events"))?;
+        layer::unpack(folder.path()).map(|()| folder)
+    };
+    unpack(&env::temp_dir()).or_else(|error| {
+        others.iter().flatten().find_map(|place| unpack(place).ok()).ok_or_else(|| {
+            let place = env::temp_dir();
+            Failure::new(
+                Exit::Output,
+                format!(
+                    "the recorder cannot be unpacked into {}: {error}. Set TMPDIR to another folder",
+                    place.display()
+                ),
+            )
+        })
+    })
+}
