@@ -104,7 +104,11 @@ pub unsafe fn record<A: Args>(spelling: Spelling, args: &mut A) -> A::Output {
         }
         match buffer.device.functions.get(spelling) {
             Some(function) if buffer.block.bytes().len() < buffer.next_cut => args.call(function),
-            _ => A::Output::restore(buffer.run_slowly(spelling, &|function| args.call(function).erase())),
+            _ => {
+                // A copy, so that on the usual path the arguments stay in registers.
+                let args = *args;
+                A::Output::restore(buffer.run_slowly(spelling, &move |function| args.call(function).erase()))
+            }
         }
     }
 }

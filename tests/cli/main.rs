@@ -2,6 +2,9 @@
 
 mod harness;
 
+mod damage;
 mod disguise;
 mod fixtures;
+mod mapped_memory;
+mod recording;
 mod reports;

@@ -58,6 +58,32 @@ pub(super) fn past_limit(what: &str, limit: usize) -> Malformed {
     Malformed::new(format!("{what} is past the limit of {limit}"))
 }
 
+/// `extend_from_slice`, without a call to `memcpy` for the few words that most arguments are.
+#[inline(always)]
+pub(crate) fn append(out: &mut Vec<u8>, bytes: &[u8]) {
+    let (len, used) = (bytes.len(), out.len());
+    if out.capacity() - used < len {
+        out.reserve(len);
+    }
+    // SAFETY: there is room for `len` bytes, and each pair of copies covers exactly those.
+    unsafe {
+        let (from, to) = (bytes.as_ptr(), out.as_mut_ptr().add(used));
+        macro_rules! both_ends {
+            ($size:literal) => {{
+                to.copy_from_nonoverlapping(from, $size);
+                to.add(len - $size).copy_from_nonoverlapping(from.add(len - $size), $size);
+            }};
+        }
+        match len {
+            4..8 => both_ends!(4),
+            8..16 => both_ends!(8),
+            16..=32 => both_ends!(16),
+            _ => to.copy_from_nonoverlapping(from, len),
+        }
+        out.set_len(used + len);
+    }
+}
+
 /// Appends a call's arguments to `out`. After an error, `out` may end with a part of them.
 ///
 /// # Safety
@@ -102,7 +128,7 @@ impl<H: EncodeHooks> Encoder<'_, H> {
         unsafe {
             match step {
                 Step::Bytes { offset, len } => {
-                    self.out.extend_from_slice(slice::from_raw_parts(base.add(offset.into()), len.into()));
+                    append(self.out, slice::from_raw_parts(base.add(offset.into()), len.into()));
                     Ok(())
                 }
                 Step::Pointer(pointer @ Pointer { flat: true, stride: None, .. }) => match self.open(&pointer, base)? {
@@ -146,7 +172,7 @@ impl<H: EncodeHooks> Encoder<'_, H> {
         // SAFETY: the offset is a pointer field's.
         let first = unsafe { *base.add(pointer.offset.into()).cast::<*const u8>() };
         let present = !first.is_null() && (!pointer.out || self.outputs == Outputs::Written);
-        self.out.push(present.into());
+        append(self.out, &[present.into()]);
         if !present {
             return Ok(None);
         }
@@ -158,7 +184,7 @@ impl<H: EncodeHooks> Encoder<'_, H> {
     #[inline(always)]
     unsafe fn plain(&mut self, first: *const u8, len: usize) -> Walked {
         // SAFETY: the program passed this many bytes.
-        self.out.extend_from_slice(unsafe { slice::from_raw_parts(first, len) });
+        append(self.out, unsafe { slice::from_raw_parts(first, len) });
         if len >= BULK_BYTES {
             self.hooks.bulk(self.out.len() - len..self.out.len());
         }

@@ -12,6 +12,7 @@ mod tests;
 
 pub use bumpalo::Bump as Arena;
 pub use decode::{DecodeHooks, Decoded, decode};
+pub(crate) use encode::append;
 pub use encode::{EncodeHooks, Keep, Outputs, encode};
 pub use print::{print_args, print_returned};
 

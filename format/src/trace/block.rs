@@ -27,11 +27,18 @@ impl BlockWriter {
         hooks: &mut impl EncodeHooks,
     ) -> Result<(), Malformed> {
         let start = self.0.len();
-        self.0.extend_from_slice(&(spelling.index() as u32).to_le_bytes());
+        // The driver's own work between two fills pushes the buffer out of the cache.
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: a prefetch of any address is harmless.
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T0>(self.0.as_ptr().wrapping_add(start + 512).cast());
+        }
+        codec::append(&mut self.0, &(spelling.index() as u32).to_le_bytes());
         // SAFETY: the caller vouches for `args`.
         unsafe { codec::encode(args, Outputs::Absent, &mut self.0, hooks) }.inspect_err(|_| self.0.truncate(start))?;
         let len = self.0.len() - start - 4;
-        self.0[start + 2..start + 4].copy_from_slice(&(len.min(LONG.into()) as u16).to_le_bytes());
+        [self.0[start + 2], self.0[start + 3]] = (len.min(LONG.into()) as u16).to_le_bytes();
         if len >= LONG.into() {
             self.insert_length(start + 4, len);
         }

@@ -62,13 +62,26 @@ pub fn salvage(trace: &Path) -> io::Result<()> {
     if !journal.exists() {
         return Ok(());
     }
-    let mut file = ChunkFile::open(trace, FileKind::Trace).map_err(io::Error::other)?;
-    if !file.is_complete() {
+    let open = || ChunkFile::open(trace, FileKind::Trace).map_err(io::Error::other);
+    let mut rest = Vec::new();
+    if !open()?.is_complete() {
+        let mut file = open()?;
         file.extend_from(&journal);
-        let mut writer = file.reopen()?;
         for chunk in file.chunks().iter().filter(|chunk| chunk.is_in_journal()) {
-            writer.append(&file.read(chunk).map_err(io::Error::other)?)?;
+            rest.push((chunk.stream_range().start, file.read(chunk).map_err(io::Error::other)?));
         }
     }
-    fs::remove_file(journal)
+    let append_rest = || {
+        let file = open()?;
+        let end = file.chunks().last().map_or(0, |last| last.stream_range().end);
+        let mut writer = file.reopen()?;
+        rest.iter().filter(|(offset, _)| *offset >= end).try_for_each(|(_, bytes)| writer.append(bytes))
+    };
+    match if rest.is_empty() { Ok(()) } else { append_rest() } {
+        // The journal takes at least the room that its contents need.
+        Err(error) if error.kind() == io::ErrorKind::StorageFull => {
+            fs::remove_file(journal).and_then(|()| append_rest())
+        }
+        appended => appended.and_then(|()| fs::remove_file(journal)),
+    }
 }

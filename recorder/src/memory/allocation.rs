@@ -180,7 +180,8 @@ impl Allocation {
         for range in std::mem::take(&mut self.ranges.to_detach) {
             let pages = mirror.shared_pages(&range);
             let bytes = pages.iter().map(Range::len).sum();
-            if pages.iter().any(|pages| self.ranges.hazards(context).in_flight(pages)) {
+            let hazards = self.ranges.hazards(context);
+            if pages.iter().any(|pages| hazards.in_flight(pages) || (context.busy && hazards.opaque.overlaps(pages))) {
                 self.ranges.to_detach.insert(range);
             } else if let Some(left) = context.detachable.checked_sub(bytes) {
                 context.detachable = left;

@@ -137,7 +137,7 @@ impl Allocator {
             Some((program, spare, device)) => {
                 (View::Mirrored(Mirror::shared(program, spare, live(&device)).ok()?), device)
             }
-            None => Pages::private(size).ok().and_then(|device| Some((self.shadow(live(&device))?, device)))?,
+            None => Pages::pinnable(size).ok().and_then(|device| Some((self.shadow(live(&device))?, device)))?,
         };
         let mut import = Importer::import_info(&pages);
         import.p_next = info.p_next;

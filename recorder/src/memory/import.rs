@@ -1,6 +1,6 @@
 //! Gives the driver the recorder's own pages, through `VK_EXT_external_memory_host`.
 
-use super::pages::{self, Pages, Views};
+use super::pages::{self, Pages};
 use crate::device::Driver;
 use ash::{ext::external_memory_host, vk};
 use std::sync::Arc;
@@ -24,7 +24,7 @@ impl Importer {
         if limits.min_imported_host_pointer_alignment as usize > pages::system_page() {
             return None;
         }
-        let pages = Views::new(TRIAL_BYTES).map(|views| views.device).or_else(|_| Pages::private(TRIAL_BYTES)).ok()?;
+        let pages = Pages::pinnable(TRIAL_BYTES).ok()?;
         let calls = external_memory_host::DeviceFn::load(|name| driver.address_of(name));
         let mut allowed = vk::MemoryHostPointerPropertiesEXT::default();
         let (device, start) = (driver.calls.handle(), pages.live().start().cast());

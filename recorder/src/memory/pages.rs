@@ -104,6 +104,11 @@ impl Pages {
         Self::map(len, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1)
     }
 
+    /// For a driver to import. After a fork, a write would move a private page away from under the device.
+    pub fn pinnable(len: usize) -> io::Result<Self> {
+        Self::map(len, libc::MAP_SHARED | libc::MAP_ANONYMOUS, -1)
+    }
+
     fn map(len: usize, flags: libc::c_int, file: RawFd) -> io::Result<Self> {
         let len = len.max(1).checked_next_multiple_of(system_page()).ok_or(io::ErrorKind::OutOfMemory)?;
         let access = libc::PROT_READ | libc::PROT_WRITE;

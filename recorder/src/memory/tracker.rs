@@ -165,13 +165,13 @@ impl Tracker {
         for memory in &self.open {
             self.allocations.entry(*memory).and_modify(|allocation| allocation.collect(&mut self.context));
         }
+        self.apply_announced();
     }
 
     /// Collects, and then takes the batches to be in flight.
     pub fn submit(&mut self, queue: vk::Queue, batches: Vec<(Batch, Vec<&[Effect]>)>, fence: vk::Fence) {
         batches.iter().flat_map(|(_, effects)| effects).for_each(|effects| self.shade_all(effects));
         self.collect();
-        self.apply_announced();
         for (mut batch, effects) in batches {
             batch.transfers = effects.into_iter().flatten().filter_map(|effect| self.begin_transfer(effect)).collect();
             self.progress.submit(queue, batch);

@@ -51,15 +51,14 @@ pub struct Options {
 /// A run that left a trace.
 pub struct Recorded {
     /// The trace with the most GPU work. After a failed run it may not have the name that was asked for.
+    #[allow(dead_code)]
     pub trace: PathBuf,
     /// The program's own status if that is not zero, or else whether the trace was written in full.
     pub exit: Exit,
 }
 
 pub fn run(args: Args) -> Outcome {
-    let recorded = record(&args.output, &args.program, &args.options)?;
-    let _ = recorded.trace;
-    Ok(recorded.exit)
+    record(&args.output, &args.program, &args.options).map(|recorded| recorded.exit)
 }
 
 /// Runs `program`, which is not empty, under the recorder, and says on standard error what came of it.
