@@ -37,7 +37,7 @@ impl Chunk {
 pub struct ChunkFile {
     path: PathBuf,
     map: Mmap,
-    journal: Option<Mmap>,
+    journal: Vec<u8>,
     id: FileId,
     version: u32,
     chunks: Vec<Chunk>,
@@ -135,14 +135,16 @@ impl ChunkFile {
             let map = map(path)?;
             let (id, version) = check_header(&map, kind)?;
             let (chunks, complete) = index(&map, id)?;
-            Ok(Self { path: path.into(), map, journal: None, id, version, chunks, complete })
+            Ok(Self { path: path.into(), map, journal: Vec::new(), id, version, chunks, complete })
         };
         open().map_err(|fault| ReadError { path: path.into(), fault })
     }
 
     /// Continues an incomplete file with the chunks that follow on in `journal`, wherever in it they lie.
     pub fn extend_from(&mut self, journal: &Path) {
-        let Ok(journal) = map(journal) else { return };
+        // Not mapped: its writer may still be changing it, and touching its holes on a full tmpfs raises SIGBUS.
+        let is_plausible = journal.metadata().is_ok_and(|it| it.is_file() && it.len() <= limits::CHUNK_BYTES as u64);
+        let Some(Ok(journal)) = is_plausible.then(|| std::fs::read(journal)) else { return };
         let found = memchr::memmem::find_iter(&journal, CHUNK_MARK).filter_map(|position| {
             let header = ChunkHeader::from_bytes(journal[position..].first_chunk()?, self.id)?;
             let chunk = Chunk { header, position, in_journal: true };
@@ -153,7 +155,7 @@ impl ChunkFile {
         while let Some(chunk) = by_offset.remove(&self.chunks.last().map_or(0, |last| last.stream_range().end)) {
             self.chunks.push(chunk);
         }
-        self.journal = Some(journal);
+        self.journal = journal;
     }
 
     pub fn path(&self) -> &Path {
@@ -186,8 +188,8 @@ impl ChunkFile {
 
     /// Checks and unpacks one chunk.
     pub fn read(&self, chunk: &Chunk) -> Result<Vec<u8>, ReadError> {
-        let map = self.journal.as_ref().filter(|_| chunk.in_journal).unwrap_or(&self.map);
-        let (stored, size) = (&map[chunk.stored_range()], chunk.header.plain_size as usize);
+        let source = if chunk.in_journal { &self.journal[..] } else { &self.map[..] };
+        let (stored, size) = (&source[chunk.stored_range()], chunk.header.plain_size as usize);
         if self.id.checksum(stored) != chunk.header.checksum {
             return Err(self.damage(chunk, Malformed::new("the chunk that starts there fails its checksum")));
         }
@@ -195,7 +197,9 @@ impl ChunkFile {
             Coding::Zstd => zstd::bulk::decompress(stored, size).ok(),
             _ => Some(stored.to_vec()),
         };
-        release(map, chunk.stored_range());
+        if !chunk.in_journal {
+            release(&self.map, chunk.stored_range());
+        }
         plain
             .filter(|plain| plain.len() == size)
             .ok_or_else(|| self.damage(chunk, Malformed::new("the chunk that starts there cannot be unpacked")))

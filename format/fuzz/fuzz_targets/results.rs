@@ -1,0 +1,21 @@
+//! Reads a results file, and follows every index in it as a report does.
+#![no_main]
+
+use std::hint::black_box;
+use vklap_format::{container::FileKind, results::Results};
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let file = vklap_fuzz::file_of(FileKind::Results, &[], input);
+    let Ok(results) = Results::read(file.path()) else { return };
+    for site in &results.sites {
+        black_box(results.labels(site.path));
+        black_box(site.pipeline.map(|pipeline| &results.pipelines[pipeline.index()]));
+        black_box(site.pass.map(|pass| &results.sites[pass.index()]));
+    }
+    for lap in &results.laps {
+        for sample in &lap.samples {
+            let execution = &lap.executions[sample.execution.index()];
+            black_box((&results.sites[sample.site.index()], &results.run.queues[execution.queue.index()]));
+        }
+    }
+});
