@@ -2,4 +2,5 @@
 
 pub mod gpu;
 pub mod plan;
+mod spirv;
 pub mod survey;

@@ -1,7 +1,9 @@
 //! One module for each subcommand: its arguments and a `run` function.
 
+mod check;
 mod compare;
 mod completions;
+mod devices;
 mod dump;
 mod fixture;
 mod history;
@@ -33,6 +35,10 @@ pub enum Command {
     /// Writes the man pages into a folder
     #[command(hide = true)]
     Man { folder: std::path::PathBuf },
+    /// Says whether a device can replay a trace, and with which adjustments
+    Check(check::Args),
+    /// Lists the Vulkan devices of this machine
+    Devices(devices::Args),
     /// Says what a trace or a results file holds
     Info(info::Args),
     /// Prints every call of a trace with its arguments
@@ -48,6 +54,8 @@ impl Command {
     pub fn run(self) -> Outcome {
         match self {
             Self::Record(args) => record::run(args),
+            Self::Check(args) => check::run(args),
+            Self::Devices(args) => devices::run(&args),
             Self::Info(args) => info::run(args),
             Self::Dump(args) => dump::run(args),
             Self::Layer(args) => layer::run(args),

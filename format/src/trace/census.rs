@@ -111,6 +111,12 @@ impl Census {
         Ok(())
     }
 
+    /// Counts one call of a block, for a caller that walks the block itself instead of adding it.
+    #[inline]
+    pub fn count(&mut self, spelling: Spelling) {
+        self.calls[spelling.index()] += 1;
+    }
+
     /// The commands that were called, and how often.
     pub fn commands(&self) -> impl Iterator<Item = (Spelling, u64)> {
         Spelling::all().zip(self.calls.iter().copied()).filter(|&(_, count)| count > 0)

@@ -94,7 +94,7 @@ impl Abilities {
 
     /// # Safety
     /// `at` is an `id`.
-    unsafe fn read_properties(&mut self, id: StructId, at: *const u8) {
+    pub(crate) unsafe fn read_properties(&mut self, id: StructId, at: *const u8) {
         for field in id.info().fields {
             let count = match field.shape {
                 Shape::Value => 1,
@@ -118,8 +118,8 @@ impl Abilities {
         }
     }
 
-    pub fn has(&self, feature: Feature) -> bool {
-        self.features.contains_key(&feature)
+    pub fn feature_names(&self) -> std::collections::BTreeSet<&'static str> {
+        self.features.keys().map(|feature| feature.0).collect()
     }
 
     /// The struct that enables a supported feature.

@@ -76,6 +76,33 @@ impl Gpu {
         text(self.properties.device_name_as_c_str())
     }
 
+    pub fn kind(&self) -> &'static str {
+        match self.properties.device_type {
+            vk::PhysicalDeviceType::DISCRETE_GPU => "discrete",
+            vk::PhysicalDeviceType::INTEGRATED_GPU => "integrated",
+            vk::PhysicalDeviceType::VIRTUAL_GPU => "virtual",
+            vk::PhysicalDeviceType::CPU => "software",
+            _ => "other",
+        }
+    }
+
+    /// The most that a queue family can do.
+    pub fn family_kind(flags: vk::QueueFlags) -> &'static str {
+        use vk::QueueFlags as Flags;
+        let kinds = [(Flags::GRAPHICS, "graphics"), (Flags::COMPUTE, "compute"), (Flags::TRANSFER, "transfer")];
+        kinds.into_iter().find(|kind| flags.contains(kind.0)).map_or("other", |kind| kind.1)
+    }
+
+    /// The size of its largest device-local heap.
+    pub fn local_bytes(&self) -> u64 {
+        let heaps = self.memory.memory_heaps_as_slice().iter();
+        heaps
+            .filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL))
+            .map(|heap| heap.size)
+            .max()
+            .unwrap_or(0)
+    }
+
     /// Whether it has a core version (`VK_VERSION_1_2`) or an extension.
     pub fn offers(&self, provider: &str) -> bool {
         match ApiVersion::named(provider) {

@@ -1,26 +1,36 @@
-//! Sets a survey against a device: what to enable, what to leave out, or why the trace cannot run there.
+//! Sets a survey against a device: what to enable, what to change, or why the trace cannot run there.
+//!
+//! - `judge`, `rules`: each need met, worked around or refused.
+//! - `formats`, `offsets`, `queues`: the subjects that are judged as a whole.
+//! - `enabled`: the device's extensions and features.
+//! - `standing`: what every replay does without the driver.
+//! - `refusal`: saying what is missing.
 
 mod enabled;
+mod formats;
+mod judge;
+mod offsets;
 mod queues;
+mod refusal;
+mod rules;
 mod standing;
 
+pub(crate) use offsets::Mirrors;
 pub use queues::QueuePlan;
+pub use refusal::{Lack, Refusal};
 
 use crate::{
     gpu::{Abilities, Feature, Gpu, Instance},
-    survey::Survey,
+    survey::{ImageKind, Survey},
 };
-use ash::prelude::VkResult;
-use enabled::{Enabled, Enabler};
+use ash::{prelude::VkResult, vk};
+use enabled::Enabled;
+use judge::Judge;
+use rustc_hash::FxHashMap;
 use vklap_format::{
     results::Adjustment,
-    schema::{Command, StructId},
+    schema::{Command, EnumId, StructId},
 };
-
-/// What the device lacks.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Refusal(String);
 
 /// What the replay itself may use.
 #[derive(Clone, Copy, Debug, Default)]
@@ -31,35 +41,90 @@ pub struct Extras {
     pub buffer_device_address: bool,
 }
 
+/// How recorded calls are rewritten for the device. All is empty on the device that recorded them.
+#[derive(Default)]
+pub(crate) struct Changes {
+    /// By enum: values or single flags, and what takes their place.
+    values: FxHashMap<EnumId, Vec<(i64, i64)>>,
+    /// What is left of the usage of images that the device cannot make with all of it.
+    pub image_usages: FxHashMap<ImageKind, vk::ImageUsageFlags>,
+    /// To be trimmed from shaders.
+    pub capabilities: Vec<spirv::Capability>,
+    pub spirv_extensions: Vec<Box<str>>,
+    /// Commands that are replayed by way of others.
+    pub emulated: Vec<Command>,
+    pub emulates_push_descriptors: bool,
+    /// A stage that holds its code gets a module.
+    pub makes_modules: bool,
+    /// The survey's idle shaders and pipelines are not created.
+    pub skips_idle: bool,
+    pub mirrors: Mirrors,
+}
+
+impl Changes {
+    fn replace(&mut self, id: EnumId, recorded: i64, with: i64) {
+        let pairs = self.values.entry(id).or_default();
+        if !pairs.contains(&(recorded, with)) {
+            pairs.push((recorded, with));
+        }
+    }
+
+    pub fn value(&self, id: EnumId, recorded: i64) -> i64 {
+        let Some(pairs) = self.values.get(&id) else { return recorded };
+        if !id.info().is_flags {
+            return pairs.iter().find(|pair| pair.0 == recorded).map_or(recorded, |pair| pair.1);
+        }
+        if id == EnumId::ShaderStageFlagBits && recorded == i64::from(vk::ShaderStageFlags::ALL.as_raw()) {
+            return recorded;
+        }
+        pairs.iter().filter(|pair| recorded & pair.0 != 0).fold(recorded, |flags, pair| flags & !pair.0 | pair.1)
+    }
+}
+
+/// The calls that [`Survey::idle`] numbers.
+pub(crate) fn creates_shaders(command: Command) -> bool {
+    matches!(command, Command::CreateShaderModule | Command::CreateGraphicsPipelines | Command::CreateComputePipelines)
+}
+
 pub struct Plan {
     pub adjustments: Vec<Adjustment>,
     pub queues: QueuePlan,
     pub extras: Extras,
+    pub(crate) changes: Changes,
     enabled: Enabled,
     /// By [`StructId`].
     kept: Vec<bool>,
+    /// By [`Command`].
+    run: Vec<bool>,
 }
 
 impl Plan {
     pub fn new(survey: &Survey, instance: &Instance, gpu: &Gpu) -> Result<Self, Refusal> {
         let abilities = Abilities::query(instance, gpu);
-        let mut enabler = Enabler::new(gpu, &abilities);
-        for name in &survey.extensions {
-            enabler.provider(name);
+        let mut judge = Judge::new(survey, instance, gpu, &abilities);
+        judge.uses(&survey.uses);
+        judge.images();
+        judge.offsets();
+        let queues = judge.queues();
+        if !judge.lacks.is_empty() {
+            return Err(Refusal::new(survey, gpu, judge.lacks));
         }
-        for &feature in &survey.features {
-            enabler.feature(feature);
-        }
+        judge.idle_uses();
+        let device = &mut judge.enabler;
+        device.provider("VK_KHR_portability_subset");
         let extras = Extras {
-            host_query_reset: enabler.feature(Feature("hostQueryReset")),
-            calibrated_timestamps: enabler.any(&["VK_EXT_calibrated_timestamps"])
-                || enabler.any(&["VK_KHR_calibrated_timestamps"]),
-            pipeline_statistics: enabler.feature(Feature("pipelineStatisticsQuery")),
-            buffer_device_address: enabler.enabled.has(Feature("bufferDeviceAddress")),
+            host_query_reset: device.feature(Feature("hostQueryReset")),
+            calibrated_timestamps: device.provider("VK_EXT_calibrated_timestamps")
+                || device.provider("VK_KHR_calibrated_timestamps"),
+            pipeline_statistics: device.feature(Feature("pipelineStatisticsQuery")),
+            buffer_device_address: device.enabled.has(Feature("bufferDeviceAddress")),
         };
+        let adjustments = standing::adjustments(survey, gpu).into_iter().chain(judge.adjustments()).collect();
+        let Judge { enabler, changes, skipped, .. } = judge;
         let enabled = enabler.enabled;
-        let kept = StructId::ALL.iter().map(|id| enabled.provides_any(id.info().providers)).collect();
-        Ok(Self { adjustments: Vec::new(), queues: QueuePlan::new(survey, gpu), extras, enabled, kept })
+        let kept = StructId::ALL.iter().map(|&id| rules::is_usable(&enabled, id)).collect();
+        let run = Command::ALL.iter().map(|command| !skipped.contains(command)).collect();
+        Ok(Self { adjustments, queues, extras, changes, enabled, kept, run })
     }
 
     pub fn create_device(&self, instance: &Instance, gpu: &Gpu) -> VkResult<ash::Device> {
@@ -74,7 +139,7 @@ impl Plan {
 
     /// False for a command that is harmless to skip on this device, and must be skipped.
     #[inline]
-    pub fn runs(&self, _command: Command) -> bool {
-        true
+    pub fn runs(&self, command: Command) -> bool {
+        self.run[command as usize]
     }
 }

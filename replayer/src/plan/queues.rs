@@ -1,6 +1,10 @@
 //! Which queue of the device stands in for each recorded one.
 
-use crate::{gpu::Gpu, survey::Survey};
+use super::judge::Judge;
+use crate::{
+    gpu::Gpu,
+    survey::{FamilyUse, Survey},
+};
 use ash::vk::{self, QueueFlags};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -25,8 +29,42 @@ fn kind(flags: QueueFlags) -> QueueFlags {
     flags & (QueueFlags::GRAPHICS | QueueFlags::COMPUTE)
 }
 
+/// Barriers may name any stage that the recorded family had, so its stand-in has them all if the device allows.
+fn fits(family: &vk::QueueFamilyProperties, used: &FamilyUse) -> bool {
+    let any_texel = vk::Extent3D { width: 1, height: 1, depth: 1 };
+    family.queue_flags.intersects(QueueFlags::GRAPHICS | QueueFlags::COMPUTE | QueueFlags::TRANSFER)
+        && family.queue_flags.contains(kind(used.flags))
+        && (!used.copies_images || family.min_image_transfer_granularity == any_texel)
+}
+
+impl Judge<'_> {
+    pub(super) fn queues(&mut self) -> QueuePlan {
+        let (survey, plan) = (self.survey, QueuePlan::new(self.survey, self.gpu));
+        for (&(device, recorded), used) in &survey.families {
+            let family = plan.family(device, recorded);
+            let flags = self.gpu.families[family as usize].queue_flags;
+            if let Some(site) = used.draws.filter(|_| !flags.contains(QueueFlags::GRAPHICS)) {
+                self.lack(site, "VK_QUEUE_GRAPHICS_BIT", "");
+            }
+            if family != recorded || kind(flags) != kind(used.flags) {
+                let item =
+                    format!("{recorded} ({}) on {family} ({})", Gpu::family_kind(used.flags), Gpu::family_kind(flags));
+                self.note("queues", "Queue families run on others", item);
+            }
+        }
+        let mut taken = rustc_hash::FxHashSet::default();
+        for queue in &survey.queues {
+            if !taken.insert((queue.device, plan.queue(queue.device, queue.family, queue.index))) {
+                let item = format!("queue {} of family {}", queue.index, queue.family);
+                self.note("queues", "These share a queue with another, so their work cannot overlap", item);
+            }
+        }
+        plan
+    }
+}
+
 impl QueuePlan {
-    pub(super) fn new(survey: &Survey, gpu: &Gpu) -> Self {
+    fn new(survey: &Survey, gpu: &Gpu) -> Self {
         let families = || (0u32..).zip(&gpu.families).filter(|(_, family)| family.queue_count > 0);
         let general = families().min_by_key(|(_, family)| {
             let lacks = |flag| !family.queue_flags.contains(flag);
@@ -35,13 +73,7 @@ impl QueuePlan {
         let mut plan = Self { general: general.map_or(0, |(index, _)| index), ..Self::default() };
         let mut taken = FxHashMap::default();
         for (&(device, recorded), used) in &survey.families {
-            let fits = |family: &vk::QueueFamilyProperties| {
-                let whole = vk::Extent3D { width: 1, height: 1, depth: 1 };
-                family.queue_flags.intersects(QueueFlags::GRAPHICS | QueueFlags::COMPUTE | QueueFlags::TRANSFER)
-                    && family.queue_flags.contains(kind(used.flags))
-                    && family.min_image_transfer_granularity == whole
-            };
-            let best = families().filter(|(_, family)| fits(family)).min_by_key(|(_, family)| {
+            let best = families().filter(|(_, family)| fits(family, used)).min_by_key(|(_, family)| {
                 let flags = family.queue_flags;
                 (family.timestamp_valid_bits == 0, kind(flags).as_raw().count_ones(), flags.as_raw().count_ones())
             });

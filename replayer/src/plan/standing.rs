@@ -1,13 +1,19 @@
 //! What every replay does without the driver's help, and so never asks of a device.
 
-use crate::gpu::Feature;
-use vklap_format::schema::Extension;
+use crate::{
+    gpu::{ApiVersion, Feature, Gpu},
+    survey::{Need, Survey},
+};
+use vklap_format::{
+    results::Adjustment,
+    schema::{Command, Extension, StructId},
+};
 
 /// Parts of the names of such extensions.
 const REPLACED: &[&str] = &[
     "swapchain",
     "surface",
-    "present",
+    "_present",
     "display",
     "_hdr_metadata",
     "_hdr_vivid",
@@ -47,4 +53,34 @@ pub(super) fn replaces(extension: &str) -> bool {
 pub(super) fn replaces_feature(feature: Feature) -> bool {
     feature.0.ends_with("CaptureReplay")
         || matches!(feature.0, "privateData" | "bufferDeviceAddressMultiDevice" | "globalPriorityQuery")
+}
+
+/// False for a feature that no replay enables, on any device.
+pub(super) fn passes_on(feature: Feature) -> bool {
+    let holds = |id: &&StructId| Feature::is_holder(**id) && Feature::members(**id).any(|member| member.0 == feature);
+    let mut providers = StructId::ALL.iter().filter(holds).flat_map(|id| id.info().providers);
+    !replaces_feature(feature) && providers.any(|name| !replaces(name))
+}
+
+/// Those of the replayer's own ways that this trace meets.
+pub(super) fn adjustments(survey: &Survey, gpu: &Gpu) -> Vec<Adjustment> {
+    let (mut all, recorded) = (Vec::new(), &survey.census.devices);
+    let mut add = |applies: bool, topic: &str, text: &str| {
+        all.extend(applies.then(|| Adjustment { topic: topic.into(), text: text.into() }))
+    };
+    let calls = |command| survey.uses.needs.contains_key(&Need::Command(command));
+    let newest = recorded.iter().map(|device| ApiVersion::of(device.api_version)).max().unwrap_or_default();
+    add(newest > gpu.version, "version", &format!("Recorded on Vulkan {newest}, and replayed on {}.", gpu.version));
+    add(calls(Command::CreateSwapchainKHR), "swapchain", "Swapchain images are ordinary images, and nothing is shown.");
+    let own_types = || gpu.memory.memory_types_as_slice().iter().map(|ty| ty.property_flags.as_raw());
+    let same_types = recorded.iter().all(|device| device.memory_types.iter().copied().eq(own_types()));
+    add(!same_types, "memory", "The device has other memory types; each allocation gets the nearest to its own.");
+    let is_external = |need: &Need| match need {
+        Need::Struct(id) => ["VkImportMemory", "VkExportMemory"].iter().any(|start| id.info().name.starts_with(start)),
+        _ => false,
+    };
+    add(survey.uses.needs.keys().any(is_external), "memory", "Imported and exported memory is ordinary memory.");
+    add(survey.follows_addresses, "addresses", "Device addresses in constants and in buffers are relocated.");
+    add(calls(Command::CmdExecuteCommands), "commands", "Secondary command buffers are recorded into their primaries.");
+    all
 }

@@ -1,0 +1,119 @@
+//! Descriptor offsets that the device's alignment forbids.
+//!
+//! A buffer that shaders only read at such offsets gets a *mirror*: a second buffer that holds copies of it, each
+//! moved down by one of the remainders in use. An offset is then replaced by its aligned part within the right copy.
+//! The mapping is linear, so a descriptor's offset and a dynamic offset are mapped apart and still add up.
+
+use super::judge::Judge;
+use crate::survey::BufferKey;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+
+/// Dynamic offsets have 32 bits, and every device can allocate this much.
+const LARGEST_MIRROR: u64 = 1 << 30;
+
+pub struct Mirror {
+    /// How far each copy is moved down.
+    pub shifts: BTreeSet<u64>,
+    /// Between one copy and the next.
+    pub stride: u64,
+    /// Whether the device may write the original, which makes the copies stale.
+    pub written: bool,
+}
+
+#[derive(Default)]
+pub struct Mirrors {
+    pub buffers: FxHashMap<BufferKey, Mirror>,
+    pub uniform_alignment: u64,
+    pub texel_alignment: u64,
+    /// Every shift is a multiple of this.
+    step: u64,
+    /// The stride of all mirrors that are bound with odd dynamic offsets, so that a bind need not know its buffers.
+    dynamic_stride: u64,
+}
+
+impl Mirrors {
+    /// Where the copy with this shift starts.
+    pub fn start(&self, stride: u64, shift: u64) -> u64 {
+        shift / self.step * stride
+    }
+
+    pub fn size(&self, mirror: &Mirror) -> u64 {
+        self.start(mirror.stride, mirror.shifts.last().copied().unwrap_or(0)).saturating_add(mirror.stride)
+    }
+
+    /// Where the byte at `offset` is found at a multiple of `alignment`.
+    pub fn offset(&self, stride: u64, alignment: u64, offset: u64) -> u64 {
+        self.start(stride, offset % alignment).wrapping_add(offset - offset % alignment)
+    }
+
+    pub fn dynamic_offset(&self, offset: u32) -> u32 {
+        self.offset(self.dynamic_stride, self.uniform_alignment, offset.into()) as u32
+    }
+}
+
+impl Judge<'_> {
+    pub(super) fn offsets(&mut self) {
+        let limits = &self.gpu.properties.limits;
+        let (uniform, texel) =
+            (limits.min_uniform_buffer_offset_alignment.max(1), limits.min_texel_buffer_offset_alignment.max(1));
+        let mut mirrors = Mirrors { uniform_alignment: uniform, texel_alignment: texel, ..Mirrors::default() };
+        let (mut remainders, mut dynamic) = (256u64, Vec::new());
+        for (&key, odd) in &self.survey.odd_offsets {
+            let of_uniform =
+                odd.uniform.iter().map(|&(own, added)| [own, added].map(|offset| u64::from(offset) % uniform));
+            let parts: Vec<_> = of_uniform.chain(odd.texel.iter().map(|&own| [u64::from(own) % texel, 0])).collect();
+            if parts.iter().all(|&pair| pair == [0, 0]) {
+                continue;
+            }
+            remainders = parts.iter().fold(remainders, |all, pair| all | pair[0] | pair[1]);
+            let stride = key.size.min(LARGEST_MIRROR).next_multiple_of(uniform.max(texel));
+            // A dynamic descriptor points into the mirror even while its offset is aligned.
+            let shifts = parts.iter().map(|pair| pair[0] + pair[1]).chain([0]).collect();
+            mirrors.buffers.insert(key, Mirror { shifts, stride, written: odd.written });
+            if parts.iter().any(|pair| pair[1] != 0) {
+                mirrors.dynamic_stride = mirrors.dynamic_stride.max(stride);
+                dynamic.push(key);
+            }
+        }
+        mirrors.step = 1 << remainders.trailing_zeros();
+        for key in dynamic {
+            mirrors.buffers.entry(key).and_modify(|mirror| mirror.stride = mirrors.dynamic_stride);
+        }
+        for (key, mirror) in &mirrors.buffers {
+            let odd = &self.survey.odd_offsets[key];
+            let is_texel = odd.texel.iter().any(|&offset| u64::from(offset) % texel != 0);
+            let (name, alignment) = match is_texel {
+                true => ("minTexelBufferOffsetAlignment", texel),
+                false => ("minUniformBufferOffsetAlignment", uniform),
+            };
+            if mirrors.size(mirror) > LARGEST_MIRROR {
+                self.lack(
+                    odd.site,
+                    name,
+                    format!(" of {}, not {alignment}, for a buffer of {} bytes", mirrors.step, key.size),
+                );
+            } else {
+                let opening = "Buffers are read from aligned copies, whose upkeep adds to the time of frames";
+                self.note("offsets", opening, format!("{name} is {alignment}"));
+            }
+        }
+        self.changes.mirrors = mirrors;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_offset_and_a_dynamic_offset_still_reach_the_same_byte() {
+        let mirrors = Mirrors { uniform_alignment: 256, step: 16, dynamic_stride: 4096, ..Mirrors::default() };
+        for (own, added) in (0..1024).step_by(16).flat_map(|own| (0..1024).step_by(48).map(move |added| (own, added))) {
+            let parts = [mirrors.offset(4096, 256, own), mirrors.dynamic_offset(added as u32).into()];
+            assert_eq!(parts.map(|part| part % 256), [0, 0]);
+            let (copy, within) = ((parts[0] + parts[1]) / 4096, (parts[0] + parts[1]) % 4096);
+            assert_eq!(copy * 16 + within, own + added);
+        }
+    }
+}

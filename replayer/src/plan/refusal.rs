@@ -1,0 +1,60 @@
+//! Says what a device lacks, and where the trace uses it.
+
+use crate::{
+    gpu::Gpu,
+    survey::{Site, Survey},
+};
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Lack {
+    /// A feature, extension, format or limit, by its name in Vulkan.
+    pub name: String,
+    /// How it is needed, where the name does not say all: ` of 1024, not 256`.
+    pub detail: String,
+    /// The first call that needs it, as `vklap dump` numbers them.
+    pub call: u64,
+    /// Like `pipeline "marks", call 41`.
+    pub place: String,
+}
+
+#[derive(Debug)]
+pub struct Refusal {
+    trace: String,
+    device: String,
+    /// In the order of the trace.
+    pub lacks: Vec<Lack>,
+}
+
+impl Refusal {
+    pub(super) fn new(survey: &Survey, gpu: &Gpu, mut found: Vec<(Site, String, String)>) -> Self {
+        found.sort();
+        let mut lacks = Vec::<Lack>::new();
+        for (site, name, detail) in found {
+            if !lacks.iter().any(|lack| lack.name == name && lack.detail == detail) {
+                lacks.push(Lack { name, detail, call: site.call, place: survey.describe(site) });
+            }
+        }
+        Self { trace: survey.name.clone(), device: gpu.name(), lacks }
+    }
+}
+
+impl fmt::Display for Lack {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}{} ({})", self.name, self.detail, self.place)
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { trace, device, lacks } = self;
+        if let [only] = &lacks[..] {
+            return write!(f, "{trace} needs {only}, which {device} lacks. See \"vklap devices\".");
+        }
+        writeln!(f, "{trace} needs {} things that {device} lacks:", lacks.len())?;
+        lacks.iter().try_for_each(|lack| writeln!(f, "  {lack}"))?;
+        f.write_str("See \"vklap devices\".")
+    }
+}
+
+impl std::error::Error for Refusal {}

@@ -1,0 +1,80 @@
+//! What a trace asks of a device, and the first call that asks it.
+
+use crate::gpu::Feature;
+use ash::vk;
+use rustc_hash::FxHashMap;
+use vklap_format::schema::{Command, EnumId, StructId};
+
+/// A place in a trace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Site {
+    /// As `vklap dump` numbers calls.
+    pub call: u64,
+    /// Which of the objects that the call creates.
+    pub element: u32,
+    pub command: Command,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Tiling {
+    Optimal,
+    Linear,
+    Buffer,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Need {
+    Command(Command),
+    /// A struct of a chain that says more than its absence would.
+    Struct(StructId),
+    /// A value of an enum, or one flag.
+    Value(EnumId, i64),
+    Feature(Feature),
+    /// Any one of these core versions and extensions.
+    Provider(&'static [&'static str]),
+    /// A property that must be true, or have all these bits.
+    Property(&'static str, u32),
+    Format(vk::Format, Tiling, vk::FormatFeatureFlags),
+    /// The minor number.
+    SpirvVersion(u8),
+    Capability(spirv::Capability),
+    SpirvExtension(Box<str>),
+    /// A capability that a shader declares and does nothing with.
+    SpareCapability(spirv::Capability),
+    /// A shader that is compiled inside its pipeline's creation, with no module.
+    InlineShader,
+    ShaderBinary,
+    SubgroupSize(u32),
+    /// A descriptor that can be written through, at an offset that is a multiple of this and of no more.
+    Alignment(&'static str, u64),
+    /// The depth values of this format are copied to or from a buffer.
+    DepthBytes(vk::Format),
+}
+
+/// An upper bound among a device's properties: its name, and its index if it is an array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Limit(pub &'static str, pub Option<u8>);
+
+#[derive(Default)]
+pub struct Uses {
+    pub needs: FxHashMap<Need, Site>,
+    /// The highest value that each is held to.
+    pub limits: FxHashMap<Limit, (u64, Site)>,
+}
+
+impl Uses {
+    pub fn reaches(&self, limit: Limit, value: u64) -> bool {
+        self.limits.get(&limit).is_some_and(|highest| highest.0 >= value)
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        for (need, site) in other.needs {
+            self.needs.entry(need).or_insert(site);
+        }
+        for (limit, highest) in other.limits {
+            if !self.reaches(limit, highest.0) {
+                self.limits.insert(limit, highest);
+            }
+        }
+    }
+}
