@@ -1,7 +1,7 @@
 //! Living in somebody else's process on Linux: threads, signals, fork, unloading and exit.
 
 use crate::session::Session;
-use std::{cell::Cell, mem::MaybeUninit, ptr, sync::Once};
+use std::{cell::Cell, mem::MaybeUninit, os::fd::AsRawFd, ptr, sync::Once};
 use vklap_format::ThreadId;
 
 thread_local!(static THREAD: Cell<u32> = const { Cell::new(0) });
@@ -73,6 +73,14 @@ pub fn file_size_limit() -> u64 {
 
 pub fn limits_file_size() -> bool {
     file_size_limit() != libc::RLIM_INFINITY
+}
+
+/// The free bytes on the file system that holds `file`, if it says.
+pub fn room_beside(file: &std::fs::File) -> Option<u64> {
+    let mut system = MaybeUninit::uninit();
+    // SAFETY: the call fills `system` when it succeeds.
+    let system = unsafe { (libc::fstatvfs(file.as_raw_fd(), system.as_mut_ptr()) == 0).then(|| system.assume_init())? };
+    (system.f_blocks > 0).then(|| system.f_bavail.saturating_mul(system.f_frsize))
 }
 
 /// Whether these bytes can be read, found out without touching them.

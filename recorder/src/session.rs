@@ -30,6 +30,10 @@ const SUBMISSIONS_BEFORE_A_WINDOW: u32 = 1000;
 /// `exit` may be called by a signal handler that interrupted the holder of the lock.
 const PATIENCE_AT_EXIT: Duration = Duration::from_secs(5);
 
+/// With less room than this on the disk, the journal would take what the trace needs.
+const ROOM_FOR_A_JOURNAL: u64 = 64 << 20;
+const BYTES_BETWEEN_ROOM_CHECKS: u64 = 4 << 20;
+
 /// Leaked, and replaced in a forked child.
 static CURRENT: AtomicPtr<OnceLock<Session>> = AtomicPtr::new(ptr::null_mut());
 
@@ -48,6 +52,8 @@ struct Stream {
     marks: u32,
     submissions: u32,
     marking: Marking,
+    /// The size of the stream at which to look at the disk again.
+    next_room_check: u64,
     /// Where `--stop-after` ends the trace if it turns out to have no marks.
     provisional_end: Option<(Checkpoint, Totals)>,
 }
@@ -88,6 +94,22 @@ fn open_writer(output: Option<&Path>) -> io::Result<(TraceWriter, PathBuf)> {
 }
 
 impl Stream {
+    fn new(writer: TraceWriter) -> Self {
+        let marking = Marking::default();
+        Self { writer, calls: 0, marks: 0, submissions: 0, marking, next_room_check: 0, provisional_end: None }
+    }
+
+    fn check_room(&mut self) -> io::Result<()> {
+        if self.writer.stream_size() >= self.next_room_check {
+            self.next_room_check = self.writer.stream_size() + BYTES_BETWEEN_ROOM_CHECKS;
+            if process::room_beside(self.writer.file()).is_some_and(|room| room < ROOM_FOR_A_JOURNAL) {
+                self.next_room_check = u64::MAX;
+                return self.writer.drop_journal();
+            }
+        }
+        Ok(())
+    }
+
     fn totals(&self, work: &AtomicU64) -> Totals {
         let frames = if self.marks > 0 { self.marks } else { self.submissions };
         Totals { frames, calls: self.calls, work: work.load(Relaxed) + u64::from(self.submissions) }
@@ -127,9 +149,7 @@ impl Session {
         };
         match open_writer(session.settings.output.as_deref()) {
             Ok((writer, path)) => {
-                let marking = Marking::default();
-                let stream = Stream { writer, calls: 0, marks: 0, submissions: 0, marking, provisional_end: None };
-                *lock(&session.stream) = Some(stream);
+                *lock(&session.stream) = Some(Stream::new(writer));
                 session.tell(&Event::Started { process_id: std::process::id(), trace: path.into() });
             }
             Err(error) => session.fail(&format!("no trace can be created: {error}")),
@@ -193,8 +213,8 @@ impl Session {
         if self.is_stopped() {
             return;
         }
-        let result =
-            if self.limits_file_size { process::without_signals(|| work(&mut stream)) } else { work(&mut stream) };
+        let work = || stream.as_mut().map_or(Ok(()), Stream::check_room).and_then(|()| work(&mut stream));
+        let result = if self.limits_file_size { process::without_signals(work) } else { work() };
         if let Err(error) = result {
             self.fail(&format!("the trace could not be written in full: {error}"));
         }

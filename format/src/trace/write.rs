@@ -33,7 +33,7 @@ pub struct TraceWriter {
     path: PathBuf,
     /// Shares its position with the compressor's.
     file: File,
-    journal: Journal,
+    journal: Option<Journal>,
     chunk: Vec<u8>,
     chunk_offset: u64,
     chunk_began: Instant,
@@ -68,7 +68,7 @@ impl TraceWriter {
         close_record(&mut opening, 0, tag::OPENING);
         chunks.append(&opening)?;
 
-        let journal = Journal::create(path, chunks.id())?;
+        let journal = Some(Journal::create(path, chunks.id())?);
         let (to_compressor, inbox) = mpsc::channel::<Vec<u8>>();
         let (outbox, from_compressor) = mpsc::channel();
         let compressor = thread::Builder::new().name("vklap-compress".into()).spawn(move || {
@@ -166,10 +166,8 @@ impl TraceWriter {
             return Ok(());
         }
         // The trace may have room for compressed records where the journal has none for plain ones.
-        let journalled = self
-            .journal
-            .append(self.chunk_offset + self.committed as u64, &self.chunk[self.committed..])
-            .unwrap_or(false);
+        let (offset, fresh) = (self.chunk_offset + self.committed as u64, &self.chunk[self.committed..]);
+        let journalled = self.journal.as_mut().is_some_and(|journal| journal.append(offset, fresh).unwrap_or(false));
         self.committed = self.chunk.len();
         if !journalled {
             self.hand_off(0)
@@ -196,7 +194,22 @@ impl TraceWriter {
         self.chunk.clear();
         self.chunk.shrink_to(4 * CHUNK_TARGET);
         (self.committed, self.chunk_began) = (0, Instant::now());
-        self.journal.next_slot()
+        self.journal.as_mut().map_or(Ok(()), Journal::next_slot)
+    }
+
+    /// The bytes of all records so far, before compression.
+    pub fn stream_size(&self) -> u64 {
+        self.chunk_offset + self.chunk.len() as u64
+    }
+
+    pub fn file(&self) -> &File {
+        &self.file
+    }
+
+    /// Leaves the journal's room on the disk to the trace. From now on each commit waits for the compressor.
+    pub fn drop_journal(&mut self) -> io::Result<()> {
+        self.hand_off(0)?;
+        self.journal.take().map_or(Ok(()), |_| fs::remove_file(journal_path(&self.path)))
     }
 
     /// Waits until all records so far are in the trace itself.
