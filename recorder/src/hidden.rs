@@ -142,3 +142,22 @@ pub fn substitute(instance: &Instance, call: &Call) -> Option<Returned> {
     }
     Some(call.go_down())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ray_tracing_is_hidden_with_its_features_and_so_is_an_unknown_extension() {
+        assert_eq!(
+            ["VK_KHR_ray_query", "VK_EXT_yet_to_come", "VK_EXT_mesh_shader"].map(is_hidden),
+            [true, true, false]
+        );
+        let mut rays = vk::PhysicalDeviceRayQueryFeaturesKHR::default().ray_query(true);
+        let mut meshes = vk::PhysicalDeviceMeshShaderFeaturesEXT::default().mesh_shader(true);
+        let all = vk::PhysicalDeviceFeatures2::default().push_next(&mut rays).push_next(&mut meshes);
+        // SAFETY: the chain is writable.
+        unsafe { clear_chained(all.p_next) };
+        assert_eq!((rays.ray_query, meshes.mesh_shader), (vk::FALSE, vk::TRUE));
+    }
+}

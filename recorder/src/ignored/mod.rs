@@ -232,4 +232,46 @@ mod tests {
             assert!(unsafe { Rules::new(None).apply(id, zeros.as_mut_ptr().cast()) }.is_some(), "{id:?} has no rule");
         }
     }
+
+    #[test]
+    fn a_pipeline_library_is_read_only_in_its_own_part_and_an_unknown_struct_is_noted() {
+        use vklap_format::codec::{self, Outputs, Verbatim};
+        fn junk<T>() -> *const T {
+            ptr::without_provenance(0xdead_0000)
+        }
+        let unknown = vk::BaseInStructure { s_type: vk::StructureType::from_raw(1_000_999_000), ..Default::default() };
+        let mut rendering = vk::PipelineRenderingCreateInfo::default();
+        (rendering.color_attachment_count, rendering.p_color_attachment_formats) = (2, junk());
+        rendering.p_next = (&raw const unknown).cast();
+        let mut part = vk::GraphicsPipelineLibraryCreateInfoEXT::default();
+        (part.flags, part.p_next) =
+            (vk::GraphicsPipelineLibraryFlagsEXT::VERTEX_INPUT_INTERFACE, (&raw const rendering).cast());
+        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::LINE_STRIP);
+        let mut info = vk::GraphicsPipelineCreateInfo {
+            p_next: (&raw const part).cast(),
+            stage_count: 2,
+            p_stages: junk(),
+            p_input_assembly_state: &assembly,
+            p_tessellation_state: junk(),
+            p_viewport_state: junk(),
+            p_rasterization_state: junk(),
+            p_multisample_state: junk(),
+            p_depth_stencil_state: junk(),
+            p_color_blend_state: junk(),
+            ..Default::default()
+        };
+        // SAFETY: zeros are valid for every argument.
+        let call = CreateGraphicsPipelines {
+            create_info_count: 1,
+            p_create_infos: &mut info,
+            ..unsafe { std::mem::zeroed() }
+        };
+        let (mut rules, mut bytes, mut text, arena) = (Rules::new(None), Vec::new(), Vec::new(), Arena::new());
+        // SAFETY: the junk is all in places that Vulkan ignores.
+        unsafe { codec::encode(&call, Outputs::Absent, &mut bytes, &mut rules) }.unwrap();
+        let decoded = codec::decode(Command::CreateGraphicsPipelines, &bytes, &arena, &mut Verbatim).unwrap();
+        codec::print_args(&decoded, 0, &mut text);
+        assert!(String::from_utf8(text).unwrap().contains("VK_PRIMITIVE_TOPOLOGY_LINE_STRIP"));
+        assert_eq!(rules.unknown, [unknown.s_type]);
+    }
 }

@@ -177,3 +177,70 @@ impl Mirror {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{
+        super::{pages::Views, watch::Watcher},
+        *,
+    };
+
+    const SIZE: usize = 6 * PAGE;
+    /// The device writes the first half of this page, and the program the rest of it and all others.
+    const CONTESTED: usize = 2 * PAGE;
+
+    /// A replay runs the device's writes later than the recording did, and must still end with the same bytes.
+    fn run(mut mirror: Mirror, device: Live, seed: u64) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let (mut truth, mut replay, mut late) = (vec![0; SIZE], vec![0; SIZE], Vec::<(usize, Vec<u8>)>::new());
+        let (page, half) = (CONTESTED..CONTESTED + PAGE, CONTESTED..CONTESTED + PAGE / 2);
+        let (none, transferred) = (RangeSet::new(), RangeMap::new());
+        let hazards = |shaded| Hazards { shaded, transferred: &transferred, opaque: &none, word: 4 };
+        let shaded = RangeSet::from_iter([page.clone()]);
+        let detach = mirror.shared_pages(&page);
+        mirror.collect(&hazards(&none), &detach);
+
+        for _ in 0..400 {
+            let at = random.usize(..SIZE / 16) * 16;
+            // Few values, so that both sides often write what is already there.
+            let bytes: Vec<_> = (0..random.usize(1..=16)).map(|_| random.u8(..3)).collect();
+            let at = if random.bool() { CONTESTED + at % PAGE } else { at };
+            truth[at..at + bytes.len()].copy_from_slice(&bytes);
+            if half.contains(&at) {
+                device.write(at, &bytes);
+                late.push((at, bytes));
+            } else {
+                mirror.view().write(at, &bytes);
+            }
+            if random.u8(..4) == 0 {
+                let found = mirror.collect(&hazards(&shaded), &[]);
+                assert!(found.exact.0.iter().chain(&found.whole.0).all(|run| overlap(run, &half).is_empty()));
+                found
+                    .exact
+                    .0
+                    .into_iter()
+                    .for_each(|run| replay[run.clone()].copy_from_slice(mirror.baseline().get(run)));
+                found.whole.0.into_iter().for_each(|run| mirror.view().read(run.start, &mut replay[run]));
+                assert!(device.equals(0, &truth));
+                if random.bool() {
+                    late.drain(..).for_each(|(at, bytes)| replay[at..at + bytes.len()].copy_from_slice(&bytes));
+                    mirror.pull(&page, &mut |run| assert_eq!(overlap(&run, &half), run));
+                    assert!(replay == truth && mirror.view().equals(0, &truth));
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn program_and_device_can_write_one_page_under_each_method() {
+        for (seed, watcher) in (0..20).zip([None, Watcher::open().ok()].iter().cycle()) {
+            let device = Pages::private(SIZE).unwrap();
+            let view = Watched::new(Pages::private(SIZE).unwrap(), watcher.as_ref());
+            run(Mirror::shadow(view, device.live()).unwrap(), device.live(), seed);
+
+            let Views { program, device, spare } = Views::new(SIZE).unwrap();
+            let view = Watched::new(program, watcher.as_ref());
+            run(Mirror::shared(view, spare, device.live()).unwrap(), device.live(), seed);
+        }
+    }
+}
