@@ -65,6 +65,14 @@ impl Decoded<'_> {
         unsafe { &mut *self.args.cast() }
     }
 
+    /// The arguments as they are now, without outputs, in the form that [`decode`] reads.
+    pub fn encode_inputs(&self) -> Result<Vec<u8>, Malformed> {
+        let (id, mut bytes) = (self.command.info().args, Vec::new());
+        // SAFETY: decoded arguments are whole, and hold no junk pointer.
+        unsafe { super::encode::encode_struct(id, self.args, super::Outputs::Absent, &mut bytes, &mut super::Verbatim)? };
+        Ok(bytes)
+    }
+
     /// Replaces the device, queue or command buffer that the call is made on.
     #[inline]
     pub fn set_target(&mut self, target: impl vk::Handle) {

@@ -109,15 +109,16 @@ pub unsafe fn encode<A: Args>(args: &A, outputs: Outputs, out: &mut Vec<u8>, hoo
     Ok(())
 }
 
-#[cfg(test)]
+/// # Safety
+/// `base` is a valid `id`.
 pub(super) unsafe fn encode_struct(
     id: StructId,
-    base: *const u8,
+    base: *const u8, outputs: Outputs,
     out: &mut Vec<u8>,
     hooks: &mut impl EncodeHooks,
 ) -> Walked {
     // SAFETY: the caller vouches for `base`.
-    unsafe { Encoder { out, hooks, outputs: Outputs::Written, depth: 0 }.structure(id, base) }
+    unsafe { Encoder { out, hooks, outputs, depth: 0 }.structure(id, base) }
 }
 
 /// In all of these, `base` is a valid struct of the kind that the step or id describes.

@@ -118,7 +118,7 @@ fn for_all(rounds: u64, mut check: impl FnMut(StructId, *mut u8, &[u8])) {
             if id.info().name.starts_with("vkCmd") {
                 *value.cast::<u64>() = 0;
             }
-            encode_struct(id, value, &mut bytes, &mut Verbatim).unwrap();
+            encode_struct(id, value, Outputs::Written, &mut bytes, &mut Verbatim).unwrap();
         }
         check(id, value, &bytes);
     }

@@ -1,0 +1,109 @@
+//! Descriptor pools that run out on this device though they did not on the recording one.
+
+use crate::{
+    device::Device,
+    fault::{Fault, Result, unknown},
+};
+use ash::vk;
+use rustc_hash::FxHashMap;
+use vklap_format::codec::pointers;
+
+/// An overflow pool has room for this many sets like the one that did not fit, unless they are large.
+const OVERFLOW_SETS: u32 = 64;
+const OVERFLOW_DESCRIPTORS: u32 = 1 << 16;
+
+struct Pool {
+    flags: vk::DescriptorPoolCreateFlags,
+    overflow: Vec<vk::DescriptorPool>,
+    /// Each set's recorded handle, and the pool that really holds it.
+    sets: FxHashMap<vk::DescriptorSet, (u64, vk::DescriptorPool)>,
+}
+
+#[derive(Default)]
+pub struct Descriptors {
+    pools: FxHashMap<vk::DescriptorPool, Pool>,
+    /// What one set of each layout takes from a pool.
+    needs: FxHashMap<vk::DescriptorSetLayout, Vec<vk::DescriptorPoolSize>>,
+    pub overflowed: bool,
+}
+
+impl Descriptors {
+    pub fn add_layout(&mut self, layout: vk::DescriptorSetLayout, info: &vk::DescriptorSetLayoutCreateInfo) {
+        // SAFETY: the array is decoded.
+        let bindings = unsafe { pointers::slice(info.p_bindings, info.binding_count) }.iter().filter(|b| b.descriptor_count > 0);
+        self.needs.insert(layout, bindings.map(|b| vk::DescriptorPoolSize { ty: b.descriptor_type, descriptor_count: b.descriptor_count }).collect());
+    }
+
+    pub fn add_pool(&mut self, pool: vk::DescriptorPool, flags: vk::DescriptorPoolCreateFlags) {
+        self.pools.insert(pool, Pool { flags, overflow: Vec::new(), sets: FxHashMap::default() });
+    }
+
+    /// Allocates set number `index` of those that `info` asks for.
+    pub fn allocate(&mut self, device: &Device, info: &vk::DescriptorSetAllocateInfo, index: usize, recorded: u64) -> Result<vk::DescriptorSet> {
+        let pool = self.pools.get_mut(&info.descriptor_pool).ok_or_else(|| unknown("a descriptor pool"))?;
+        // SAFETY: the arrays and the chain are decoded.
+        let (layouts, variable_counts) = unsafe {
+            let variable = pointers::find::<vk::DescriptorSetVariableDescriptorCountAllocateInfo>(info.p_next);
+            let counts = variable.map(|v| pointers::slice(v.p_descriptor_counts, v.descriptor_set_count));
+            (pointers::slice(info.p_set_layouts, info.descriptor_set_count), counts.unwrap_or_default())
+        };
+        let layout = layouts.get(index..=index).ok_or_else(|| unknown("a descriptor set layout"))?;
+        let try_in = |source: vk::DescriptorPool| {
+            let mut one = vk::DescriptorSetAllocateInfo::default().descriptor_pool(source).set_layouts(layout);
+            let mut variable = vk::DescriptorSetVariableDescriptorCountAllocateInfo::default();
+            if let Some(count) = variable_counts.get(index..=index) {
+                variable = variable.descriptor_counts(count);
+                one = one.push_next(&mut variable);
+            }
+            // SAFETY: the pool and the layout are alive.
+            unsafe { device.raw.allocate_descriptor_sets(&one) }.map(|sets| (sets[0], source))
+        };
+        let mut sources = [info.descriptor_pool].into_iter().chain(pool.overflow.iter().rev().copied());
+        let (set, source) = match sources.find_map(|source| try_in(source).ok()) {
+            Some(found) => found,
+            None => {
+                let needs = self.needs.get(&layout[0]).ok_or_else(|| unknown("a descriptor set layout"))?;
+                let source = overflow_pool(device, pool.flags, needs)?;
+                pool.overflow.push(source);
+                self.overflowed = true;
+                try_in(source)?
+            }
+        };
+        pool.sets.insert(set, (recorded, source));
+        Ok(set)
+    }
+
+    /// Frees a set, and returns its recorded handle.
+    pub fn free(&mut self, device: &Device, pool: vk::DescriptorPool, set: vk::DescriptorSet) -> Result<Option<u64>> {
+        let Some((recorded, source)) = self.pools.get_mut(&pool).and_then(|pool| pool.sets.remove(&set)) else { return Ok(None) };
+        // SAFETY: the set came from `source`, and the program has waited for its last use.
+        unsafe { device.raw.free_descriptor_sets(source, &[set]) }?;
+        Ok(Some(recorded))
+    }
+
+    /// Frees all of a pool's sets, and returns their recorded handles.
+    pub fn reset(&mut self, device: &Device, handle: vk::DescriptorPool) -> Result<Vec<u64>> {
+        let pool = self.pools.get_mut(&handle).ok_or_else(|| unknown("a descriptor pool"))?;
+        for &source in pool.overflow.iter().chain([&handle]) {
+            // SAFETY: the program has waited for the last use of these sets.
+            unsafe { device.raw.reset_descriptor_pool(source, vk::DescriptorPoolResetFlags::empty()) }?;
+        }
+        Ok(pool.sets.drain().map(|(_, (recorded, _))| recorded).collect())
+    }
+
+    /// Forgets a pool, and returns its sets' recorded handles and its overflow pools.
+    pub fn remove_pool(&mut self, pool: vk::DescriptorPool) -> (Vec<u64>, Vec<vk::DescriptorPool>) {
+        self.pools.remove(&pool).map(|pool| (pool.sets.into_values().map(|set| set.0).collect(), pool.overflow)).unwrap_or_default()
+    }
+}
+
+fn overflow_pool(device: &Device, flags: vk::DescriptorPoolCreateFlags, needs: &[vk::DescriptorPoolSize]) -> Result<vk::DescriptorPool> {
+    let largest = needs.iter().map(|need| need.descriptor_count).max().unwrap_or(1);
+    let sets = (OVERFLOW_DESCRIPTORS / largest).clamp(1, OVERFLOW_SETS);
+    let sizes: Vec<_> = needs.iter().map(|need| need.descriptor_count(need.descriptor_count * sets)).collect();
+    let blocks = needs.iter().filter(|need| need.ty == vk::DescriptorType::INLINE_UNIFORM_BLOCK).count() as u32;
+    let mut inline = vk::DescriptorPoolInlineUniformBlockCreateInfo::default().max_inline_uniform_block_bindings(blocks * sets);
+    let info = vk::DescriptorPoolCreateInfo::default().flags(flags).max_sets(sets).pool_sizes(&sizes);
+    // SAFETY: the description is whole.
+    unsafe { device.raw.create_descriptor_pool(&if blocks > 0 { info.push_next(&mut inline) } else { info }, None) }.map_err(Fault::from)
+}

@@ -1,0 +1,13 @@
+//! Each way in which a recorded call is fitted to the replay's device, by subject.
+
+pub mod addresses;
+mod allocation;
+pub mod chains;
+pub mod descriptors;
+pub mod families;
+pub mod heaps;
+pub mod memory;
+mod pitch;
+pub mod queues;
+pub mod semaphores;
+pub mod swapchain;

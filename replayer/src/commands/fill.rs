@@ -1,0 +1,423 @@
+//! Fills real command buffers with one batch's calls, and stamps them as the lap's level says.
+
+use super::{
+    describe::{self, BindPoint},
+    full_barrier,
+    pools::CommandPool,
+    recordings::{Recording, Recordings, Step, Walk},
+    split::{self, Contents, Opening, Passes, Piece},
+};
+use crate::{
+    adapt::memory::Memory,
+    device::Device,
+    engine::{Kept, translate::Translator},
+    fault::{Result, unknown},
+    timing::{Bound, Mark, Sheet, SiteKey, Stamper},
+    verify::Inspector,
+    worker::Breadcrumb,
+};
+use ash::vk::{self, Handle};
+use rustc_hash::FxHashMap;
+use vklap_format::{
+    codec::{self, Arena, Decoded, pointers},
+    results::{Level, SiteId, SiteKind},
+    schema::{Command, HandleKind, args},
+    trace::{BlockCall, Trace},
+};
+
+/// A batch that is ready for a queue.
+#[derive(Default)]
+pub struct Filled {
+    pub buffers: Vec<vk::CommandBuffer>,
+    pub pool: Option<CommandPool>,
+    pub sheet: Sheet,
+}
+
+/// What filling needs of the engine.
+pub struct Filler<'a> {
+    pub device: &'a Device,
+    pub trace: &'a Trace,
+    pub recordings: &'a Recordings,
+    pub kept: &'a Kept,
+    pub passes: &'a mut Passes,
+    pub query_types: &'a FxHashMap<vk::QueryPool, vk::QueryType>,
+    pub memory: &'a Memory,
+    pub inspector: &'a mut Inspector,
+    pub breadcrumb: &'a Breadcrumb,
+    pub translator: Translator<'a>,
+    pub stamper: Stamper<'a>,
+}
+
+/// The render pass that the calls are in.
+struct Pass<'a> {
+    opening: Opening,
+    subpass: usize,
+    /// The next end only suspends it.
+    suspends: bool,
+    site: Option<SiteId>,
+    /// Its own span: at the `pass` level, or at `isolated` when it is timed whole.
+    span: Option<(SiteId, Mark)>,
+    is_timed_whole: bool,
+    split: Option<Split<'a>>,
+}
+
+struct Split<'a> {
+    begin: BlockCall<'a>,
+    is_open: bool,
+    /// Under multiview no state survives the start of a pass, so these calls are repeated in each piece.
+    state: Option<Vec<(BlockCall<'a>, &'a Recording)>>,
+}
+
+struct Filling<'a> {
+    with: Filler<'a>,
+    walk: Walk<'a>,
+    /// The command buffers entered and not left.
+    entered: Vec<&'a Recording>,
+    buffer: vk::CommandBuffer,
+    buffer_span: Option<(SiteId, Mark)>,
+    pass: Option<Pass<'a>>,
+    bound: Bound,
+    /// The program's own pipeline statistics queries that are active. Two may not be at once.
+    counting_queries: u32,
+    /// Nothing but state has been recorded since the last isolating barrier.
+    is_fenced: bool,
+}
+
+impl<'a> Filler<'a> {
+    pub fn fill(self, mut pool: CommandPool, primaries: &[vk::CommandBuffer]) -> Result<Filled> {
+        let (device, walk, mut arena, mut buffers) = (self.device, self.recordings.walk(self.trace, primaries), Arena::new(), Vec::new());
+        let (entered, buffer, buffer_span, pass, bound, counting_queries, is_fenced) = Default::default();
+        let mut filling = Filling { with: self, walk, entered, buffer, buffer_span, pass, bound, counting_queries, is_fenced };
+        while let Some(step) = filling.walk.step()? {
+            match step {
+                Step::Call(call) => {
+                    arena.reset();
+                    filling.call(call, &arena)?;
+                }
+                Step::Enter(recording) => {
+                    filling.enter(recording);
+                    // A suspended pass goes on in the same real buffer, since nothing may come between its parts.
+                    if filling.buffer.is_null() {
+                        buffers.push(pool.begin(device)?);
+                        filling.open_buffer(buffers[buffers.len() - 1], recording)?;
+                    }
+                }
+                Step::Leave => filling.leave()?,
+            }
+        }
+        if !filling.buffer.is_null() {
+            return Err(unknown("the end of a render pass"));
+        }
+        let sheet = filling.with.stamper.finish();
+        if sheet.needs_reset(device) {
+            buffers.insert(0, pool.begin(device)?);
+            sheet.record_reset(device, buffers[0]);
+            // SAFETY: the buffer is recording.
+            unsafe { device.raw.end_command_buffer(buffers[0]) }?;
+        }
+        Ok(Filled { buffers, pool: Some(pool), sheet })
+    }
+}
+
+impl<'a> Filling<'a> {
+    fn enter(&mut self, recording: &'a Recording) {
+        self.entered.push(recording);
+        self.with.translator.layouts = recording.layouts.as_deref();
+        self.with.stamper.enter(recording.handle, recording.fill);
+    }
+
+    fn open_buffer(&mut self, buffer: vk::CommandBuffer, recording: &Recording) -> Result {
+        (self.buffer, self.bound, self.is_fenced) = (buffer, Bound::default(), false);
+        let stamper = &mut self.with.stamper;
+        stamper.set_buffer(buffer);
+        if stamper.level().is_some() {
+            let name = self.with.translator.handles.name(HandleKind::CommandBuffer, recording.handle.as_raw());
+            let site = stamper.site(SiteKey::command_buffer(), None, || (name.map(|name| name.to_string()), String::new()));
+            self.buffer_span = Some((site, stamper.mark()?));
+        }
+        stamper.follow_labels()
+    }
+
+    fn leave(&mut self) -> Result {
+        self.entered.pop();
+        self.with.translator.layouts = self.entered.last().and_then(|recording| recording.layouts.as_deref());
+        if self.entered.is_empty() && self.pass.is_none() {
+            self.with.stamper.close_labels()?;
+            if let Some((site, mark)) = self.buffer_span.take() {
+                self.with.stamper.close(site, mark)?;
+            }
+            // SAFETY: the buffer is recording.
+            unsafe { self.with.device.raw.end_command_buffer(std::mem::take(&mut self.buffer)) }?;
+        }
+        self.with.stamper.leave();
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn decode<'d>(&mut self, call: BlockCall, arena: &'d Arena) -> Result<Decoded<'d>> {
+        Ok(codec::decode(call.spelling.command(), call.payload, arena, &mut self.with.translator)?)
+    }
+
+    #[inline(always)]
+    fn emit(&mut self, call: &mut Decoded) -> Result {
+        match call.command() {
+            Command::CmdPushDescriptorSetWithTemplate | Command::CmdPushDescriptorSetWithTemplate2 => self.push_as_writes(call),
+            _ => self.with.device.forward(self.buffer, call),
+        }
+    }
+
+    /// The recorder has turned a template's data into ordinary writes.
+    fn push_as_writes(&mut self, call: &mut Decoded) -> Result {
+        // SAFETY: all pointers are decoded, and the writes are as valid as the template's data was.
+        unsafe {
+            let (layout, set, data) = if call.command() == Command::CmdPushDescriptorSetWithTemplate {
+                let args = call.args::<args::CmdPushDescriptorSetWithTemplate>();
+                (args.layout, args.set, args.p_data)
+            } else {
+                let info = call.args::<args::CmdPushDescriptorSetWithTemplate2>().p_push_descriptor_set_with_template_info.as_ref();
+                info.map_or((Default::default(), 0, std::ptr::null_mut()), |info| (info.layout, info.set, info.p_data.cast_mut().cast()))
+            };
+            let data = data.as_ref().ok_or_else(|| unknown("an update template"))?;
+            self.with.device.call(args::CmdPushDescriptorSet {
+                command_buffer: self.buffer,
+                pipeline_bind_point: data.pipeline_bind_point,
+                layout,
+                set,
+                descriptor_write_count: data.descriptor_write_count,
+                p_descriptor_writes: data.p_descriptor_writes.cast_mut(),
+            })
+        }
+    }
+
+    #[inline(always)]
+    fn call(&mut self, call: BlockCall<'a>, arena: &Arena) -> Result {
+        use Command::*;
+        let command = call.spelling.command();
+        let decoded = &mut self.decode(call, arena)?;
+        match command {
+            CmdBeginDebugUtilsLabelEXT | CmdDebugMarkerBeginEXT => self.begin_label(decoded),
+            CmdEndDebugUtilsLabelEXT | CmdDebugMarkerEndEXT => self.with.stamper.end_label(),
+            CmdInsertDebugUtilsLabelEXT | CmdDebugMarkerInsertEXT | CmdSetCheckpointNV | CmdSetDeviceMask => Ok(()),
+            CmdBeginRenderPass | CmdBeginRenderPass2 | CmdBeginRendering => self.begin_pass(call, decoded, arena),
+            CmdEndRenderPass | CmdEndRenderPass2 | CmdEndRendering | CmdEndRendering2KHR => self.end_pass(decoded, arena),
+            _ if !self.with.device.plan.runs(command) => Ok(()),
+            _ if command.info().timed => self.action(call, decoded, arena),
+            _ if command.info().only_sets_state => self.set_state(call, decoded),
+            _ => self.other(call, decoded, arena),
+        }
+    }
+
+    fn begin_label(&mut self, call: &mut Decoded) -> Result {
+        // SAFETY: the pointers are decoded.
+        let text = unsafe {
+            pointers::text(match call.command() {
+                Command::CmdDebugMarkerBeginEXT => call.args::<args::CmdDebugMarkerBeginEXT>().p_marker_info.as_ref().map(|m| m.p_marker_name),
+                _ => call.args::<args::CmdBeginDebugUtilsLabelEXT>().p_label_info.as_ref().map(|label| label.p_label_name),
+            }.unwrap_or_default())
+        };
+        self.with.stamper.begin_label(&text)
+    }
+
+    #[inline(always)]
+    fn set_state(&mut self, call: BlockCall<'a>, decoded: &mut Decoded) -> Result {
+        if matches!(decoded.command(), Command::CmdBindPipeline | Command::CmdBindShadersEXT) && self.with.stamper.times_calls() {
+            self.bound.bind(decoded, &self.with.translator);
+        }
+        if let Some(Pass { split: Some(Split { state: Some(state), is_open, .. }), .. }) = &mut self.pass {
+            state.extend(self.entered.last().map(|&recording| (call, recording)));
+            if !*is_open {
+                return Ok(());
+            }
+        }
+        self.emit(decoded)
+    }
+
+    /// A call that is neither timed work nor state.
+    fn other(&mut self, call: BlockCall<'a>, decoded: &mut Decoded, arena: &Arena) -> Result {
+        use Command::*;
+        self.open_piece(Piece::Middle, arena)?;
+        self.is_fenced = false;
+        let command = decoded.command();
+        let pool = || self.with.translator.handles.get(HandleKind::QueryPool, self.with.translator.last[HandleKind::QueryPool as usize]);
+        let counts = || self.with.query_types.get(&pool()) == Some(&vk::QueryType::PIPELINE_STATISTICS);
+        match command {
+            CmdBeginQuery | CmdBeginQueryIndexedEXT if counts() => self.counting_queries += 1,
+            CmdEndQuery | CmdEndQueryIndexedEXT if counts() => self.counting_queries = self.counting_queries.saturating_sub(1),
+            CmdNextSubpass | CmdNextSubpass2 => {
+                split::inline_contents(decoded);
+                let pass = self.pass.as_mut().ok_or_else(|| unknown("a render pass"))?;
+                pass.subpass += 1;
+                self.with.stamper.set_views(self.with.passes.views(self.with.kept, &pass.opening, pass.subpass)?);
+            }
+            CmdPipelineBarrier | CmdPipelineBarrier2 | CmdWaitEvents | CmdWaitEvents2 => {
+                let stamper = &mut self.with.stamper;
+                if stamper.level() == Some(Level::Call) && !stamper.is_counting() && stamper.selects(call.spelling) {
+                    let site = stamper.site(stamper.key(SiteKind::Barrier, call.spelling, None), self.pass.as_ref().and_then(|p| p.site), Default::default);
+                    let mark = stamper.mark()?;
+                    self.emit(decoded)?;
+                    return self.with.stamper.close(site, mark);
+                }
+            }
+            _ => {}
+        }
+        self.emit(decoded)
+    }
+
+    #[inline(always)]
+    fn action(&mut self, call: BlockCall<'a>, decoded: &mut Decoded, arena: &Arena) -> Result {
+        self.with.breadcrumb.set_action(call.spelling);
+        if self.with.inspector.is_active() {
+            self.with.inspector.observe(decoded, self.with.memory, self.with.query_types);
+        }
+        let selected = self.with.stamper.count(call.spelling);
+        let result = if selected && self.with.stamper.times_calls() && !self.pass.as_ref().is_some_and(|pass| pass.is_timed_whole) {
+            self.time_action(call, decoded, arena)
+        } else {
+            self.open_piece(Piece::Middle, arena)?;
+            self.is_fenced = false;
+            self.emit(decoded)
+        };
+        self.with.stamper.next_index();
+        result
+    }
+
+    fn time_action(&mut self, call: BlockCall<'a>, decoded: &mut Decoded, arena: &Arena) -> Result {
+        let (command, Filler { stamper, translator, kept, .. }) = (decoded.command(), &mut self.with);
+        let point = BindPoint::of(command);
+        let pipeline = point.and_then(|point| self.bound.pipeline(point == BindPoint::Compute, kept, translator.handles, stamper.sites()));
+        let details = || (describe::target_kind(command).and_then(|kind| translator.last_name(kind)), describe::size(decoded));
+        let site = stamper.site(stamper.key(SiteKind::Call, call.spelling, pipeline), self.pass.as_ref().and_then(|pass| pass.site), details);
+        if stamper.is_counting() {
+            // VUID-vkCmdDrawMeshTasksEXT-pipelineStatistics-07076: mesh draws forbid the vertex statistics.
+            let is_countable = point.is_some() && self.counting_queries == 0 && !command.info().name.contains("Mesh");
+            let query = is_countable.then(|| stamper.begin_count()).transpose()?.flatten();
+            self.emit(decoded)?;
+            query.into_iter().for_each(|query| self.with.stamper.end_count(site, query));
+            Ok(())
+        } else if stamper.level() == Some(Level::Isolated) {
+            self.close_piece()?;
+            let mark = self.begin_isolation()?;
+            self.open_piece(Piece::Middle, arena)?;
+            self.emit(decoded)?;
+            self.close_piece()?;
+            self.end_isolation(site, mark)
+        } else {
+            let mark = stamper.mark()?;
+            self.emit(decoded)?;
+            self.with.stamper.close(site, mark)
+        }
+    }
+
+    fn begin_isolation(&mut self) -> Result<Mark> {
+        if !self.is_fenced {
+            full_barrier(self.with.device, self.buffer);
+        }
+        let mark = self.with.stamper.mark();
+        full_barrier(self.with.device, self.buffer);
+        self.is_fenced = true;
+        mark
+    }
+
+    fn end_isolation(&mut self, site: SiteId, mark: Mark) -> Result {
+        full_barrier(self.with.device, self.buffer);
+        self.with.stamper.close(site, mark)?;
+        full_barrier(self.with.device, self.buffer);
+        self.is_fenced = true;
+        Ok(())
+    }
+
+    fn begin_pass(&mut self, call: BlockCall<'a>, decoded: &mut Decoded, arena: &Arena) -> Result {
+        let opening = Opening::take(decoded)?;
+        let suspends = opening.flags.contains(vk::RenderingFlags::SUSPENDING);
+        if let Some(pass) = &mut self.pass {
+            pass.suspends = suspends;
+            return Ok(());
+        }
+        let Filler { stamper, translator, passes, kept, device, .. } = &mut self.with;
+        let views = passes.views(kept, &opening, 0)?;
+        let details = || {
+            let name = |kind| translator.last_name(kind).filter(|_| !opening.pass.is_null());
+            let named = name(HandleKind::RenderPass).or_else(|| name(HandleKind::Framebuffer));
+            (named, format!("{}x{}", opening.area.width, opening.area.height))
+        };
+        let site = (stamper.level() >= Some(Level::Pass)).then(|| stamper.site(stamper.key(SiteKind::Pass, call.spelling, None), None, details));
+        let mut pass = Pass { opening, subpass: 0, suspends, site, span: None, is_timed_whole: false, split: None };
+        match (stamper.level(), site) {
+            (Some(Level::Pass), Some(site)) if stamper.selects(call.spelling) => pass.span = Some((site, stamper.mark()?)),
+            (Some(Level::Isolated), _) => {
+                let contents = Contents::ahead(self.walk.clone(), &opening)?;
+                let splits = contents.timed > 0 && passes.can_split(device, kept, &opening, &contents)?;
+                pass.is_timed_whole = contents.timed > 0 && !splits;
+                if splits && !stamper.is_counting() {
+                    pass.split = Some(Split { begin: call, is_open: false, state: passes.is_multiview(&opening).then(Vec::new) });
+                    self.pass = Some(pass);
+                    self.open_piece(Piece::First, arena)?;
+                    return self.close_piece();
+                }
+                if pass.is_timed_whole && !stamper.is_counting() && stamper.may_select_within() {
+                    let whole = stamper.site(stamper.key(SiteKind::WholePass, call.spelling, None), site, details);
+                    pass.span = Some((whole, self.begin_isolation()?));
+                }
+            }
+            _ => {}
+        }
+        (self.pass, self.is_fenced) = (Some(pass), false);
+        self.with.stamper.set_views(views);
+        self.emit(decoded)
+    }
+
+    fn end_pass(&mut self, decoded: &mut Decoded, arena: &Arena) -> Result {
+        if self.pass.as_ref().ok_or_else(|| unknown("a render pass"))?.suspends {
+            return Ok(());
+        }
+        self.close_piece()?;
+        self.open_piece(Piece::Last, arena)?;
+        self.emit(decoded)?;
+        self.with.stamper.set_views(1);
+        match self.pass.take() {
+            Some(Pass { span: Some((site, mark)), is_timed_whole: true, .. }) => self.end_isolation(site, mark),
+            Some(Pass { span: Some((site, mark)), .. }) => self.with.stamper.close(site, mark),
+            _ => Ok(()),
+        }
+    }
+
+    /// In a split pass, begins a piece unless one is open.
+    #[inline(always)]
+    fn open_piece(&mut self, piece: Piece, arena: &Arena) -> Result {
+        match &self.pass {
+            Some(Pass { split: Some(Split { is_open: false, begin, .. }), .. }) => self.begin_piece(*begin, piece, arena),
+            _ => Ok(()),
+        }
+    }
+
+    fn begin_piece(&mut self, begin: BlockCall<'a>, piece: Piece, arena: &Arena) -> Result {
+        if piece != Piece::First && !self.is_fenced {
+            full_barrier(self.with.device, self.buffer);
+        }
+        self.is_fenced = false;
+        let decoded = &mut self.decode(begin, arena)?;
+        self.with.passes.rewrite_opening(decoded, piece)?;
+        self.emit(decoded)?;
+        let Some(Pass { split: Some(split), .. }) = &mut self.pass else { return Ok(()) };
+        split.is_open = true;
+        let layouts = self.with.translator.layouts;
+        for (call, recording) in split.state.clone().unwrap_or_default() {
+            self.with.translator.layouts = recording.layouts.as_deref();
+            let decoded = &mut self.decode(call, arena)?;
+            self.emit(decoded)?;
+        }
+        self.with.translator.layouts = layouts;
+        Ok(())
+    }
+
+    /// In a split pass, ends the piece that is open.
+    fn close_piece(&mut self) -> Result {
+        let Some(Pass { split: Some(Split { is_open: is_open @ true, .. }), opening, .. }) = &mut self.pass else { return Ok(()) };
+        *is_open = false;
+        let (device, command_buffer) = (self.with.device, self.buffer);
+        // SAFETY: a pass of that kind, with one subpass, is open.
+        unsafe {
+            if opening.pass.is_null() { device.call(args::CmdEndRendering { command_buffer }) } else { device.call(args::CmdEndRenderPass { command_buffer }) }
+        }
+    }
+}

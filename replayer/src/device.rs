@@ -1,0 +1,87 @@
+//! The one device that a replay runs on.
+
+use crate::{
+    fault::{Fault, Result},
+    gpu::{Gpu, Instance},
+    plan::Plan,
+};
+use ash::vk;
+use std::time::Duration;
+use vklap_format::{
+    codec::Decoded,
+    schema::{Args, Command, Function, Scope, Spelling, Ty},
+};
+
+/// It lives as long as the worker process, which ends by [`Device::destroy`] or, after a fault, without cleaning up.
+pub struct Device {
+    pub raw: ash::Device,
+    pub gpu: Gpu,
+    pub plan: Plan,
+    pub instance: Instance,
+    /// The longest that any wait may take.
+    pub timeout: Duration,
+    /// By command, under whichever spelling the device offers.
+    functions: Vec<Option<Function>>,
+}
+
+impl Device {
+    pub fn create(instance: Instance, gpu: Gpu, plan: Plan, timeout: Duration) -> Result<Self, vk::Result> {
+        let raw = plan.create_device(&instance, &gpu)?;
+        let mut functions = vec![None; Command::COUNT];
+        let is_offered = |provider: &&str| match provider.strip_prefix("VK_VERSION_1_") {
+            Some(minor) => minor.parse().is_ok_and(|minor: u32| minor <= vk::api_version_minor(gpu.properties.api_version)),
+            None => true,
+        };
+        for info in Spelling::all().map(Spelling::info).filter(|info| info.providers.iter().any(is_offered)) {
+            let slot = &mut functions[info.command as usize];
+            if slot.is_none() && matches!(info.command.info().scope, Scope::Device | Scope::CommandBuffer) {
+                // SAFETY: the device is alive and the name ends with a zero.
+                *slot = unsafe { instance.raw.get_device_proc_addr(raw.handle(), info.c_name.as_ptr()) };
+            }
+        }
+        Ok(Self { raw, gpu, plan, instance, timeout, functions })
+    }
+
+    pub fn handle(&self) -> vk::Device {
+        self.raw.handle()
+    }
+
+    pub fn timeout_ns(&self) -> u64 {
+        self.timeout.as_nanos().try_into().unwrap_or(u64::MAX)
+    }
+
+    pub fn family(&self, index: u32) -> &vk::QueueFamilyProperties {
+        &self.gpu.families[index as usize]
+    }
+
+    #[inline]
+    pub fn function(&self, command: Command) -> Result<Function> {
+        self.functions[command as usize].ok_or_else(|| Fault::Unsupported(format!("it lacks {}", command.info().name)))
+    }
+
+    /// # Safety
+    /// The arguments are valid.
+    pub unsafe fn call<A: Args>(&self, args: A) -> Result<A::Output> {
+        // SAFETY: the function is this command's, and the caller vouches for the rest.
+        Ok(unsafe { args.call(self.function(A::COMMAND)?) })
+    }
+
+    /// Makes a recorded call on `target`, with the arguments that the translator gave it.
+    #[inline]
+    pub fn forward(&self, target: impl vk::Handle, call: &mut Decoded) -> Result {
+        call.set_target(target);
+        // SAFETY: the arguments are whole, and as valid as the recorded program's were. If they were not, the driver
+        // may crash, which the worker process exists to contain.
+        let returned = unsafe { call.call(self.function(call.command())?) };
+        match call.command().info().returns {
+            Ty::Enum(_) if returned.result().as_raw() < 0 => Err(returned.result().into()),
+            _ => Ok(()),
+        }
+    }
+
+    /// Everything made from the device must be gone, and the device is not used again.
+    pub fn destroy(&self) {
+        // SAFETY: the caller has destroyed all children.
+        unsafe { self.raw.destroy_device(None) }
+    }
+}
