@@ -8,6 +8,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let module = naga::front::wgsl::parse_str(&fs::read_to_string("shaders/ladder.wgsl")?)?;
     let info = valid::Validator::new(valid::ValidationFlags::all(), valid::Capabilities::empty()).validate(&module)?;
     let options = spv::Options { flags: spv::WriterFlags::empty(), force_loop_bounding: false, ..Default::default() };
-    let bytes: Vec<u8> = spv::write_vec(&module, &info, &options, None)?.into_iter().flat_map(u32::to_le_bytes).collect();
+    let bytes: Vec<u8> =
+        spv::write_vec(&module, &info, &options, None)?.into_iter().flat_map(u32::to_le_bytes).collect();
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("ladder.spv"), bytes)?)
 }

@@ -29,7 +29,9 @@ impl Device {
         let raw = plan.create_device(&instance, &gpu)?;
         let mut functions = vec![None; Command::COUNT];
         let is_offered = |provider: &&str| match provider.strip_prefix("VK_VERSION_1_") {
-            Some(minor) => minor.parse().is_ok_and(|minor: u32| minor <= vk::api_version_minor(gpu.properties.api_version)),
+            Some(minor) => {
+                minor.parse().is_ok_and(|minor: u32| minor <= vk::api_version_minor(gpu.properties.api_version))
+            }
             None => true,
         };
         for info in Spelling::all().map(Spelling::info).filter(|info| info.providers.iter().any(is_offered)) {

@@ -10,7 +10,9 @@ mod history;
 mod info;
 mod layer;
 mod merge;
+mod profile;
 pub mod record;
+mod replay;
 pub mod report;
 mod suite;
 
@@ -20,10 +22,16 @@ use crate::exit::Outcome;
 pub enum Command {
     /// Runs a Vulkan program and writes a trace of it
     Record(record::Args),
+    /// Runs a trace on a device and times its calls
+    Replay(replay::Args),
     /// Turns results into a picture, a page and tables
     Report(report::Args),
     /// Says whether new results are slower than a base, and where
     Compare(compare::Args),
+    /// Records a program, replays it and reports, in one go
+    Profile(profile::Args),
+    /// Profiles a built-in scene
+    Demo(profile::DemoArgs),
     /// Replays every trace of a lab, against budgets and a baseline
     Suite(suite::Args),
     /// Joins the folders of a suite's shards into one overview
@@ -45,6 +53,9 @@ pub enum Command {
     Dump(dump::Args),
     /// Installs the recorder as a Vulkan layer, for programs that a launcher starts
     Layer(layer::Args),
+    /// The process that holds the driver during a replay
+    #[command(hide = true, name = replay::WORKER)]
+    ReplayWorker,
     /// Runs a built-in Vulkan program with a known answer
     #[command(hide = true)]
     Fixture(vklap_fixtures::Options),
@@ -56,6 +67,10 @@ impl Command {
             Self::Record(args) => record::run(args),
             Self::Check(args) => check::run(args),
             Self::Devices(args) => devices::run(&args),
+            Self::Replay(args) => replay::run(args),
+            Self::ReplayWorker => vklap_replayer::serve(),
+            Self::Profile(args) => profile::run(args),
+            Self::Demo(args) => profile::demo(args),
             Self::Info(args) => info::run(args),
             Self::Dump(args) => dump::run(args),
             Self::Layer(args) => layer::run(args),

@@ -69,7 +69,9 @@ impl Decoded<'_> {
     pub fn encode_inputs(&self) -> Result<Vec<u8>, Malformed> {
         let (id, mut bytes) = (self.command.info().args, Vec::new());
         // SAFETY: decoded arguments are whole, and hold no junk pointer.
-        unsafe { super::encode::encode_struct(id, self.args, super::Outputs::Absent, &mut bytes, &mut super::Verbatim)? };
+        unsafe {
+            super::encode::encode_struct(id, self.args, super::Outputs::Absent, &mut bytes, &mut super::Verbatim)?
+        };
         Ok(bytes)
     }
 

@@ -113,7 +113,8 @@ pub unsafe fn encode<A: Args>(args: &A, outputs: Outputs, out: &mut Vec<u8>, hoo
 /// `base` is a valid `id`.
 pub(super) unsafe fn encode_struct(
     id: StructId,
-    base: *const u8, outputs: Outputs,
+    base: *const u8,
+    outputs: Outputs,
     out: &mut Vec<u8>,
     hooks: &mut impl EncodeHooks,
 ) -> Walked {

@@ -40,18 +40,23 @@ impl Addresses {
 
     pub fn live(&self, recorded: u64) -> Option<u64> {
         let candidates = self.ranges.range((recorded.saturating_sub(self.longest), 0)..=(recorded, u64::MAX));
-        candidates.rev().find_map(|(&(start, _), &(size, live))| (recorded - start < size).then(|| live + (recorded - start)))
+        candidates
+            .rev()
+            .find_map(|(&(start, _), &(size, live))| (recorded - start < size).then(|| live + (recorded - start)))
     }
 
     /// Each address in `bytes`, looked for every `step` bytes, with its position and its new value.
     fn find(&self, bytes: &[u8], step: usize) -> Vec<(usize, u64)> {
-        let (Some((&(lowest, _), _)), Some((&(highest, _), _))) = (self.ranges.first_key_value(), self.ranges.last_key_value()) else {
+        let (Some((&(lowest, _), _)), Some((&(highest, _), _))) =
+            (self.ranges.first_key_value(), self.ranges.last_key_value())
+        else {
             return Vec::new();
         };
         let (mut found, mut at) = (Vec::new(), 0);
         while let Some(word) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
             let value = u64::from_le_bytes(*word);
-            let live = (lowest..highest.saturating_add(self.longest)).contains(&value).then(|| self.live(value)).flatten();
+            let live =
+                (lowest..highest.saturating_add(self.longest)).contains(&value).then(|| self.live(value)).flatten();
             found.extend(live.map(|live| (at, live)));
             at += if live.is_some() { 8 } else { step };
         }
@@ -91,7 +96,9 @@ impl Addresses {
             StructId::PushConstantsInfo => data!(vk::PushConstantsInfoKHR, p_values, size),
             StructId::CmdUpdateBufferArgs => data!(args::CmdUpdateBuffer, p_data, data_size),
             StructId::SpecializationInfo => data!(vk::SpecializationInfo, p_data, data_size),
-            StructId::WriteDescriptorSetInlineUniformBlock => data!(vk::WriteDescriptorSetInlineUniformBlock, p_data, data_size),
+            StructId::WriteDescriptorSetInlineUniformBlock => {
+                data!(vk::WriteDescriptorSetInlineUniformBlock, p_data, data_size)
+            }
             _ => return,
         };
         if !first.is_null() {
@@ -117,7 +124,10 @@ mod tests {
         addresses.remove(inner);
         let words = |values: [u64; 4]| [&[0; 4][..], values.map(u64::to_le_bytes).as_flattened()].concat();
         let recorded = words([0x6FFF_FFFF, 0x7000_0108, 0x7000_0FFF, 0x7000_1000]);
-        assert_eq!(addresses.relocate_memory(4, &recorded), words([0x6FFF_FFFF, 0x9000_0108, 0x9000_0FFF, 0x7000_1000]));
+        assert_eq!(
+            addresses.relocate_memory(4, &recorded),
+            words([0x6FFF_FFFF, 0x9000_0108, 0x9000_0FFF, 0x7000_1000])
+        );
         assert_eq!(addresses.relocated(), 2);
     }
 }

@@ -58,7 +58,9 @@ impl Allocation {
     pub fn find_mirror(&self, offset: u64, wanted: &vk::MemoryRequirements) -> Option<usize> {
         let homes = self.homes.overlapping(offset..offset + wanted.size.max(1));
         let present = homes.filter_map(|(_, home)| if let Home::Mirror(index) = home { Some(*index) } else { None });
-        present.chain(0..self.mirrors.len()).find(|&index| self.mirrors[index].block.takes(self.mirrors[index].shift + offset, wanted))
+        present
+            .chain(0..self.mirrors.len())
+            .find(|&index| self.mirrors[index].block.takes(self.mirrors[index].shift + offset, wanted))
     }
 
     pub fn has_mirror(&self) -> bool {
@@ -66,12 +68,24 @@ impl Allocation {
     }
 
     /// Makes a mirror that takes a resource at `offset`. `granularity` keeps its images apart from its neighbours.
-    pub fn add_mirror(&mut self, heaps: &mut Heaps, offset: u64, wanted: &vk::MemoryRequirements, intent: Intent, granularity: u64) -> Result<usize> {
+    pub fn add_mirror(
+        &mut self,
+        heaps: &mut Heaps,
+        offset: u64,
+        wanted: &vk::MemoryRequirements,
+        intent: Intent,
+        granularity: u64,
+    ) -> Result<usize> {
         let shift = offset.wrapping_neg() % wanted.alignment;
         // Later resources may want more alignment than the first, and large allocations can afford it.
         let alignment = wanted.alignment.max(granularity).max(if self.size >= 1 << 20 { 1 << 16 } else { 256 });
         let size = (shift + (self.size + MIRROR_SLACK).max(offset + wanted.size)).next_multiple_of(granularity);
-        let block = heaps.allocate(vk::MemoryRequirements { size, alignment, ..*wanted }, intent, true, AllocationScheme::GpuAllocatorManaged)?;
+        let block = heaps.allocate(
+            vk::MemoryRequirements { size, alignment, ..*wanted },
+            intent,
+            true,
+            AllocationScheme::GpuAllocatorManaged,
+        )?;
         self.mirrors.push(Mirror { block, shift });
         Ok(self.mirrors.len() - 1)
     }
@@ -87,19 +101,26 @@ impl Allocation {
         match home {
             Home::Mirror(index) => {
                 let Mirror { block, shift } = &mut self.mirrors[index];
-                block.bytes(*shift + range.start, range.end - range.start).into_iter().for_each(|bytes| visit(range.start, bytes));
+                block
+                    .bytes(*shift + range.start, range.end - range.start)
+                    .into_iter()
+                    .for_each(|bytes| visit(range.start, bytes));
             }
             Home::Repitched(image) => {
                 let Some(Repitched { block, recorded, pitches }) = self.repitched.get_mut(&image) else { return };
                 for (span, live) in pitches.spans(range.start - recorded.start..range.end - recorded.start) {
-                    block.bytes(live, span.end - span.start).into_iter().for_each(|bytes| visit(recorded.start + span.start, bytes));
+                    block
+                        .bytes(live, span.end - span.start)
+                        .into_iter()
+                        .for_each(|bytes| visit(recorded.start + span.start, bytes));
                 }
             }
         }
     }
 
     fn parts(&self, range: &Range<u64>) -> Vec<(Range<u64>, Home)> {
-        let clipped = |(part, home): (&Range<u64>, &Home)| (part.start.max(range.start)..part.end.min(range.end), *home);
+        let clipped =
+            |(part, home): (&Range<u64>, &Home)| (part.start.max(range.start)..part.end.min(range.end), *home);
         self.homes.overlapping(range).map(clipped).collect()
     }
 
@@ -144,7 +165,13 @@ impl Allocation {
         Ok(())
     }
 
-    pub fn write(&mut self, heaps: &mut Heaps, offset: u64, bytes: &[u8], any_buffer: &vk::MemoryRequirements) -> Result {
+    pub fn write(
+        &mut self,
+        heaps: &mut Heaps,
+        offset: u64,
+        bytes: &[u8],
+        any_buffer: &vk::MemoryRequirements,
+    ) -> Result {
         let range = offset..offset + bytes.len() as u64;
         if range.end > self.size {
             return Err(Fault::Malformed(vklap_format::Malformed::new("a write runs past the end of its memory")));
@@ -163,8 +190,15 @@ impl Allocation {
     }
 
     /// Takes back an image's own block, keeping its contents for whatever is bound there next.
-    pub fn remove_repitched(&mut self, heaps: &mut Heaps, image: vk::Image, any_buffer: &vk::MemoryRequirements) -> Result<Option<Block>> {
-        let Some(range) = self.repitched.get(&image).map(|repitched| repitched.recorded.clone()) else { return Ok(None) };
+    pub fn remove_repitched(
+        &mut self,
+        heaps: &mut Heaps,
+        image: vk::Image,
+        any_buffer: &vk::MemoryRequirements,
+    ) -> Result<Option<Block>> {
+        let Some(range) = self.repitched.get(&image).map(|repitched| repitched.recorded.clone()) else {
+            return Ok(None);
+        };
         for (part, _) in self.parts(&range).into_iter().filter(|&(_, home)| home == Home::Repitched(image)) {
             self.ensure_mirror(heaps, any_buffer)?;
             self.settle(part, Home::Mirror(0));

@@ -30,8 +30,14 @@ pub struct Descriptors {
 impl Descriptors {
     pub fn add_layout(&mut self, layout: vk::DescriptorSetLayout, info: &vk::DescriptorSetLayoutCreateInfo) {
         // SAFETY: the array is decoded.
-        let bindings = unsafe { pointers::slice(info.p_bindings, info.binding_count) }.iter().filter(|b| b.descriptor_count > 0);
-        self.needs.insert(layout, bindings.map(|b| vk::DescriptorPoolSize { ty: b.descriptor_type, descriptor_count: b.descriptor_count }).collect());
+        let bindings =
+            unsafe { pointers::slice(info.p_bindings, info.binding_count) }.iter().filter(|b| b.descriptor_count > 0);
+        self.needs.insert(
+            layout,
+            bindings
+                .map(|b| vk::DescriptorPoolSize { ty: b.descriptor_type, descriptor_count: b.descriptor_count })
+                .collect(),
+        );
     }
 
     pub fn add_pool(&mut self, pool: vk::DescriptorPool, flags: vk::DescriptorPoolCreateFlags) {
@@ -39,7 +45,13 @@ impl Descriptors {
     }
 
     /// Allocates set number `index` of those that `info` asks for.
-    pub fn allocate(&mut self, device: &Device, info: &vk::DescriptorSetAllocateInfo, index: usize, recorded: u64) -> Result<vk::DescriptorSet> {
+    pub fn allocate(
+        &mut self,
+        device: &Device,
+        info: &vk::DescriptorSetAllocateInfo,
+        index: usize,
+        recorded: u64,
+    ) -> Result<vk::DescriptorSet> {
         let pool = self.pools.get_mut(&info.descriptor_pool).ok_or_else(|| unknown("a descriptor pool"))?;
         // SAFETY: the arrays and the chain are decoded.
         let (layouts, variable_counts) = unsafe {
@@ -75,7 +87,9 @@ impl Descriptors {
 
     /// Frees a set, and returns its recorded handle.
     pub fn free(&mut self, device: &Device, pool: vk::DescriptorPool, set: vk::DescriptorSet) -> Result<Option<u64>> {
-        let Some((recorded, source)) = self.pools.get_mut(&pool).and_then(|pool| pool.sets.remove(&set)) else { return Ok(None) };
+        let Some((recorded, source)) = self.pools.get_mut(&pool).and_then(|pool| pool.sets.remove(&set)) else {
+            return Ok(None);
+        };
         // SAFETY: the set came from `source`, and the program has waited for its last use.
         unsafe { device.raw.free_descriptor_sets(source, &[set]) }?;
         Ok(Some(recorded))
@@ -93,17 +107,26 @@ impl Descriptors {
 
     /// Forgets a pool, and returns its sets' recorded handles and its overflow pools.
     pub fn remove_pool(&mut self, pool: vk::DescriptorPool) -> (Vec<u64>, Vec<vk::DescriptorPool>) {
-        self.pools.remove(&pool).map(|pool| (pool.sets.into_values().map(|set| set.0).collect(), pool.overflow)).unwrap_or_default()
+        self.pools
+            .remove(&pool)
+            .map(|pool| (pool.sets.into_values().map(|set| set.0).collect(), pool.overflow))
+            .unwrap_or_default()
     }
 }
 
-fn overflow_pool(device: &Device, flags: vk::DescriptorPoolCreateFlags, needs: &[vk::DescriptorPoolSize]) -> Result<vk::DescriptorPool> {
+fn overflow_pool(
+    device: &Device,
+    flags: vk::DescriptorPoolCreateFlags,
+    needs: &[vk::DescriptorPoolSize],
+) -> Result<vk::DescriptorPool> {
     let largest = needs.iter().map(|need| need.descriptor_count).max().unwrap_or(1);
     let sets = (OVERFLOW_DESCRIPTORS / largest).clamp(1, OVERFLOW_SETS);
     let sizes: Vec<_> = needs.iter().map(|need| need.descriptor_count(need.descriptor_count * sets)).collect();
     let blocks = needs.iter().filter(|need| need.ty == vk::DescriptorType::INLINE_UNIFORM_BLOCK).count() as u32;
-    let mut inline = vk::DescriptorPoolInlineUniformBlockCreateInfo::default().max_inline_uniform_block_bindings(blocks * sets);
+    let mut inline =
+        vk::DescriptorPoolInlineUniformBlockCreateInfo::default().max_inline_uniform_block_bindings(blocks * sets);
     let info = vk::DescriptorPoolCreateInfo::default().flags(flags).max_sets(sets).pool_sizes(&sizes);
     // SAFETY: the description is whole.
-    unsafe { device.raw.create_descriptor_pool(&if blocks > 0 { info.push_next(&mut inline) } else { info }, None) }.map_err(Fault::from)
+    unsafe { device.raw.create_descriptor_pool(&if blocks > 0 { info.push_next(&mut inline) } else { info }, None) }
+        .map_err(Fault::from)
 }

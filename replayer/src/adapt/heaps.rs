@@ -29,9 +29,15 @@ impl Intent {
         let special = Flags::PROTECTED | Flags::LAZILY_ALLOCATED | Flags::DEVICE_COHERENT_AMD;
         let flags = |index: u32| memory.memory_types[index as usize].property_flags;
         let mut types: Vec<_> = (0..memory.memory_type_count)
-            .filter(|&index| allowed >> index & 1 == 1 && flags(index).contains(required) && !flags(index).intersects(special))
+            .filter(|&index| {
+                allowed >> index & 1 == 1 && flags(index).contains(required) && !flags(index).intersects(special)
+            })
             .collect();
-        let wishes = [(Flags::DEVICE_LOCAL, self.device_local), (Flags::HOST_VISIBLE, self.mapped), (Flags::HOST_CACHED, self.cached)];
+        let wishes = [
+            (Flags::DEVICE_LOCAL, self.device_local),
+            (Flags::HOST_VISIBLE, self.mapped),
+            (Flags::HOST_CACHED, self.cached),
+        ];
         types.sort_by_key(|&index| wishes.map(|(flag, wanted)| flags(index).contains(flag) != wanted));
         types
     }
@@ -89,12 +95,24 @@ impl Heaps {
         Ok(Self { allocator, types: device.gpu.memory })
     }
 
-    pub fn allocate(&mut self, wanted: vk::MemoryRequirements, intent: Intent, linear: bool, scheme: AllocationScheme) -> Result<Block> {
+    pub fn allocate(
+        &mut self,
+        wanted: vk::MemoryRequirements,
+        intent: Intent,
+        linear: bool,
+        scheme: AllocationScheme,
+    ) -> Result<Block> {
         let mut reason = "it has no suitable memory type for a resource".to_owned();
         for memory_type in intent.rank(&self.types, wanted.memory_type_bits) {
             let requirements = vk::MemoryRequirements { memory_type_bits: 1 << memory_type, ..wanted };
             let location = MemoryLocation::Unknown;
-            match self.allocator.allocate(&AllocationCreateDesc { name: "", requirements, location, linear, allocation_scheme: scheme }) {
+            match self.allocator.allocate(&AllocationCreateDesc {
+                name: "",
+                requirements,
+                location,
+                linear,
+                allocation_scheme: scheme,
+            }) {
                 Ok(allocation) => return Ok(Block { allocation, memory_type }),
                 Err(AllocationError::OutOfMemory) => reason = format!("it has no room for {} more bytes", wanted.size),
                 Err(error) => reason = error.to_string(),

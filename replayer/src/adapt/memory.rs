@@ -68,7 +68,9 @@ fn requirements(ask: impl FnOnce(&mut vk::MemoryRequirements2)) -> (vk::MemoryRe
 
 impl Memory {
     pub fn new(device: &Device) -> Result<Self> {
-        let usage = vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::STORAGE_BUFFER | vk::BufferUsageFlags::UNIFORM_BUFFER;
+        let usage = vk::BufferUsageFlags::TRANSFER_SRC
+            | vk::BufferUsageFlags::STORAGE_BUFFER
+            | vk::BufferUsageFlags::UNIFORM_BUFFER;
         // SAFETY: the buffer is made, asked and destroyed here.
         let any_buffer = unsafe {
             let buffer = device.raw.create_buffer(&vk::BufferCreateInfo::default().size(4).usage(usage), None)?;
@@ -77,28 +79,54 @@ impl Memory {
             wanted
         };
         let (allocations, buffers, images, displaced) = Default::default();
-        Ok(Self { heaps: Heaps::new(device)?, allocations, buffers, images, displaced, any_buffer, shifted_buffers: 0, repitched_images: 0 })
+        Ok(Self {
+            heaps: Heaps::new(device)?,
+            allocations,
+            buffers,
+            images,
+            displaced,
+            any_buffer,
+            shifted_buffers: 0,
+            repitched_images: 0,
+        })
     }
 
     /// Only notes the allocation: what it needs is known once something is bound or written.
-    pub fn allocate(&mut self, memory: vk::DeviceMemory, info: &vk::MemoryAllocateInfo, mapped: bool, recorded_on: &PhysicalDevice) {
+    pub fn allocate(
+        &mut self,
+        memory: vk::DeviceMemory,
+        info: &vk::MemoryAllocateInfo,
+        mapped: bool,
+        recorded_on: &PhysicalDevice,
+    ) {
         let types = || recorded_on.memory_types.iter().map(|&flags| Flags::from_raw(flags));
         let flags = types().nth(info.memory_type_index as usize).unwrap_or(Flags::DEVICE_LOCAL);
-        let intent = Intent { mapped, device_local: flags.contains(Flags::DEVICE_LOCAL), cached: mapped && flags.contains(Flags::HOST_CACHED) };
+        let intent = Intent {
+            mapped,
+            device_local: flags.contains(Flags::DEVICE_LOCAL),
+            cached: mapped && flags.contains(Flags::HOST_CACHED),
+        };
         // SAFETY: the chain is decoded.
-        let dedicated = unsafe { pointers::find::<vk::MemoryDedicatedAllocateInfo>(info.p_next) }.is_some_and(|d| d.image != vk::Image::null());
+        let dedicated = unsafe { pointers::find::<vk::MemoryDedicatedAllocateInfo>(info.p_next) }
+            .is_some_and(|d| d.image != vk::Image::null());
         let unified = types().all(|flags| flags.contains(Flags::DEVICE_LOCAL));
         self.allocations.insert(memory, Allocation::new(info.allocation_size.min(1 << 48), intent, unified, dedicated));
     }
 
     /// The blocks to give back once the device is done with them.
     pub fn free(&mut self, memory: vk::DeviceMemory) -> Vec<Block> {
-        let displaced = self.displaced.remove(&memory).unwrap_or_default().into_values().flatten().map(|image| image.block);
+        let displaced =
+            self.displaced.remove(&memory).unwrap_or_default().into_values().flatten().map(|image| image.block);
         self.allocations.remove(&memory).into_iter().flat_map(Allocation::into_blocks).chain(displaced).collect()
     }
 
     pub fn write(&mut self, memory: vk::DeviceMemory, offset: u64, bytes: &[u8]) -> Result {
-        self.allocations.get_mut(&memory).ok_or_else(|| unknown("memory"))?.write(&mut self.heaps, offset, bytes, &self.any_buffer)
+        self.allocations.get_mut(&memory).ok_or_else(|| unknown("memory"))?.write(
+            &mut self.heaps,
+            offset,
+            bytes,
+            &self.any_buffer,
+        )
     }
 
     pub fn add_buffer(&mut self, buffer: vk::Buffer, info: &vk::BufferCreateInfo) {
@@ -114,13 +142,17 @@ impl Memory {
     pub fn bind_buffer(&mut self, device: &Device, buffer: vk::Buffer, (memory, offset): Place) -> Result {
         let allocation = self.allocations.get_mut(&memory).ok_or_else(|| unknown("memory"))?;
         let &Buffer { size, usage, .. } = self.buffers.get(&buffer).ok_or_else(|| unknown("a buffer"))?;
-        let end = offset.checked_add(size).filter(|&end| end <= allocation.size).ok_or_else(|| unknown("a range of memory"))?;
+        let end = offset
+            .checked_add(size)
+            .filter(|&end| end <= allocation.size)
+            .ok_or_else(|| unknown("a range of memory"))?;
         // SAFETY: the buffer is alive.
         let wanted = unsafe { device.raw.get_buffer_memory_requirements(buffer) };
         let mirror = match allocation.find_mirror(offset, &wanted) {
             Some(mirror) => mirror,
             None => {
-                let only_copied = (vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST).contains(usage);
+                let only_copied =
+                    (vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST).contains(usage);
                 let mut intent = allocation.intent;
                 intent.device_local &= !(allocation.from_unified_memory && intent.mapped && only_copied);
                 let granularity = if intent.mapped { 1 } else { device.gpu.properties.limits.buffer_image_granularity };
@@ -128,11 +160,16 @@ impl Memory {
             }
         };
         let is_parted_alias = |other: &Buffer| {
-            other.mirror != mirror && other.place.is_some_and(|(within, start)| within == memory && start < end && offset < start + other.size)
+            other.mirror != mirror
+                && other
+                    .place
+                    .is_some_and(|(within, start)| within == memory && start < end && offset < start + other.size)
         };
         if (mirror > 0 || self.shifted_buffers > 0) && self.buffers.values().any(is_parted_alias) {
             let alignment = wanted.alignment;
-            return Err(Fault::Unsupported(format!("it aligns buffers to {alignment} bytes, and so cannot keep the one at offset {offset} aliased with another")));
+            return Err(Fault::Unsupported(format!(
+                "it aligns buffers to {alignment} bytes, and so cannot keep the one at offset {offset} aliased with another"
+            )));
         }
         self.shifted_buffers += u64::from(mirror > 0);
         allocation.settle(offset..end, Home::Mirror(mirror));
@@ -144,7 +181,10 @@ impl Memory {
 
     pub fn add_image(&mut self, image: vk::Image, info: &vk::ImageCreateInfo) {
         let (linear, places) = (info.tiling == vk::ImageTiling::LINEAR, Vec::new());
-        self.images.insert(image, Image { format: info.format, extent: info.extent, places, linear, flags: info.flags, footprint: None });
+        self.images.insert(
+            image,
+            Image { format: info.format, extent: info.extent, places, linear, flags: info.flags, footprint: None },
+        );
     }
 
     /// The recorded range and the format of each linear image in an allocation.
@@ -160,7 +200,12 @@ impl Memory {
     }
 
     /// Binds in one call, as the planes of a disjoint image must be. A null memory stands for a swapchain's.
-    pub fn bind_images(&mut self, device: &Device, bindings: &[(vk::Image, Option<vk::ImageAspectFlags>, Place)], recorded_on: &PhysicalDevice) -> Result {
+    pub fn bind_images(
+        &mut self,
+        device: &Device,
+        bindings: &[(vk::Image, Option<vk::ImageAspectFlags>, Place)],
+        recorded_on: &PhysicalDevice,
+    ) -> Result {
         let mut planes = vec![vk::BindImagePlaneMemoryInfo::default(); bindings.len()];
         let mut infos = Vec::new();
         for (&(image, plane, place), at_plane) in bindings.iter().zip(&mut planes) {
@@ -173,7 +218,14 @@ impl Memory {
         Ok(unsafe { device.raw.bind_image_memory2(&infos) }?)
     }
 
-    fn place_image(&mut self, device: &Device, image: vk::Image, plane: Option<vk::ImageAspectFlags>, place: Place, recorded_on: &PhysicalDevice) -> Result<(vk::DeviceMemory, u64)> {
+    fn place_image(
+        &mut self,
+        device: &Device,
+        image: vk::Image,
+        plane: Option<vk::ImageAspectFlags>,
+        place: Place,
+        recorded_on: &PhysicalDevice,
+    ) -> Result<(vk::DeviceMemory, u64)> {
         let known = self.images.get_mut(&image).ok_or_else(|| unknown("an image"))?;
         known.places.push(place);
         let mut of_plane = vk::ImagePlaneMemoryRequirementsInfo::default().plane_aspect(plane.unwrap_or_default());
@@ -182,9 +234,11 @@ impl Memory {
             of_image = of_image.push_next(&mut of_plane);
         }
         // SAFETY: the image is alive.
-        let (wanted, must_be_alone, likes_to_be_alone) = requirements(|out| unsafe { device.raw.get_image_memory_requirements2(&of_image, out) });
+        let (wanted, must_be_alone, likes_to_be_alone) =
+            requirements(|out| unsafe { device.raw.get_image_memory_requirements2(&of_image, out) });
         let allocation = self.allocations.get(&place.0);
-        let (mapped, dedicated) = allocation.map_or((false, true), |allocation| (allocation.intent.mapped, allocation.dedicated));
+        let (mapped, dedicated) =
+            allocation.map_or((false, true), |allocation| (allocation.intent.mapped, allocation.dedicated));
         let recorded_size = known.footprint.as_ref().map_or(0, |footprint| footprint.size);
         let granularity = device.gpu.properties.limits.buffer_image_granularity;
 
@@ -192,7 +246,10 @@ impl Memory {
             self.place_linear(device, image, plane, place, &wanted)
         } else if must_be_alone || (likes_to_be_alone && dedicated && plane.is_none()) {
             self.displace(image, place, wanted, AllocationScheme::DedicatedImage(image))
-        } else if !mapped && !dedicated && wanted.size <= recorded_size && granularity <= recorded_on.buffer_image_granularity
+        } else if !mapped
+            && !dedicated
+            && wanted.size <= recorded_size
+            && granularity <= recorded_on.buffer_image_granularity
             && let Some(binding) = self.keep_in_place(place, &wanted, granularity)?
         {
             Ok(binding)
@@ -202,7 +259,12 @@ impl Memory {
     }
 
     /// Leaves an image that has not grown where the program put it, so that transient images still share memory.
-    fn keep_in_place(&mut self, (memory, offset): Place, wanted: &vk::MemoryRequirements, granularity: u64) -> Result<Option<(vk::DeviceMemory, u64)>> {
+    fn keep_in_place(
+        &mut self,
+        (memory, offset): Place,
+        wanted: &vk::MemoryRequirements,
+        granularity: u64,
+    ) -> Result<Option<(vk::DeviceMemory, u64)>> {
         let allocation = self.allocations.get_mut(&memory).ok_or_else(|| unknown("memory"))?;
         if !allocation.has_mirror() && offset.is_multiple_of(wanted.alignment) {
             allocation.add_mirror(&mut self.heaps, offset, wanted, allocation.intent, granularity)?;
@@ -214,7 +276,13 @@ impl Memory {
         Ok(Some(allocation.binding(0, offset)))
     }
 
-    fn displace(&mut self, image: vk::Image, (memory, offset): Place, wanted: vk::MemoryRequirements, scheme: AllocationScheme) -> Result<(vk::DeviceMemory, u64)> {
+    fn displace(
+        &mut self,
+        image: vk::Image,
+        (memory, offset): Place,
+        wanted: vk::MemoryRequirements,
+        scheme: AllocationScheme,
+    ) -> Result<(vk::DeviceMemory, u64)> {
         let Image { linear, flags, .. } = self.images[&image];
         let aliased = flags.contains(vk::ImageCreateFlags::ALIAS) && memory != vk::DeviceMemory::null();
         let here = self.displaced.entry(memory).or_default().entry(offset).or_default();
@@ -230,14 +298,24 @@ impl Memory {
         Ok((here[index].block.memory(), here[index].block.offset()))
     }
 
-    fn place_linear(&mut self, device: &Device, image: vk::Image, plane: Option<vk::ImageAspectFlags>, (memory, offset): Place, wanted: &vk::MemoryRequirements) -> Result<(vk::DeviceMemory, u64)> {
+    fn place_linear(
+        &mut self,
+        device: &Device,
+        image: vk::Image,
+        plane: Option<vk::ImageAspectFlags>,
+        (memory, offset): Place,
+        wanted: &vk::MemoryRequirements,
+    ) -> Result<(vk::DeviceMemory, u64)> {
         let allocation = self.allocations.get_mut(&memory).ok_or_else(|| unknown("memory"))?;
         let known = &self.images[&image];
         let footprint = known.footprint.as_ref().ok_or_else(|| unknown("the layout of a linear image"))?;
-        let in_plane = |layout: &&vklap_format::trace::SubresourceLayout| plane.is_none_or(|plane| plane.as_raw() == layout.aspect);
+        let in_plane = |layout: &&vklap_format::trace::SubresourceLayout| {
+            plane.is_none_or(|plane| plane.as_raw() == layout.aspect)
+        };
         let layouts: Vec<_> = footprint.subresources.iter().filter(in_plane).copied().collect();
         let pitches = Pitches::new(device, image, known.format, known.extent, &layouts);
-        let texels_end = pitches.spans(0..allocation.size.saturating_sub(offset)).map(|(span, _)| span.end).max().unwrap_or(0);
+        let texels_end =
+            pitches.spans(0..allocation.size.saturating_sub(offset)).map(|(span, _)| span.end).max().unwrap_or(0);
         let recorded = offset..offset + texels_end;
         if pitches.are_unchanged() {
             let mirror = match allocation.find_mirror(offset, wanted) {
@@ -248,7 +326,9 @@ impl Memory {
             return Ok(allocation.binding(mirror, offset));
         }
         if plane.is_some() {
-            return Err(Fault::Unsupported("it lays out the planes of a mapped, disjoint, linear image differently".into()));
+            return Err(Fault::Unsupported(
+                "it lays out the planes of a mapped, disjoint, linear image differently".into(),
+            ));
         }
         self.repitched_images += 1;
         let block = self.heaps.allocate(*wanted, allocation.intent, true, AllocationScheme::GpuAllocatorManaged)?;
@@ -266,7 +346,9 @@ impl Memory {
             }
             if let Some(here) = self.displaced.get_mut(&memory).and_then(|offsets| offsets.get_mut(&offset)) {
                 here.iter_mut().for_each(|displaced| displaced.users.retain(|&user| user != image));
-                blocks.extend(here.extract_if(.., |d| d.users.is_empty() && !d.outlives_users).map(|displaced| displaced.block));
+                blocks.extend(
+                    here.extract_if(.., |d| d.users.is_empty() && !d.outlives_users).map(|displaced| displaced.block),
+                );
             }
         }
         Ok(blocks)

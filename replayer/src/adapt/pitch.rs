@@ -17,18 +17,27 @@ struct Rows {
 pub struct Pitches(Vec<Rows>);
 
 impl Pitches {
-    pub fn new(device: &Device, image: vk::Image, format: vk::Format, extent: vk::Extent3D, recorded: &[SubresourceLayout]) -> Self {
+    pub fn new(
+        device: &Device,
+        image: vk::Image,
+        format: vk::Format,
+        extent: vk::Extent3D,
+        recorded: &[SubresourceLayout],
+    ) -> Self {
         let mut all = Vec::new();
         for layout in recorded {
             let aspect_mask = vk::ImageAspectFlags::from_raw(layout.aspect);
-            let subresource = vk::ImageSubresource { aspect_mask, mip_level: layout.mip_level, array_layer: layout.array_layer };
+            let subresource =
+                vk::ImageSubresource { aspect_mask, mip_level: layout.mip_level, array_layer: layout.array_layer };
             // SAFETY: the image is linear, and has the subresources that the recorded one had.
             let live = unsafe { device.raw.get_image_subresource_layout(image, subresource) };
             let planes = [vk::ImageAspectFlags::PLANE_0, vk::ImageAspectFlags::PLANE_1, vk::ImageAspectFlags::PLANE_2];
-            let plane = FormatInfo::of(format).and_then(|info| info.planes.get(planes.iter().position(|&p| p == aspect_mask)?));
+            let plane =
+                FormatInfo::of(format).and_then(|info| info.planes.get(planes.iter().position(|&p| p == aspect_mask)?));
             let Some(info) = FormatInfo::of(plane.map_or(format, |plane| plane.format)) else { continue };
             let divisor = plane.map_or([1, 1], |plane| plane.divisor);
-            let blocks = |size: u32, per: u32| u64::from(size.checked_shr(layout.mip_level).unwrap_or(0).max(1).div_ceil(per));
+            let blocks =
+                |size: u32, per: u32| u64::from(size.checked_shr(layout.mip_level).unwrap_or(0).max(1).div_ceil(per));
             all.extend((0..blocks(extent.depth, info.block_extent[2])).map(|slice| Rows {
                 offsets: [layout.offset + slice * layout.depth_pitch, live.offset + slice * live.depth_pitch],
                 pitches: [layout.row_pitch.max(1), live.row_pitch],

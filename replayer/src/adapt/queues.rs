@@ -57,9 +57,15 @@ impl RecordedQueue {
     pub fn all(survey: &Survey) -> Vec<(Self, String)> {
         let (mut all, mut counts) = (Vec::new(), [0; 3]);
         for (&(device, family), used) in &survey.families {
-            let kind = [vk::QueueFlags::GRAPHICS, vk::QueueFlags::COMPUTE].iter().take_while(|&&flag| !used.flags.contains(flag)).count();
+            let kind = [vk::QueueFlags::GRAPHICS, vk::QueueFlags::COMPUTE]
+                .iter()
+                .take_while(|&&flag| !used.flags.contains(flag))
+                .count();
             for index in 0..used.queues.min(MOST_QUEUES) {
-                all.push((Self { device, family, index }, format!("{} {}", ["graphics", "compute", "transfer"][kind], counts[kind])));
+                all.push((
+                    Self { device, family, index },
+                    format!("{} {}", ["graphics", "compute", "transfer"][kind], counts[kind]),
+                ));
                 counts[kind] += 1;
             }
         }
@@ -81,7 +87,8 @@ pub struct Queue {
 impl Queue {
     pub fn new(device: &Device, recorded: Option<RecordedQueue>) -> Self {
         let plan = &device.plan.queues;
-        let (family, index) = recorded.map_or((plan.general, 0), |queue| plan.queue(queue.device, queue.family, queue.index));
+        let (family, index) =
+            recorded.map_or((plan.general, 0), |queue| plan.queue(queue.device, queue.family, queue.index));
         // SAFETY: the plan created this queue.
         let live = unsafe { device.raw.get_device_queue(family, index) };
         Self { live, family, recorded, labels: Labels::default(), held: VecDeque::new(), in_flight: VecDeque::new() }
@@ -138,7 +145,9 @@ impl Queues {
         while std::mem::take(&mut moved) {
             for index in 0..self.all.len() {
                 let mut ready = Vec::new();
-                while let Some((serial, batch)) = self.all[index].held.pop_front_if(|(_, b)| self.semaphores.can_submit(&b.waits, &b.signals)) {
+                while let Some((serial, batch)) =
+                    self.all[index].held.pop_front_if(|(_, b)| self.semaphores.can_submit(&b.waits, &b.signals))
+                {
                     self.semaphores.submitted(&batch.waits, &batch.signals);
                     ready.push((serial, batch));
                 }
@@ -161,28 +170,47 @@ impl Queues {
         let columns: Vec<_> = (batches.iter())
             .map(|(_, Batch { waits, signals, .. })| {
                 let sides = [waits, signals];
-                (sides.map(|side| column(side, |o| o.semaphore)), sides.map(|side| column(side, |o| o.value)), column(waits, |o| o.stages))
+                (
+                    sides.map(|side| column(side, |o| o.semaphore)),
+                    sides.map(|side| column(side, |o| o.value)),
+                    column(waits, |o| o.stages),
+                )
             })
             .collect();
         let mut values: Vec<_> = (columns.iter())
-            .map(|(_, [waits, signals], _)| vk::TimelineSemaphoreSubmitInfo::default().wait_semaphore_values(waits).signal_semaphore_values(signals))
+            .map(|(_, [waits, signals], _)| {
+                vk::TimelineSemaphoreSubmitInfo::default().wait_semaphore_values(waits).signal_semaphore_values(signals)
+            })
             .collect();
         let infos: Vec<_> = (batches.iter().zip(&columns).zip(&mut values))
             .map(|(((_, batch), ([waits, signals], _, stages)), values)| {
-                let info = vk::SubmitInfo::default().wait_semaphores(waits).wait_dst_stage_mask(stages).signal_semaphores(signals);
+                let info = vk::SubmitInfo::default()
+                    .wait_semaphores(waits)
+                    .wait_dst_stage_mask(stages)
+                    .signal_semaphores(signals);
                 let info = info.command_buffers(&batch.filled.buffers);
-                if waits.iter().chain(signals).any(|&semaphore| self.semaphores.is_timeline(semaphore)) { info.push_next(values) } else { info }
+                if waits.iter().chain(signals).any(|&semaphore| self.semaphores.is_timeline(semaphore)) {
+                    info.push_next(values)
+                } else {
+                    info
+                }
             })
             .collect();
         let (raw, queue) = (&to.device.raw, &mut self.all[index]);
         // SAFETY: the fence is new or was reset, and the buffers are ended and in no other submission.
         let (fence, submitted, result) = unsafe {
-            let fence = self.spare_fences.pop().map_or_else(|| raw.create_fence(&vk::FenceCreateInfo::default(), None), Ok)?;
+            let fence =
+                self.spare_fences.pop().map_or_else(|| raw.create_fence(&vk::FenceCreateInfo::default(), None), Ok)?;
             (fence, Instant::now(), raw.queue_submit(queue.live, &infos, fence))
         };
         to.timing.host_span(Activity::Submit, to.frame, submitted);
         let first_serial = batches[0].0;
-        queue.in_flight.push_back(Flight { fence, first_serial, submitted, batches: batches.into_iter().map(|(_, batch)| batch.filled).collect() });
+        queue.in_flight.push_back(Flight {
+            fence,
+            first_serial,
+            submitted,
+            batches: batches.into_iter().map(|(_, batch)| batch.filled).collect(),
+        });
         Ok(result?)
     }
 
@@ -230,7 +258,10 @@ impl Queues {
     fn unblock(&mut self, mut index: usize, to: &mut Recipients) -> Result {
         for _ in 0..self.all.len() {
             let waits = self.all[index].held.front().into_iter().flat_map(|(_, batch)| &batch.waits);
-            index = waits.filter(|wait| !self.semaphores.is_signalled(wait)).find_map(|wait| self.held_signaller(wait)).unwrap_or(index);
+            index = waits
+                .filter(|wait| !self.semaphores.is_signalled(wait))
+                .find_map(|wait| self.held_signaller(wait))
+                .unwrap_or(index);
         }
         let Some((serial, mut batch)) = self.all[index].held.pop_front() else { return Ok(()) };
         self.dropped_waits += batch.waits.extract_if(.., |wait| !self.semaphores.is_signalled(wait)).count() as u64;

@@ -34,7 +34,8 @@ pub struct Semaphores(FxHashMap<vk::Semaphore, State>);
 
 impl Semaphores {
     pub fn add(&mut self, semaphore: vk::Semaphore, timeline_start: Option<u64>) {
-        let state = State { is_timeline: timeline_start.is_some(), signalled: timeline_start.unwrap_or(0), ..State::default() };
+        let state =
+            State { is_timeline: timeline_start.is_some(), signalled: timeline_start.unwrap_or(0), ..State::default() };
         self.0.insert(semaphore, state);
     }
 
@@ -78,7 +79,11 @@ impl Semaphores {
     pub fn can_submit(&self, waits: &[Operation], signals: &[Operation]) -> bool {
         let is_free = |signal: &Operation| {
             let consumed_here = waits.iter().any(|wait| wait.semaphore == signal.semaphore);
-            consumed_here || self.0.get(&signal.semaphore).is_none_or(|state| state.is_timeline || state.waited + 1 >= signal.value)
+            consumed_here
+                || self
+                    .0
+                    .get(&signal.semaphore)
+                    .is_none_or(|state| state.is_timeline || state.waited + 1 >= signal.value)
         };
         waits.iter().all(|wait| self.is_signalled(wait)) && signals.iter().all(is_free)
     }

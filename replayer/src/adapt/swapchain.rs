@@ -1,9 +1,6 @@
 //! Swapchains without a window: ordinary images, acquired in the recorded order.
 
-use super::{
-    queues::Batch,
-    semaphores::Operation,
-};
+use super::{queues::Batch, semaphores::Operation};
 use crate::{
     engine::{Call, Engine},
     fault::{Result, unknown},
@@ -37,7 +34,11 @@ impl Swapchain {
     fn new(info: &vk::SwapchainCreateInfoKHR) -> Self {
         let mutable = info.flags.contains(vk::SwapchainCreateFlagsKHR::MUTABLE_FORMAT);
         let image = vk::ImageCreateInfo::default()
-            .flags(if mutable { vk::ImageCreateFlags::MUTABLE_FORMAT | vk::ImageCreateFlags::EXTENDED_USAGE } else { vk::ImageCreateFlags::empty() })
+            .flags(if mutable {
+                vk::ImageCreateFlags::MUTABLE_FORMAT | vk::ImageCreateFlags::EXTENDED_USAGE
+            } else {
+                vk::ImageCreateFlags::empty()
+            })
             .image_type(vk::ImageType::TYPE_2D)
             .format(info.image_format)
             .extent(info.image_extent.into())
@@ -65,12 +66,20 @@ impl Engine {
             match decoded.command() {
                 Command::CreateSwapchainKHR => {
                     let args = *decoded.args::<args::CreateSwapchainKHR>();
-                    self.create_swapchains(call.owner, pointers::slice(args.p_create_info, 1), pointers::slice(args.p_swapchain, 1));
+                    self.create_swapchains(
+                        call.owner,
+                        pointers::slice(args.p_create_info, 1),
+                        pointers::slice(args.p_swapchain, 1),
+                    );
                 }
                 Command::CreateSharedSwapchainsKHR => {
                     let args = *decoded.args::<args::CreateSharedSwapchainsKHR>();
                     let count = args.swapchain_count;
-                    self.create_swapchains(call.owner, pointers::slice(args.p_create_infos, count), pointers::slice(args.p_swapchains, count));
+                    self.create_swapchains(
+                        call.owner,
+                        pointers::slice(args.p_create_infos, count),
+                        pointers::slice(args.p_swapchains, count),
+                    );
                 }
                 Command::GetSwapchainImagesKHR => {
                     let args = *decoded.args::<args::GetSwapchainImagesKHR>();
@@ -112,21 +121,33 @@ impl Engine {
         for recorded in recorded.iter().skip(swapchain.images.len()).map(|image| image.as_raw()) {
             let mut list = vk::ImageFormatListCreateInfo::default().view_formats(&swapchain.view_formats);
             let mut info = swapchain.image.queue_family_indices(&swapchain.families);
-            if !swapchain.view_formats.is_empty() && self.device.plan.keeps(vklap_format::schema::StructId::ImageFormatListCreateInfo) {
+            if !swapchain.view_formats.is_empty()
+                && self.device.plan.keeps(vklap_format::schema::StructId::ImageFormatListCreateInfo)
+            {
                 info = info.push_next(&mut list);
             }
             // SAFETY: the description is whole.
             let image = unsafe { self.device.raw.create_image(&info, None) }?;
             handles.insert(HandleKind::Image, recorded, image.as_raw());
             self.memory.add_image(image, &info);
-            self.memory.bind_images(&self.device, &[(image, None, (vk::DeviceMemory::null(), 0))], &handles.physical)?;
+            self.memory.bind_images(
+                &self.device,
+                &[(image, None, (vk::DeviceMemory::null(), 0))],
+                &handles.physical,
+            )?;
             swapchain.images.push((image, recorded, None));
         }
         Ok(())
     }
 
     /// Signals once the image's last present is through, as a presentation engine with no delay would.
-    fn acquire(&mut self, swapchain: vk::SwapchainKHR, index: Option<&u32>, semaphore: vk::Semaphore, fence: vk::Fence) -> Result {
+    fn acquire(
+        &mut self,
+        swapchain: vk::SwapchainKHR,
+        index: Option<&u32>,
+        semaphore: vk::Semaphore,
+        fence: vk::Fence,
+    ) -> Result {
         let image = index.and_then(|&index| self.lap.swapchains.get(&swapchain)?.images.get(index as usize));
         let queue = image.and_then(|image| image.2).unwrap_or(self.own_queue());
         self.queues.push(queue, Batch { signals: vec![Operation::new(semaphore, 0)], ..Batch::default() });
@@ -159,7 +180,8 @@ impl Engine {
 
     /// Its images go with it.
     pub(crate) fn remove_swapchain(&mut self, owner: usize, swapchain: vk::SwapchainKHR) -> Result {
-        for (image, recorded, _) in self.lap.swapchains.remove(&swapchain).map(|known| known.images).unwrap_or_default() {
+        for (image, recorded, _) in self.lap.swapchains.remove(&swapchain).map(|known| known.images).unwrap_or_default()
+        {
             // A newer swapchain may have been given the same handle for one of its images.
             if self.lap.devices[owner].live(HandleKind::Image, recorded) == image.as_raw() {
                 self.lap.devices[owner].remove(HandleKind::Image, recorded);

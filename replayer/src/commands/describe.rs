@@ -73,11 +73,19 @@ pub fn size(call: &mut Decoded) -> String {
         Command::CmdDrawIndirect => with!(CmdDrawIndirect, |a| instanced(a.draw_count, "draws", 1)),
         Command::CmdDrawIndexedIndirect => with!(CmdDrawIndexedIndirect, |a| instanced(a.draw_count, "draws", 1)),
         Command::CmdDrawMultiEXT => with!(CmdDrawMultiEXT, |a| instanced(a.draw_count, "draws", a.instance_count)),
-        Command::CmdDrawMultiIndexedEXT => with!(CmdDrawMultiIndexedEXT, |a| instanced(a.draw_count, "draws", a.instance_count)),
-        Command::CmdDrawMeshTasksEXT => with!(CmdDrawMeshTasksEXT, |a| groups(a.group_count_x, a.group_count_y, a.group_count_z)),
+        Command::CmdDrawMultiIndexedEXT => {
+            with!(CmdDrawMultiIndexedEXT, |a| instanced(a.draw_count, "draws", a.instance_count))
+        }
+        Command::CmdDrawMeshTasksEXT => {
+            with!(CmdDrawMeshTasksEXT, |a| groups(a.group_count_x, a.group_count_y, a.group_count_z))
+        }
         Command::CmdDispatch => with!(CmdDispatch, |a| groups(a.group_count_x, a.group_count_y, a.group_count_z)),
-        Command::CmdDispatchBase => with!(CmdDispatchBase, |a| groups(a.group_count_x, a.group_count_y, a.group_count_z)),
-        Command::CmdFillBuffer => with!(CmdFillBuffer, |a| if a.size == vk::WHOLE_SIZE { String::new() } else { bytes([a.size].into_iter()) }),
+        Command::CmdDispatchBase => {
+            with!(CmdDispatchBase, |a| groups(a.group_count_x, a.group_count_y, a.group_count_z))
+        }
+        Command::CmdFillBuffer => {
+            with!(CmdFillBuffer, |a| if a.size == vk::WHOLE_SIZE { String::new() } else { bytes([a.size].into_iter()) })
+        }
         Command::CmdUpdateBuffer => with!(CmdUpdateBuffer, |a| bytes([a.data_size].into_iter())),
         Command::CmdCopyBuffer => regions!(CmdCopyBuffer, size, bytes),
         Command::CmdCopyBuffer2 => regions!(CmdCopyBuffer2.p_copy_buffer_info, size, bytes),
@@ -86,9 +94,13 @@ pub fn size(call: &mut Decoded) -> String {
         Command::CmdResolveImage => regions!(CmdResolveImage, extent, extents),
         Command::CmdResolveImage2 => regions!(CmdResolveImage2.p_resolve_image_info, extent, extents),
         Command::CmdCopyBufferToImage => regions!(CmdCopyBufferToImage, image_extent, extents),
-        Command::CmdCopyBufferToImage2 => regions!(CmdCopyBufferToImage2.p_copy_buffer_to_image_info, image_extent, extents),
+        Command::CmdCopyBufferToImage2 => {
+            regions!(CmdCopyBufferToImage2.p_copy_buffer_to_image_info, image_extent, extents)
+        }
         Command::CmdCopyImageToBuffer => regions!(CmdCopyImageToBuffer, image_extent, extents),
-        Command::CmdCopyImageToBuffer2 => regions!(CmdCopyImageToBuffer2.p_copy_image_to_buffer_info, image_extent, extents),
+        Command::CmdCopyImageToBuffer2 => {
+            regions!(CmdCopyImageToBuffer2.p_copy_image_to_buffer_info, image_extent, extents)
+        }
         _ => String::new(),
     }
 }

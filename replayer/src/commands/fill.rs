@@ -85,9 +85,11 @@ struct Filling<'a> {
 
 impl<'a> Filler<'a> {
     pub fn fill(self, mut pool: CommandPool, primaries: &[vk::CommandBuffer]) -> Result<Filled> {
-        let (device, walk, mut arena, mut buffers) = (self.device, self.recordings.walk(self.trace, primaries), Arena::new(), Vec::new());
+        let (device, walk, mut arena, mut buffers) =
+            (self.device, self.recordings.walk(self.trace, primaries), Arena::new(), Vec::new());
         let (entered, buffer, buffer_span, pass, bound, counting_queries, is_fenced) = Default::default();
-        let mut filling = Filling { with: self, walk, entered, buffer, buffer_span, pass, bound, counting_queries, is_fenced };
+        let mut filling =
+            Filling { with: self, walk, entered, buffer, buffer_span, pass, bound, counting_queries, is_fenced };
         while let Some(step) = filling.walk.step()? {
             match step {
                 Step::Call(call) => {
@@ -132,7 +134,8 @@ impl<'a> Filling<'a> {
         stamper.set_buffer(buffer);
         if stamper.level().is_some() {
             let name = self.with.translator.handles.name(HandleKind::CommandBuffer, recording.handle.as_raw());
-            let site = stamper.site(SiteKey::command_buffer(), None, || (name.map(|name| name.to_string()), String::new()));
+            let site =
+                stamper.site(SiteKey::command_buffer(), None, || (name.map(|name| name.to_string()), String::new()));
             self.buffer_span = Some((site, stamper.mark()?));
         }
         stamper.follow_labels()
@@ -161,7 +164,9 @@ impl<'a> Filling<'a> {
     #[inline(always)]
     fn emit(&mut self, call: &mut Decoded) -> Result {
         match call.command() {
-            Command::CmdPushDescriptorSetWithTemplate | Command::CmdPushDescriptorSetWithTemplate2 => self.push_as_writes(call),
+            Command::CmdPushDescriptorSetWithTemplate | Command::CmdPushDescriptorSetWithTemplate2 => {
+                self.push_as_writes(call)
+            }
             _ => self.with.device.forward(self.buffer, call),
         }
     }
@@ -174,8 +179,13 @@ impl<'a> Filling<'a> {
                 let args = call.args::<args::CmdPushDescriptorSetWithTemplate>();
                 (args.layout, args.set, args.p_data)
             } else {
-                let info = call.args::<args::CmdPushDescriptorSetWithTemplate2>().p_push_descriptor_set_with_template_info.as_ref();
-                info.map_or((Default::default(), 0, std::ptr::null_mut()), |info| (info.layout, info.set, info.p_data.cast_mut().cast()))
+                let info = call
+                    .args::<args::CmdPushDescriptorSetWithTemplate2>()
+                    .p_push_descriptor_set_with_template_info
+                    .as_ref();
+                info.map_or((Default::default(), 0, std::ptr::null_mut()), |info| {
+                    (info.layout, info.set, info.p_data.cast_mut().cast())
+                })
             };
             let data = data.as_ref().ok_or_else(|| unknown("an update template"))?;
             self.with.device.call(args::CmdPushDescriptorSet {
@@ -199,7 +209,9 @@ impl<'a> Filling<'a> {
             CmdEndDebugUtilsLabelEXT | CmdDebugMarkerEndEXT => self.with.stamper.end_label(),
             CmdInsertDebugUtilsLabelEXT | CmdDebugMarkerInsertEXT | CmdSetCheckpointNV | CmdSetDeviceMask => Ok(()),
             CmdBeginRenderPass | CmdBeginRenderPass2 | CmdBeginRendering => self.begin_pass(call, decoded, arena),
-            CmdEndRenderPass | CmdEndRenderPass2 | CmdEndRendering | CmdEndRendering2KHR => self.end_pass(decoded, arena),
+            CmdEndRenderPass | CmdEndRenderPass2 | CmdEndRendering | CmdEndRendering2KHR => {
+                self.end_pass(decoded, arena)
+            }
             _ if !self.with.device.plan.runs(command) => Ok(()),
             _ if command.info().timed => self.action(call, decoded, arena),
             _ if command.info().only_sets_state => self.set_state(call, decoded),
@@ -210,17 +222,28 @@ impl<'a> Filling<'a> {
     fn begin_label(&mut self, call: &mut Decoded) -> Result {
         // SAFETY: the pointers are decoded.
         let text = unsafe {
-            pointers::text(match call.command() {
-                Command::CmdDebugMarkerBeginEXT => call.args::<args::CmdDebugMarkerBeginEXT>().p_marker_info.as_ref().map(|m| m.p_marker_name),
-                _ => call.args::<args::CmdBeginDebugUtilsLabelEXT>().p_label_info.as_ref().map(|label| label.p_label_name),
-            }.unwrap_or_default())
+            pointers::text(
+                match call.command() {
+                    Command::CmdDebugMarkerBeginEXT => {
+                        call.args::<args::CmdDebugMarkerBeginEXT>().p_marker_info.as_ref().map(|m| m.p_marker_name)
+                    }
+                    _ => call
+                        .args::<args::CmdBeginDebugUtilsLabelEXT>()
+                        .p_label_info
+                        .as_ref()
+                        .map(|label| label.p_label_name),
+                }
+                .unwrap_or_default(),
+            )
         };
         self.with.stamper.begin_label(&text)
     }
 
     #[inline(always)]
     fn set_state(&mut self, call: BlockCall<'a>, decoded: &mut Decoded) -> Result {
-        if matches!(decoded.command(), Command::CmdBindPipeline | Command::CmdBindShadersEXT) && self.with.stamper.times_calls() {
+        if matches!(decoded.command(), Command::CmdBindPipeline | Command::CmdBindShadersEXT)
+            && self.with.stamper.times_calls()
+        {
             self.bound.bind(decoded, &self.with.translator);
         }
         if let Some(Pass { split: Some(Split { state: Some(state), is_open, .. }), .. }) = &mut self.pass {
@@ -238,11 +261,18 @@ impl<'a> Filling<'a> {
         self.open_piece(Piece::Middle, arena)?;
         self.is_fenced = false;
         let command = decoded.command();
-        let pool = || self.with.translator.handles.get(HandleKind::QueryPool, self.with.translator.last[HandleKind::QueryPool as usize]);
+        let pool = || {
+            self.with
+                .translator
+                .handles
+                .get(HandleKind::QueryPool, self.with.translator.last[HandleKind::QueryPool as usize])
+        };
         let counts = || self.with.query_types.get(&pool()) == Some(&vk::QueryType::PIPELINE_STATISTICS);
         match command {
             CmdBeginQuery | CmdBeginQueryIndexedEXT if counts() => self.counting_queries += 1,
-            CmdEndQuery | CmdEndQueryIndexedEXT if counts() => self.counting_queries = self.counting_queries.saturating_sub(1),
+            CmdEndQuery | CmdEndQueryIndexedEXT if counts() => {
+                self.counting_queries = self.counting_queries.saturating_sub(1)
+            }
             CmdNextSubpass | CmdNextSubpass2 => {
                 split::inline_contents(decoded);
                 let pass = self.pass.as_mut().ok_or_else(|| unknown("a render pass"))?;
@@ -252,7 +282,11 @@ impl<'a> Filling<'a> {
             CmdPipelineBarrier | CmdPipelineBarrier2 | CmdWaitEvents | CmdWaitEvents2 => {
                 let stamper = &mut self.with.stamper;
                 if stamper.level() == Some(Level::Call) && !stamper.is_counting() && stamper.selects(call.spelling) {
-                    let site = stamper.site(stamper.key(SiteKind::Barrier, call.spelling, None), self.pass.as_ref().and_then(|p| p.site), Default::default);
+                    let site = stamper.site(
+                        stamper.key(SiteKind::Barrier, call.spelling, None),
+                        self.pass.as_ref().and_then(|p| p.site),
+                        Default::default,
+                    );
                     let mark = stamper.mark()?;
                     self.emit(decoded)?;
                     return self.with.stamper.close(site, mark);
@@ -270,7 +304,10 @@ impl<'a> Filling<'a> {
             self.with.inspector.observe(decoded, self.with.memory, self.with.query_types);
         }
         let selected = self.with.stamper.count(call.spelling);
-        let result = if selected && self.with.stamper.times_calls() && !self.pass.as_ref().is_some_and(|pass| pass.is_timed_whole) {
+        let result = if selected
+            && self.with.stamper.times_calls()
+            && !self.pass.as_ref().is_some_and(|pass| pass.is_timed_whole)
+        {
             self.time_action(call, decoded, arena)
         } else {
             self.open_piece(Piece::Middle, arena)?;
@@ -284,9 +321,16 @@ impl<'a> Filling<'a> {
     fn time_action(&mut self, call: BlockCall<'a>, decoded: &mut Decoded, arena: &Arena) -> Result {
         let (command, Filler { stamper, translator, kept, .. }) = (decoded.command(), &mut self.with);
         let point = BindPoint::of(command);
-        let pipeline = point.and_then(|point| self.bound.pipeline(point == BindPoint::Compute, kept, translator.handles, stamper.sites()));
-        let details = || (describe::target_kind(command).and_then(|kind| translator.last_name(kind)), describe::size(decoded));
-        let site = stamper.site(stamper.key(SiteKind::Call, call.spelling, pipeline), self.pass.as_ref().and_then(|pass| pass.site), details);
+        let pipeline = point.and_then(|point| {
+            self.bound.pipeline(point == BindPoint::Compute, kept, translator.handles, stamper.sites())
+        });
+        let details =
+            || (describe::target_kind(command).and_then(|kind| translator.last_name(kind)), describe::size(decoded));
+        let site = stamper.site(
+            stamper.key(SiteKind::Call, call.spelling, pipeline),
+            self.pass.as_ref().and_then(|pass| pass.site),
+            details,
+        );
         if stamper.is_counting() {
             // VUID-vkCmdDrawMeshTasksEXT-pipelineStatistics-07076: mesh draws forbid the vertex statistics.
             let is_countable = point.is_some() && self.counting_queries == 0 && !command.info().name.contains("Mesh");
@@ -340,16 +384,23 @@ impl<'a> Filling<'a> {
             let named = name(HandleKind::RenderPass).or_else(|| name(HandleKind::Framebuffer));
             (named, format!("{}x{}", opening.area.width, opening.area.height))
         };
-        let site = (stamper.level() >= Some(Level::Pass)).then(|| stamper.site(stamper.key(SiteKind::Pass, call.spelling, None), None, details));
+        let site = (stamper.level() >= Some(Level::Pass))
+            .then(|| stamper.site(stamper.key(SiteKind::Pass, call.spelling, None), None, details));
         let mut pass = Pass { opening, subpass: 0, suspends, site, span: None, is_timed_whole: false, split: None };
         match (stamper.level(), site) {
-            (Some(Level::Pass), Some(site)) if stamper.selects(call.spelling) => pass.span = Some((site, stamper.mark()?)),
+            (Some(Level::Pass), Some(site)) if stamper.selects(call.spelling) => {
+                pass.span = Some((site, stamper.mark()?))
+            }
             (Some(Level::Isolated), _) => {
                 let contents = Contents::ahead(self.walk.clone(), &opening)?;
                 let splits = contents.timed > 0 && passes.can_split(device, kept, &opening, &contents)?;
                 pass.is_timed_whole = contents.timed > 0 && !splits;
                 if splits && !stamper.is_counting() {
-                    pass.split = Some(Split { begin: call, is_open: false, state: passes.is_multiview(&opening).then(Vec::new) });
+                    pass.split = Some(Split {
+                        begin: call,
+                        is_open: false,
+                        state: passes.is_multiview(&opening).then(Vec::new),
+                    });
                     self.pass = Some(pass);
                     self.open_piece(Piece::First, arena)?;
                     return self.close_piece();
@@ -385,7 +436,9 @@ impl<'a> Filling<'a> {
     #[inline(always)]
     fn open_piece(&mut self, piece: Piece, arena: &Arena) -> Result {
         match &self.pass {
-            Some(Pass { split: Some(Split { is_open: false, begin, .. }), .. }) => self.begin_piece(*begin, piece, arena),
+            Some(Pass { split: Some(Split { is_open: false, begin, .. }), .. }) => {
+                self.begin_piece(*begin, piece, arena)
+            }
             _ => Ok(()),
         }
     }
@@ -412,12 +465,18 @@ impl<'a> Filling<'a> {
 
     /// In a split pass, ends the piece that is open.
     fn close_piece(&mut self) -> Result {
-        let Some(Pass { split: Some(Split { is_open: is_open @ true, .. }), opening, .. }) = &mut self.pass else { return Ok(()) };
+        let Some(Pass { split: Some(Split { is_open: is_open @ true, .. }), opening, .. }) = &mut self.pass else {
+            return Ok(());
+        };
         *is_open = false;
         let (device, command_buffer) = (self.with.device, self.buffer);
         // SAFETY: a pass of that kind, with one subpass, is open.
         unsafe {
-            if opening.pass.is_null() { device.call(args::CmdEndRendering { command_buffer }) } else { device.call(args::CmdEndRenderPass { command_buffer }) }
+            if opening.pass.is_null() {
+                device.call(args::CmdEndRendering { command_buffer })
+            } else {
+                device.call(args::CmdEndRenderPass { command_buffer })
+            }
         }
     }
 }

@@ -14,7 +14,9 @@ pub struct CommandPool {
 impl CommandPool {
     fn new(device: &Device, family: u32) -> Result<Self> {
         // SAFETY: the device has queues of that family.
-        let handle = unsafe { device.raw.create_command_pool(&vk::CommandPoolCreateInfo::default().queue_family_index(family), None) }?;
+        let handle = unsafe {
+            device.raw.create_command_pool(&vk::CommandPoolCreateInfo::default().queue_family_index(family), None)
+        }?;
         Ok(Self { handle, family, buffers: Vec::new(), used: 0 })
     }
 
@@ -62,14 +64,22 @@ impl CommandPools {
 
 /// Orders all that comes before against all that comes after. `buffer` is recording, outside a render pass.
 pub fn full_barrier(device: &Device, buffer: vk::CommandBuffer) {
-    let (stages, accesses) = (vk::PipelineStageFlags::ALL_COMMANDS, vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE);
+    let (stages, accesses) =
+        (vk::PipelineStageFlags::ALL_COMMANDS, vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE);
     let barrier = vk::MemoryBarrier::default().src_access_mask(vk::AccessFlags::MEMORY_WRITE).dst_access_mask(accesses);
     // SAFETY: this barrier is valid on any queue.
-    unsafe { device.raw.cmd_pipeline_barrier(buffer, stages, stages, vk::DependencyFlags::empty(), &[barrier], &[], &[]) }
+    unsafe {
+        device.raw.cmd_pipeline_barrier(buffer, stages, stages, vk::DependencyFlags::empty(), &[barrier], &[], &[])
+    }
 }
 
 /// Runs commands of the replayer's own and waits for them. Returns when they were submitted and seen finished.
-pub fn run_once(device: &Device, family: u32, queue: vk::Queue, record: impl FnOnce(vk::CommandBuffer)) -> Result<Range<Instant>> {
+pub fn run_once(
+    device: &Device,
+    family: u32,
+    queue: vk::Queue,
+    record: impl FnOnce(vk::CommandBuffer),
+) -> Result<Range<Instant>> {
     let mut pool = CommandPool::new(device, family)?;
     let buffer = pool.begin(device)?;
     record(buffer);

@@ -120,9 +120,12 @@ impl<'a> Walk<'a> {
 
     fn execute(&mut self, payload: &[u8]) -> Result {
         let arena = Arena::new();
-        let args: args::CmdExecuteCommands = *codec::decode(Command::CmdExecuteCommands, payload, &arena, &mut Verbatim)?.args();
+        let args: args::CmdExecuteCommands =
+            *codec::decode(Command::CmdExecuteCommands, payload, &arena, &mut Verbatim)?.args();
         // SAFETY: the array is decoded.
-        self.current.upcoming.extend(unsafe { pointers::slice(args.p_command_buffers, args.command_buffer_count) }.iter().rev());
+        self.current
+            .upcoming
+            .extend(unsafe { pointers::slice(args.p_command_buffers, args.command_buffer_count) }.iter().rev());
         Ok(())
     }
 }

@@ -55,7 +55,9 @@ fn rendering_info<'a>(call: &mut Decoded<'a>) -> Result<&'a mut vk::RenderingInf
 /// Makes a call that begins a pass or subpass expect its commands inline, as they will be.
 pub fn inline_contents(call: &mut Decoded) {
     let info = match call.command() {
-        Command::CmdBeginRenderPass => return call.args::<args::CmdBeginRenderPass>().contents = vk::SubpassContents::INLINE,
+        Command::CmdBeginRenderPass => {
+            return call.args::<args::CmdBeginRenderPass>().contents = vk::SubpassContents::INLINE;
+        }
         Command::CmdNextSubpass => return call.args::<args::CmdNextSubpass>().contents = vk::SubpassContents::INLINE,
         Command::CmdBeginRenderPass2 => call.args::<args::CmdBeginRenderPass2>().p_subpass_begin_info,
         Command::CmdNextSubpass2 => call.args::<args::CmdNextSubpass2>().p_subpass_begin_info,
@@ -76,9 +78,13 @@ impl Opening {
             return Ok(Self { area: info.render_area.extent, pass: info.render_pass, is_plain, ..Self::default() });
         }
         let info = rendering_info(call)?;
-        let (area, flags, view_mask, is_plain) = (info.render_area.extent, info.flags, info.view_mask, info.p_next.is_null());
+        let (area, flags, view_mask, is_plain) =
+            (info.render_area.extent, info.flags, info.view_mask, info.p_next.is_null());
         use vk::RenderingFlags as Flags;
-        info.flags &= !(Flags::CONTENTS_SECONDARY_COMMAND_BUFFERS | Flags::CONTENTS_INLINE_EXT | Flags::SUSPENDING | Flags::RESUMING);
+        info.flags &= !(Flags::CONTENTS_SECONDARY_COMMAND_BUFFERS
+            | Flags::CONTENTS_INLINE_EXT
+            | Flags::SUSPENDING
+            | Flags::RESUMING);
         Ok(Self { area, pass: vk::RenderPass::null(), flags, view_mask, is_plain })
     }
 }
@@ -108,11 +114,19 @@ impl Contents {
                 CmdEndRenderPass | CmdEndRenderPass2 | CmdEndRendering | CmdEndRendering2KHR if !suspends => break,
                 CmdBeginRendering => {
                     let arena = Arena::new();
-                    let resumed = Opening::take(&mut codec::decode(CmdBeginRendering, call.payload, &arena, &mut Verbatim)?)?;
+                    let resumed =
+                        Opening::take(&mut codec::decode(CmdBeginRendering, call.payload, &arena, &mut Verbatim)?)?;
                     suspends = resumed.flags.contains(vk::RenderingFlags::SUSPENDING);
                 }
-                CmdBeginQuery | CmdBeginQueryIndexedEXT | CmdBeginTransformFeedbackEXT | CmdBeginConditionalRenderingEXT | CmdNextSubpass
-                | CmdNextSubpass2 | CmdSetRenderingAttachmentLocations | CmdSetRenderingInputAttachmentIndices | CmdBeginCustomResolveEXT
+                CmdBeginQuery
+                | CmdBeginQueryIndexedEXT
+                | CmdBeginTransformFeedbackEXT
+                | CmdBeginConditionalRenderingEXT
+                | CmdNextSubpass
+                | CmdNextSubpass2
+                | CmdSetRenderingAttachmentLocations
+                | CmdSetRenderingInputAttachmentIndices
+                | CmdBeginCustomResolveEXT
                 | CmdBeginPerTileExecutionQCOM => contents.is_tied = true,
                 command => {
                     contents.timed += u64::from(command.info().timed);
@@ -141,7 +155,11 @@ fn read_only(layout: vk::ImageLayout) -> [bool; 2] {
     match layout {
         L::DEPTH_READ_ONLY_STENCIL_ATTACHMENT_OPTIMAL => [true, false],
         L::DEPTH_ATTACHMENT_STENCIL_READ_ONLY_OPTIMAL => [false, true],
-        L::DEPTH_STENCIL_READ_ONLY_OPTIMAL | L::DEPTH_READ_ONLY_OPTIMAL | L::STENCIL_READ_ONLY_OPTIMAL | L::READ_ONLY_OPTIMAL | L::SHADER_READ_ONLY_OPTIMAL => [true; 2],
+        L::DEPTH_STENCIL_READ_ONLY_OPTIMAL
+        | L::DEPTH_READ_ONLY_OPTIMAL
+        | L::STENCIL_READ_ONLY_OPTIMAL
+        | L::READ_ONLY_OPTIMAL
+        | L::SHADER_READ_ONLY_OPTIMAL => [true; 2],
         _ => [false; 2],
     }
 }
@@ -184,11 +202,16 @@ fn rewrite_description(call: &mut Decoded, piece: Piece) -> Result<bool> {
     // SAFETY: all pointers are decoded.
     unsafe {
         if call.command() == Command::CreateRenderPass {
-            let info = call.args::<args::CreateRenderPass>().p_create_info.as_ref().ok_or_else(|| unknown("a render pass"))?;
+            let info =
+                call.args::<args::CreateRenderPass>().p_create_info.as_ref().ok_or_else(|| unknown("a render pass"))?;
             rewrite_pass!(info, piece, |_| false);
-            return Ok(has_only(info.p_next, &[RenderPassMultiviewCreateInfo, RenderPassInputAttachmentAspectCreateInfo]));
+            return Ok(has_only(
+                info.p_next,
+                &[RenderPassMultiviewCreateInfo, RenderPassInputAttachmentAspectCreateInfo],
+            ));
         }
-        let info = call.args::<args::CreateRenderPass2>().p_create_info.as_ref().ok_or_else(|| unknown("a render pass"))?;
+        let info =
+            call.args::<args::CreateRenderPass2>().p_create_info.as_ref().ok_or_else(|| unknown("a render pass"))?;
         rewrite_pass!(info, piece, |attachment: &vk::AttachmentDescription2| !attachment.p_next.is_null());
         let extensions = [SubpassDescriptionDepthStencilResolve, FragmentShadingRateAttachmentInfoKHR];
         Ok(info.p_next.is_null() && has_only((*info.p_subpasses).p_next, &extensions))
@@ -201,7 +224,11 @@ fn view_masks(call: &mut Decoded) -> Vec<u32> {
     unsafe {
         if call.command() == Command::CreateRenderPass2 {
             let info = call.args::<args::CreateRenderPass2>().p_create_info.as_ref();
-            return info.iter().flat_map(|info| pointers::slice(info.p_subpasses, info.subpass_count)).map(|s| s.view_mask).collect();
+            return info
+                .iter()
+                .flat_map(|info| pointers::slice(info.p_subpasses, info.subpass_count))
+                .map(|s| s.view_mask)
+                .collect();
         }
         let info = call.args::<args::CreateRenderPass>().p_create_info.as_ref();
         let multiview = info.and_then(|info| pointers::find::<vk::RenderPassMultiviewCreateInfo>(info.p_next));
@@ -235,11 +262,13 @@ impl Passes {
     }
 
     pub fn is_multiview(&self, opening: &Opening) -> bool {
-        opening.view_mask != 0 || self.view_masks.get(&opening.pass).is_some_and(|masks| masks.iter().any(|&mask| mask != 0))
+        opening.view_mask != 0
+            || self.view_masks.get(&opening.pass).is_some_and(|masks| masks.iter().any(|&mask| mask != 0))
     }
 
     pub fn can_split(&mut self, device: &Device, kept: &Kept, opening: &Opening, contents: &Contents) -> Result<bool> {
-        let repeats_too_much = self.is_multiview(opening) && contents.timed * contents.state_calls > MOST_REPEATED_CALLS;
+        let repeats_too_much =
+            self.is_multiview(opening) && contents.timed * contents.state_calls > MOST_REPEATED_CALLS;
         if contents.is_tied || !opening.is_plain || repeats_too_much {
             return Ok(false);
         }
@@ -257,11 +286,20 @@ impl Passes {
             return Ok(());
         }
         let info = rendering_info(call)?;
-        let lists = [(info.p_color_attachments, info.color_attachment_count, 0), (info.p_depth_attachment, 1, 0), (info.p_stencil_attachment, 1, 1)];
+        let lists = [
+            (info.p_color_attachments, info.color_attachment_count, 0),
+            (info.p_depth_attachment, 1, 0),
+            (info.p_stencil_attachment, 1, 1),
+        ];
         for (first, count, aspect) in lists {
             // SAFETY: the attachments are decoded, each into memory of its own.
             for attachment in unsafe { pointers::slice_mut(first, count) } {
-                carry_over(piece, &mut attachment.load_op, &mut attachment.store_op, read_only(attachment.image_layout)[aspect]);
+                carry_over(
+                    piece,
+                    &mut attachment.load_op,
+                    &mut attachment.store_op,
+                    read_only(attachment.image_layout)[aspect],
+                );
                 if piece != Piece::Last {
                     (attachment.resolve_mode, attachment.resolve_image_view) = Default::default();
                 }
@@ -272,7 +310,11 @@ impl Passes {
 
     pub fn destroy(&mut self, device: &Device) {
         // SAFETY: the device is idle.
-        self.pieces.drain().filter_map(|(_, pieces)| pieces).flatten().for_each(|pass| unsafe { device.raw.destroy_render_pass(pass, None) });
+        self.pieces
+            .drain()
+            .filter_map(|(_, pieces)| pieces)
+            .flatten()
+            .for_each(|pass| unsafe { device.raw.destroy_render_pass(pass, None) });
     }
 }
 

@@ -38,7 +38,16 @@ pub struct Durable {
 }
 
 fn stage_name(stage: vk::ShaderStageFlags) -> &'static str {
-    const NAMES: [&str; 8] = ["vertex", "tessellation control", "tessellation evaluation", "geometry", "fragment", "compute", "task", "mesh"];
+    const NAMES: [&str; 8] = [
+        "vertex",
+        "tessellation control",
+        "tessellation evaluation",
+        "geometry",
+        "fragment",
+        "compute",
+        "task",
+        "mesh",
+    ];
     NAMES.get(stage.as_raw().trailing_zeros() as usize).unwrap_or(&"other")
 }
 
@@ -48,7 +57,13 @@ unsafe fn bytes<'a, T>(first: *const T, size: usize) -> &'a [u8] {
     unsafe { pointers::slice(first.cast(), size as u32) }
 }
 
-unsafe fn shader(stage: vk::ShaderStageFlags, entry: *const std::ffi::c_char, code_hash: u64, constants: *const vk::SpecializationInfo, name: Option<String>) -> Shader {
+unsafe fn shader(
+    stage: vk::ShaderStageFlags,
+    entry: *const std::ffi::c_char,
+    code_hash: u64,
+    constants: *const vk::SpecializationInfo,
+    name: Option<String>,
+) -> Shader {
     let mut hash = Xxh3::with_seed(code_hash);
     // SAFETY: the pointers are decoded.
     unsafe {
@@ -65,7 +80,8 @@ impl Durable {
     unsafe fn stage(&self, stage: &vk::PipelineShaderStageCreateInfo) -> Shader {
         // SAFETY: the stage is decoded.
         unsafe {
-            let inline = pointers::find::<vk::ShaderModuleCreateInfo>(stage.p_next).map(|code| (xxh3_64(bytes(code.p_code, code.code_size)), None));
+            let inline = pointers::find::<vk::ShaderModuleCreateInfo>(stage.p_next)
+                .map(|code| (xxh3_64(bytes(code.p_code, code.code_size)), None));
             let (hash, name) = self.modules.get(&stage.module.as_raw()).cloned().or(inline).unwrap_or_default();
             shader(stage.stage, stage.p_name, hash, stage.p_specialization_info, name)
         }
@@ -87,22 +103,39 @@ impl Durable {
                 }
                 Command::CreateComputePipelines => {
                     let args = call.args::<args::CreateComputePipelines>();
-                    pointers::slice(args.p_create_infos, args.create_info_count).iter().map(|info| vec![self.stage(&info.stage)]).collect()
+                    pointers::slice(args.p_create_infos, args.create_info_count)
+                        .iter()
+                        .map(|info| vec![self.stage(&info.stage)])
+                        .collect()
                 }
                 Command::CreateGraphicsPipelines => {
                     let args = call.args::<args::CreateGraphicsPipelines>();
                     let shaders = |info: &vk::GraphicsPipelineCreateInfo| {
                         let linked = pointers::find::<vk::PipelineLibraryCreateInfoKHR>(info.p_next);
-                        let libraries = linked.map(|linked| pointers::slice(linked.p_libraries, linked.library_count)).unwrap_or_default();
-                        let inherited = libraries.iter().filter_map(|library| self.kept.shaders.get(&library.as_raw())).flatten();
-                        inherited.cloned().chain(pointers::slice(info.p_stages, info.stage_count).iter().map(|stage| self.stage(stage))).collect()
+                        let libraries = linked
+                            .map(|linked| pointers::slice(linked.p_libraries, linked.library_count))
+                            .unwrap_or_default();
+                        let inherited =
+                            libraries.iter().filter_map(|library| self.kept.shaders.get(&library.as_raw())).flatten();
+                        inherited
+                            .cloned()
+                            .chain(
+                                pointers::slice(info.p_stages, info.stage_count).iter().map(|stage| self.stage(stage)),
+                            )
+                            .collect()
                     };
                     pointers::slice(args.p_create_infos, args.create_info_count).iter().map(shaders).collect()
                 }
                 Command::CreateShadersEXT => {
                     let args = call.args::<args::CreateShadersEXT>();
                     let one = |info: &vk::ShaderCreateInfoEXT| {
-                        vec![shader(info.stage, info.p_name, xxh3_64(bytes(info.p_code, info.code_size)), info.p_specialization_info, None)]
+                        vec![shader(
+                            info.stage,
+                            info.p_name,
+                            xxh3_64(bytes(info.p_code, info.code_size)),
+                            info.p_specialization_info,
+                            None,
+                        )]
                     };
                     pointers::slice(args.p_create_infos, args.create_info_count).iter().map(one).collect()
                 }
@@ -120,7 +153,8 @@ impl Durable {
 
 /// The program may have been told to compile later, or found the pipeline in its cache. The replay compiles now.
 fn insist_on_compiling(call: &mut Decoded) {
-    let optional = vk::PipelineCreateFlags::FAIL_ON_PIPELINE_COMPILE_REQUIRED | vk::PipelineCreateFlags::EARLY_RETURN_ON_FAILURE;
+    let optional =
+        vk::PipelineCreateFlags::FAIL_ON_PIPELINE_COMPILE_REQUIRED | vk::PipelineCreateFlags::EARLY_RETURN_ON_FAILURE;
     let insist = |flags: &mut vk::PipelineCreateFlags, chain| {
         *flags &= !optional;
         // SAFETY: the chain is decoded.
@@ -132,7 +166,9 @@ fn insist_on_compiling(call: &mut Decoded) {
         ($args:ty) => {{
             let args = call.args::<$args>();
             // SAFETY: the array is decoded.
-            unsafe { pointers::slice_mut(args.p_create_infos, args.create_info_count) }.iter_mut().for_each(|info| insist(&mut info.flags, info.p_next))
+            unsafe { pointers::slice_mut(args.p_create_infos, args.create_info_count) }
+                .iter_mut()
+                .for_each(|info| insist(&mut info.flags, info.p_next))
         }};
     }
     match call.command() {
@@ -146,7 +182,18 @@ impl Engine {
     /// False if the call is none of this module's.
     pub(super) fn durable_call(&mut self, call: &mut Call) -> Result<bool> {
         use HandleKind::*;
-        let Some((kind @ (Sampler | SamplerYcbcrConversion | DescriptorSetLayout | PipelineLayout | RenderPass | ShaderModule | Pipeline | ShaderEXT), handles)) = outputs(&call.decoded) else {
+        let Some((
+            kind @ (Sampler
+            | SamplerYcbcrConversion
+            | DescriptorSetLayout
+            | PipelineLayout
+            | RenderPass
+            | ShaderModule
+            | Pipeline
+            | ShaderEXT),
+            handles,
+        )) = outputs(&call.decoded)
+        else {
             return Ok(false);
         };
         let recorded = handles.to_vec();

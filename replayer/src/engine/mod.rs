@@ -103,13 +103,35 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn new(trace: Trace, survey: Survey, device: Device, timing: Timing, inspector: Inspector, breadcrumb: Breadcrumb) -> Result<Self> {
+    pub fn new(
+        trace: Trace,
+        survey: Survey,
+        device: Device,
+        timing: Timing,
+        inspector: Inspector,
+        breadcrumb: Breadcrumb,
+    ) -> Result<Self> {
         let (memory, frames) = (Memory::new(&device)?, survey.census.frame_counter());
         let mut queues = Queues::default();
         let recorded = RecordedQueue::all(&survey).into_iter().map(|(queue, _)| Some(queue));
         queues.all.extend(recorded.chain([None]).map(|recorded| Queue::new(&device, recorded)));
         let (descriptors, pools, durable, passes, lap) = Default::default();
-        Ok(Self { trace, survey, device, memory, queues, descriptors, pools, timing, inspector, breadcrumb, durable, passes, frames, lap })
+        Ok(Self {
+            trace,
+            survey,
+            device,
+            memory,
+            queues,
+            descriptors,
+            pools,
+            timing,
+            inspector,
+            breadcrumb,
+            durable,
+            passes,
+            frames,
+            lap,
+        })
     }
 
     /// The replayer's own queue, after the program's.
@@ -123,7 +145,10 @@ impl Engine {
 
     pub fn with_queues<T>(&mut self, act: impl FnOnce(&mut Queues, &mut Recipients) -> T) -> T {
         let frame = self.frame();
-        act(&mut self.queues, &mut Recipients { device: &self.device, pools: &mut self.pools, timing: &mut self.timing, frame })
+        act(
+            &mut self.queues,
+            &mut Recipients { device: &self.device, pools: &mut self.pools, timing: &mut self.timing, frame },
+        )
     }
 
     /// Gives a handle to an object that exists only in the replayer.
@@ -166,11 +191,18 @@ impl Engine {
             Record::Block(header, bytes) => self.lap.recordings.append(&header, bytes),
             Record::MemoryWrite(write) => {
                 let began = Instant::now();
-                let memory = self.handles_of(write.device.as_raw())?.get(HandleKind::DeviceMemory, write.memory.as_raw());
-                self.memory.write(memory, write.offset, &self.lap.addresses.relocate_memory(write.offset, write.bytes))?;
+                let memory =
+                    self.handles_of(write.device.as_raw())?.get(HandleKind::DeviceMemory, write.memory.as_raw());
+                self.memory.write(
+                    memory,
+                    write.offset,
+                    &self.lap.addresses.relocate_memory(write.offset, write.bytes),
+                )?;
                 self.timing.host_span(Activity::Upload, self.frame(), began);
             }
-            Record::Note(Note::PhysicalDevice(physical)) => drop(self.lap.physical_devices.insert(physical.handle, physical)),
+            Record::Note(Note::PhysicalDevice(physical)) => {
+                drop(self.lap.physical_devices.insert(physical.handle, physical))
+            }
             Record::Note(Note::Footprint(footprint)) => {
                 let image = self.handles_of(footprint.device)?.get(HandleKind::Image, footprint.image);
                 self.memory.set_footprint(image, footprint);
@@ -189,17 +221,26 @@ impl Engine {
         let command = call.header.spelling.command();
         let returned = call.header.outcome.map(|outcome| outcome.returned).unwrap_or_default();
         self.lap.allocations += u64::from(command == Command::AllocateMemory);
-        let failed = matches!(command.info().returns, vklap_format::schema::Ty::Enum(_)) && returned.result().as_raw() < 0;
+        let failed =
+            matches!(command.info().returns, vklap_format::schema::Ty::Enum(_)) && returned.result().as_raw() < 0;
         // Of several pipelines, some may have been made all the same.
-        if failed && !matches!(command, Command::CreateGraphicsPipelines | Command::CreateComputePipelines | Command::QueuePresentKHR) {
+        if failed
+            && !matches!(
+                command,
+                Command::CreateGraphicsPipelines | Command::CreateComputePipelines | Command::QueuePresentKHR
+            )
+        {
             return Ok(());
         }
         if command == Command::CreateDevice {
             let mut decoded = codec::decode(command, call.payload, arena, &mut Verbatim)?;
             // SAFETY: the pointer is decoded.
-            let device = *unsafe { decoded.args::<args::CreateDevice>().p_device.as_ref() }.ok_or_else(|| unknown("a device"))?;
+            let device = *unsafe { decoded.args::<args::CreateDevice>().p_device.as_ref() }
+                .ok_or_else(|| unknown("a device"))?;
             self.lap.owners.insert(device.as_raw(), self.lap.devices.len());
-            self.lap.devices.push(Handles::new(device, self.lap.physical_devices.get(&call.target()).cloned().unwrap_or_default()));
+            self.lap
+                .devices
+                .push(Handles::new(device, self.lap.physical_devices.get(&call.target()).cloned().unwrap_or_default()));
         }
         if command.info().scope != Scope::Device || call.target() == 0 {
             return Ok(());
@@ -209,7 +250,14 @@ impl Engine {
         let decoded = codec::decode(command, call.payload, arena, &mut translator)?;
         let mut call = Call { decoded, owner, returned, last: translator.last };
         // What none of these takes is a question whose answer nobody needs, or a hint to a window system or debugger.
-        for subject in [Self::queue_call, Self::wait_call, Self::resource_call, Self::swapchain_call, Self::durable_call, Self::object_call] {
+        for subject in [
+            Self::queue_call,
+            Self::wait_call,
+            Self::resource_call,
+            Self::swapchain_call,
+            Self::durable_call,
+            Self::object_call,
+        ] {
             if subject(self, &mut call)? {
                 break;
             }
@@ -225,8 +273,12 @@ impl Engine {
             ("memory", self.memory.repitched_images, "Linear images whose rows were moved to the device's pitch"),
             ("queues", self.queues.dropped_waits, "Semaphore waits dropped because the trace lacks their signal"),
         ];
-        let counted = counted.into_iter().filter(|row| row.1 > 0).map(|(topic, count, text)| (topic, format!("{text}: {count}.")));
-        let pools = self.descriptors.overflowed.then(|| ("descriptors", "Descriptor pools that ran out were extended.".into()));
+        let counted = counted
+            .into_iter()
+            .filter(|row| row.1 > 0)
+            .map(|(topic, count, text)| (topic, format!("{text}: {count}.")));
+        let pools =
+            self.descriptors.overflowed.then(|| ("descriptors", "Descriptor pools that ran out were extended.".into()));
         counted.chain(pools).map(|(topic, text)| Adjustment { topic: topic.into(), text }).collect()
     }
 

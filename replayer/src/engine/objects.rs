@@ -26,13 +26,18 @@ pub enum Corpse {
 
 /// The command that destroys each kind, by kind.
 static DESTROYERS: LazyLock<Vec<Option<Command>>> = LazyLock::new(|| {
-    let destroyer = |kind: &HandleKind| Spelling::named(&format!("vkDestroy{}", &kind.info().name[2..])).map(Spelling::command);
+    let destroyer =
+        |kind: &HandleKind| Spelling::named(&format!("vkDestroy{}", &kind.info().name[2..])).map(Spelling::command);
     HandleKind::ALL.iter().map(destroyer).collect()
 });
 
 pub fn destroy(device: &Device, kind: HandleKind, live: u64) -> Result {
     let Some(command) = DESTROYERS[kind as usize] else { return Ok(()) };
-    let args = args::DestroyBuffer { device: device.handle(), buffer: vk::Buffer::from_raw(live), p_allocator: std::ptr::null_mut() };
+    let args = args::DestroyBuffer {
+        device: device.handle(),
+        buffer: vk::Buffer::from_raw(live),
+        p_allocator: std::ptr::null_mut(),
+    };
     // SAFETY: every destroy command of a device's child has this signature, and the object is alive and unused.
     unsafe { args.call(device.function(command)?) };
     Ok(())
@@ -87,7 +92,11 @@ impl Engine {
                 // The two enums agree on every kind whose name is shown.
                 Command::DebugMarkerSetObjectNameEXT => {
                     let info = create_info::<vk::DebugMarkerObjectNameInfoEXT>(&call.decoded)?;
-                    (vk::ObjectType::from_raw(info.object_type.as_raw()), info.object, pointers::text(info.p_object_name))
+                    (
+                        vk::ObjectType::from_raw(info.object_type.as_raw()),
+                        info.object,
+                        pointers::text(info.p_object_name),
+                    )
                 }
                 _ => return Ok(false),
             }
@@ -103,7 +112,9 @@ impl Engine {
     }
 
     fn create(&mut self, call: &mut Call, kind: HandleKind, recorded: u64) -> Result {
-        if !(PER_LAP.contains(&kind) || kind == HandleKind::Fence) || self.lap.devices[call.owner].add_twin(kind, recorded) {
+        if !(PER_LAP.contains(&kind) || kind == HandleKind::Fence)
+            || self.lap.devices[call.owner].add_twin(kind, recorded)
+        {
             return Ok(());
         }
         if kind == HandleKind::Fence {
@@ -114,7 +125,10 @@ impl Engine {
         // SAFETY: each description has the type that its kind is created from, and its chain is decoded.
         unsafe {
             match kind {
-                HandleKind::Buffer => create_info::<vk::BufferCreateInfo>(decoded)?.flags &= !vk::BufferCreateFlags::DEVICE_ADDRESS_CAPTURE_REPLAY,
+                HandleKind::Buffer => {
+                    create_info::<vk::BufferCreateInfo>(decoded)?.flags &=
+                        !vk::BufferCreateFlags::DEVICE_ADDRESS_CAPTURE_REPLAY
+                }
                 HandleKind::Image => {
                     let info = create_info::<vk::ImageCreateInfo>(decoded)?;
                     if info.tiling == vk::ImageTiling::DRM_FORMAT_MODIFIER_EXT {
@@ -129,10 +143,18 @@ impl Engine {
             match kind {
                 HandleKind::Buffer => self.memory.add_buffer(Handle::from_raw(live), create_info(decoded)?),
                 HandleKind::Image => self.memory.add_image(Handle::from_raw(live), create_info(decoded)?),
-                HandleKind::DescriptorPool => self.descriptors.add_pool(Handle::from_raw(live), create_info::<vk::DescriptorPoolCreateInfo>(decoded)?.flags),
-                HandleKind::QueryPool => drop(self.lap.query_types.insert(Handle::from_raw(live), create_info::<vk::QueryPoolCreateInfo>(decoded)?.query_type)),
+                HandleKind::DescriptorPool => self
+                    .descriptors
+                    .add_pool(Handle::from_raw(live), create_info::<vk::DescriptorPoolCreateInfo>(decoded)?.flags),
+                HandleKind::QueryPool => drop(
+                    self.lap
+                        .query_types
+                        .insert(Handle::from_raw(live), create_info::<vk::QueryPoolCreateInfo>(decoded)?.query_type),
+                ),
                 HandleKind::Semaphore => {
-                    let typed = pointers::find::<vk::SemaphoreTypeCreateInfo>(create_info::<vk::SemaphoreCreateInfo>(decoded)?.p_next);
+                    let typed = pointers::find::<vk::SemaphoreTypeCreateInfo>(
+                        create_info::<vk::SemaphoreCreateInfo>(decoded)?.p_next,
+                    );
                     let timeline = typed.filter(|typed| typed.semaphore_type == vk::SemaphoreType::TIMELINE);
                     self.queues.semaphores.add(Handle::from_raw(live), timeline.map(|typed| typed.initial_value));
                 }
@@ -174,7 +196,8 @@ impl Engine {
             }
             _ => {}
         }
-        let corpses = objects.into_iter().map(|live| Corpse::Object(kind, live)).chain(blocks.into_iter().map(Corpse::Block));
+        let corpses =
+            objects.into_iter().map(|live| Corpse::Object(kind, live)).chain(blocks.into_iter().map(Corpse::Block));
         self.lap.graveyard.extend(corpses.map(|corpse| (self.queues.next_serial(), corpse)));
         self.bury()
     }

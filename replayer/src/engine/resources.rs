@@ -20,12 +20,24 @@ impl Engine {
         unsafe {
             match call.decoded.command() {
                 Command::AllocateMemory => {
-                    let recorded = call.decoded.args::<args::AllocateMemory>().p_memory.as_ref().ok_or_else(|| unknown("memory"))?;
+                    let recorded = call
+                        .decoded
+                        .args::<args::AllocateMemory>()
+                        .p_memory
+                        .as_ref()
+                        .ok_or_else(|| unknown("memory"))?;
                     let memory = self.make_up(owner, HandleKind::DeviceMemory, recorded.as_raw());
-                    let mapped = self.survey.mapped.contains(self.lap.allocations - 1);
-                    self.memory.allocate(memory, create_info(&call.decoded)?, mapped, &self.lap.devices[owner].physical);
+                    let mapped = self.survey.mapped.contains(&(self.lap.allocations - 1));
+                    self.memory.allocate(
+                        memory,
+                        create_info(&call.decoded)?,
+                        mapped,
+                        &self.lap.devices[owner].physical,
+                    );
                 }
-                Command::FreeMemory => self.release(owner, HandleKind::DeviceMemory, call.recorded(HandleKind::DeviceMemory))?,
+                Command::FreeMemory => {
+                    self.release(owner, HandleKind::DeviceMemory, call.recorded(HandleKind::DeviceMemory))?
+                }
                 Command::BindBufferMemory => {
                     let args = call.decoded.args::<args::BindBufferMemory>();
                     self.memory.bind_buffer(device, args.buffer, (args.memory, args.memory_offset))?;
@@ -38,15 +50,21 @@ impl Engine {
                 }
                 Command::BindImageMemory => {
                     let args = call.decoded.args::<args::BindImageMemory>();
-                    self.memory.bind_images(device, &[(args.image, None, (args.memory, args.memory_offset))], &self.lap.devices[owner].physical)?;
+                    self.memory.bind_images(
+                        device,
+                        &[(args.image, None, (args.memory, args.memory_offset))],
+                        &self.lap.devices[owner].physical,
+                    )?;
                 }
                 Command::BindImageMemory2 => {
                     let args = call.decoded.args::<args::BindImageMemory2>();
                     let binding = |info: &vk::BindImageMemoryInfo| {
-                        let plane = pointers::find::<vk::BindImagePlaneMemoryInfo>(info.p_next).map(|plane| plane.plane_aspect);
+                        let plane =
+                            pointers::find::<vk::BindImagePlaneMemoryInfo>(info.p_next).map(|plane| plane.plane_aspect);
                         (info.image, plane, (info.memory, info.memory_offset))
                     };
-                    let bindings: Vec<_> = pointers::slice(args.p_bind_infos, args.bind_info_count).iter().map(binding).collect();
+                    let bindings: Vec<_> =
+                        pointers::slice(args.p_bind_infos, args.bind_info_count).iter().map(binding).collect();
                     self.memory.bind_images(device, &bindings, &self.lap.devices[owner].physical)?;
                 }
                 Command::GetBufferDeviceAddress if self.survey.follows_addresses => {
@@ -94,7 +112,9 @@ impl Engine {
                     }
                 }
                 Command::ResetDescriptorPool => {
-                    let recorded = self.descriptors.reset(device, call.decoded.args::<args::ResetDescriptorPool>().descriptor_pool)?;
+                    let recorded = self
+                        .descriptors
+                        .reset(device, call.decoded.args::<args::ResetDescriptorPool>().descriptor_pool)?;
                     self.forget_sets(owner, recorded);
                 }
                 _ => return Ok(false),

@@ -39,13 +39,19 @@ impl Described {
         unsafe {
             let timeline = pointers::find::<vk::TimelineSemaphoreSubmitInfo>(info.p_next).copied().unwrap_or_default();
             let operations = |semaphores: &[vk::Semaphore], values: &[u64]| -> Vec<_> {
-                semaphores.iter().zip(values.iter().chain(std::iter::repeat(&0))).map(|(&s, &value)| Operation::new(s, value)).collect()
+                semaphores
+                    .iter()
+                    .zip(values.iter().chain(std::iter::repeat(&0)))
+                    .map(|(&s, &value)| Operation::new(s, value))
+                    .collect()
             };
             let mut waits = operations(
                 pointers::slice(info.p_wait_semaphores, info.wait_semaphore_count),
                 pointers::slice(timeline.p_wait_semaphore_values, timeline.wait_semaphore_value_count),
             );
-            for (wait, stages) in waits.iter_mut().zip(pointers::slice(info.p_wait_dst_stage_mask, info.wait_semaphore_count)) {
+            for (wait, stages) in
+                waits.iter_mut().zip(pointers::slice(info.p_wait_dst_stage_mask, info.wait_semaphore_count))
+            {
                 wait.stages = waiting_stages(stages.as_raw().into());
             }
             let signals = operations(
@@ -58,13 +64,26 @@ impl Described {
 
     /// `info` is decoded.
     unsafe fn of2(info: &vk::SubmitInfo2) -> Self {
-        let operation = |s: &vk::SemaphoreSubmitInfo| Operation { semaphore: s.semaphore, value: s.value, stages: waiting_stages(s.stage_mask.as_raw()) };
+        let operation = |s: &vk::SemaphoreSubmitInfo| Operation {
+            semaphore: s.semaphore,
+            value: s.value,
+            stages: waiting_stages(s.stage_mask.as_raw()),
+        };
         // SAFETY: the caller vouches for all pointers.
         unsafe {
             Self {
-                waits: pointers::slice(info.p_wait_semaphore_infos, info.wait_semaphore_info_count).iter().map(operation).collect(),
-                buffers: pointers::slice(info.p_command_buffer_infos, info.command_buffer_info_count).iter().map(|b| b.command_buffer).collect(),
-                signals: pointers::slice(info.p_signal_semaphore_infos, info.signal_semaphore_info_count).iter().map(operation).collect(),
+                waits: pointers::slice(info.p_wait_semaphore_infos, info.wait_semaphore_info_count)
+                    .iter()
+                    .map(operation)
+                    .collect(),
+                buffers: pointers::slice(info.p_command_buffer_infos, info.command_buffer_info_count)
+                    .iter()
+                    .map(|b| b.command_buffer)
+                    .collect(),
+                signals: pointers::slice(info.p_signal_semaphore_infos, info.signal_semaphore_info_count)
+                    .iter()
+                    .map(operation)
+                    .collect(),
             }
         }
     }
@@ -84,11 +103,18 @@ impl Engine {
                 }
                 Command::GetDeviceQueue2 => {
                     let info = create_info::<vk::DeviceQueueInfo2>(&call.decoded)?;
-                    self.add_queue(owner, info.queue_family_index, info.queue_index, call.decoded.args::<args::GetDeviceQueue2>().p_queue.as_ref());
+                    self.add_queue(
+                        owner,
+                        info.queue_family_index,
+                        info.queue_index,
+                        call.decoded.args::<args::GetDeviceQueue2>().p_queue.as_ref(),
+                    );
                 }
                 Command::AllocateCommandBuffers => {
                     let count = create_info::<vk::CommandBufferAllocateInfo>(&call.decoded)?.command_buffer_count;
-                    for &buffer in pointers::slice(call.decoded.args::<args::AllocateCommandBuffers>().p_command_buffers, count) {
+                    for &buffer in
+                        pointers::slice(call.decoded.args::<args::AllocateCommandBuffers>().p_command_buffers, count)
+                    {
                         // Command buffers are data here, and go by their recorded handles.
                         self.lap.devices[owner].insert(HandleKind::CommandBuffer, buffer.as_raw(), buffer.as_raw());
                         self.lap.owners.insert(buffer.as_raw(), owner);
@@ -97,21 +123,35 @@ impl Engine {
                 }
                 Command::FreeCommandBuffers => {
                     let args = call.decoded.args::<args::FreeCommandBuffers>();
-                    pointers::slice(args.p_command_buffers, args.command_buffer_count).iter().for_each(|&buffer| self.lap.recordings.free(buffer));
+                    pointers::slice(args.p_command_buffers, args.command_buffer_count)
+                        .iter()
+                        .for_each(|&buffer| self.lap.recordings.free(buffer));
                 }
                 Command::BeginCommandBuffer => self.lap.recordings.begin(buffer),
-                Command::EndCommandBuffer => self.lap.recordings.end(buffer, self.lap.devices[owner].snapshot(HandleKind::PipelineLayout)),
+                Command::EndCommandBuffer => {
+                    self.lap.recordings.end(buffer, self.lap.devices[owner].snapshot(HandleKind::PipelineLayout))
+                }
                 Command::QueueSubmit => {
                     let args = *call.decoded.args::<args::QueueSubmit>();
-                    self.submit(call, pointers::slice(args.p_submits, args.submit_count).iter().map(|info| Described::of(info)), args.fence)?;
+                    self.submit(
+                        call,
+                        pointers::slice(args.p_submits, args.submit_count).iter().map(|info| Described::of(info)),
+                        args.fence,
+                    )?;
                 }
                 Command::QueueSubmit2 => {
                     let args = *call.decoded.args::<args::QueueSubmit2>();
-                    self.submit(call, pointers::slice(args.p_submits, args.submit_count).iter().map(|info| Described::of2(info)), args.fence)?;
+                    self.submit(
+                        call,
+                        pointers::slice(args.p_submits, args.submit_count).iter().map(|info| Described::of2(info)),
+                        args.fence,
+                    )?;
                 }
                 Command::QueueBeginDebugUtilsLabelEXT => {
                     let (queue, label) = (self.queue_of(call)?, create_info::<vk::DebugUtilsLabelEXT>(&call.decoded)?);
-                    self.queues.all[queue.index()].labels.begin_on_queue(&mut self.timing.sites, &pointers::text(label.p_label_name));
+                    self.queues.all[queue.index()]
+                        .labels
+                        .begin_on_queue(&mut self.timing.sites, &pointers::text(label.p_label_name));
                 }
                 Command::QueueEndDebugUtilsLabelEXT => {
                     let queue = self.queue_of(call)?;
@@ -125,7 +165,8 @@ impl Engine {
 
     fn add_queue(&mut self, owner: usize, family: u32, index: u32, recorded: Option<&vk::Queue>) {
         let device = self.lap.devices[owner].recorded_device;
-        let position = self.queues.all.iter().position(|queue| queue.recorded == Some(RecordedQueue { device, family, index }));
+        let position =
+            self.queues.all.iter().position(|queue| queue.recorded == Some(RecordedQueue { device, family, index }));
         if let (Some(recorded), Some(position)) = (recorded, position) {
             self.lap.owners.insert(recorded.as_raw(), owner);
             self.lap.queue_ids.insert(recorded.as_raw(), QueueId(position as u32));
@@ -164,7 +205,14 @@ impl Engine {
             inspector: &mut self.inspector,
             breadcrumb: &self.breadcrumb,
             translator,
-            stamper: self.timing.stamper(&self.device, &mut target.labels, target.family, queue, frame, self.lap.submissions),
+            stamper: self.timing.stamper(
+                &self.device,
+                &mut target.labels,
+                target.family,
+                queue,
+                frame,
+                self.lap.submissions,
+            ),
         };
         let filled = filler.fill(self.pools.take(&self.device, target.family)?, buffers)?;
         self.timing.host_span(Activity::Record, frame, began);

@@ -63,7 +63,9 @@ impl DecodeHooks for Translator<'_> {
     #[inline(always)]
     fn enumerant(&mut self, id: EnumId, recorded: i64) -> i64 {
         match id {
-            EnumId::ImageLayout => crate::adapt::swapchain::plain_layout(vk::ImageLayout::from_raw(recorded as i32)).as_raw().into(),
+            EnumId::ImageLayout => {
+                crate::adapt::swapchain::plain_layout(vk::ImageLayout::from_raw(recorded as i32)).as_raw().into()
+            }
             _ => recorded,
         }
     }

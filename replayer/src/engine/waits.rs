@@ -27,10 +27,14 @@ impl Engine {
                     let args = call.decoded.args::<args::WaitForFences>();
                     self.wait_for_fences(pointers::slice(args.p_fences, args.fence_count), args.wait_all != 0)?;
                 }
-                Command::GetFenceStatus if succeeded => self.wait_for_fences(&[call.decoded.args::<args::GetFenceStatus>().fence], true)?,
+                Command::GetFenceStatus if succeeded => {
+                    self.wait_for_fences(&[call.decoded.args::<args::GetFenceStatus>().fence], true)?
+                }
                 Command::ResetFences => {
                     let args = call.decoded.args::<args::ResetFences>();
-                    pointers::slice(args.p_fences, args.fence_count).iter().for_each(|fence| _ = self.lap.fences.remove(fence));
+                    pointers::slice(args.p_fences, args.fence_count)
+                        .iter()
+                        .for_each(|fence| _ = self.lap.fences.remove(fence));
                 }
                 Command::QueueWaitIdle => self.wait(self.queues.ticket(self.queue_of(call)?))?,
                 Command::DeviceWaitIdle => {
@@ -44,7 +48,10 @@ impl Engine {
                     let info = create_info::<vk::SemaphoreWaitInfo>(&call.decoded)?;
                     let values = pointers::slice(info.p_values, info.semaphore_count);
                     let waits = pointers::slice(info.p_semaphores, info.semaphore_count).iter().zip(values);
-                    self.wait_for_semaphores(waits.map(|(&semaphore, &value)| Operation::new(semaphore, value)).collect(), info.flags)?;
+                    self.wait_for_semaphores(
+                        waits.map(|(&semaphore, &value)| Operation::new(semaphore, value)).collect(),
+                        info.flags,
+                    )?;
                 }
                 Command::GetSemaphoreCounterValue => {
                     let args = call.decoded.args::<args::GetSemaphoreCounterValue>();
@@ -69,7 +76,9 @@ impl Engine {
                     args.flags &= !vk::QueryResultFlags::WAIT;
                     self.poll_until(|device| Ok(device.call(args)? != vk::Result::NOT_READY))?;
                 }
-                Command::SetEvent | Command::ResetEvent | Command::ResetQueryPool => self.device.forward(device, &mut call.decoded)?,
+                Command::SetEvent | Command::ResetEvent | Command::ResetQueryPool => {
+                    self.device.forward(device, &mut call.decoded)?
+                }
                 _ => return Ok(false),
             }
         }
@@ -115,7 +124,14 @@ impl Engine {
         let mut info = vk::SemaphoreWaitInfo::default().flags(flags).semaphores(&semaphores).values(&values);
         let (began, timeout) = (Instant::now(), self.device.timeout_ns());
         // SAFETY: the semaphores are live timelines.
-        unsafe { self.device.call(args::WaitSemaphores { device: self.device.handle(), p_wait_info: (&raw mut info).cast(), timeout }) }?.result()?;
+        unsafe {
+            self.device.call(args::WaitSemaphores {
+                device: self.device.handle(),
+                p_wait_info: (&raw mut info).cast(),
+                timeout,
+            })
+        }?
+        .result()?;
         self.timing.host_span(Activity::Wait, self.frame(), began);
         self.with_queues(|queues, to| queues.poll(to)).map(drop)
     }

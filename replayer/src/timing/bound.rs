@@ -26,13 +26,17 @@ impl Bound {
     pub fn bind(&mut self, call: &mut Decoded, translator: &Translator) {
         if call.command() == Command::CmdBindPipeline {
             let args = call.args::<args::CmdBindPipeline>();
-            let (objects, recorded_pipeline) = ([(0, args.pipeline.as_raw())].into(), translator.last[HandleKind::Pipeline as usize]);
-            self.0[usize::from(args.pipeline_bind_point == vk::PipelineBindPoint::COMPUTE)] = Point { objects, recorded_pipeline, id: None };
+            let (objects, recorded_pipeline) =
+                ([(0, args.pipeline.as_raw())].into(), translator.last[HandleKind::Pipeline as usize]);
+            self.0[usize::from(args.pipeline_bind_point == vk::PipelineBindPoint::COMPUTE)] =
+                Point { objects, recorded_pipeline, id: None };
             return;
         }
         let args = call.args::<args::CmdBindShadersEXT>();
         // SAFETY: the arrays are decoded.
-        let (stages, shaders) = unsafe { (pointers::slice(args.p_stages, args.stage_count), pointers::slice(args.p_shaders, args.stage_count)) };
+        let (stages, shaders) = unsafe {
+            (pointers::slice(args.p_stages, args.stage_count), pointers::slice(args.p_shaders, args.stage_count))
+        };
         for (index, &stage) in stages.iter().enumerate() {
             let point = &mut self.0[usize::from(stage == vk::ShaderStageFlags::COMPUTE)];
             (point.recorded_pipeline, point.id) = (0, None);

@@ -55,7 +55,14 @@ impl Judge {
     fn new(clock: Clock, bits: u32, window: Range<Nanos>, first: Option<Ticks>) -> Self {
         let open = (window.end.0 - window.start.0) as i64;
         let slack = open / 8 + clock.link.uncertainty.0 as i64 + 1_000_000;
-        let mut judge = Self { clock, bits, submitted: window.start, submitted_ticks: clock.expected(window.start), longest: open + slack, slack };
+        let mut judge = Self {
+            clock,
+            bits,
+            submitted: window.start,
+            submitted_ticks: clock.expected(window.start),
+            longest: open + slack,
+            slack,
+        };
         // After a jump or long drift the link no longer holds, and the batch is placed at its submission.
         if let Some(first) = first.filter(|&first| judge.offset(first).is_none()) {
             judge.submitted_ticks = first;
@@ -64,22 +71,31 @@ impl Judge {
     }
 
     fn offset(&self, ticks: Ticks) -> Option<i64> {
-        Some(self.clock.nanos(ticks.since(self.submitted_ticks, self.bits))).filter(|offset| (-self.slack..=self.longest).contains(offset))
+        Some(self.clock.nanos(ticks.since(self.submitted_ticks, self.bits)))
+            .filter(|offset| (-self.slack..=self.longest).contains(offset))
     }
 
     /// The start and duration of a span, or the counter of the reason to drop it. Under multiview each stamp has a
     /// value for each view, of which all but the first may be zero, and the views' times add up.
-    fn span<'d>(&self, begin: &[Option<Ticks>], end: &[Option<Ticks>], dropped: &'d mut Dropped) -> Result<(Nanos, Nanos), &'d mut u64> {
+    fn span<'d>(
+        &self,
+        begin: &[Option<Ticks>],
+        end: &[Option<Ticks>],
+        dropped: &'d mut Dropped,
+    ) -> Result<(Nanos, Nanos), &'d mut u64> {
         let (Some(first), Some(last)) = (begin[0], end[0]) else { return Err(&mut dropped.unavailable) };
         if first.0 == 0 || last.0 == 0 {
             return Err(&mut dropped.zero);
         }
         let views = if begin.len() == end.len() { begin.len() } else { 1 };
-        let pairs = begin.iter().zip(end).take(views).filter_map(|(begin, end)| Some((*end)?.since((*begin)?, self.bits)));
+        let pairs =
+            begin.iter().zip(end).take(views).filter_map(|(begin, end)| Some((*end)?.since((*begin)?, self.bits)));
         let duration = self.clock.nanos(pairs.fold(0, i64::saturating_add));
         match (self.offset(first), self.offset(last)) {
             (Some(_), Some(_)) if duration < 0 => Err(&mut dropped.reversed),
-            (Some(offset), Some(_)) => Ok((Nanos(self.submitted.0.saturating_add_signed(offset)), Nanos(duration as u64))),
+            (Some(offset), Some(_)) => {
+                Ok((Nanos(self.submitted.0.saturating_add_signed(offset)), Nanos(duration as u64)))
+            }
             _ => Err(&mut dropped.clock_jump),
         }
     }
@@ -98,18 +114,27 @@ impl Gathering {
     fn add_times(&mut self, sheet: &mut Sheet, readings: &Readings, window: Range<Instant>) -> io::Result<()> {
         let Some(clock) = self.clock else { return Ok(()) };
         let ticks = |slot| readings.get(slot).map(|values| Ticks(values[0]));
-        let judge = Judge::new(clock, sheet.valid_bits, clock.host(window.start)..clock.host(window.end), ticks(0).filter(|first| first.0 != 0));
+        let judge = Judge::new(
+            clock,
+            sheet.valid_bits,
+            clock.host(window.start)..clock.host(window.end),
+            ticks(0).filter(|first| first.0 != 0),
+        );
         let (mut samples, mut values) = (Vec::with_capacity(sheet.spans.len()), Vec::new());
         if !sheet.is_usable {
             self.dropped.no_timestamps += sheet.spans.drain(..).len() as u64;
         }
         for span in &sheet.spans {
             values.clear();
-            values.extend([span.begin, span.end].into_iter().flat_map(|Slots { first, count }| first..first + count).map(ticks));
+            values.extend(
+                [span.begin, span.end].into_iter().flat_map(|Slots { first, count }| first..first + count).map(ticks),
+            );
             let (begin, end) = values.split_at(span.begin.count as usize);
             let execution = ExecutionId(self.executions + span.execution);
             match judge.span(begin, end, &mut self.dropped) {
-                Ok((start, duration)) => samples.push(Sample { site: span.site, execution, index: span.index, start, duration }),
+                Ok((start, duration)) => {
+                    samples.push(Sample { site: span.site, execution, index: span.index, start, duration })
+                }
                 Err(reason) => *reason += 1,
             }
         }
@@ -121,11 +146,26 @@ impl Gathering {
 
     fn add_counts(&mut self, sheet: &Sheet, readings: &Readings) {
         for span in sheet.spans.iter().filter(|span| readings.get(span.begin.first).is_some()) {
-            let zero = Counters { site: span.site, executions: 0, vertices: 0, primitives: 0, vertex_invocations: 0, fragment_invocations: 0, compute_invocations: 0 };
+            let zero = Counters {
+                site: span.site,
+                executions: 0,
+                vertices: 0,
+                primitives: 0,
+                vertex_invocations: 0,
+                fragment_invocations: 0,
+                compute_invocations: 0,
+            };
             let sum = self.counters.entry(span.site).or_insert(zero);
             sum.executions += 1;
-            for values in (span.begin.first..span.begin.first + span.begin.count).filter_map(|slot| readings.get(slot)) {
-                let sums = [&mut sum.vertices, &mut sum.primitives, &mut sum.vertex_invocations, &mut sum.fragment_invocations, &mut sum.compute_invocations];
+            for values in (span.begin.first..span.begin.first + span.begin.count).filter_map(|slot| readings.get(slot))
+            {
+                let sums = [
+                    &mut sum.vertices,
+                    &mut sum.primitives,
+                    &mut sum.vertex_invocations,
+                    &mut sum.fragment_invocations,
+                    &mut sum.compute_invocations,
+                ];
                 sums.into_iter().zip(values).for_each(|(sum, &value)| *sum = sum.saturating_add(value));
             }
         }
@@ -147,11 +187,21 @@ impl Collector {
         let (raw, reset) = (device.raw.clone(), HostReset::of(device));
         let (inbox, messages) = mpsc::sync_channel(BACKLOG);
         let thread = thread::spawn(move || {
-            let mut lap = Gathering { writer, purpose: Purpose::WarmUp, clock: None, executions: 0, dropped: Dropped::default(), counters: BTreeMap::new() };
+            let mut lap = Gathering {
+                writer,
+                purpose: Purpose::WarmUp,
+                clock: None,
+                executions: 0,
+                dropped: Dropped::default(),
+                counters: BTreeMap::new(),
+            };
             for message in messages {
                 match message {
                     Message::Entry(entry) => lap.writer.write(&entry)?,
-                    Message::BeginLap(purpose, clock) => (lap.purpose, lap.clock, lap.executions, lap.dropped) = (purpose, Some(clock), 0, Dropped::default()),
+                    Message::BeginLap(purpose, clock) => {
+                        (lap.purpose, lap.clock, lap.executions, lap.dropped) =
+                            (purpose, Some(clock), 0, Dropped::default())
+                    }
                     Message::Sheet(mut sheet, window) => {
                         let readings = sheet.read(&raw);
                         match lap.purpose {
@@ -174,7 +224,11 @@ impl Collector {
 
     /// Waits for the thread, which has been told to stop or has stopped for a reason.
     fn join(&self) -> Result {
-        let ended = self.thread.take().and_then(|thread| thread.join().ok()).unwrap_or(Err(io::Error::other("its writer has stopped")));
+        let ended = self
+            .thread
+            .take()
+            .and_then(|thread| thread.join().ok())
+            .unwrap_or(Err(io::Error::other("its writer has stopped")));
         ended.map_err(|error| Fault::from(Error::unwritable(&self.path, error)))
     }
 
@@ -204,9 +258,14 @@ mod tests {
     /// A span of a batch that was submitted 100 ticks before a 36-bit clock wraps, and seen finished 1 ms later.
     fn judged(begin: &[u64], end: &[u64]) -> Result<(u64, u64), Dropped> {
         let judge = Judge::new(Clock::fixed(Ticks(WRAP - 100), 52.08), 36, Nanos(0)..Nanos(1_000_000), None);
-        let [begin, end] = [begin, end].map(|values| values.iter().map(|&v| (v != u64::MAX).then_some(Ticks(v))).collect::<Vec<_>>());
+        let [begin, end] =
+            [begin, end].map(|values| values.iter().map(|&v| (v != u64::MAX).then_some(Ticks(v))).collect::<Vec<_>>());
         let mut dropped = Dropped::default();
-        judge.span(&begin, &end, &mut dropped).map(|(start, duration)| (start.0, duration.0)).map_err(|count| *count += 1).map_err(|()| dropped)
+        judge
+            .span(&begin, &end, &mut dropped)
+            .map(|(start, duration)| (start.0, duration.0))
+            .map_err(|count| *count += 1)
+            .map_err(|()| dropped)
     }
 
     #[test]

@@ -25,9 +25,9 @@ impl CpuTimes {
     /// `frame` is none outside the measured frames.
     pub fn note(&mut self, trace: &Trace, record: &Record, frame: Option<FrameNumber>) {
         match (record, frame) {
-            (Record::Returned(thread, outcome), _) => {
-                self.finished.extend(self.running.remove(thread).map(|call| RecordedCall { duration: outcome.duration, ..call }))
-            }
+            (Record::Returned(thread, outcome), _) => self
+                .finished
+                .extend(self.running.remove(thread).map(|call| RecordedCall { duration: outcome.duration, ..call })),
             (Record::Call(recorded), Some(frame)) => {
                 let header = recorded.header;
                 let timed = |duration| call(header.spelling, header.thread, frame, (header.start, duration));
@@ -37,9 +37,11 @@ impl CpuTimes {
                 }
             }
             // Either all calls of a block are timed or none is.
-            (Record::Block(header, calls), Some(frame)) => self.finished.extend(
-                trace.block_calls(calls).map_while(|one| one.ok().and_then(|one| Some(call(one.spelling, header.thread, frame, one.cpu_time?)))),
-            ),
+            (Record::Block(header, calls), Some(frame)) => {
+                self.finished.extend(trace.block_calls(calls).map_while(|one| {
+                    one.ok().and_then(|one| Some(call(one.spelling, header.thread, frame, one.cpu_time?)))
+                }))
+            }
             _ => {}
         }
     }

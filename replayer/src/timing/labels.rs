@@ -24,7 +24,11 @@ struct Stack {
 impl Stack {
     fn push(&mut self, label: &str) -> bool {
         let fits = self.labels.len() < DEEPEST;
-        if fits { self.labels.push(label.into()) } else { self.ignored += 1 }
+        if fits {
+            self.labels.push(label.into())
+        } else {
+            self.ignored += 1
+        }
         fits
     }
 

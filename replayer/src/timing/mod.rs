@@ -135,7 +135,10 @@ impl Timing {
         }
         let (start, end) = (self.clock.host(began), self.clock.host(Instant::now()));
         match self.host_spans.last_mut() {
-            Some(last) if (last.activity, last.frame) == (activity, frame) && start.0 <= last.start.0 + last.duration.0 + SPAN_GAP.0 => {
+            Some(last)
+                if (last.activity, last.frame) == (activity, frame)
+                    && start.0 <= last.start.0 + last.duration.0 + SPAN_GAP.0 =>
+            {
                 last.duration = Nanos(end.0 - last.start.0)
             }
             _ => self.host_spans.push(HostSpan { activity, frame, start, duration: Nanos(end.0 - start.0) }),
@@ -152,7 +155,15 @@ impl Timing {
         Ok(())
     }
 
-    pub fn stamper<'a>(&'a mut self, device: &'a Device, labels: &'a mut Labels, family: u32, queue: QueueId, frame: FrameNumber, submission: u32) -> Stamper<'a> {
+    pub fn stamper<'a>(
+        &'a mut self,
+        device: &'a Device,
+        labels: &'a mut Labels,
+        family: u32,
+        queue: QueueId,
+        frame: FrameNumber,
+        submission: u32,
+    ) -> Stamper<'a> {
         self.sites.set_frame(frame);
         let level = self.frames.contains(frame).then_some(self.plan.level);
         let sheet = Sheet::new(device, family, self.plan.purpose == Purpose::Count);
@@ -176,12 +187,18 @@ impl Timing {
     pub fn whereabouts(&self, device: &Device, sheet: &Sheet) -> Option<String> {
         let progress = sheet.progress(&device.raw)?;
         let describe = |span: Option<&sheet::Span>| match span {
-            Some(span) => format!("{} (action {} of its command buffer)", self.sites.describe(span.site), span.index + 1),
+            Some(span) => {
+                format!("{} (action {} of its command buffer)", self.sites.describe(span.site), span.index + 1)
+            }
             None => "none".into(),
         };
         let sheet::Progress { execution, begun, finished } = progress;
         let (frame, submission) = (execution.frame, execution.submission);
-        Some(format!("frame {frame}, submission {submission}; last begun: {}; last finished: {}", describe(begun), describe(finished)))
+        Some(format!(
+            "frame {frame}, submission {submission}; last begun: {}; last finished: {}",
+            describe(begun),
+            describe(finished)
+        ))
     }
 
     /// Completes the results file.

@@ -22,7 +22,8 @@ const TOLERANCE: f64 = 1.6;
 
 /// The lengths, in nanoseconds, of the pairs of stamps in `ticks`.
 fn durations(device: &Device, ticks: &[Ticks]) -> Vec<f64> {
-    let (bits, period) = (device.family(device.plan.queues.general).timestamp_valid_bits, device.gpu.properties.limits.timestamp_period);
+    let (bits, period) =
+        (device.family(device.plan.queues.general).timestamp_valid_bits, device.gpu.properties.limits.timestamp_period);
     ticks.chunks_exact(2).map(|pair| pair[1].since(pair[0], bits) as f64 * f64::from(period)).collect()
 }
 
@@ -69,7 +70,10 @@ pub fn choose_level(device: &Device) -> Result<(Level, String)> {
     }
     ladder.destroy(device, &mut heaps);
     let [in_pass, alone] = least;
-    let reads_true = in_pass.iter().zip(alone).all(|(&paired, alone)| paired <= alone * TOLERANCE && alone <= paired * TOLERANCE + LIGHTEST / 4.0);
+    let reads_true = in_pass
+        .iter()
+        .zip(alone)
+        .all(|(&paired, alone)| paired <= alone * TOLERANCE && alone <= paired * TOLERANCE + LIGHTEST / 4.0);
     let (level, verdict) = if reads_true { (Level::Call, "true") } else { (Level::Isolated, "wrong") };
     Ok((level, format!("timestamps inside a render pass read {verdict} on a known ladder of draws")))
 }
@@ -84,29 +88,59 @@ struct Ladder {
     pipeline: vk::Pipeline,
 }
 
-const AREA: vk::Rect2D = vk::Rect2D { offset: vk::Offset2D { x: 0, y: 0 }, extent: vk::Extent2D { width: SIDE, height: SIDE } };
+const AREA: vk::Rect2D =
+    vk::Rect2D { offset: vk::Offset2D { x: 0, y: 0 }, extent: vk::Extent2D { width: SIDE, height: SIDE } };
 
 impl Ladder {
     fn new(device: &Device, heaps: &mut Heaps) -> Result<Self> {
         let (raw, format, samples) = (&device.raw, vk::Format::R8G8B8A8_UNORM, vk::SampleCountFlags::TYPE_1);
-        let image = (vk::ImageCreateInfo::default().image_type(vk::ImageType::TYPE_2D).format(format).extent(AREA.extent.into()))
-            .mip_levels(1).array_layers(1).samples(samples).usage(vk::ImageUsageFlags::COLOR_ATTACHMENT);
-        let range = vk::ImageSubresourceRange::default().aspect_mask(vk::ImageAspectFlags::COLOR).level_count(1).layer_count(1);
+        let image = (vk::ImageCreateInfo::default()
+            .image_type(vk::ImageType::TYPE_2D)
+            .format(format)
+            .extent(AREA.extent.into()))
+        .mip_levels(1)
+        .array_layers(1)
+        .samples(samples)
+        .usage(vk::ImageUsageFlags::COLOR_ATTACHMENT);
+        let range =
+            vk::ImageSubresourceRange::default().aspect_mask(vk::ImageAspectFlags::COLOR).level_count(1).layer_count(1);
         let drawn = vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL;
-        let attachments = [vk::AttachmentDescription::default().format(format).samples(samples).load_op(vk::AttachmentLoadOp::DONT_CARE).final_layout(drawn)];
+        let attachments = [vk::AttachmentDescription::default()
+            .format(format)
+            .samples(samples)
+            .load_op(vk::AttachmentLoadOp::DONT_CARE)
+            .final_layout(drawn)];
         let references = [vk::AttachmentReference { attachment: 0, layout: drawn }];
         let subpasses = [vk::SubpassDescription::default().color_attachments(&references)];
         // SAFETY: each description is whole, and needs no optional feature.
         unsafe {
             let image = raw.create_image(&image, None)?;
-            let block = heaps.allocate(raw.get_image_memory_requirements(image), Intent::DEVICE, false, AllocationScheme::DedicatedImage(image))?;
+            let block = heaps.allocate(
+                raw.get_image_memory_requirements(image),
+                Intent::DEVICE,
+                false,
+                AllocationScheme::DedicatedImage(image),
+            )?;
             raw.bind_image_memory(image, block.memory(), block.offset())?;
-            let view = vk::ImageViewCreateInfo::default().image(image).view_type(vk::ImageViewType::TYPE_2D).format(format).subresource_range(range);
+            let view = vk::ImageViewCreateInfo::default()
+                .image(image)
+                .view_type(vk::ImageViewType::TYPE_2D)
+                .format(format)
+                .subresource_range(range);
             let views = [raw.create_image_view(&view, None)?];
-            let pass = raw.create_render_pass(&vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(&subpasses), None)?;
-            let framebuffer = vk::FramebufferCreateInfo::default().render_pass(pass).attachments(&views).width(SIDE).height(SIDE).layers(1);
+            let pass = raw.create_render_pass(
+                &vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(&subpasses),
+                None,
+            )?;
+            let framebuffer = vk::FramebufferCreateInfo::default()
+                .render_pass(pass)
+                .attachments(&views)
+                .width(SIDE)
+                .height(SIDE)
+                .layers(1);
             let layout = raw.create_pipeline_layout(&vk::PipelineLayoutCreateInfo::default(), None)?;
-            let (framebuffer, pipeline) = (raw.create_framebuffer(&framebuffer, None)?, create_pipeline(raw, pass, layout)?);
+            let (framebuffer, pipeline) =
+                (raw.create_framebuffer(&framebuffer, None)?, create_pipeline(raw, pass, layout)?);
             Ok(Self { image, block, view: views[0], pass, framebuffer, layout, pipeline })
         }
     }
@@ -114,7 +148,8 @@ impl Ladder {
     /// What each draw reads at `level`.
     fn run(&self, device: &Device, rounds: u32, level: Level) -> Result<Vec<f64>> {
         let raw = &device.raw;
-        let begin = vk::RenderPassBeginInfo::default().render_pass(self.pass).framebuffer(self.framebuffer).render_area(AREA);
+        let begin =
+            vk::RenderPassBeginInfo::default().render_pass(self.pass).framebuffer(self.framebuffer).render_area(AREA);
         // SAFETY: the objects are alive and fit one another.
         let (ticks, _) = run_stamped(device, 2 * WEIGHTS.len() as u32, |buffer, stamp| unsafe {
             let in_pass = |draws: &mut dyn FnMut()| {
@@ -165,21 +200,36 @@ fn create_pipeline(raw: &ash::Device, pass: vk::RenderPass, layout: vk::Pipeline
     let module = unsafe { raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&code), None) }?;
     let stages = [(vk::ShaderStageFlags::VERTEX, c"corner"), (vk::ShaderStageFlags::FRAGMENT, c"pixel")]
         .map(|(stage, name)| vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module).name(name));
-    let (viewports, scissors) = ([vk::Viewport::default().width(SIDE as f32).height(SIDE as f32).max_depth(1.0)], [AREA]);
+    let (viewports, scissors) =
+        ([vk::Viewport::default().width(SIDE as f32).height(SIDE as f32).max_depth(1.0)], [AREA]);
     // Blending keeps a device from skipping the draws that later ones cover.
     let (one, all) = (vk::BlendFactor::ONE, vk::ColorComponentFlags::RGBA);
-    let blends = [vk::PipelineColorBlendAttachmentState::default().blend_enable(true).src_color_blend_factor(one).dst_color_blend_factor(one).color_write_mask(all)];
+    let blends = [vk::PipelineColorBlendAttachmentState::default()
+        .blend_enable(true)
+        .src_color_blend_factor(one)
+        .dst_color_blend_factor(one)
+        .color_write_mask(all)];
     let input = vk::PipelineVertexInputStateCreateInfo::default();
     let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);
     let viewport = vk::PipelineViewportStateCreateInfo::default().viewports(&viewports).scissors(&scissors);
     let raster = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
-    let multisample = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1);
+    let multisample =
+        vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1);
     let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
-    let info = (vk::GraphicsPipelineCreateInfo::default().stages(&stages).vertex_input_state(&input).input_assembly_state(&assembly))
-        .viewport_state(&viewport).rasterization_state(&raster).multisample_state(&multisample).color_blend_state(&blend).layout(layout).render_pass(pass);
+    let info = (vk::GraphicsPipelineCreateInfo::default()
+        .stages(&stages)
+        .vertex_input_state(&input)
+        .input_assembly_state(&assembly))
+    .viewport_state(&viewport)
+    .rasterization_state(&raster)
+    .multisample_state(&multisample)
+    .color_blend_state(&blend)
+    .layout(layout)
+    .render_pass(pass);
     // SAFETY: the description is whole, and the module is not needed afterwards.
     unsafe {
-        let pipelines = raw.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None).map_err(|(_, error)| error)?;
+        let pipelines =
+            raw.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None).map_err(|(_, error)| error)?;
         raw.destroy_shader_module(module, None);
         Ok(pipelines[0])
     }

@@ -9,7 +9,13 @@ const POOL_QUERIES: u32 = 2048;
 /// The statistics of a counting lap, in the order that they are returned.
 pub const STATISTICS: [vk::QueryPipelineStatisticFlags; 5] = {
     use vk::QueryPipelineStatisticFlags as S;
-    [S::INPUT_ASSEMBLY_VERTICES, S::INPUT_ASSEMBLY_PRIMITIVES, S::VERTEX_SHADER_INVOCATIONS, S::FRAGMENT_SHADER_INVOCATIONS, S::COMPUTE_SHADER_INVOCATIONS]
+    [
+        S::INPUT_ASSEMBLY_VERTICES,
+        S::INPUT_ASSEMBLY_PRIMITIVES,
+        S::VERTEX_SHADER_INVOCATIONS,
+        S::FRAGMENT_SHADER_INVOCATIONS,
+        S::COMPUTE_SHADER_INVOCATIONS,
+    ]
 };
 
 /// Consecutive queries of a sheet: under multiview a command takes one for each view
@@ -62,9 +68,12 @@ impl QueryPools {
         for (pool, counts) in self.spent.try_iter() {
             self.free[usize::from(counts)].push(pool);
         }
-        let mut info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(POOL_QUERIES);
+        let mut info =
+            vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(POOL_QUERIES);
         if counts {
-            info = info.query_type(vk::QueryType::PIPELINE_STATISTICS).pipeline_statistics(STATISTICS.into_iter().fold(Default::default(), |all, one| all | one));
+            info = info
+                .query_type(vk::QueryType::PIPELINE_STATISTICS)
+                .pipeline_statistics(STATISTICS.into_iter().fold(Default::default(), |all, one| all | one));
         }
         match self.free[usize::from(counts)].pop() {
             Some(pool) => Ok(pool),
@@ -139,7 +148,12 @@ impl Sheet {
 
     /// Takes `count` consecutive queries, and says where the first is.
     #[inline]
-    pub fn reserve(&mut self, device: &Device, pools: &mut QueryPools, count: u32) -> Result<(Slots, vk::QueryPool, u32)> {
+    pub fn reserve(
+        &mut self,
+        device: &Device,
+        pools: &mut QueryPools,
+        count: u32,
+    ) -> Result<(Slots, vk::QueryPool, u32)> {
         if self.used + count > self.pools.len() as u32 * POOL_QUERIES {
             self.used = self.pools.len() as u32 * POOL_QUERIES;
             self.pools.push(pools.take(device, self.counts)?);
@@ -177,7 +191,16 @@ impl Sheet {
         for ((pool, count), part) in self.ranges().zip(words.chunks_mut(POOL_QUERIES as usize * stride)) {
             // SAFETY: `part` has room for `count` results. Availability says all that the return value could.
             let _ = unsafe {
-                (device.fp_v1_0().get_query_pool_results)(device.handle(), pool, 0, count, size_of_val(part), part.as_mut_ptr().cast(), stride as u64 * 8, flags)
+                (device.fp_v1_0().get_query_pool_results)(
+                    device.handle(),
+                    pool,
+                    0,
+                    count,
+                    size_of_val(part),
+                    part.as_mut_ptr().cast(),
+                    stride as u64 * 8,
+                    flags,
+                )
             };
         }
         Readings { words, stride }

@@ -64,10 +64,27 @@ pub struct Sites {
 impl Sites {
     pub fn new(only: &[String]) -> Self {
         let only: Vec<_> = only.iter().map(|pattern| WildMatch::new(pattern)).collect();
-        let selects = |spelling: Spelling| only.is_empty() || only.iter().any(|p| p.matches(spelling.name()) || p.matches(spelling.command().info().name));
-        let (selected_commands, root) = (Spelling::all().map(selects).collect(), Path { text: String::new(), is_selected: false, children: Default::default() });
+        let selects = |spelling: Spelling| {
+            only.is_empty()
+                || only.iter().any(|p| p.matches(spelling.name()) || p.matches(spelling.command().info().name))
+        };
+        let (selected_commands, root) = (
+            Spelling::all().map(selects).collect(),
+            Path { text: String::new(), is_selected: false, children: Default::default() },
+        );
         let (pipelines, bound_pipelines, groups, keys, new) = Default::default();
-        Self { only, selected_commands, paths: vec![root], pipelines, bound_pipelines, groups, keys, frame: None, turn: 0, new }
+        Self {
+            only,
+            selected_commands,
+            paths: vec![root],
+            pipelines,
+            bound_pipelines,
+            groups,
+            keys,
+            frame: None,
+            turn: 0,
+            new,
+        }
     }
 
     pub fn begin_lap(&mut self) {
@@ -100,7 +117,8 @@ impl Sites {
         }
         outer.children.insert(label.into(), id);
         let text = if parent == PathId::ROOT { label.into() } else { format!("{}/{label}", outer.text) };
-        let is_selected = outer.is_selected || self.only.iter().any(|pattern| pattern.matches(label) || pattern.matches(&text));
+        let is_selected =
+            outer.is_selected || self.only.iter().any(|pattern| pattern.matches(label) || pattern.matches(&text));
         self.paths.push(Path { text, is_selected, children: Default::default() });
         self.new.push(Entry::Path(LabelPath { parent, label: label.into() }));
         id
@@ -111,15 +129,22 @@ impl Sites {
         *self.bound_pipelines.entry((objects, name)).or_insert_with_key(|(objects, name)| {
             let shaders = objects.iter().filter_map(|object| kept.shaders.get(object)).flatten().cloned().collect();
             let next = PipelineId(self.pipelines.len() as u32);
-            *self.pipelines.entry(Pipeline { name: name.as_deref().map(Into::into), shaders }).or_insert_with_key(|pipeline| {
-                self.new.push(Entry::Pipeline(pipeline.clone()));
-                next
-            })
+            *self.pipelines.entry(Pipeline { name: name.as_deref().map(Into::into), shaders }).or_insert_with_key(
+                |pipeline| {
+                    self.new.push(Entry::Pipeline(pipeline.clone()));
+                    next
+                },
+            )
         })
     }
 
     /// The next site of its group in this frame. `details` gives a new site's object name and size.
-    pub fn next(&mut self, key: SiteKey, pass: Option<SiteId>, details: impl FnOnce() -> (Option<String>, String)) -> SiteId {
+    pub fn next(
+        &mut self,
+        key: SiteKey,
+        pass: Option<SiteId>,
+        details: impl FnOnce() -> (Option<String>, String),
+    ) -> SiteId {
         let group = self.groups.entry(key).or_default();
         if std::mem::replace(&mut group.turn, self.turn) != self.turn || key.kind == SiteKind::Label {
             group.met = 0;
@@ -137,8 +162,14 @@ impl Sites {
 
     pub fn describe(&self, site: SiteId) -> String {
         let key = self.keys[site.index()];
-        let what = key.command.map_or(if key.kind == SiteKind::Label { "the region" } else { "a command buffer" }, Spelling::name);
-        if key.path == PathId::ROOT { what.into() } else { format!("{what} in \"{}\"", self.paths[key.path.index()].text) }
+        let what = key
+            .command
+            .map_or(if key.kind == SiteKind::Label { "the region" } else { "a command buffer" }, Spelling::name);
+        if key.path == PathId::ROOT {
+            what.into()
+        } else {
+            format!("{what} in \"{}\"", self.paths[key.path.index()].text)
+        }
     }
 }
 

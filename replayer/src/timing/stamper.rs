@@ -48,7 +48,16 @@ pub struct Stamper<'a> {
 
 impl<'a> Stamper<'a> {
     #[allow(clippy::too_many_arguments)]
-    pub(super) fn new(device: &'a Device, sites: &'a mut Sites, labels: &'a mut Labels, pools: &'a mut QueryPools, executed: &'a mut [u64], level: Option<Level>, place: Place, sheet: Sheet) -> Self {
+    pub(super) fn new(
+        device: &'a Device,
+        sites: &'a mut Sites,
+        labels: &'a mut Labels,
+        pools: &'a mut QueryPools,
+        executed: &'a mut [u64],
+        level: Option<Level>,
+        place: Place,
+        sheet: Sheet,
+    ) -> Self {
         let (buffer, here, outer, regions) = Default::default();
         Self { device, sites, labels, pools, executed, level, place, sheet, buffer, views: 1, here, outer, regions }
     }
@@ -118,7 +127,12 @@ impl<'a> Stamper<'a> {
         SiteKey { kind, command: Some(command), path: self.labels.path(), pipeline }
     }
 
-    pub fn site(&mut self, key: SiteKey, pass: Option<SiteId>, details: impl FnOnce() -> (Option<String>, String)) -> SiteId {
+    pub fn site(
+        &mut self,
+        key: SiteKey,
+        pass: Option<SiteId>,
+        details: impl FnOnce() -> (Option<String>, String),
+    ) -> SiteId {
         self.sites.next(key, pass, details)
     }
 
@@ -129,7 +143,9 @@ impl<'a> Stamper<'a> {
         }
         let (slots, pool, query) = self.sheet.reserve(self.device, self.pools, self.views)?;
         // SAFETY: the buffer is recording, and the queries are reset before it runs.
-        unsafe { self.device.raw.cmd_write_timestamp(self.buffer, vk::PipelineStageFlags::BOTTOM_OF_PIPE, pool, query) };
+        unsafe {
+            self.device.raw.cmd_write_timestamp(self.buffer, vk::PipelineStageFlags::BOTTOM_OF_PIPE, pool, query)
+        };
         Ok(Mark { slots, ..self.here })
     }
 

@@ -52,9 +52,27 @@ pub struct Inspector {
 }
 
 impl Inspector {
-    pub fn new(verifies: bool, across_devices: bool, screenshots: Option<PathBuf>, frames: FrameRange, difference: PathBuf) -> Self {
+    pub fn new(
+        verifies: bool,
+        across_devices: bool,
+        screenshots: Option<PathBuf>,
+        frames: FrameRange,
+        difference: PathBuf,
+    ) -> Self {
         let (is_active, laps, holds, upcoming, verified, screenshots_taken) = Default::default();
-        Self { verifies, across_devices, screenshots, frames, difference, is_active, laps, holds, upcoming, verified, screenshots_taken }
+        Self {
+            verifies,
+            across_devices,
+            screenshots,
+            frames,
+            difference,
+            is_active,
+            laps,
+            holds,
+            upcoming,
+            verified,
+            screenshots_taken,
+        }
     }
 
     pub fn begin_lap(&mut self, inspects: bool) {
@@ -72,10 +90,19 @@ impl Inspector {
     }
 
     /// Notes what an action command puts into a buffer.
-    pub fn observe(&mut self, call: &mut Decoded, memory: &Memory, query_types: &FxHashMap<vk::QueryPool, vk::QueryType>) {
+    pub fn observe(
+        &mut self,
+        call: &mut Decoded,
+        memory: &Memory,
+        query_types: &FxHashMap<vk::QueryPool, vk::QueryType>,
+    ) {
         let texels = |image| {
             let format = memory.images.get(&image)?.format;
-            FormatInfo::of(format)?.components.iter().any(|c| !c.numeric.ends_with("INT")).then_some(Holds::Texels(format))
+            FormatInfo::of(format)?
+                .components
+                .iter()
+                .any(|c| !c.numeric.ends_with("INT"))
+                .then_some(Holds::Texels(format))
         };
         let holding = |buffer| {
             let (allocation, range) = memory.range_of(buffer)?;
@@ -86,17 +113,28 @@ impl Inspector {
             match call.command() {
                 Command::CmdCopyQueryPoolResults => {
                     let a = call.args::<args::CmdCopyQueryPoolResults>();
-                    let is_repeatable = query_types.get(&a.query_pool) == Some(&vk::QueryType::OCCLUSION) && !self.across_devices;
+                    let is_repeatable =
+                        query_types.get(&a.query_pool) == Some(&vk::QueryType::OCCLUSION) && !self.across_devices;
                     // One result is at most eleven statistics and an availability, of eight bytes each.
-                    let size = a.stride.saturating_mul(a.query_count.saturating_sub(1).into()).saturating_add(if a.stride == 0 { 96 } else { a.stride.max(16) });
-                    (a.dst_buffer, a.dst_offset..a.dst_offset.saturating_add(size), (!is_repeatable).then_some(Holds::Measurements))
+                    let size = a
+                        .stride
+                        .saturating_mul(a.query_count.saturating_sub(1).into())
+                        .saturating_add(if a.stride == 0 { 96 } else { a.stride.max(16) });
+                    (
+                        a.dst_buffer,
+                        a.dst_offset..a.dst_offset.saturating_add(size),
+                        (!is_repeatable).then_some(Holds::Measurements),
+                    )
                 }
                 Command::CmdCopyImageToBuffer => {
                     let a = call.args::<args::CmdCopyImageToBuffer>();
                     (a.dst_buffer, 0..u64::MAX, texels(a.src_image))
                 }
                 Command::CmdCopyImageToBuffer2 => {
-                    let Some(info) = call.args::<args::CmdCopyImageToBuffer2>().p_copy_image_to_buffer_info.as_ref() else { return };
+                    let Some(info) = call.args::<args::CmdCopyImageToBuffer2>().p_copy_image_to_buffer_info.as_ref()
+                    else {
+                        return;
+                    };
                     (info.dst_buffer, 0..u64::MAX, texels(info.src_image))
                 }
                 // Query results often reach the host through a second buffer.
@@ -104,7 +142,10 @@ impl Inspector {
                     let a = call.args::<args::CmdCopyBuffer>();
                     let Some(holds) = holding(a.src_buffer) else { return };
                     let regions = vklap_format::codec::pointers::slice(a.p_regions, a.region_count);
-                    let (start, end) = (regions.iter().map(|r| r.dst_offset).min(), regions.iter().map(|r| r.dst_offset.saturating_add(r.size)).max());
+                    let (start, end) = (
+                        regions.iter().map(|r| r.dst_offset).min(),
+                        regions.iter().map(|r| r.dst_offset.saturating_add(r.size)).max(),
+                    );
                     (a.dst_buffer, start.unwrap_or(0)..end.unwrap_or(0), Some(holds))
                 }
                 _ => return,
@@ -138,7 +179,9 @@ impl Engine {
                 self.inspector.upcoming.insert(swapchain, expected.bytes.into());
                 Ok(())
             }
-            Place::Memory { memory, offset } => self.verify_memory(expected, handles.get(HandleKind::DeviceMemory, memory), offset),
+            Place::Memory { memory, offset } => {
+                self.verify_memory(expected, handles.get(HandleKind::DeviceMemory, memory), offset)
+            }
         }
     }
 
@@ -148,15 +191,31 @@ impl Engine {
         // Bytes that have no place here, like the padding of rows, compare equal.
         let mut found = wanted.to_vec();
         let allocation = self.memory.allocations.get_mut(&memory).ok_or_else(|| unknown("memory"))?;
-        allocation.visit_homes(range.clone(), |at, live| found[(at - offset) as usize..][..live.len()].copy_from_slice(live));
+        allocation
+            .visit_homes(range.clone(), |at, live| found[(at - offset) as usize..][..live.len()].copy_from_slice(live));
         let linear = self.memory.linear_images(memory).map(|(range, format)| (range, Holds::Texels(format)));
-        let noted = self.inspector.holds.get(&memory).into_iter().flat_map(|map| map.overlapping(&range)).map(|(r, &holds)| (r.clone(), holds));
+        let noted = self
+            .inspector
+            .holds
+            .get(&memory)
+            .into_iter()
+            .flat_map(|map| map.overlapping(&range))
+            .map(|(r, &holds)| (r.clone(), holds));
         let mut compared = wanted.len();
         for (part, holds) in linear.chain(noted).filter(|(part, _)| part.start < range.end && range.start < part.end) {
             let part = (part.start.max(range.start) - offset) as usize..(part.end.min(range.end) - offset) as usize;
             let is_excused = match holds {
                 Holds::Measurements => true,
-                Holds::Texels(format) => self.inspector.across_devices && Tolerance::of_texels(format, offset + part.start as u64, &wanted[part.clone()], &found[part.clone()]).is_met(),
+                Holds::Texels(format) => {
+                    self.inspector.across_devices
+                        && Tolerance::of_texels(
+                            format,
+                            offset + part.start as u64,
+                            &wanted[part.clone()],
+                            &found[part.clone()],
+                        )
+                        .is_met()
+                }
             };
             if is_excused {
                 found[part.clone()].copy_from_slice(&wanted[part.clone()]);
@@ -170,24 +229,42 @@ impl Engine {
         };
         let (resource, count) = (self.name_place(expected.device, memory, offset + first)?, differing().count());
         // A wait comes after the submission that ends its frame.
-        let frame = if self.survey.census.frame_rule() == vklap_format::trace::FrameRule::Submissions { self.frames.ended().max(1) } else { self.frame().0 };
+        let frame = if self.survey.census.frame_rule() == vklap_format::trace::FrameRule::Submissions {
+            self.frames.ended().max(1)
+        } else {
+            self.frame().0
+        };
         Err(self.mismatch(format!("frame {frame}: {resource}, where {count} of {} bytes differ", wanted.len())).into())
     }
 
     /// The resource that lies at `offset` of an allocation, as the program knew it.
     fn name_place(&self, device: u64, memory: vk::DeviceMemory, offset: u64) -> Result<String> {
         let handles = self.handles_of(device)?;
-        let name = |kind, recorded: u64| handles.name(kind, recorded).map_or(format!("{recorded:#x}"), |name| format!("\"{name}\""));
+        let name = |kind, recorded: u64| {
+            handles.name(kind, recorded).map_or(format!("{recorded:#x}"), |name| format!("\"{name}\""))
+        };
         let in_buffer = handles.recorded(HandleKind::Buffer).into_iter().find_map(|recorded| {
             let (within, range) = self.memory.range_of(handles.get(HandleKind::Buffer, recorded))?;
-            (within == memory && range.contains(&offset)).then(|| format!("buffer {} at byte {}", name(HandleKind::Buffer, recorded), offset - range.start))
+            (within == memory && range.contains(&offset))
+                .then(|| format!("buffer {} at byte {}", name(HandleKind::Buffer, recorded), offset - range.start))
         });
-        let recorded = handles.recorded(HandleKind::DeviceMemory).into_iter().find(|&r| handles.live(HandleKind::DeviceMemory, r) == memory.as_raw());
-        Ok(in_buffer.unwrap_or_else(|| format!("memory {} at byte {offset}", name(HandleKind::DeviceMemory, recorded.unwrap_or(0)))))
+        let recorded = handles
+            .recorded(HandleKind::DeviceMemory)
+            .into_iter()
+            .find(|&r| handles.live(HandleKind::DeviceMemory, r) == memory.as_raw());
+        Ok(in_buffer.unwrap_or_else(|| {
+            format!("memory {} at byte {offset}", name(HandleKind::DeviceMemory, recorded.unwrap_or(0)))
+        }))
     }
 
     /// `image` is the one at `position` in a present that `ticket` stands for.
-    pub(crate) fn inspect_present(&mut self, ticket: Ticket, swapchain: vk::SwapchainKHR, image: vk::Image, position: usize) -> Result {
+    pub(crate) fn inspect_present(
+        &mut self,
+        ticket: Ticket,
+        swapchain: vk::SwapchainKHR,
+        image: vk::Image,
+        position: usize,
+    ) -> Result {
         let (frame, expected) = (self.frame(), self.inspector.upcoming.remove(&swapchain));
         let folder = self.inspector.screenshots.clone().filter(|_| self.inspector.frames.contains(frame));
         if expected.is_none() && folder.is_none() {
@@ -212,6 +289,11 @@ impl Engine {
         }
         wanted.save_difference(&found, &self.inspector.difference)?;
         let how = tolerance.describe(self.inspector.across_devices);
-        Err(self.mismatch(format!("frame {frame}: the presented image, where {how}. See {}", self.inspector.difference.display())).into())
+        Err(self
+            .mismatch(format!(
+                "frame {frame}: the presented image, where {how}. See {}",
+                self.inspector.difference.display()
+            ))
+            .into())
     }
 }

@@ -22,8 +22,10 @@ pub struct Picture {
 /// A float with a five-bit exponent: 16 bits with a sign, or 11 or 10 without.
 fn small_float(value: u32, bits: u8) -> f32 {
     let fraction_bits = u32::from(bits.min(15)) - 5;
-    let (fraction, exponent) = ((value & ((1 << fraction_bits) - 1)) as f32 / (1 << fraction_bits) as f32, value >> fraction_bits & 31);
-    let size = if exponent == 0 { fraction * 2f32.powi(-14) } else { (1.0 + fraction) * 2f32.powi(exponent as i32 - 15) };
+    let (fraction, exponent) =
+        ((value & ((1 << fraction_bits) - 1)) as f32 / (1 << fraction_bits) as f32, value >> fraction_bits & 31);
+    let size =
+        if exponent == 0 { fraction * 2f32.powi(-14) } else { (1.0 + fraction) * 2f32.powi(exponent as i32 - 15) };
     if value >> 15 == 1 { -size } else { size }
 }
 
@@ -52,7 +54,8 @@ fn colours(format: &'static FormatInfo, bytes: &[u8]) -> impl Iterator<Item = Co
 
 /// The largest difference of a channel, as a part of its range or, past 1, of its value.
 fn distance(a: Colour, b: Colour) -> f32 {
-    let channel = |(a, b): (f32, f32)| if a.to_bits() == b.to_bits() { 0.0 } else { ((a - b).abs() / a.abs().max(1.0)).min(1.0) };
+    let channel =
+        |(a, b): (f32, f32)| if a.to_bits() == b.to_bits() { 0.0 } else { ((a - b).abs() / a.abs().max(1.0)).min(1.0) };
     a.into_iter().zip(b).map(channel).fold(0.0, f32::max)
 }
 
@@ -65,7 +68,8 @@ pub struct Tolerance {
 
 impl Tolerance {
     fn of(format: &'static FormatInfo, wanted: &[u8], found: &[u8]) -> Self {
-        let mut tally = Self { too_far: if wanted.len() == found.len() { 0 } else { u32::MAX.into() }, ..Self::default() };
+        let mut tally =
+            Self { too_far: if wanted.len() == found.len() { 0 } else { u32::MAX.into() }, ..Self::default() };
         for distance in colours(format, wanted).zip(colours(format, found)).map(|(a, b)| distance(a, b)) {
             tally.pixels += 1;
             tally.unequal += u64::from(distance > 0.0);
@@ -80,8 +84,11 @@ impl Tolerance {
 
     /// For texels at `offset` of an allocation. The planes of a video format are taken as runs of its first plane's.
     pub fn of_texels(format: vk::Format, offset: u64, wanted: &[u8], found: &[u8]) -> Self {
-        let plane = FormatInfo::of(format).and_then(|info| FormatInfo::of(info.planes.first().map_or(format, |plane| plane.format)));
-        let Some(format) = plane.filter(|info| !info.compressed) else { return Self { too_far: (wanted != found).into(), ..Self::default() } };
+        let plane = FormatInfo::of(format)
+            .and_then(|info| FormatInfo::of(info.planes.first().map_or(format, |plane| plane.format)));
+        let Some(format) = plane.filter(|info| !info.compressed) else {
+            return Self { too_far: (wanted != found).into(), ..Self::default() };
+        };
         let skip = (offset.next_multiple_of(format.block_bytes.into()) - offset).min(wanted.len() as u64) as usize;
         Self::of(format, &wanted[skip..], &found[skip..])
     }
@@ -100,7 +107,8 @@ impl Tolerance {
 }
 
 fn write_png(path: &Path, width: u32, height: u32, pixels: impl Iterator<Item = Colour>) -> Result<(), Error> {
-    let bytes: Vec<u8> = pixels.flat_map(|[r, g, b, _]| [r, g, b].map(|channel| (channel * 255.0).round() as u8)).collect();
+    let bytes: Vec<u8> =
+        pixels.flat_map(|[r, g, b, _]| [r, g, b].map(|channel| (channel * 255.0).round() as u8)).collect();
     let write = || -> Result<(), png::EncodingError> {
         let mut encoder = png::Encoder::new(BufWriter::new(File::create(path)?), width, height);
         encoder.set_color(png::ColorType::Rgb);
@@ -121,14 +129,20 @@ impl Picture {
     /// Three panels: this picture, `found`, and their difference, yellow within the tolerance and red beyond it.
     pub fn save_difference(&self, found: &Self, path: &Path) -> Result<(), Error> {
         let found: Vec<_> = colours(found.format, &found.bytes).collect();
-        let wanted: Vec<_> = colours(self.format, &self.bytes).chain(std::iter::repeat([0.0; 4])).take(found.len()).collect();
+        let wanted: Vec<_> =
+            colours(self.format, &self.bytes).chain(std::iter::repeat([0.0; 4])).take(found.len()).collect();
         let mark = |(&a, &b): (&Colour, &Colour)| match distance(a, b) {
             0.0 => a.map(|channel| channel / 4.0),
             ..=CHANNEL_TOLERANCE => [0.6, 0.6, 0.0, 1.0],
             _ => [1.0, 0.0, 0.0, 1.0],
         };
         let rows = wanted.chunks(self.width as usize).zip(found.chunks(self.width as usize));
-        write_png(path, 3 * self.width, self.height, rows.flat_map(|(a, b)| a.iter().chain(b).copied().chain(a.iter().zip(b).map(mark))))
+        write_png(
+            path,
+            3 * self.width,
+            self.height,
+            rows.flat_map(|(a, b)| a.iter().chain(b).copied().chain(a.iter().zip(b).map(mark))),
+        )
     }
 }
 

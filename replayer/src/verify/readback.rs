@@ -18,16 +18,34 @@ pub fn read(device: &Device, memory: &mut Memory, queue: &Queue, image: vk::Imag
     let (raw, size) = (&device.raw, u64::from(extent.width) * u64::from(extent.height) * u64::from(format.block_bytes));
     let layers = vk::ImageSubresourceLayers::default().aspect_mask(vk::ImageAspectFlags::COLOR).layer_count(1);
     let region = vk::BufferImageCopy::default().image_subresource(layers).image_extent(extent);
-    let to_host = vk::MemoryBarrier::default().src_access_mask(vk::AccessFlags::TRANSFER_WRITE).dst_access_mask(vk::AccessFlags::HOST_READ);
+    let to_host = vk::MemoryBarrier::default()
+        .src_access_mask(vk::AccessFlags::TRANSFER_WRITE)
+        .dst_access_mask(vk::AccessFlags::HOST_READ);
     // SAFETY: the buffer has room for the layer, and goes only after the wait.
     unsafe {
-        let target = raw.create_buffer(&vk::BufferCreateInfo::default().size(size).usage(vk::BufferUsageFlags::TRANSFER_DST), None)?;
-        let mut block = memory.heaps.allocate(raw.get_buffer_memory_requirements(target), Intent::READBACK, true, AllocationScheme::GpuAllocatorManaged)?;
+        let target = raw.create_buffer(
+            &vk::BufferCreateInfo::default().size(size).usage(vk::BufferUsageFlags::TRANSFER_DST),
+            None,
+        )?;
+        let mut block = memory.heaps.allocate(
+            raw.get_buffer_memory_requirements(target),
+            Intent::READBACK,
+            true,
+            AllocationScheme::GpuAllocatorManaged,
+        )?;
         raw.bind_buffer_memory(target, block.memory(), block.offset())?;
         run_once(device, queue.family, queue.live, |buffer| {
             full_barrier(device, buffer);
             raw.cmd_copy_image_to_buffer(buffer, image, vk::ImageLayout::GENERAL, target, &[region]);
-            raw.cmd_pipeline_barrier(buffer, vk::PipelineStageFlags::TRANSFER, vk::PipelineStageFlags::HOST, Default::default(), &[to_host], &[], &[]);
+            raw.cmd_pipeline_barrier(
+                buffer,
+                vk::PipelineStageFlags::TRANSFER,
+                vk::PipelineStageFlags::HOST,
+                Default::default(),
+                &[to_host],
+                &[],
+                &[],
+            );
             full_barrier(device, buffer);
         })?;
         let bytes = block.bytes(0, size).map(|bytes| bytes.to_vec()).unwrap_or_default();

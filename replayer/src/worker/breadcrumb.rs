@@ -61,9 +61,12 @@ impl Breadcrumb {
     }
 
     pub fn last_call(&self) -> String {
-        let name = |word: &AtomicU64| Spelling::all().nth(word.load(Relaxed).checked_sub(1)? as usize).map(Spelling::name);
+        let name =
+            |word: &AtomicU64| Spelling::all().nth(word.load(Relaxed).checked_sub(1)? as usize).map(Spelling::name);
         let Some(call) = name(&self.words().call) else { return "before the first call".into() };
-        let action = name(&self.words().action).map(|action| format!(", last work given to the device {action}")).unwrap_or_default();
+        let action = name(&self.words().action)
+            .map(|action| format!(", last work given to the device {action}"))
+            .unwrap_or_default();
         format!("frame {}, last call {call}{action}", self.words().frame.load(Relaxed))
     }
 }

@@ -51,9 +51,21 @@ pub struct Settings {
 /// Paths travel as `OsString`, which need not be UTF-8.
 #[derive(Serialize, Deserialize)]
 enum Request {
-    Open { trace: OsString, device: Option<String>, settings: Settings, breadcrumb: OsString },
+    Open {
+        trace: OsString,
+        device: Option<String>,
+        settings: Settings,
+        breadcrumb: OsString,
+    },
     ChooseLevel,
-    Begin { levels: Vec<Level>, reason: Option<String>, alternation: u64, results: OsString, screenshots: Option<OsString>, difference: OsString },
+    Begin {
+        levels: Vec<Level>,
+        reason: Option<String>,
+        alternation: u64,
+        results: OsString,
+        screenshots: Option<OsString>,
+        difference: OsString,
+    },
     Lap(LapPlan),
     Finish,
 }

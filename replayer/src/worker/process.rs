@@ -35,7 +35,13 @@ impl Worker {
         }
         // What drivers and layers print is no result.
         let child = command.stdin(OwnedFd::from(theirs)).stdout(io::stderr()).spawn()?;
-        Ok(Self { child, socket: BufReader::new(ours), breadcrumb: Breadcrumb::map(file.as_file())?, breadcrumb_file: Some(file), trace: job.trace.clone() })
+        Ok(Self {
+            child,
+            socket: BufReader::new(ours),
+            breadcrumb: Breadcrumb::map(file.as_file())?,
+            breadcrumb_file: Some(file),
+            trace: job.trace.clone(),
+        })
     }
 
     pub fn send(&mut self, request: &Request) {
@@ -56,7 +62,9 @@ impl Worker {
             if std::mem::replace(&mut beats, self.breadcrumb.beats()) != beats {
                 last_beat = Instant::now();
             } else if patience.is_some_and(|patience| last_beat.elapsed() > patience) {
-                return Err(self.failure(&format!("the driver hung for {} s (see --timeout)", last_beat.elapsed().as_secs())));
+                return Err(
+                    self.failure(&format!("the driver hung for {} s (see --timeout)", last_beat.elapsed().as_secs()))
+                );
             }
         }
         match serde_json::from_slice(&line) {
@@ -67,14 +75,20 @@ impl Worker {
                 Err(self.failure(&match status.and_then(|status| status.signal()) {
                     Some(libc::SIGKILL) => "the replay was killed, perhaps for lack of memory,".into(),
                     Some(signal) => format!("the driver crashed (signal {signal})"),
-                    None => format!("the replay ended early (status {})", status.and_then(|status| status.code()).unwrap_or(-1)),
+                    None => format!(
+                        "the replay ended early (status {})",
+                        status.and_then(|status| status.code()).unwrap_or(-1)
+                    ),
                 }))
             }
         }
     }
 
     fn failure(&self, what: &str) -> Error {
-        Error::new(ErrorKind::Replay, format!("{what} while replaying {}: {}", self.trace.display(), self.breadcrumb.last_call()))
+        Error::new(
+            ErrorKind::Replay,
+            format!("{what} while replaying {}: {}", self.trace.display(), self.breadcrumb.last_call()),
+        )
     }
 
     /// Once this returns, nothing writes to the results file.

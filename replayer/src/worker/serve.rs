@@ -63,8 +63,12 @@ fn unplaced(fault: Fault) -> Error {
     match fault {
         Fault::Placed(error) => *error,
         Fault::Unsupported(reason) => Error::new(ErrorKind::Device, format!("the device cannot replay: {reason}")),
-        Fault::Vulkan(result) => Error::new(ErrorKind::Replay, format!("the device returned VK_{result:?} outside the trace's own calls")),
-        Fault::TimedOut => Error::new(ErrorKind::Replay, "the device timed out outside the trace's own calls (see --timeout)"),
+        Fault::Vulkan(result) => {
+            Error::new(ErrorKind::Replay, format!("the device returned VK_{result:?} outside the trace's own calls"))
+        }
+        Fault::TimedOut => {
+            Error::new(ErrorKind::Replay, "the device timed out outside the trace's own calls (see --timeout)")
+        }
         Fault::Malformed(reason) => Error::new(ErrorKind::Input, reason),
     }
 }
@@ -74,7 +78,10 @@ fn measured_frames(trace: &Trace, frames: u32, wanted: Option<FrameRange>) -> Re
     let range = wanted.unwrap_or(FrameRange::ALL);
     if wanted.is_some() && range.first.0 > frames {
         let path = trace.file().path().display();
-        return Err(Error::new(ErrorKind::Usage, format!("--frames starts at {}, but {path} has {frames} frames", range.first)));
+        return Err(Error::new(
+            ErrorKind::Usage,
+            format!("--frames starts at {}, but {path} has {frames} frames", range.first),
+        ));
     }
     Ok(FrameRange { last: range.last.min(FrameNumber(frames)), ..range })
 }
@@ -95,18 +102,32 @@ fn open(path: &Path, device: Option<&str>, settings: &Settings) -> Result<(Trace
     let lacking = |reason: &dyn std::fmt::Display| Error::new(ErrorKind::Device, reason);
     let instance = instance.map_err(|reason| lacking(&reason))?;
     let gpu = instance.choose(device).map_err(|reason| lacking(&reason))?;
-    let plan = Plan::new(&survey, &instance, &gpu).map_err(|refusal| lacking(&format_args!("{} {refusal}", path.display())))?;
+    let plan = Plan::new(&survey, &instance, &gpu)
+        .map_err(|refusal| lacking(&refusal))?;
     let name = gpu.describe().name;
-    let device = Device::create(instance, gpu, plan, settings.timeout).map_err(|result| lacking(&format_args!("{name} cannot be opened: VK_{result:?}")))?;
+    let device = Device::create(instance, gpu, plan, settings.timeout)
+        .map_err(|result| lacking(&format_args!("{name} cannot be opened: VK_{result:?}")))?;
     Ok((trace, survey, device))
 }
 
 fn nothing_to_verify(trace: &Trace) -> Error {
     let path = trace.file().path().display();
-    Error::new(ErrorKind::Verify, format!("{path} holds no output to verify. Record it with --digests; the program must present images or read results back."))
+    Error::new(
+        ErrorKind::Verify,
+        format!(
+            "{path} holds no output to verify. Record it with --digests; the program must present images or read results back."
+        ),
+    )
 }
 
-fn describe_run(trace: &Trace, survey: &Survey, device: &Device, frames: FrameRange, method: Method, alternation: u64) -> Run {
+fn describe_run(
+    trace: &Trace,
+    survey: &Survey,
+    device: &Device,
+    frames: FrameRange,
+    method: Method,
+    alternation: u64,
+) -> Run {
     let summary = TraceSummary {
         file: trace.file().path().file_name().unwrap_or_default().to_string_lossy().into(),
         id: trace.file().id().0,
@@ -131,21 +152,36 @@ fn describe_run(trace: &Trace, survey: &Survey, device: &Device, frames: FrameRa
 fn check_validation(instance: &Instance, path: &Path) -> Result<(), Error> {
     match instance.validation_errors() {
         0 => Ok(()),
-        count => Err(Error::new(ErrorKind::Replay, format!("validation errors while replaying {}: {count}, shown above", path.display()))),
+        count => Err(Error::new(
+            ErrorKind::Replay,
+            format!("validation errors while replaying {}: {count}, shown above", path.display()),
+        )),
     }
 }
 
 fn work(channel: &mut Channel) -> Result<Reply, Error> {
-    let Request::Open { trace: path, device, settings, breadcrumb } = channel.request()? else { return Err(out_of_turn()) };
-    let breadcrumb = File::options().read(true).write(true).open(&breadcrumb).and_then(|file| Breadcrumb::map(&file)).map_err(|error| Error::unwritable(breadcrumb.as_ref(), error))?;
+    let Request::Open { trace: path, device, settings, breadcrumb } = channel.request()? else {
+        return Err(out_of_turn());
+    };
+    let breadcrumb = File::options()
+        .read(true)
+        .write(true)
+        .open(&breadcrumb)
+        .and_then(|file| Breadcrumb::map(&file))
+        .map_err(|error| Error::unwritable(breadcrumb.as_ref(), error))?;
     let (trace, survey, device) = open(path.as_ref(), device.as_deref(), &settings)?;
     // After a fault nothing is cleaned up: the device may be lost, or still be running.
     let device = ManuallyDrop::new(device);
     let frames = measured_frames(&trace, survey.census.frames(), settings.frames)?;
     let shown = Path::new(&path).display();
     let incomplete = format!("{shown} is incomplete; its {} whole frames are replayed", survey.census.frames());
-    let warnings = (!trace.is_complete()).then_some(incomplete).into_iter().chain(survey.census.warnings.iter().map(|w| format!("{shown}: {w}"))).collect();
-    let (name, uuid, has_statistics) = (device.gpu.describe().name, device.gpu.uuid, device.plan.extras.pipeline_statistics);
+    let warnings = (!trace.is_complete())
+        .then_some(incomplete)
+        .into_iter()
+        .chain(survey.census.warnings.iter().map(|w| format!("{shown}: {w}")))
+        .collect();
+    let (name, uuid, has_statistics) =
+        (device.gpu.describe().name, device.gpu.uuid, device.plan.extras.pipeline_statistics);
     channel.reply(&Reply::Opened(Opened { device: name, uuid, frames: frames.count(), has_statistics, warnings }));
 
     let mut request = channel.request()?;
@@ -154,17 +190,31 @@ fn work(channel: &mut Channel) -> Result<Reply, Error> {
         channel.reply(&Reply::Level(level, reason));
         request = channel.request()?;
     }
-    let Request::Begin { levels, reason, alternation, results, screenshots, difference } = request else { return Err(out_of_turn()) };
+    let Request::Begin { levels, reason, alternation, results, screenshots, difference } = request else {
+        return Err(out_of_turn());
+    };
     let floor = self_test::floor(&device, levels.iter().copied().max().unwrap_or(Level::Frame)).map_err(unplaced)?;
     let method = Method { levels, reason, warmup: settings.warmup, only: settings.only.clone(), floor };
-    let timing = Timing::new(&device, results.as_ref(), &describe_run(&trace, &survey, &device, frames, method, alternation)).map_err(unplaced)?;
+    let timing =
+        Timing::new(&device, results.as_ref(), &describe_run(&trace, &survey, &device, frames, method, alternation))
+            .map_err(unplaced)?;
     let live = &device.gpu.properties;
     let is_same = |recorded: &vklap_format::trace::PhysicalDevice| {
-        (recorded.vendor_id, recorded.device_id, recorded.driver_version, recorded.api_version) == (live.vendor_id, live.device_id, live.driver_version, live.api_version)
+        (recorded.vendor_id, recorded.device_id, recorded.driver_version, recorded.api_version)
+            == (live.vendor_id, live.device_id, live.driver_version, live.api_version)
     };
     let wants_screenshots = screenshots.is_some();
-    let inspector = Inspector::new(settings.verify, !survey.census.devices.iter().all(is_same), screenshots.map(Into::into), frames, difference.into());
-    let mut engine = ManuallyDrop::new(Engine::new(trace, survey, ManuallyDrop::into_inner(device), timing, inspector, breadcrumb).map_err(unplaced)?);
+    let inspector = Inspector::new(
+        settings.verify,
+        !survey.census.devices.iter().all(is_same),
+        screenshots.map(Into::into),
+        frames,
+        difference.into(),
+    );
+    let mut engine = ManuallyDrop::new(
+        Engine::new(trace, survey, ManuallyDrop::into_inner(device), timing, inspector, breadcrumb)
+            .map_err(unplaced)?,
+    );
     channel.reply(&Reply::Begun);
 
     let mut is_first = true;

@@ -51,7 +51,8 @@ impl Staged {
         };
         // tempfile would add its own random name to the message.
         fs::metadata(&folder)?;
-        let file = tempfile::Builder::new().prefix(".vklap-").permissions(Permissions::from_mode(0o666)).tempfile_in(folder);
+        let file =
+            tempfile::Builder::new().prefix(".vklap-").permissions(Permissions::from_mode(0o666)).tempfile_in(folder);
         Ok(Self(file.map_err(|error| io::Error::from(error.kind()))?.into_temp_path()))
     }
 
@@ -76,12 +77,18 @@ struct Running<'a> {
 /// Every lap of one job, in order. The finest level goes first, so that a hang in the first lap names its call.
 fn schedule(settings: &Settings, levels: &[Level], inspects: bool) -> Vec<LapPlan> {
     let round = |purpose, inspects| levels.iter().rev().map(move |&level| LapPlan { level, purpose, inspects });
-    let warmup = (0..settings.warmup.max(inspects.into())).flat_map(|index| round(Purpose::WarmUp, inspects && index == 0));
+    let warmup =
+        (0..settings.warmup.max(inspects.into())).flat_map(|index| round(Purpose::WarmUp, inspects && index == 0));
     warmup.chain((1..=settings.laps).flat_map(|number| round(Purpose::Measure(number), false))).collect()
 }
 
 /// Replays `jobs` with their laps alternating. `worker` makes a command that calls [`serve`](super::serve).
-pub fn replay(jobs: &[Job], settings: &Settings, worker: impl Fn() -> Command, mut report: impl FnMut(Event)) -> Result<Vec<Replayed>, Error> {
+pub fn replay(
+    jobs: &[Job],
+    settings: &Settings,
+    worker: impl Fn() -> Command,
+    mut report: impl FnMut(Event),
+) -> Result<Vec<Replayed>, Error> {
     jobs.iter().try_for_each(|job| Trace::open(&job.trace).map(drop))?;
     let mut all = Vec::new();
     for job in jobs {
@@ -89,27 +96,42 @@ pub fn replay(jobs: &[Job], settings: &Settings, worker: impl Fn() -> Command, m
         if let Some(folder) = &job.screenshots {
             fs::create_dir_all(folder).map_err(|error| Error::unwritable(folder, error))?;
         }
-        let mut worker = Worker::start(worker(), job).map_err(|error| Error::new(ErrorKind::Replay, format!("the replay cannot be started: {error}")))?;
+        let mut worker = Worker::start(worker(), job)
+            .map_err(|error| Error::new(ErrorKind::Replay, format!("the replay cannot be started: {error}")))?;
         let breadcrumb = worker.breadcrumb_file.as_ref().map(|file| file.path().into()).unwrap_or_default();
-        worker.send(&Request::Open { trace: job.trace.clone().into(), device: job.device.clone(), settings: settings.clone(), breadcrumb });
+        worker.send(&Request::Open {
+            trace: job.trace.clone().into(),
+            device: job.device.clone(),
+            settings: settings.clone(),
+            breadcrumb,
+        });
         all.push(Running { job, worker, staged, opened: Opened::default(), laps_measured: 0, dropped: 0 });
     }
     let mut outcome = run(&mut all, settings, &mut report);
     for Running { job, mut worker, staged, laps_measured, dropped, .. } in all {
         worker.stop();
         if dropped > 0 {
-            report(Event::Warning(format!("{dropped} bad samples of {} were dropped; the report says why", job.trace.display())));
+            report(Event::Warning(format!(
+                "{dropped} bad samples of {} were dropped; the report says why",
+                job.trace.display()
+            )));
         }
         match &mut outcome {
             Ok(_) => staged.publish(&job.output).map_err(|error| Error::unwritable(&job.output, error))?,
             Err(error) if laps_measured > 0 && error.kind != ErrorKind::Output => {
                 let failure = Entry::Failure(error.message.clone());
-                let noted = ResultsWriter::reopen(&staged.0).and_then(|mut writer| writer.write(&failure).and_then(|()| writer.finish()));
+                let noted = ResultsWriter::reopen(&staged.0)
+                    .and_then(|mut writer| writer.write(&failure).and_then(|()| writer.finish()));
                 if noted.and_then(|()| staged.publish(&job.output)).is_ok() {
-                    report(Event::Warning(format!("{} keeps the laps measured before the failure", job.output.display())));
+                    report(Event::Warning(format!(
+                        "{} keeps the laps measured before the failure",
+                        job.output.display()
+                    )));
                 }
             }
-            Err(error) => error.message = error.message.replace(&*staged.0.to_string_lossy(), &job.output.to_string_lossy()),
+            Err(error) => {
+                error.message = error.message.replace(&*staged.0.to_string_lossy(), &job.output.to_string_lossy())
+            }
         }
     }
     outcome
@@ -139,12 +161,15 @@ fn run(all: &mut [Running], settings: &Settings, report: &mut impl FnMut(Event))
         }
     }
     // Taken in one order everywhere, the locks cannot deadlock.
-    let devices: BTreeMap<_, _> = all.iter().map(|running| (running.opened.uuid, running.opened.device.clone())).collect();
+    let devices: BTreeMap<_, _> =
+        all.iter().map(|running| (running.opened.uuid, running.opened.device.clone())).collect();
     let mut locks = Vec::new();
     for (uuid, name) in devices {
         match lock::acquire(uuid, || report(Event::WaitingFor(name.clone()))) {
             Ok(lock) => locks.push(lock),
-            Err(error) => report(Event::Warning(format!("{name} cannot be locked against other replays: {error}. Set VKLAP_LOCK_DIR."))),
+            Err(error) => report(Event::Warning(format!(
+                "{name} cannot be locked against other replays: {error}. Set VKLAP_LOCK_DIR."
+            ))),
         }
     }
 
@@ -153,8 +178,16 @@ fn run(all: &mut [Running], settings: &Settings, report: &mut impl FnMut(Event))
     let (levels, reason) = choose_levels(all, settings)?;
     let (finest, alternation) = (levels[levels.len() - 1], std::hash::RandomState::new().hash_one(std::process::id()));
     for Running { job, worker, staged, .. } in &mut *all {
-        let (screenshots, difference) = (job.screenshots.clone().map(Into::into), job.output.with_extension("difference.png").into());
-        worker.send(&Request::Begin { levels: levels.clone(), reason: reason.clone(), alternation, results: staged.0.to_path_buf().into(), screenshots, difference });
+        let (screenshots, difference) =
+            (job.screenshots.clone().map(Into::into), job.output.with_extension("difference.png").into());
+        worker.send(&Request::Begin {
+            levels: levels.clone(),
+            reason: reason.clone(),
+            alternation,
+            results: staged.0.to_path_buf().into(),
+            screenshots,
+            difference,
+        });
         worker.receive(patience, drop)?;
     }
 
@@ -166,7 +199,9 @@ fn run(all: &mut [Running], settings: &Settings, report: &mut impl FnMut(Event))
         turns.extend((0..all.len()).map(|turn| (if is_reversed { all.len() - 1 - turn } else { turn }, plan)));
     }
     let counting = LapPlan { level: finest, purpose: Purpose::Count, inspects: false };
-    turns.extend((0..all.len()).filter(|&job| finest.times_calls() && all[job].opened.has_statistics).map(|job| (job, counting)));
+    turns.extend(
+        (0..all.len()).filter(|&job| finest.times_calls() && all[job].opened.has_statistics).map(|job| (job, counting)),
+    );
     for (done, &(job, plan)) in turns.iter().enumerate() {
         let running = &mut all[job];
         let mut progress = |part: f64| report(Event::Progress((done as f64 + part) / turns.len() as f64));

@@ -51,7 +51,6 @@ pub struct Options {
 /// A run that left a trace.
 pub struct Recorded {
     /// The trace with the most GPU work. After a failed run it may not have the name that was asked for.
-    #[allow(dead_code)]
     pub trace: PathBuf,
     /// The program's own status if that is not zero, or else whether the trace was written in full.
     pub exit: Exit,

@@ -1,0 +1,207 @@
+//! `vklap replay`.
+
+use crate::{
+    console,
+    exit::{Exit, Failure, Outcome},
+};
+use std::{
+    fs,
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+    process::Command,
+    time::Duration,
+};
+use vklap_format::{FrameRange, results::Level};
+use vklap_replayer::{ErrorKind, Event, Job, Settings};
+
+/// The hidden subcommand that a replay starts for each job.
+pub const WORKER: &str = "replay-worker";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// One trace, or several whose laps alternate
+    #[arg(required = true, value_name = "FILE.vklap")]
+    traces: Vec<PathBuf>,
+    /// The results file; with several traces, devices or drivers, a folder for one file each
+    #[arg(short, long, value_name = "FILE.laps|DIR")]
+    output: PathBuf,
+    /// A device from "vklap devices"; give it again to alternate between devices
+    #[arg(long, value_name = "INDEX|NAME")]
+    device: Vec<String>,
+    /// A driver to use instead of the installed ones; give it again to alternate between drivers
+    #[arg(long, value_name = "ICD.json")]
+    driver: Vec<PathBuf>,
+    /// Compare the output with what "record --digests" stored
+    #[arg(long)]
+    verify: bool,
+    /// Save each presented image there as a PNG
+    #[arg(long, value_name = "DIR")]
+    screenshots: Option<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Timing {
+    /// Test the device, then interleave frame, pass, and call or isolated
+    Auto,
+    /// Command buffers only: the true total
+    Frame,
+    /// Render passes and label regions
+    Pass,
+    /// Each draw, dispatch, copy and barrier, in place
+    Call,
+    /// Each draw, dispatch and copy, alone between barriers
+    Isolated,
+}
+
+/// How laps are run.
+#[derive(clap::Args)]
+pub struct Options {
+    /// Laps to measure, at each level
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    laps: u32,
+    /// Laps to run first and not measure
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(0..=1_000_000))]
+    warmup: u32,
+    /// Measure only these frames, counted from 1
+    #[arg(long, value_name = "A-B")]
+    frames: Option<FrameRange>,
+    /// Where timestamps go; every level is interleaved with frame
+    #[arg(long, value_enum, default_value_t = Timing::Auto)]
+    timing: Timing,
+    /// Time only commands or labels that match; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    only: Vec<String>,
+    /// Run under the Khronos validation layer, and fail on any error
+    #[arg(long)]
+    validate: bool,
+    /// The longest wait for the device
+    #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = seconds)]
+    timeout: Duration,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("a time-out is a number of seconds above 0")
+}
+
+impl Options {
+    pub fn settings(self, verify: bool) -> Settings {
+        let level = match self.timing {
+            Timing::Auto => None,
+            Timing::Frame => Some(Level::Frame),
+            Timing::Pass => Some(Level::Pass),
+            Timing::Call => Some(Level::Call),
+            Timing::Isolated => Some(Level::Isolated),
+        };
+        let Self { laps, warmup, frames, only, validate, timeout, .. } = self;
+        Settings { laps, warmup, level, frames, only, verify, validate, timeout }
+    }
+}
+
+impl From<vklap_replayer::Error> for Failure {
+    fn from(error: vklap_replayer::Error) -> Self {
+        let exit = match error.kind {
+            ErrorKind::Input => Exit::Input,
+            ErrorKind::Usage => Exit::Usage,
+            ErrorKind::Device => Exit::Device,
+            ErrorKind::Replay => Exit::Replay,
+            ErrorKind::Verify => Exit::Verify,
+            ErrorKind::Output => Exit::Output,
+        };
+        Self::new(exit, error)
+    }
+}
+
+/// Each of `given`, or the default alone.
+fn each<T: Clone>(given: &[T]) -> Vec<Option<T>> {
+    if given.is_empty() { vec![None] } else { given.iter().cloned().map(Some).collect() }
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    fs::metadata(a).is_ok_and(|a| fs::metadata(b).is_ok_and(|b| (a.dev(), a.ino()) == (b.dev(), b.ino())))
+}
+
+/// Every trace on every device of every driver. In a folder, later results of one name get `-2`, `-3` and so on.
+fn jobs(args: &Args) -> Vec<Job> {
+    let (mut jobs, is_one) =
+        (Vec::<Job>::new(), [args.traces.len(), args.driver.len(), args.device.len()].iter().all(|&n| n <= 1));
+    for trace in &args.traces {
+        for (driver, device) in each(&args.driver)
+            .into_iter()
+            .flat_map(|driver| each(&args.device).into_iter().map(move |device| (driver.clone(), device)))
+        {
+            let (mut output, mut screenshots) = (args.output.clone(), args.screenshots.clone());
+            if !is_one {
+                let numbered = |number: u32| {
+                    let mut name = trace.file_stem().unwrap_or_default().to_owned();
+                    name.push(if number == 1 { String::new() } else { format!("-{number}") });
+                    (args.output.join(&name).with_added_extension("laps"), name)
+                };
+                let (path, name) = (1..)
+                    .map(numbered)
+                    .find(|(path, _)| jobs.iter().all(|job| job.output != *path))
+                    .expect("numbers do not run out");
+                (output, screenshots) = (path, screenshots.map(|folder| folder.join(name)));
+            }
+            jobs.push(Job { trace: trace.clone(), output, device, driver, screenshots });
+        }
+    }
+    jobs
+}
+
+pub fn run(args: Args) -> Outcome {
+    let jobs = jobs(&args);
+    if let Some(job) = jobs.iter().find(|job| args.traces.iter().any(|trace| is_same_file(trace, &job.output))) {
+        return Err(Failure::new(
+            Exit::Usage,
+            format!("{} is a trace to replay; give the results another name", job.output.display()),
+        ));
+    }
+    if let Some(driver) = args.driver.iter().find(|driver| !driver.is_file()) {
+        return Err(Failure::new(
+            Exit::Device,
+            format!("{} is no driver manifest; see /usr/share/vulkan/icd.d", driver.display()),
+        ));
+    }
+    if jobs.len() > 1 {
+        args.traces.iter().try_for_each(|trace| vklap_format::trace::Trace::open(trace).map(drop))?;
+        fs::create_dir_all(&args.output).map_err(|error| Failure::unwritable(&args.output, error))?;
+    }
+    replay(&jobs, &args.options.settings(args.verify), console::print)
+}
+
+/// Runs `jobs`, and gives `tell` a line about each.
+pub fn replay(jobs: &[Job], settings: &Settings, tell: impl Fn(String) -> Outcome<()>) -> Outcome {
+    const STEPS: u64 = 10_000;
+    let vklap = std::env::current_exe()
+        .map_err(|error| Failure::new(Exit::Replay, format!("vklap cannot find itself: {error}")))?;
+    let worker = || {
+        let mut command = Command::new(&vklap);
+        command.arg(WORKER);
+        command
+    };
+    let bar = console::progress("replaying", STEPS);
+    let replayed = vklap_replayer::replay(jobs, settings, worker, |event| match event {
+        Event::Progress(part) => bar.set_position(bar.position().max((part * STEPS as f64) as u64)),
+        Event::Warning(warning) => bar.suspend(|| console::warn(warning)),
+        Event::WaitingFor(device) => {
+            bar.suspend(|| console::note(format_args!("waiting for another replay on {device}")))
+        }
+    });
+    bar.finish_and_clear();
+    let counted = |count: u64, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    for (job, done) in jobs.iter().zip(replayed?) {
+        let (laps, frames) = (counted(settings.laps.into(), "lap"), counted(done.frames.into(), "frame"));
+        let verified =
+            if settings.verify { format!(", {} verified", counted(done.verified, "output")) } else { String::new() };
+        tell(format!(
+            "{}: {laps} of {frames} on {}, timed at level {}{verified}",
+            job.output.display(),
+            done.device,
+            done.level.name()
+        ))?;
+    }
+    Ok(Exit::Done)
+}
