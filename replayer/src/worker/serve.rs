@@ -102,8 +102,7 @@ fn open(path: &Path, device: Option<&str>, settings: &Settings) -> Result<(Trace
     let lacking = |reason: &dyn std::fmt::Display| Error::new(ErrorKind::Device, reason);
     let instance = instance.map_err(|reason| lacking(&reason))?;
     let gpu = instance.choose(device).map_err(|reason| lacking(&reason))?;
-    let plan = Plan::new(&survey, &instance, &gpu)
-        .map_err(|refusal| lacking(&refusal))?;
+    let plan = Plan::new(&survey, &instance, &gpu).map_err(|refusal| lacking(&refusal))?;
     let name = gpu.describe().name;
     let device = Device::create(instance, gpu, plan, settings.timeout)
         .map_err(|result| lacking(&format_args!("{name} cannot be opened: VK_{result:?}")))?;
