@@ -3,7 +3,7 @@
 use super::clock::{Ticks, run_stamped};
 use crate::{
     adapt::heaps::{Heaps, Intent},
-    commands::full_barrier,
+    commands::{full_barrier, run_once},
     device::Device,
     fault::Result,
 };
@@ -109,6 +109,7 @@ impl Ladder {
             .format(format)
             .samples(samples)
             .load_op(vk::AttachmentLoadOp::DONT_CARE)
+            .initial_layout(drawn)
             .final_layout(drawn)];
         let references = [vk::AttachmentReference { attachment: 0, layout: drawn }];
         let subpasses = [vk::SubpassDescription::default().color_attachments(&references)];
@@ -122,6 +123,14 @@ impl Ladder {
                 AllocationScheme::DedicatedImage(image),
             )?;
             raw.bind_image_memory(image, block.memory(), block.offset())?;
+            let transition =
+                (vk::ImageMemoryBarrier::default().image(image).subresource_range(range).new_layout(drawn))
+                    .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+                    .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED);
+            let (all, family) = (vk::PipelineStageFlags::ALL_COMMANDS, device.plan.queues.general);
+            run_once(device, family, raw.get_device_queue(family, 0), |buffer| {
+                raw.cmd_pipeline_barrier(buffer, all, all, Default::default(), &[], &[], &[transition])
+            })?;
             let view = vk::ImageViewCreateInfo::default()
                 .image(image)
                 .view_type(vk::ImageViewType::TYPE_2D)
