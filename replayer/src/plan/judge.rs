@@ -122,8 +122,7 @@ impl<'a> Judge<'a> {
         listed.filter(|_| providers != [SHADER_OBJECT]).or(sole).map_or(Ok(()), |feature| self.feature(feature))
     }
 
-    /// True if the device's own push descriptors serve.
-    fn push_descriptors(&mut self) -> bool {
+    fn push_descriptors(&mut self) {
         let most = self.survey.uses.limits.get(&Limit("maxPushDescriptors", None)).map_or(0, |most| most.0);
         let native = self.enable(Feature("pushDescriptor"))
             && self.property("maxPushDescriptors").is_none_or(|limit| most <= limit);
@@ -131,7 +130,6 @@ impl<'a> Judge<'a> {
             self.changes.emulates_push_descriptors = true;
             self.note("descriptors", "Replayed with ordinary descriptor sets", "push descriptors");
         }
-        native
     }
 
     fn command(&mut self, command: Command) -> Met {
@@ -143,21 +141,24 @@ impl<'a> Judge<'a> {
             | CmdPushDescriptorSetWithTemplate
             | CmdPushDescriptorSet2
             | CmdPushDescriptorSetWithTemplate2 => {
-                let is_newer = matches!(command, CmdPushDescriptorSet2 | CmdPushDescriptorSetWithTemplate2);
-                if !self.push_descriptors() || (is_newer && self.item(name, &providers).is_err()) {
-                    self.changes.emulated.push(command);
-                }
+                // All four are replayed as the first.
+                self.push_descriptors();
                 return Ok(());
             }
             CmdDrawMultiEXT | CmdDrawMultiIndexedEXT
                 if self.exceeds(Limit("maxMultiDrawCount", None), &self.survey.uses).is_some() =>
             {
-                Err(String::new())
+                Err("maxMultiDrawCount".into())
             }
             _ => self.item(name, &providers),
         };
+        // Separate draws would all have the index zero.
+        let uses = &self.survey.uses;
+        let counts_draws = matches!(command, CmdDrawMultiEXT | CmdDrawMultiIndexedEXT)
+            && uses.needs.contains_key(&Need::DrawIndex)
+            && uses.reaches(Limit("maxMultiDrawCount", None), 2);
         match met {
-            Err(_) if rules::can_be_emulated(command) => {
+            Err(_) if rules::can_be_emulated(command) && !counts_draws => {
                 self.changes.emulated.push(command);
                 self.note("commands", "Replayed with older commands that do the same", name);
             }
@@ -269,6 +270,7 @@ impl<'a> Judge<'a> {
                     self.note("shaders", "Given shader modules", "stages that hold their own code");
                 }
             }
+            Need::DrawIndex => {}
             Need::ShaderBinary => {
                 let own = &self.gpu.properties;
                 let mut recorded = self.survey.census.devices.iter();

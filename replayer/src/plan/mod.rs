@@ -15,7 +15,7 @@ mod refusal;
 mod rules;
 mod standing;
 
-pub(crate) use offsets::Mirrors;
+pub(crate) use offsets::{Spread, Spreads};
 pub use queues::QueuePlan;
 pub use refusal::{Lack, Refusal};
 
@@ -58,7 +58,7 @@ pub(crate) struct Changes {
     pub makes_modules: bool,
     /// The survey's idle shaders and pipelines are not created.
     pub skips_idle: bool,
-    pub mirrors: Mirrors,
+    pub spreads: Spreads,
 }
 
 impl Changes {
@@ -67,6 +67,11 @@ impl Changes {
         if !pairs.contains(&(recorded, with)) {
             pairs.push((recorded, with));
         }
+    }
+
+    /// Whether decoding has anything to change in a call's plain arguments.
+    pub fn touches_arguments(&self) -> bool {
+        !self.values.is_empty() || !self.spreads.buffers.is_empty()
     }
 
     pub fn value(&self, id: EnumId, recorded: i64) -> i64 {

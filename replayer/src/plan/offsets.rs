@@ -1,6 +1,6 @@
 //! Descriptor offsets that the device's alignment forbids.
 //!
-//! A buffer that shaders only read at such offsets gets a *mirror*: a second buffer that holds copies of it, each
+//! A buffer that shaders only read at such offsets gets a *spread*: a second buffer that holds copies of it, each
 //! moved down by one of the remainders in use. An offset is then replaced by its aligned part within the right copy.
 //! The mapping is linear, so a descriptor's offset and a dynamic offset are mapped apart and still add up.
 
@@ -10,9 +10,9 @@ use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
 /// Dynamic offsets have 32 bits, and every device can allocate this much.
-const LARGEST_MIRROR: u64 = 1 << 30;
+const LARGEST_SPREAD: u64 = 1 << 30;
 
-pub struct Mirror {
+pub struct Spread {
     /// How far each copy is moved down.
     pub shifts: BTreeSet<u64>,
     /// Between one copy and the next.
@@ -22,24 +22,24 @@ pub struct Mirror {
 }
 
 #[derive(Default)]
-pub struct Mirrors {
-    pub buffers: FxHashMap<BufferKey, Mirror>,
+pub struct Spreads {
+    pub buffers: FxHashMap<BufferKey, Spread>,
     pub uniform_alignment: u64,
     pub texel_alignment: u64,
     /// Every shift is a multiple of this.
     step: u64,
-    /// The stride of all mirrors that are bound with odd dynamic offsets, so that a bind need not know its buffers.
+    /// The stride of all spreads that are bound with odd dynamic offsets, so that a bind need not know its buffers.
     dynamic_stride: u64,
 }
 
-impl Mirrors {
+impl Spreads {
     /// Where the copy with this shift starts.
     pub fn start(&self, stride: u64, shift: u64) -> u64 {
         shift / self.step * stride
     }
 
-    pub fn size(&self, mirror: &Mirror) -> u64 {
-        self.start(mirror.stride, mirror.shifts.last().copied().unwrap_or(0)).saturating_add(mirror.stride)
+    pub fn size(&self, spread: &Spread) -> u64 {
+        self.start(spread.stride, spread.shifts.last().copied().unwrap_or(0)).saturating_add(spread.stride)
     }
 
     /// Where the byte at `offset` is found at a multiple of `alignment`.
@@ -47,8 +47,11 @@ impl Mirrors {
         self.start(stride, offset % alignment).wrapping_add(offset - offset % alignment)
     }
 
-    pub fn dynamic_offset(&self, offset: u32) -> u32 {
-        self.offset(self.dynamic_stride, self.uniform_alignment, offset.into()) as u32
+    /// Aligned offsets, and so those of every other buffer, stay as they are.
+    pub fn move_dynamic(&self, offsets: &mut [u32]) {
+        for offset in offsets {
+            *offset = self.offset(self.dynamic_stride, self.uniform_alignment, (*offset).into()) as u32;
+        }
     }
 }
 
@@ -57,7 +60,7 @@ impl Judge<'_> {
         let limits = &self.gpu.properties.limits;
         let (uniform, texel) =
             (limits.min_uniform_buffer_offset_alignment.max(1), limits.min_texel_buffer_offset_alignment.max(1));
-        let mut mirrors = Mirrors { uniform_alignment: uniform, texel_alignment: texel, ..Mirrors::default() };
+        let mut spreads = Spreads { uniform_alignment: uniform, texel_alignment: texel, ..Spreads::default() };
         let (mut remainders, mut dynamic) = (256u64, Vec::new());
         for (&key, odd) in &self.survey.odd_offsets {
             let of_uniform =
@@ -67,38 +70,38 @@ impl Judge<'_> {
                 continue;
             }
             remainders = parts.iter().fold(remainders, |all, pair| all | pair[0] | pair[1]);
-            let stride = key.size.min(LARGEST_MIRROR).next_multiple_of(uniform.max(texel));
-            // A dynamic descriptor points into the mirror even while its offset is aligned.
+            let stride = key.size.min(LARGEST_SPREAD).next_multiple_of(uniform.max(texel));
+            // A dynamic descriptor points into the spread even while its offset is aligned.
             let shifts = parts.iter().map(|pair| pair[0] + pair[1]).chain([0]).collect();
-            mirrors.buffers.insert(key, Mirror { shifts, stride, written: odd.written });
+            spreads.buffers.insert(key, Spread { shifts, stride, written: odd.written });
             if parts.iter().any(|pair| pair[1] != 0) {
-                mirrors.dynamic_stride = mirrors.dynamic_stride.max(stride);
+                spreads.dynamic_stride = spreads.dynamic_stride.max(stride);
                 dynamic.push(key);
             }
         }
-        mirrors.step = 1 << remainders.trailing_zeros();
+        spreads.step = 1 << remainders.trailing_zeros();
         for key in dynamic {
-            mirrors.buffers.entry(key).and_modify(|mirror| mirror.stride = mirrors.dynamic_stride);
+            spreads.buffers.entry(key).and_modify(|spread| spread.stride = spreads.dynamic_stride);
         }
-        for (key, mirror) in &mirrors.buffers {
+        for (key, spread) in &spreads.buffers {
             let odd = &self.survey.odd_offsets[key];
             let is_texel = odd.texel.iter().any(|&offset| u64::from(offset) % texel != 0);
             let (name, alignment) = match is_texel {
                 true => ("minTexelBufferOffsetAlignment", texel),
                 false => ("minUniformBufferOffsetAlignment", uniform),
             };
-            if mirrors.size(mirror) > LARGEST_MIRROR {
+            if spreads.size(spread) > LARGEST_SPREAD {
                 self.lack(
                     odd.site,
                     name,
-                    format!(" of {}, not {alignment}, for a buffer of {} bytes", mirrors.step, key.size),
+                    format!(" of {}, not {alignment}, for a buffer of {} bytes", spreads.step, key.size),
                 );
             } else {
                 let opening = "Buffers are read from aligned copies, whose upkeep adds to the time of frames";
                 self.note("offsets", opening, format!("{name} is {alignment}"));
             }
         }
-        self.changes.mirrors = mirrors;
+        self.changes.spreads = spreads;
     }
 }
 
@@ -108,9 +111,11 @@ mod tests {
 
     #[test]
     fn an_offset_and_a_dynamic_offset_still_reach_the_same_byte() {
-        let mirrors = Mirrors { uniform_alignment: 256, step: 16, dynamic_stride: 4096, ..Mirrors::default() };
+        let spreads = Spreads { uniform_alignment: 256, step: 16, dynamic_stride: 4096, ..Spreads::default() };
         for (own, added) in (0..1024).step_by(16).flat_map(|own| (0..1024).step_by(48).map(move |added| (own, added))) {
-            let parts = [mirrors.offset(4096, 256, own), mirrors.dynamic_offset(added as u32).into()];
+            let mut dynamic = [added as u32];
+            spreads.move_dynamic(&mut dynamic);
+            let parts = [spreads.offset(4096, 256, own), dynamic[0].into()];
             assert_eq!(parts.map(|part| part % 256), [0, 0]);
             let (copy, within) = ((parts[0] + parts[1]) / 4096, (parts[0] + parts[1]) % 4096);
             assert_eq!(copy * 16 + within, own + added);

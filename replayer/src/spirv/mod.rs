@@ -65,6 +65,7 @@ pub struct Module {
     /// It writes to a buffer or an image.
     pub stores: bool,
     pub uses_subgroups: bool,
+    pub reads_draw_index: bool,
     /// All that comes before the functions, if there is a compute entry point.
     declarations: Vec<u32>,
 }
@@ -86,6 +87,7 @@ impl Module {
             follows_addresses: usage.follows_addresses,
             stores: usage.stores,
             uses_subgroups: usage.uses_subgroups(),
+            reads_draw_index: usage.reads(::spirv::BuiltIn::DrawIndex),
             features: usage.features,
             declarations: head().filter(|_| computes).flat_map(|found| found.words).copied().collect(),
         })

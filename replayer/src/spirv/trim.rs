@@ -19,7 +19,9 @@ pub fn trim(words: &[u32], capabilities: &[Capability], extensions: &[Box<str>])
         let dropped = match instruction.op {
             Some(Op::Capability) => Capability::from_u32(instruction.word(1)).is_some_and(goes),
             Some(Op::Extension) => extensions.contains(&instruction.text(1).into()),
-            Some(Op::MemoryModel) if goes(Capability::PhysicalStorageBufferAddresses) => {
+            Some(Op::MemoryModel)
+                if instruction.words.len() == 3 && goes(Capability::PhysicalStorageBufferAddresses) =>
+            {
                 kept.extend([instruction.word(0), AddressingModel::Logical as u32, instruction.word(2)]);
                 continue;
             }

@@ -158,6 +158,10 @@ impl Usage {
         self.scalars.iter().any(|(id, &declared)| declared == scalar && !self.dead_types.contains(id))
     }
 
+    pub fn reads(&self, built_in: BuiltIn) -> bool {
+        self.built_ins.contains(&(built_in as u32))
+    }
+
     pub fn uses_subgroups(&self) -> bool {
         self.ops
             .iter()
@@ -168,7 +172,7 @@ impl Usage {
     pub fn spares(&self, capability: Capability) -> bool {
         use {Capability as C, Scalar::*};
         let runs = |ops: &[Op]| ops.iter().any(|op| self.ops.contains(op));
-        let reads = |names: &[BuiltIn]| names.iter().any(|&name| self.built_ins.contains(&(name as u32)));
+        let reads = |names: &[BuiltIn]| names.iter().any(|&name| self.reads(name));
         let adds = |bits| runs(&[Op::AtomicFAddEXT]) && self.atomics.contains(&Float(bits));
         let compares = |bits| runs(&[Op::AtomicFMinEXT, Op::AtomicFMaxEXT]) && self.atomics.contains(&Float(bits));
         let used = match capability {

@@ -44,6 +44,8 @@ pub enum Need {
     /// A shader that is compiled inside its pipeline's creation, with no module.
     InlineShader,
     ShaderBinary,
+    /// A shader that reads the number of its draw within a command.
+    DrawIndex,
     SubgroupSize(u32),
     /// A descriptor that can be written through, at an offset that is a multiple of this and of no more.
     Alignment(&'static str, u64),

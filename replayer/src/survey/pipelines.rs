@@ -88,6 +88,9 @@ impl Scanner {
         }
         module.extensions.iter().for_each(|name| self.need(Need::SpirvExtension(name.as_str().into())));
         module.features.iter().for_each(|&name| self.need(Need::Feature(Feature(name))));
+        if module.reads_draw_index {
+            self.need(Need::DrawIndex);
+        }
         self.survey.follows_addresses |= module.follows_addresses;
         Some(Rc::new(module))
     }
