@@ -6,5 +6,6 @@ mod damage;
 mod disguise;
 mod fixtures;
 mod mapped_memory;
+mod portability;
 mod recording;
 mod reports;
