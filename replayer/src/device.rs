@@ -28,12 +28,7 @@ impl Device {
     pub fn create(instance: Instance, gpu: Gpu, plan: Plan, timeout: Duration) -> Result<Self, vk::Result> {
         let raw = plan.create_device(&instance, &gpu)?;
         let mut functions = vec![None; Command::COUNT];
-        let is_offered = |provider: &&str| match provider.strip_prefix("VK_VERSION_1_") {
-            Some(minor) => {
-                minor.parse().is_ok_and(|minor: u32| minor <= vk::api_version_minor(gpu.properties.api_version))
-            }
-            None => true,
-        };
+        let is_offered = |provider: &&str| gpu.offers(provider);
         for info in Spelling::all().map(Spelling::info).filter(|info| info.providers.iter().any(is_offered)) {
             let slot = &mut functions[info.command as usize];
             if slot.is_none() && matches!(info.command.info().scope, Scope::Device | Scope::CommandBuffer) {

@@ -3,6 +3,7 @@
 //! - [`gpu`]: the instance, and what each device offers.
 //! - [`survey`]: what a trace uses.
 //! - [`plan`]: whether a device can run that, and with which adjustments.
+//! - `spirv`: what a shader asks of a device.
 //! - `device`: the one device that all laps share.
 //! - `engine`: a lap, record by record.
 //! - `adapt`: memory, queues, swapchains and the rest, fitted to the device.

@@ -31,6 +31,7 @@ pub struct Buffer {
 pub struct Image {
     pub format: vk::Format,
     pub extent: vk::Extent3D,
+    pub usage: vk::ImageUsageFlags,
     pub places: Vec<Place>,
     linear: bool,
     flags: vk::ImageCreateFlags,
@@ -183,7 +184,15 @@ impl Memory {
         let (linear, places) = (info.tiling == vk::ImageTiling::LINEAR, Vec::new());
         self.images.insert(
             image,
-            Image { format: info.format, extent: info.extent, places, linear, flags: info.flags, footprint: None },
+            Image {
+                format: info.format,
+                extent: info.extent,
+                usage: info.usage,
+                places,
+                linear,
+                flags: info.flags,
+                footprint: None,
+            },
         );
     }
 

@@ -121,6 +121,7 @@ impl Engine {
         for recorded in recorded.iter().skip(swapchain.images.len()).map(|image| image.as_raw()) {
             let mut list = vk::ImageFormatListCreateInfo::default().view_formats(&swapchain.view_formats);
             let mut info = swapchain.image.queue_family_indices(&swapchain.families);
+            info.usage = super::rewrite::image_usage(&self.device.plan, &info);
             if !swapchain.view_formats.is_empty()
                 && self.device.plan.keeps(vklap_format::schema::StructId::ImageFormatListCreateInfo)
             {

@@ -8,7 +8,7 @@ use super::{
     split::{self, Contents, Opening, Passes, Piece},
 };
 use crate::{
-    adapt::memory::Memory,
+    adapt::{memory::Memory, older, push, spread::Stale},
     device::Device,
     engine::{Kept, translate::Translator},
     fault::{Result, unknown},
@@ -81,15 +81,28 @@ struct Filling<'a> {
     counting_queries: u32,
     /// Nothing but state has been recorded since the last isolating barrier.
     is_fenced: bool,
+    pool: CommandPool,
+    stale: Stale,
 }
 
 impl<'a> Filler<'a> {
-    pub fn fill(self, mut pool: CommandPool, primaries: &[vk::CommandBuffer]) -> Result<Filled> {
+    pub fn fill(self, pool: CommandPool, primaries: &[vk::CommandBuffer]) -> Result<Filled> {
         let (device, walk, mut arena, mut buffers) =
             (self.device, self.recordings.walk(self.trace, primaries), Arena::new(), Vec::new());
         let (entered, buffer, buffer_span, pass, bound, counting_queries, is_fenced) = Default::default();
-        let mut filling =
-            Filling { with: self, walk, entered, buffer, buffer_span, pass, bound, counting_queries, is_fenced };
+        let mut filling = Filling {
+            with: self,
+            walk,
+            entered,
+            buffer,
+            buffer_span,
+            pass,
+            bound,
+            counting_queries,
+            is_fenced,
+            pool,
+            stale: Stale::All,
+        };
         while let Some(step) = filling.walk.step()? {
             match step {
                 Step::Call(call) => {
@@ -100,7 +113,7 @@ impl<'a> Filler<'a> {
                     filling.enter(recording);
                     // A suspended pass goes on in the same real buffer, since nothing may come between its parts.
                     if filling.buffer.is_null() {
-                        buffers.push(pool.begin(device)?);
+                        buffers.push(filling.pool.begin(device)?);
                         filling.open_buffer(buffers[buffers.len() - 1], recording)?;
                     }
                 }
@@ -110,7 +123,7 @@ impl<'a> Filler<'a> {
         if !filling.buffer.is_null() {
             return Err(unknown("the end of a render pass"));
         }
-        let sheet = filling.with.stamper.finish();
+        let (sheet, mut pool) = (filling.with.stamper.finish(), filling.pool);
         if sheet.needs_reset(device) {
             buffers.insert(0, pool.begin(device)?);
             sheet.record_reset(device, buffers[0]);
@@ -130,6 +143,10 @@ impl<'a> Filling<'a> {
 
     fn open_buffer(&mut self, buffer: vk::CommandBuffer, recording: &Recording) -> Result {
         (self.buffer, self.bound, self.is_fenced) = (buffer, Bound::default(), false);
+        // Here the copies are outside every span. A queue that only transfers has no use for them.
+        if self.with.device.family(self.pool.family).queue_flags.contains(vk::QueueFlags::COMPUTE) {
+            self.refresh_spreads();
+        }
         let stamper = &mut self.with.stamper;
         stamper.set_buffer(buffer);
         if stamper.level().is_some() {
@@ -163,39 +180,34 @@ impl<'a> Filling<'a> {
 
     #[inline(always)]
     fn emit(&mut self, call: &mut Decoded) -> Result {
-        match call.command() {
-            Command::CmdPushDescriptorSetWithTemplate | Command::CmdPushDescriptorSetWithTemplate2 => {
-                self.push_as_writes(call)
-            }
-            _ => self.with.device.forward(self.buffer, call),
+        let (device, command) = (self.with.device, call.command());
+        match command {
+            _ if push::is_push(command) => self.push_descriptors(call),
+            _ if device.plan.changes.emulated.contains(&command) => older::record(device, self.buffer, call),
+            _ => device.forward(self.buffer, call),
         }
     }
 
-    /// The recorder has turned a template's data into ordinary writes.
-    fn push_as_writes(&mut self, call: &mut Decoded) -> Result {
-        // SAFETY: all pointers are decoded, and the writes are as valid as the template's data was.
-        unsafe {
-            let (layout, set, data) = if call.command() == Command::CmdPushDescriptorSetWithTemplate {
-                let args = call.args::<args::CmdPushDescriptorSetWithTemplate>();
-                (args.layout, args.set, args.p_data)
+    fn push_descriptors(&mut self, call: &mut Decoded) -> Result {
+        let Filler { device, kept, .. } = self.with;
+        for push in push::as_plain(self.buffer, call)? {
+            if device.plan.changes.emulates_push_descriptors {
+                let layouts = kept.set_layouts.get(&push.layout).ok_or_else(|| unknown("a pipeline layout"))?;
+                self.pool.pushed.push(device, push, layouts)?;
             } else {
-                let info = call
-                    .args::<args::CmdPushDescriptorSetWithTemplate2>()
-                    .p_push_descriptor_set_with_template_info
-                    .as_ref();
-                info.map_or((Default::default(), 0, std::ptr::null_mut()), |info| {
-                    (info.layout, info.set, info.p_data.cast_mut().cast())
-                })
-            };
-            let data = data.as_ref().ok_or_else(|| unknown("an update template"))?;
-            self.with.device.call(args::CmdPushDescriptorSet {
-                command_buffer: self.buffer,
-                pipeline_bind_point: data.pipeline_bind_point,
-                layout,
-                set,
-                descriptor_write_count: data.descriptor_write_count,
-                p_descriptor_writes: data.p_descriptor_writes.cast_mut(),
-            })
+                // SAFETY: the writes are as valid as they were in the recorded call.
+                unsafe { device.call(push) }?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Outside a render pass, before work that may read them.
+    #[inline]
+    fn refresh_spreads(&mut self) {
+        let stale = std::mem::replace(&mut self.stale, Stale::None);
+        if stale != Stale::None {
+            self.with.translator.handles.spreads.refresh(self.with.device, self.with.memory, self.buffer, stale);
         }
     }
 
@@ -280,6 +292,8 @@ impl<'a> Filling<'a> {
                 self.with.stamper.set_views(self.with.passes.views(self.with.kept, &pass.opening, pass.subpass)?);
             }
             CmdPipelineBarrier | CmdPipelineBarrier2 | CmdWaitEvents | CmdWaitEvents2 => {
+                let may_follow_host = matches!(command, CmdWaitEvents | CmdWaitEvents2);
+                self.stale = self.stale.max(if may_follow_host { Stale::All } else { Stale::Written });
                 let stamper = &mut self.with.stamper;
                 if stamper.level() == Some(Level::Call) && !stamper.is_counting() && stamper.selects(call.spelling) {
                     let site = stamper.site(
@@ -300,6 +314,12 @@ impl<'a> Filling<'a> {
     #[inline(always)]
     fn action(&mut self, call: BlockCall<'a>, decoded: &mut Decoded, arena: &Arena) -> Result {
         self.with.breadcrumb.set_action(call.spelling);
+        if self.stale != Stale::None
+            && BindPoint::of(decoded.command()) == Some(BindPoint::Compute)
+            && self.pass.is_none()
+        {
+            self.refresh_spreads();
+        }
         if self.with.inspector.is_active() {
             self.with.inspector.observe(decoded, self.with.memory, self.with.query_types);
         }
@@ -377,6 +397,10 @@ impl<'a> Filling<'a> {
             pass.suspends = suspends;
             return Ok(());
         }
+        // The pass's own dependency may be all that orders it after a write.
+        self.stale = self.stale.max(Stale::Written);
+        self.refresh_spreads();
+        self.stale = Stale::Written;
         let Filler { stamper, translator, passes, kept, device, .. } = &mut self.with;
         let views = passes.views(kept, &opening, 0)?;
         let details = || {

@@ -1,14 +1,15 @@
 //! Real command buffers: a pool for each batch, reused when the batch has finished.
 
-use crate::{device::Device, fault::Result};
+use crate::{adapt::push::PushedSets, device::Device, fault::Result};
 use ash::vk;
 use std::{ops::Range, time::Instant};
 
 pub struct CommandPool {
     handle: vk::CommandPool,
-    family: u32,
+    pub family: u32,
     buffers: Vec<vk::CommandBuffer>,
     used: usize,
+    pub pushed: PushedSets,
 }
 
 impl CommandPool {
@@ -17,7 +18,7 @@ impl CommandPool {
         let handle = unsafe {
             device.raw.create_command_pool(&vk::CommandPoolCreateInfo::default().queue_family_index(family), None)
         }?;
-        Ok(Self { handle, family, buffers: Vec::new(), used: 0 })
+        Ok(Self { handle, family, buffers: Vec::new(), used: 0, pushed: PushedSets::default() })
     }
 
     /// One more command buffer, begun.
@@ -49,16 +50,20 @@ impl CommandPools {
 
     /// Takes back the pool of a finished batch.
     pub fn recycle(&mut self, device: &Device, pool: Option<CommandPool>) -> Result {
-        let Some(pool) = pool else { return Ok(()) };
+        let Some(mut pool) = pool else { return Ok(()) };
         // SAFETY: none of its buffers is pending.
         unsafe { device.raw.reset_command_pool(pool.handle, vk::CommandPoolResetFlags::empty()) }?;
+        pool.pushed.reset(device)?;
         self.0.push(CommandPool { used: 0, ..pool });
         Ok(())
     }
 
     pub fn destroy(&mut self, device: &Device) {
-        // SAFETY: recycled pools are unused.
-        self.0.drain(..).for_each(|pool| unsafe { device.raw.destroy_command_pool(pool.handle, None) });
+        for pool in self.0.drain(..) {
+            // SAFETY: recycled pools are unused.
+            unsafe { device.raw.destroy_command_pool(pool.handle, None) };
+            pool.pushed.destroy(device);
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use super::{
     Call, Engine,
     objects::{create_info, destroy, outputs},
 };
-use crate::{device::Device, fault::Result};
+use crate::{adapt::rewrite, device::Device, fault::Result};
 use ash::vk::{self, Handle};
 use rustc_hash::FxHashMap;
 use std::time::Instant;
@@ -25,6 +25,7 @@ pub struct Kept {
     pub shaders: FxHashMap<u64, Vec<Shader>>,
     /// The call that made each render pass, translated.
     pub passes: FxHashMap<vk::RenderPass, (Command, Vec<u8>)>,
+    pub set_layouts: FxHashMap<vk::PipelineLayout, Vec<vk::DescriptorSetLayout>>,
 }
 
 #[derive(Default)]
@@ -95,6 +96,12 @@ impl Durable {
                 Command::CreateShaderModule => {
                     let info = create_info::<vk::ShaderModuleCreateInfo>(call)?;
                     self.modules.insert(made[0], (xxh3_64(bytes(info.p_code, info.code_size)), None));
+                    return Ok(());
+                }
+                Command::CreatePipelineLayout => {
+                    let info = create_info::<vk::PipelineLayoutCreateInfo>(call)?;
+                    let sets = pointers::slice(info.p_set_layouts, info.set_layout_count);
+                    self.kept.set_layouts.insert(Handle::from_raw(made[0]), sets.to_vec());
                     return Ok(());
                 }
                 command @ (Command::CreateRenderPass | Command::CreateRenderPass2) => {
@@ -205,6 +212,13 @@ impl Engine {
         let key = xxh3_128(&inputs) ^ call.decoded.command() as u128;
         if !self.durable.by_description.contains_key(&key) {
             let began = Instant::now();
+            if self.device.plan.changes.makes_modules {
+                // SAFETY: the call is translated.
+                for (module, code) in unsafe { rewrite::make_modules(&self.device, &mut call.decoded) }? {
+                    self.durable.all.push((ShaderModule, module.as_raw()));
+                    self.durable.modules.insert(module.as_raw(), (xxh3_64(code), None));
+                }
+            }
             self.device.forward(self.device.handle(), &mut call.decoded)?;
             if matches!(kind, Pipeline | ShaderEXT) {
                 self.timing.host_span(Activity::Compile, self.frame(), began);

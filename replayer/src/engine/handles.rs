@@ -1,6 +1,7 @@
 //! From recorded handles to this lap's. An object that the replayer only pretends to have, such as a fence, gets a
 //! made-up handle, so that every table elsewhere is keyed by handles that are unique while their object lives.
 
+use crate::adapt::spread::LiveSpreads;
 use ash::vk::{self, Handle};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -13,6 +14,7 @@ pub struct Handles {
     pub recorded_device: vk::Device,
     /// The `VkMemoryPropertyFlags` of its memory types.
     pub physical: vklap_format::trace::PhysicalDevice,
+    pub spreads: LiveSpreads,
     /// By kind. A command buffer keeps the pipeline layouts as they were when it ended, since those may go first.
     maps: Vec<Rc<HandleMap>>,
     /// A driver may return one value for several identical objects. These count the extra ones.
@@ -23,7 +25,14 @@ pub struct Handles {
 impl Handles {
     pub fn new(recorded_device: vk::Device, physical: vklap_format::trace::PhysicalDevice) -> Self {
         let maps = (0..HandleKind::COUNT).map(|_| Rc::default()).collect();
-        Self { recorded_device, physical, maps, twins: FxHashMap::default(), names: FxHashMap::default() }
+        Self {
+            recorded_device,
+            physical,
+            spreads: LiveSpreads::default(),
+            maps,
+            twins: FxHashMap::default(),
+            names: FxHashMap::default(),
+        }
     }
 
     /// Null for a handle that was never created: the specification lets ignored arguments hold any value.

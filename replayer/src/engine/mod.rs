@@ -81,6 +81,8 @@ pub struct LapState {
     graveyard: VecDeque<(u64, Corpse)>,
     made_up: u64,
     allocations: u64,
+    /// The calls that have created shader modules or pipelines.
+    shader_creations: u64,
     submissions: u32,
     calls: u64,
 }
@@ -221,6 +223,12 @@ impl Engine {
         let command = call.header.spelling.command();
         let returned = call.header.outcome.map(|outcome| outcome.returned).unwrap_or_default();
         self.lap.allocations += u64::from(command == Command::AllocateMemory);
+        if crate::plan::creates_shaders(command) {
+            self.lap.shader_creations += 1;
+            if self.device.plan.changes.skips_idle && self.survey.idle.contains(&(self.lap.shader_creations - 1)) {
+                return Ok(());
+            }
+        }
         let failed =
             matches!(command.info().returns, vklap_format::schema::Ty::Enum(_)) && returned.result().as_raw() < 0;
         // Of several pipelines, some may have been made all the same.

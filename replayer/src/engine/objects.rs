@@ -2,9 +2,10 @@
 
 use super::{Call, Engine};
 use crate::{
-    adapt::heaps::Block,
+    adapt::{heaps::Block, rewrite, spread},
     device::Device,
     fault::{Result, unknown},
+    survey::BufferKey,
 };
 use ash::vk::{self, Handle};
 use std::sync::LazyLock;
@@ -126,9 +127,11 @@ impl Engine {
         unsafe {
             match kind {
                 HandleKind::Buffer => {
-                    create_info::<vk::BufferCreateInfo>(decoded)?.flags &=
-                        !vk::BufferCreateFlags::DEVICE_ADDRESS_CAPTURE_REPLAY
+                    let info = create_info::<vk::BufferCreateInfo>(decoded)?;
+                    info.flags &= !vk::BufferCreateFlags::DEVICE_ADDRESS_CAPTURE_REPLAY;
+                    spread::prepare(&self.device, BufferKey::of(recorded, info), info);
                 }
+                HandleKind::ImageView => rewrite::view_usage(&self.device.plan, &self.memory, create_info(decoded)?),
                 HandleKind::Image => {
                     let info = create_info::<vk::ImageCreateInfo>(decoded)?;
                     if info.tiling == vk::ImageTiling::DRM_FORMAT_MODIFIER_EXT {
@@ -141,7 +144,12 @@ impl Engine {
             let live = outputs(decoded).map_or(0, |(_, handles)| handles[0]);
             self.lap.devices[call.owner].insert(kind, recorded, live);
             match kind {
-                HandleKind::Buffer => self.memory.add_buffer(Handle::from_raw(live), create_info(decoded)?),
+                HandleKind::Buffer => {
+                    let (buffer, info) = (Handle::from_raw(live), create_info(decoded)?);
+                    self.memory.add_buffer(buffer, info);
+                    let spreads = &mut self.lap.devices[call.owner].spreads;
+                    spreads.add(&self.device, &mut self.memory, BufferKey::of(recorded, info), buffer, info)?;
+                }
                 HandleKind::Image => self.memory.add_image(Handle::from_raw(live), create_info(decoded)?),
                 HandleKind::DescriptorPool => self
                     .descriptors
@@ -188,6 +196,10 @@ impl Engine {
             HandleKind::Buffer => {
                 self.memory.buffers.remove(&Handle::from_raw(live));
                 self.lap.addresses.remove(Handle::from_raw(live));
+                if let Some((buffer, block)) = self.lap.devices[owner].spreads.remove(Handle::from_raw(live)) {
+                    objects.push(buffer.as_raw());
+                    blocks.push(block);
+                }
             }
             HandleKind::DescriptorPool => {
                 let (sets, overflow) = self.descriptors.remove_pool(Handle::from_raw(live));

@@ -67,7 +67,9 @@ impl Engine {
                         pointers::slice(args.p_bind_infos, args.bind_info_count).iter().map(binding).collect();
                     self.memory.bind_images(device, &bindings, &self.lap.devices[owner].physical)?;
                 }
-                Command::GetBufferDeviceAddress if self.survey.follows_addresses => {
+                Command::GetBufferDeviceAddress
+                    if self.survey.follows_addresses && device.plan.extras.buffer_device_address =>
+                {
                     let args = *call.decoded.args::<args::GetBufferDeviceAddress>();
                     let buffer = create_info::<vk::BufferDeviceAddressInfo>(&call.decoded)?.buffer;
                     let size = self.memory.buffers.get(&buffer).ok_or_else(|| unknown("a buffer"))?.size;

@@ -2,7 +2,7 @@
 
 use super::handles::{HandleMap, Handles};
 use crate::{
-    adapt::{addresses::Addresses, chains, families::FamilyMap},
+    adapt::{addresses::Addresses, chains, families::FamilyMap, rewrite},
     device::Device,
 };
 use ash::vk;
@@ -21,12 +21,22 @@ pub struct Translator<'a> {
     pub running_family: u32,
     /// The last recorded handle seen of each kind.
     pub last: [u64; HandleKind::COUNT],
+    /// Whether the plan changes plain arguments too.
+    rewrites: bool,
 }
 
 impl<'a> Translator<'a> {
     pub fn new(device: &'a Device, handles: &'a Handles, addresses: &'a Addresses) -> Self {
         let (running_family, last) = (vk::QUEUE_FAMILY_IGNORED, [0; HandleKind::COUNT]);
-        Self { device, handles, addresses, layouts: None, running_family, last }
+        Self {
+            device,
+            handles,
+            addresses,
+            layouts: None,
+            running_family,
+            last,
+            rewrites: device.plan.changes.touches_arguments(),
+        }
     }
 
     /// The program's name for the last object of that kind.
@@ -39,6 +49,8 @@ impl<'a> Translator<'a> {
         let families = FamilyMap { plan: &self.device.plan.queues, device: self.handles.recorded_device };
         // SAFETY: `at` is a whole, writable `id`.
         unsafe {
+            rewrite::structure(&self.device.plan, id, at);
+            self.handles.spreads.redirect(&self.device.plan.changes.spreads, id, at);
             chains::strip(&self.device.plan, id, at);
             families.translate(id, at, self.running_family);
             self.addresses.relocate_arguments(id, at);
@@ -66,6 +78,7 @@ impl DecodeHooks for Translator<'_> {
             EnumId::ImageLayout => {
                 crate::adapt::swapchain::plain_layout(vk::ImageLayout::from_raw(recorded as i32)).as_raw().into()
             }
+            _ if self.rewrites => self.device.plan.changes.value(id, recorded),
             _ => recorded,
         }
     }
@@ -73,7 +86,7 @@ impl DecodeHooks for Translator<'_> {
     #[inline(always)]
     unsafe fn structure(&mut self, id: StructId, at: *mut u8) {
         // Nearly every vkCmd* call is done at this test.
-        if id.info().stype.is_some() || self.addresses.in_use() {
+        if id.info().stype.is_some() || self.addresses.in_use() || self.rewrites {
             // SAFETY: passed on as received.
             unsafe { self.adapt(id, at) }
         }

@@ -15,7 +15,7 @@ mod refusal;
 mod rules;
 mod standing;
 
-pub(crate) use offsets::{Spread, Spreads};
+pub(crate) use offsets::Spreads;
 pub use queues::QueuePlan;
 pub use refusal::{Lack, Refusal};
 

@@ -22,6 +22,12 @@ pub struct BufferKey {
     pub size: vk::DeviceSize,
 }
 
+impl BufferKey {
+    pub fn of(recorded: u64, info: &vk::BufferCreateInfo) -> Self {
+        Self { handle: vk::Handle::from_raw(recorded), size: info.size }
+    }
+}
+
 /// The offsets, modulo 256, at which shaders read a buffer through descriptors that cannot write.
 #[derive(Clone, Debug)]
 pub struct OddOffsets {

@@ -1,0 +1,71 @@
+//! Commands that the device lacks, replayed by older ones that do exactly the same.
+
+use crate::{
+    device::Device,
+    fault::{Result, unknown},
+};
+use ash::vk;
+use vklap_format::{
+    codec::{Decoded, pointers::slice},
+    schema::{Command, args},
+};
+
+/// The bind points that a newer command means by its shader stages.
+pub fn bind_points(stages: vk::ShaderStageFlags) -> impl Iterator<Item = vk::PipelineBindPoint> {
+    use vk::{PipelineBindPoint as Point, ShaderStageFlags as Stages};
+    let graphics = Stages::ALL_GRAPHICS | Stages::TASK_EXT | Stages::MESH_EXT;
+    let points = [(graphics, Point::GRAPHICS), (Stages::COMPUTE, Point::COMPUTE)];
+    points.into_iter().filter(move |point| stages.intersects(point.0)).map(|point| point.1)
+}
+
+/// `buffer` is recording, and `call` is one that the plan emulates, other than a push of descriptors.
+pub fn record(device: &Device, buffer: vk::CommandBuffer, call: &mut Decoded) -> Result {
+    let raw = &device.raw;
+    // SAFETY: all pointers are decoded, with their elements adjacent, and each call is valid where the recorded one was.
+    unsafe {
+        match call.command() {
+            Command::CmdDrawMultiEXT => {
+                let all = call.args::<args::CmdDrawMultiEXT>();
+                for draw in slice(all.p_vertex_info, all.draw_count) {
+                    raw.cmd_draw(buffer, draw.vertex_count, all.instance_count, draw.first_vertex, all.first_instance);
+                }
+            }
+            Command::CmdDrawMultiIndexedEXT => {
+                let all = call.args::<args::CmdDrawMultiIndexedEXT>();
+                for draw in slice(all.p_index_info, all.draw_count) {
+                    let offset = all.p_vertex_offset.as_ref().copied().unwrap_or(draw.vertex_offset);
+                    raw.cmd_draw_indexed(
+                        buffer,
+                        draw.index_count,
+                        all.instance_count,
+                        draw.first_index,
+                        offset,
+                        all.first_instance,
+                    );
+                }
+            }
+            // The size only bounds indices that a valid draw does not read.
+            Command::CmdBindIndexBuffer2 => {
+                let bind = call.args::<args::CmdBindIndexBuffer2>();
+                raw.cmd_bind_index_buffer(buffer, bind.buffer, bind.offset, bind.index_type);
+            }
+            Command::CmdBindDescriptorSets2 => {
+                let bind = call.args::<args::CmdBindDescriptorSets2>().p_bind_descriptor_sets_info.as_ref();
+                let bind = bind.ok_or_else(|| unknown("a description"))?;
+                let sets = slice(bind.p_descriptor_sets, bind.descriptor_set_count);
+                let offsets = slice(bind.p_dynamic_offsets, bind.dynamic_offset_count);
+                for point in bind_points(bind.stage_flags) {
+                    raw.cmd_bind_descriptor_sets(buffer, point, bind.layout, bind.first_set, sets, offsets);
+                }
+            }
+            Command::CmdPushConstants2 => {
+                let push = call.args::<args::CmdPushConstants2>().p_push_constants_info.as_ref();
+                let push = push.ok_or_else(|| unknown("a description"))?;
+                let values = slice(push.p_values.cast(), push.size);
+                raw.cmd_push_constants(buffer, push.layout, push.stage_flags, push.offset, values);
+            }
+            _ => device.forward(buffer, call)?,
+        }
+    }
+    Ok(())
+}

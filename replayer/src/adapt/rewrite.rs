@@ -1,0 +1,131 @@
+//! The plan's changes that concern one struct at a time. None happens on the device that recorded the trace.
+
+use super::memory::Memory;
+use crate::{device::Device, fault::Result, plan::Plan, spirv, survey::ImageKind};
+use ash::vk;
+use vklap_format::{
+    codec::{
+        Decoded,
+        pointers::{self, find, slice_mut},
+    },
+    schema::{Command, StructId, args},
+};
+
+/// # Safety
+/// `code` is decoded and `size` is its size in bytes.
+unsafe fn trim_shader(plan: &Plan, code: *const u32, size: &mut usize) {
+    let changes = &plan.changes;
+    if changes.capabilities.is_empty() && changes.spirv_extensions.is_empty() {
+        return;
+    }
+    // SAFETY: decoded data is writable, and aligned for any word.
+    let words = unsafe { slice_mut(code, (*size / 4) as u32) };
+    if let Some(trimmed) = spirv::trim(words, &changes.capabilities, &changes.spirv_extensions) {
+        words[..trimmed.len()].copy_from_slice(&trimmed);
+        *size = size_of_val(&*trimmed);
+    }
+}
+
+/// Comes before the chain is stripped, since it may take over what a struct there says.
+///
+/// # Safety
+/// `at` is a decoded `id`.
+pub unsafe fn structure(plan: &Plan, id: StructId, at: *mut u8) {
+    // SAFETY: `at` is a writable `id`, and its pointers are decoded.
+    unsafe {
+        let narrow_pipeline_flags = |flags: &mut vk::PipelineCreateFlags, next| {
+            let wide = find::<vk::PipelineCreateFlags2CreateInfoKHR>(next);
+            if let Some(wide) = wide.filter(|_| !plan.keeps(StructId::PipelineCreateFlags2CreateInfo)) {
+                *flags = vk::PipelineCreateFlags::from_raw(wide.flags.as_raw() as u32);
+            }
+        };
+        match id {
+            StructId::GraphicsPipelineCreateInfo => {
+                let info = &mut *at.cast::<vk::GraphicsPipelineCreateInfo>();
+                narrow_pipeline_flags(&mut info.flags, info.p_next);
+            }
+            StructId::ComputePipelineCreateInfo => {
+                let info = &mut *at.cast::<vk::ComputePipelineCreateInfo>();
+                narrow_pipeline_flags(&mut info.flags, info.p_next);
+            }
+            // The replayer reads the narrow flags too, so they are set even where the wide ones stay.
+            StructId::BufferCreateInfo => {
+                let info = &mut *at.cast::<vk::BufferCreateInfo>();
+                if let Some(wide) = find::<vk::BufferUsageFlags2CreateInfoKHR>(info.p_next) {
+                    info.usage = vk::BufferUsageFlags::from_raw(wide.usage.as_raw() as u32);
+                }
+            }
+            StructId::ImageCreateInfo => {
+                let info = &mut *at.cast::<vk::ImageCreateInfo>();
+                info.usage = image_usage(plan, info);
+            }
+            StructId::ShaderModuleCreateInfo => {
+                let info = &mut *at.cast::<vk::ShaderModuleCreateInfo>();
+                trim_shader(plan, info.p_code, &mut info.code_size);
+            }
+            StructId::ShaderCreateInfoEXT => {
+                let info = &mut *at.cast::<vk::ShaderCreateInfoEXT>();
+                trim_shader(plan, info.p_code.cast(), &mut info.code_size);
+            }
+            StructId::DescriptorSetLayoutCreateInfo if plan.changes.emulates_push_descriptors => {
+                let info = &mut *at.cast::<vk::DescriptorSetLayoutCreateInfo>();
+                info.flags &= !vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR;
+            }
+            StructId::CmdBindDescriptorSetsArgs => {
+                let bind = &*at.cast::<args::CmdBindDescriptorSets>();
+                plan.changes.spreads.move_dynamic(slice_mut(bind.p_dynamic_offsets, bind.dynamic_offset_count));
+            }
+            StructId::BindDescriptorSetsInfo => {
+                let bind = &*at.cast::<vk::BindDescriptorSetsInfoKHR>();
+                plan.changes.spreads.move_dynamic(slice_mut(bind.p_dynamic_offsets, bind.dynamic_offset_count));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The image's usage, less what the device lacks for its format and the trace never relies on.
+pub fn image_usage(plan: &Plan, info: &vk::ImageCreateInfo) -> vk::ImageUsageFlags {
+    plan.changes.image_usages.get(&ImageKind::of(info)).copied().unwrap_or(info.usage)
+}
+
+/// A view may not ask for what its image has lost.
+pub fn view_usage(plan: &Plan, memory: &Memory, info: &vk::ImageViewCreateInfo) {
+    // SAFETY: the chain is decoded.
+    let own = unsafe { pointers::find_mut::<vk::ImageViewUsageCreateInfo>(info.p_next) };
+    if let (Some(own), Some(image), false) = (own, memory.images.get(&info.image), plan.changes.image_usages.is_empty())
+    {
+        own.usage = if own.usage.intersects(image.usage) { own.usage & image.usage } else { image.usage };
+    }
+}
+
+/// Gives each stage that holds its own code a module instead. Returns the modules, each with its code.
+///
+/// # Safety
+/// `call` has been translated.
+pub unsafe fn make_modules<'a>(device: &Device, call: &mut Decoded<'a>) -> Result<Vec<(vk::ShaderModule, &'a [u8])>> {
+    let mut made = Vec::new();
+    // SAFETY: all pointers are decoded, and the code is as valid as it was in the stage.
+    unsafe {
+        let stages: Vec<&mut vk::PipelineShaderStageCreateInfo> = match call.command() {
+            Command::CreateComputePipelines => {
+                let args = call.args::<args::CreateComputePipelines>();
+                slice_mut(args.p_create_infos, args.create_info_count).iter_mut().map(|info| &mut info.stage).collect()
+            }
+            Command::CreateGraphicsPipelines => {
+                let args = call.args::<args::CreateGraphicsPipelines>();
+                let infos = pointers::slice(args.p_create_infos, args.create_info_count);
+                infos.iter().flat_map(|info| slice_mut(info.p_stages, info.stage_count)).collect()
+            }
+            _ => Vec::new(),
+        };
+        for stage in stages {
+            let Some(inline) = find::<vk::ShaderModuleCreateInfo>(stage.p_next) else { continue };
+            let code = pointers::slice(inline.p_code, (inline.code_size / 4) as u32);
+            stage.module = device.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(code), None)?;
+            pointers::retain(&mut stage.p_next, |stype| stype != vk::StructureType::SHADER_MODULE_CREATE_INFO);
+            made.push((stage.module, pointers::slice(inline.p_code.cast(), inline.code_size as u32)));
+        }
+    }
+    Ok(made)
+}
