@@ -258,6 +258,9 @@ impl<'a> Filling<'a> {
         {
             self.bound.bind(decoded, &self.with.translator);
         }
+        if decoded.command() == Command::CmdPushConstants && self.with.stamper.is_counting() {
+            self.bound.push_constants(decoded.args::<args::CmdPushConstants>().stage_flags);
+        }
         if let Some(Pass { split: Some(Split { state: Some(state), is_open, .. }), .. }) = &mut self.pass {
             state.extend(self.entered.last().map(|&recording| (call, recording)));
             if !*is_open {
@@ -289,7 +292,11 @@ impl<'a> Filling<'a> {
                 split::inline_contents(decoded);
                 let pass = self.pass.as_mut().ok_or_else(|| unknown("a render pass"))?;
                 pass.subpass += 1;
-                self.with.stamper.set_views(self.with.passes.views(self.with.kept, &pass.opening, pass.subpass)?);
+                self.with.stamper.set_views(Some(self.with.passes.views(
+                    self.with.kept,
+                    &pass.opening,
+                    pass.subpass,
+                )?));
             }
             CmdPipelineBarrier | CmdPipelineBarrier2 | CmdWaitEvents | CmdWaitEvents2 => {
                 let may_follow_host = matches!(command, CmdWaitEvents | CmdWaitEvents2);
@@ -339,7 +346,7 @@ impl<'a> Filling<'a> {
     }
 
     fn time_action(&mut self, call: BlockCall<'a>, decoded: &mut Decoded, arena: &Arena) -> Result {
-        let (command, Filler { stamper, translator, kept, .. }) = (decoded.command(), &mut self.with);
+        let (command, Filler { stamper, translator, kept, device, .. }) = (decoded.command(), &mut self.with);
         let point = BindPoint::of(command);
         let pipeline = point.and_then(|point| {
             self.bound.pipeline(point == BindPoint::Compute, kept, translator.handles, stamper.sites())
@@ -354,7 +361,8 @@ impl<'a> Filling<'a> {
         if stamper.is_counting() {
             // VUID-vkCmdDrawMeshTasksEXT-pipelineStatistics-07076: mesh draws forbid the vertex statistics.
             let is_countable = point.is_some() && self.counting_queries == 0 && !command.info().name.contains("Mesh");
-            let query = is_countable.then(|| stamper.begin_count()).transpose()?.flatten();
+            let query =
+                (is_countable && self.bound.allows_query(device)).then(|| stamper.begin_count()).transpose()?.flatten();
             self.emit(decoded)?;
             query.into_iter().for_each(|query| self.with.stamper.end_count(site, query));
             Ok(())
@@ -437,7 +445,7 @@ impl<'a> Filling<'a> {
             _ => {}
         }
         (self.pass, self.is_fenced) = (Some(pass), false);
-        self.with.stamper.set_views(views);
+        self.with.stamper.set_views(Some(views));
         self.emit(decoded)
     }
 
@@ -448,7 +456,7 @@ impl<'a> Filling<'a> {
         self.close_piece()?;
         self.open_piece(Piece::Last, arena)?;
         self.emit(decoded)?;
-        self.with.stamper.set_views(1);
+        self.with.stamper.set_views(None);
         match self.pass.take() {
             Some(Pass { span: Some((site, mark)), is_timed_whole: true, .. }) => self.end_isolation(site, mark),
             Some(Pass { span: Some((site, mark)), .. }) => self.with.stamper.close(site, mark),

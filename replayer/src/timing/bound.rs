@@ -1,7 +1,10 @@
 //! The pipelines and shader objects that a command buffer has bound.
 
 use super::sites::Sites;
-use crate::engine::{Kept, handles::Handles, translate::Translator};
+use crate::{
+    device::Device,
+    engine::{Kept, handles::Handles, translate::Translator},
+};
 use ash::vk::{self, Handle};
 use std::collections::BTreeMap;
 use vklap_format::{
@@ -18,9 +21,12 @@ struct Point {
     id: Option<PipelineId>,
 }
 
-/// Graphics, then compute.
 #[derive(Default)]
-pub struct Bound([Point; 2]);
+pub struct Bound {
+    /// Graphics, then compute.
+    points: [Point; 2],
+    has_graphics_constants: bool,
+}
 
 impl Bound {
     pub fn bind(&mut self, call: &mut Decoded, translator: &Translator) {
@@ -28,7 +34,7 @@ impl Bound {
             let args = call.args::<args::CmdBindPipeline>();
             let (objects, recorded_pipeline) =
                 ([(0, args.pipeline.as_raw())].into(), translator.last[HandleKind::Pipeline as usize]);
-            self.0[usize::from(args.pipeline_bind_point == vk::PipelineBindPoint::COMPUTE)] =
+            self.points[usize::from(args.pipeline_bind_point == vk::PipelineBindPoint::COMPUTE)] =
                 Point { objects, recorded_pipeline, id: None };
             return;
         }
@@ -38,15 +44,27 @@ impl Bound {
             (pointers::slice(args.p_stages, args.stage_count), pointers::slice(args.p_shaders, args.stage_count))
         };
         for (index, &stage) in stages.iter().enumerate() {
-            let point = &mut self.0[usize::from(stage == vk::ShaderStageFlags::COMPUTE)];
+            let point = &mut self.points[usize::from(stage == vk::ShaderStageFlags::COMPUTE)];
             (point.recorded_pipeline, point.id) = (0, None);
             point.objects.remove(&0);
             point.objects.insert(stage.as_raw(), shaders.get(index).map_or(0, |shader| shader.as_raw()));
         }
     }
 
+    pub fn push_constants(&mut self, stages: vk::ShaderStageFlags) {
+        self.has_graphics_constants |= stages.intersects(vk::ShaderStageFlags::ALL_GRAPHICS);
+    }
+
+    /// Lavapipe 22 crashes on a query that begins with push constants for graphics and no graphics pipeline.
+    pub fn allows_query(&self, device: &Device) -> bool {
+        let properties = &device.gpu.properties;
+        let is_old_lavapipe = properties.vendor_id == vk::VendorId::MESA.as_raw() as u32
+            && properties.api_version < vk::make_api_version(0, 1, 3, 255);
+        !(is_old_lavapipe && self.has_graphics_constants && self.points[0].objects.is_empty())
+    }
+
     pub fn pipeline(&mut self, compute: bool, kept: &Kept, handles: &Handles, sites: &mut Sites) -> Option<PipelineId> {
-        let point = &mut self.0[usize::from(compute)];
+        let point = &mut self.points[usize::from(compute)];
         if point.id.is_none() && !point.objects.is_empty() {
             let name = handles.name(HandleKind::Pipeline, point.recorded_pipeline).cloned();
             point.id = Some(sites.pipeline(point.objects.values().copied().collect(), name, kept));

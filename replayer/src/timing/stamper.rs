@@ -5,7 +5,7 @@ use super::{
     sheet::{QueryPools, Sheet, Slots, Span},
     sites::{SiteKey, Sites},
 };
-use crate::{device::Device, fault::Result};
+use crate::{commands::full_barrier, device::Device, fault::Result};
 use ash::vk::{self, Handle};
 use vklap_format::{
     FrameNumber,
@@ -38,7 +38,8 @@ pub struct Stamper<'a> {
     place: Place,
     sheet: Sheet,
     buffer: vk::CommandBuffer,
-    views: u32,
+    /// Inside a render pass, how many views it has.
+    views: Option<u32>,
     /// The execution and action index of the innermost command buffer, and of those around it.
     here: Mark,
     outer: Vec<Mark>,
@@ -59,7 +60,7 @@ impl<'a> Stamper<'a> {
         sheet: Sheet,
     ) -> Self {
         let (buffer, here, outer, regions) = Default::default();
-        Self { device, sites, labels, pools, executed, level, place, sheet, buffer, views: 1, here, outer, regions }
+        Self { device, sites, labels, pools, executed, level, place, sheet, buffer, views: None, here, outer, regions }
     }
 
     pub fn level(&self) -> Option<Level> {
@@ -83,7 +84,7 @@ impl<'a> Stamper<'a> {
         self.buffer = buffer;
     }
 
-    pub fn set_views(&mut self, views: u32) {
+    pub fn set_views(&mut self, views: Option<u32>) {
         self.views = views;
     }
 
@@ -141,11 +142,17 @@ impl<'a> Stamper<'a> {
         if !self.sheet.is_usable || self.sheet.counts {
             return Ok(self.here);
         }
-        let (slots, pool, query) = self.sheet.reserve(self.device, self.pools, self.views)?;
+        let (slots, pool, query) = self.sheet.reserve(self.device, self.pools, self.views.unwrap_or(1))?;
         // SAFETY: the buffer is recording, and the queries are reset before it runs.
         unsafe {
             self.device.raw.cmd_write_timestamp(self.buffer, vk::PipelineStageFlags::BOTTOM_OF_PIPE, pool, query)
         };
+        // A software driver queues the stamp for its rasteriser, and runs dispatches and copies ahead of that queue. It has
+        // no overlap to lose, so a barrier may force the stamp out. The `isolated` level has barriers of its own.
+        let is_software = self.device.gpu.properties.device_type == vk::PhysicalDeviceType::CPU;
+        if is_software && self.views.is_none() && self.level != Some(Level::Isolated) {
+            full_barrier(self.device, self.buffer);
+        }
         Ok(Mark { slots, ..self.here })
     }
 
@@ -163,7 +170,7 @@ impl<'a> Stamper<'a> {
         if !self.sheet.is_usable {
             return Ok(None);
         }
-        let (slots, pool, query) = self.sheet.reserve(self.device, self.pools, self.views)?;
+        let (slots, pool, query) = self.sheet.reserve(self.device, self.pools, self.views.unwrap_or(1))?;
         // SAFETY: as in `mark`, and no other statistics query is active.
         unsafe { self.device.raw.cmd_begin_query(self.buffer, pool, query, vk::QueryControlFlags::empty()) };
         Ok(Some(Mark { slots, ..self.here }))

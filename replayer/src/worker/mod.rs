@@ -75,8 +75,8 @@ enum Reply {
     Opened(Opened),
     Level(Level, String),
     Begun,
-    Lapped { dropped: u64 },
-    Finished { verified: u64, warnings: Vec<String> },
+    Lapped { dropped: u64, verified: u64 },
+    Finished { warnings: Vec<String> },
     Failed(Error),
 }
 

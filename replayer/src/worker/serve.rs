@@ -228,9 +228,9 @@ fn work(channel: &mut Channel) -> Result<Reply, Error> {
                 engine.timing.write(Entry::Adjustment(adjustment)).map_err(unplaced)?;
             }
         }
-        channel.reply(&Reply::Lapped { dropped: engine.timing.dropped.total() });
+        channel.reply(&Reply::Lapped { dropped: engine.timing.dropped.total(), verified: engine.inspector.verified });
     }
-    let (verified, mut warnings) = (engine.inspector.verified, Vec::new());
+    let mut warnings = Vec::new();
     if wants_screenshots && engine.inspector.screenshots_taken == 0 {
         warnings.push(format!("{shown} presents no image in these frames, so there are no screenshots"));
     }
@@ -239,5 +239,5 @@ fn work(channel: &mut Channel) -> Result<Reply, Error> {
     }
     let instance = ManuallyDrop::new(ManuallyDrop::into_inner(engine).destroy().map_err(unplaced)?);
     check_validation(&instance, path.as_ref())?;
-    Ok(Reply::Finished { verified, warnings })
+    Ok(Reply::Finished { warnings })
 }

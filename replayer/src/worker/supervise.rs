@@ -71,7 +71,10 @@ struct Running<'a> {
     staged: Staged,
     opened: Opened,
     laps_measured: u32,
+    verified: u64,
     dropped: u64,
+    /// Its results are complete, though its worker is gone.
+    has_ended: bool,
 }
 
 /// Every lap of one job, in order. The finest level goes first, so that a hang in the first lap names its call.
@@ -105,7 +108,16 @@ pub fn replay(
             settings: settings.clone(),
             breadcrumb,
         });
-        all.push(Running { job, worker, staged, opened: Opened::default(), laps_measured: 0, dropped: 0 });
+        all.push(Running {
+            job,
+            worker,
+            staged,
+            opened: Opened::default(),
+            laps_measured: 0,
+            verified: 0,
+            dropped: 0,
+            has_ended: false,
+        });
     }
     let mut outcome = run(&mut all, settings, &mut report);
     for Running { job, mut worker, staged, laps_measured, dropped, .. } in all {
@@ -206,20 +218,38 @@ fn run(all: &mut [Running], settings: &Settings, report: &mut impl FnMut(Event))
         let running = &mut all[job];
         let mut progress = |part: f64| report(Event::Progress((done as f64 + part) / turns.len() as f64));
         running.worker.send(&Request::Lap(plan));
-        if let Reply::Lapped { dropped } = running.worker.receive(patience, &mut progress)? {
-            running.dropped += dropped;
-            running.laps_measured += u32::from(matches!(plan.purpose, Purpose::Measure(_)));
+        match running.worker.receive(patience, &mut progress) {
+            Ok(Reply::Lapped { dropped, verified }) => {
+                running.verified = verified;
+                running.dropped += dropped;
+                running.laps_measured += u32::from(matches!(plan.purpose, Purpose::Measure(_)));
+            }
+            Ok(_) => {}
+            // Every time has been measured by now, and is not lost over an extra that the program never asked for.
+            Err(error) if plan.purpose == Purpose::Count && !settings.validate => {
+                running.worker.stop();
+                running.has_ended = true;
+                let finished = ResultsWriter::reopen(&running.staged.0).and_then(ResultsWriter::finish);
+                finished.map_err(|error| Error::unwritable(&running.job.output, error))?;
+                report(Event::Warning(format!("there are no pipeline statistics, since in their lap {error}")));
+                continue;
+            }
+            Err(error) => return Err(error),
         }
         progress(1.0);
     }
 
-    let mut replayed = Vec::new();
-    for Running { worker, opened, .. } in all {
+    for Running { worker, .. } in all.iter_mut().filter(|running| !running.has_ended) {
         worker.send(&Request::Finish);
-        if let Reply::Finished { verified, warnings } = worker.receive(patience, drop)? {
+        if let Reply::Finished { warnings } = worker.receive(patience, drop)? {
             warnings.into_iter().for_each(|warning| report(Event::Warning(warning)));
-            replayed.push(Replayed { device: opened.device.clone(), frames: opened.frames, level: finest, verified });
         }
     }
-    Ok(replayed)
+    let replayed = |Running { opened, verified, .. }: &Running| Replayed {
+        device: opened.device.clone(),
+        frames: opened.frames,
+        level: finest,
+        verified: *verified,
+    };
+    Ok(all.iter().map(replayed).collect())
 }
