@@ -145,6 +145,14 @@ impl Engine {
         self.frames.current()
     }
 
+    /// The frame whose work a wait is for. Where each submission ends a frame, that is the one before.
+    pub fn awaited_frame(&self) -> FrameNumber {
+        match self.survey.census.frame_rule() {
+            trace::FrameRule::Submissions => FrameNumber(self.frames.ended().max(1)),
+            trace::FrameRule::Marks => self.frame(),
+        }
+    }
+
     pub fn with_queues<T>(&mut self, act: impl FnOnce(&mut Queues, &mut Recipients) -> T) -> T {
         let frame = self.frame();
         act(
@@ -186,7 +194,9 @@ impl Engine {
         match record {
             Record::Call(call) => {
                 self.lap.calls += 1;
-                self.breadcrumb.set_call(call.header.spelling, self.frame());
+                let is_submit = call.header.spelling.command().is_submit();
+                self.breadcrumb
+                    .set_call(call.header.spelling, if is_submit { self.frame() } else { self.awaited_frame() });
                 self.call(&call, arena)?;
                 self.frames.pass(&call.header);
             }

@@ -25,7 +25,7 @@ struct Point {
 pub struct Bound {
     /// Graphics, then compute.
     points: [Point; 2],
-    has_graphics_constants: bool,
+    has_constants: [bool; 2],
 }
 
 impl Bound {
@@ -52,15 +52,17 @@ impl Bound {
     }
 
     pub fn push_constants(&mut self, stages: vk::ShaderStageFlags) {
-        self.has_graphics_constants |= stages.intersects(vk::ShaderStageFlags::ALL_GRAPHICS);
+        self.has_constants[0] |= stages.intersects(vk::ShaderStageFlags::ALL_GRAPHICS);
+        self.has_constants[1] |= stages.contains(vk::ShaderStageFlags::COMPUTE);
     }
 
-    /// Lavapipe 22 crashes on a query that begins with push constants for graphics and no graphics pipeline.
+    /// Lavapipe 22 crashes on a query that begins with push constants for a bind point without a pipeline.
     pub fn allows_query(&self, device: &Device) -> bool {
         let properties = &device.gpu.properties;
         let is_old_lavapipe = properties.vendor_id == vk::VendorId::MESA.as_raw() as u32
             && properties.api_version < vk::make_api_version(0, 1, 3, 255);
-        !(is_old_lavapipe && self.has_graphics_constants && self.points[0].objects.is_empty())
+        !is_old_lavapipe
+            || self.points.iter().zip(self.has_constants).all(|(point, pushed)| !pushed || !point.objects.is_empty())
     }
 
     pub fn pipeline(&mut self, compute: bool, kept: &Kept, handles: &Handles, sites: &mut Sites) -> Option<PipelineId> {

@@ -228,12 +228,7 @@ impl Engine {
             return Ok(());
         };
         let (resource, count) = (self.name_place(expected.device, memory, offset + first)?, differing().count());
-        // A wait comes after the submission that ends its frame.
-        let frame = if self.survey.census.frame_rule() == vklap_format::trace::FrameRule::Submissions {
-            self.frames.ended().max(1)
-        } else {
-            self.frame().0
-        };
+        let frame = self.awaited_frame();
         Err(self.mismatch(format!("frame {frame}: {resource}, where {count} of {} bytes differ", wanted.len())).into())
     }
 
