@@ -2,7 +2,7 @@
 
 use crate::{
     harness::{Driver, Lab},
-    recording::{dump, info},
+    recording::{REPLAY, dump, info},
 };
 
 const METHODS: [&str; 3] = ["import", "shadow", "compare"];
@@ -30,11 +30,24 @@ fn each_method_keeps_the_result_of_programs_that_map_memory() {
         ] {
             lab.recording("-o t.vklap", fixture).env("VKLAP_TRACKING", method).succeeds().report();
         }
-        lab.recording("-o t.vklap", "mapped --frames 7 --mib 20")
+        lab.recording("-o t.vklap", "mapped --frames 7 --mib 1")
             .env("VKLAP_TRACKING", method)
             .on(Driver::SwiftShader)
             .succeeds()
             .report();
+    }
+}
+
+#[test]
+fn under_each_method_a_replay_computes_what_the_program_did() {
+    let lab = Lab::new();
+    // 20 MiB is more than `import` would shadow.
+    for (method, fixture) in METHODS
+        .into_iter()
+        .flat_map(|method| ["mapped --frames 7 --mib 20", "shared-page", "timeline"].map(|it| (method, it)))
+    {
+        lab.recording("--digests -o t.vklap", fixture).env("VKLAP_TRACKING", method).succeeds().report();
+        lab.vklap(&format!("{REPLAY} --verify t.vklap")).succeeds().says("verified");
     }
 }
 

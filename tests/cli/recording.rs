@@ -4,6 +4,8 @@ use crate::harness::{Lab, VKLAP};
 use serde_json::Value;
 use std::{collections::BTreeMap, fs};
 
+pub const REPLAY: &str = "replay -o t.laps --laps 1 --warmup 0 --timing frame";
+
 pub fn info(lab: &Lab, trace: &str) -> Value {
     lab.vklap(&format!("info --json {trace}")).succeeds().json()
 }
@@ -103,6 +105,10 @@ fn a_crash_loses_no_finished_frame() {
         let info = lab.vklap("info --json t.vklap").succeeds().says("incomplete").json();
         assert_eq!((&info["frames"], &info["complete"]), (&report.submissions.into(), &false.into()));
         assert_eq!(files(&lab), ["t.vklap"]);
+        lab.vklap(&format!("{REPLAY} t.vklap"))
+            .succeeds()
+            .says("incomplete")
+            .says(&format!("{} frames", report.submissions));
     }
 }
 
@@ -176,6 +182,7 @@ fn when_the_trace_cannot_grow_the_program_runs_on_and_the_rest_is_usable() {
     assert_eq!(limited.exits(7).says("could not be written in full").report().frames, 200);
     let info = info(&lab, "t.vklap");
     assert!((20..200).contains(&info["frames"].as_u64().unwrap()) && info["complete"] == false, "{info}");
+    lab.vklap(&format!("{REPLAY} t.vklap")).succeeds().says("incomplete");
 }
 
 #[test]

@@ -51,22 +51,22 @@ impl Facts {
     pub fn after(&self, device: &Device, call: &Call) {
         // SAFETY: the call is valid, and has succeeded.
         unsafe {
+            // The two versions have different structs with the same field names.
+            macro_rules! add_render_pass {
+                ($call:ident) => {{
+                    let info = &*$call.p_create_info;
+                    let subpasses = slice(info.p_subpasses, info.subpass_count).iter().map(|it| {
+                        let colors = slice(it.p_color_attachments, it.color_attachment_count);
+                        let depth = it.p_depth_stencil_attachment.as_ref();
+                        Subpass::new(colors.iter().map(|it| it.attachment), depth.map(|it| it.attachment))
+                    });
+                    lock(&self.subpasses).insert(*$call.p_render_pass, subpasses.collect());
+                }};
+            }
             if let Some(call) = call.get::<CreateRenderPass>() {
-                let info = &*call.p_create_info;
-                let subpasses = slice(info.p_subpasses, info.subpass_count).iter().map(|it| {
-                    let colors =
-                        slice(it.p_color_attachments, it.color_attachment_count).iter().map(|it| it.attachment);
-                    Subpass::new(colors, it.p_depth_stencil_attachment.as_ref().map(|it| it.attachment))
-                });
-                lock(&self.subpasses).insert(*call.p_render_pass, subpasses.collect());
+                add_render_pass!(call)
             } else if let Some(call) = call.get::<CreateRenderPass2>() {
-                let info = &*call.p_create_info;
-                let subpasses = slice(info.p_subpasses, info.subpass_count).iter().map(|it| {
-                    let colors =
-                        slice(it.p_color_attachments, it.color_attachment_count).iter().map(|it| it.attachment);
-                    Subpass::new(colors, it.p_depth_stencil_attachment.as_ref().map(|it| it.attachment))
-                });
-                lock(&self.subpasses).insert(*call.p_render_pass, subpasses.collect());
+                add_render_pass!(call)
             } else if let Some(call) = call.get::<CreateDescriptorUpdateTemplate>() {
                 let template = Arc::new(Template::new(&*call.p_create_info));
                 self.changed(lock(&self.templates).insert(*call.p_descriptor_update_template, template));

@@ -48,7 +48,8 @@ impl Memory {
             session.warn(&format!("tracking by {} does not work here, so {} was used", forced.name(), method.name()));
         }
         session.note_setting("tracking", method.name());
-        let (is_forced, shadows_only) = (forced.is_some(), session.settings.digests);
+        let digests = session.settings.digests;
+        let (is_forced, shadows_only) = (forced.is_some() && !digests, digests && forced.is_none());
         Self {
             allocator: Allocator { driver: driver.clone(), method, is_forced, shadows_only, watcher, importer },
             tracker: Mutex::new(Tracker::new(session, driver.calls.handle(), has_addresses)),
