@@ -45,6 +45,14 @@ unsafe extern "system" fn report(
 ) -> vk::Bool32 {
     // SAFETY: the layer passes a message, and the counter that `Instance` keeps alive.
     let (message, errors) = unsafe { (pointers::text((*data).p_message), &*errors.cast::<AtomicUsize>()) };
+    // A layer that is older than the driver objects to questions about extensions that it does not know. Those are
+    // ours, not the trace's, and do no harm.
+    if ["Properties2", "Features2"]
+        .iter()
+        .any(|name| message.contains(&format!("VUID-VkPhysicalDevice{name}-pNext-pNext")))
+    {
+        return vk::FALSE;
+    }
     if errors.fetch_add(1, Ordering::Relaxed) < PRINTED_ERRORS {
         // Messages quote the names that the recorded program gave its objects.
         let message = message.replace(|c: char| c.is_control() && c != '\n', " ");
