@@ -79,6 +79,8 @@ impl Lab {
             }
         }
         command.current_dir(self.folder.path()).env("XDG_RUNTIME_DIR", self.folder.path()).env("NODEVICE_SELECT", "1");
+        // Otherwise replays of different tests would take turns on the device.
+        command.env("VKLAP_LOCK_DIR", self.folder.path());
         Run { lab: self, command, layers: Vec::new() }.on(Driver::Lavapipe)
     }
 

@@ -4,8 +4,11 @@ mod harness;
 
 mod damage;
 mod disguise;
+mod elsewhere;
 mod fixtures;
 mod mapped_memory;
 mod portability;
 mod recording;
+mod replaying;
 mod reports;
+mod timing;
