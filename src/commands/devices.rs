@@ -39,7 +39,7 @@ fn as_json(instance: &Instance, gpu: &Gpu, is_default: bool) -> Value {
         "timestamp_period_ns": device.timestamp_period,
         "queue_families": families.collect::<Vec<_>>(),
         "extensions": gpu.extensions,
-        "features": Abilities::query(instance, gpu).feature_names(),
+        "features": Abilities::query(instance, gpu, |_| true).feature_names(),
     })
 }
 

@@ -18,6 +18,16 @@ pub fn bind_points(stages: vk::ShaderStageFlags) -> impl Iterator<Item = vk::Pip
     points.into_iter().filter(move |point| stages.intersects(point.0)).map(|point| point.1)
 }
 
+/// Zink sets the state of zero attachments, which is invalid and has no effect.
+pub fn sets_nothing(call: &mut Decoded) -> bool {
+    match call.command() {
+        Command::CmdSetColorBlendEnableEXT => call.args::<args::CmdSetColorBlendEnableEXT>().attachment_count == 0,
+        Command::CmdSetColorBlendEquationEXT => call.args::<args::CmdSetColorBlendEquationEXT>().attachment_count == 0,
+        Command::CmdSetColorWriteMaskEXT => call.args::<args::CmdSetColorWriteMaskEXT>().attachment_count == 0,
+        _ => false,
+    }
+}
+
 /// `buffer` is recording, and `call` is one that the plan emulates, other than a push of descriptors.
 pub fn record(device: &Device, buffer: vk::CommandBuffer, call: &mut Decoded) -> Result {
     let raw = &device.raw;

@@ -173,7 +173,9 @@ impl Queues {
                 (
                     sides.map(|side| column(side, |o| o.semaphore)),
                     sides.map(|side| column(side, |o| o.value)),
-                    column(waits, |o| o.stages),
+                    // Every stage waits: the batch's first stamp does so anyway, and a narrower mask leaves
+                    // races that the recording device happened to win.
+                    column(waits, |_| vk::PipelineStageFlags::ALL_COMMANDS),
                 )
             })
             .collect();

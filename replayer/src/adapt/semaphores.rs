@@ -8,13 +8,11 @@ use rustc_hash::FxHashMap;
 pub struct Operation {
     pub semaphore: vk::Semaphore,
     pub value: u64,
-    /// The stages that wait.
-    pub stages: vk::PipelineStageFlags,
 }
 
 impl Operation {
     pub fn new(semaphore: vk::Semaphore, value: u64) -> Self {
-        Self { semaphore, value, stages: vk::PipelineStageFlags::ALL_COMMANDS }
+        Self { semaphore, value }
     }
 }
 

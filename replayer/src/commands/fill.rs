@@ -225,6 +225,11 @@ impl<'a> Filling<'a> {
                 self.end_pass(decoded, arena)
             }
             _ if !self.with.device.plan.runs(command) => Ok(()),
+            CmdSetColorBlendEnableEXT | CmdSetColorBlendEquationEXT | CmdSetColorWriteMaskEXT
+                if older::sets_nothing(decoded) =>
+            {
+                Ok(())
+            }
             _ if command.info().timed => self.action(call, decoded, arena),
             _ if command.info().only_sets_state => self.set_state(call, decoded),
             _ => self.other(call, decoded, arena),

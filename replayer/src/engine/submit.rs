@@ -24,14 +24,6 @@ struct Described {
     signals: Vec<Operation>,
 }
 
-/// The stages of `vkQueueSubmit` that cover `stages`.
-fn waiting_stages(stages: u64) -> vk::PipelineStageFlags {
-    match u32::try_from(stages).map(vk::PipelineStageFlags::from_raw) {
-        Ok(stages) if !stages.is_empty() && !stages.contains(vk::PipelineStageFlags::HOST) => stages,
-        _ => vk::PipelineStageFlags::ALL_COMMANDS,
-    }
-}
-
 impl Described {
     /// `info` is decoded.
     unsafe fn of(info: &vk::SubmitInfo) -> Self {
@@ -45,15 +37,10 @@ impl Described {
                     .map(|(&s, &value)| Operation::new(s, value))
                     .collect()
             };
-            let mut waits = operations(
+            let waits = operations(
                 pointers::slice(info.p_wait_semaphores, info.wait_semaphore_count),
                 pointers::slice(timeline.p_wait_semaphore_values, timeline.wait_semaphore_value_count),
             );
-            for (wait, stages) in
-                waits.iter_mut().zip(pointers::slice(info.p_wait_dst_stage_mask, info.wait_semaphore_count))
-            {
-                wait.stages = waiting_stages(stages.as_raw().into());
-            }
             let signals = operations(
                 pointers::slice(info.p_signal_semaphores, info.signal_semaphore_count),
                 pointers::slice(timeline.p_signal_semaphore_values, timeline.signal_semaphore_value_count),
@@ -64,11 +51,7 @@ impl Described {
 
     /// `info` is decoded.
     unsafe fn of2(info: &vk::SubmitInfo2) -> Self {
-        let operation = |s: &vk::SemaphoreSubmitInfo| Operation {
-            semaphore: s.semaphore,
-            value: s.value,
-            stages: waiting_stages(s.stage_mask.as_raw()),
-        };
+        let operation = |s: &vk::SemaphoreSubmitInfo| Operation::new(s.semaphore, s.value);
         // SAFETY: the caller vouches for all pointers.
         unsafe {
             Self {

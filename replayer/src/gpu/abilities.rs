@@ -38,6 +38,23 @@ impl fmt::Display for ApiVersion {
     }
 }
 
+/// The structs that hold the properties which a plan looks up, beyond the core limits.
+const PROPERTIES: &[StructId] = {
+    use StructId::*;
+    &[
+        PhysicalDeviceSubgroupProperties,
+        PhysicalDeviceSubgroupSizeControlProperties,
+        PhysicalDeviceMultiviewProperties,
+        PhysicalDeviceDescriptorIndexingProperties,
+        PhysicalDeviceInlineUniformBlockProperties,
+        PhysicalDeviceFloatControlsProperties,
+        PhysicalDeviceDepthStencilResolveProperties,
+        PhysicalDeviceMaintenance4Properties,
+        PhysicalDevicePushDescriptorProperties,
+        PhysicalDeviceMultiDrawPropertiesEXT,
+    ]
+};
+
 #[derive(Default)]
 pub struct Abilities {
     /// Each supported feature, with the one struct that enables it on this device.
@@ -46,9 +63,9 @@ pub struct Abilities {
     properties: FxHashMap<&'static str, Vec<f64>>,
 }
 
-/// The structs that the device knows in the chain of `base`. Those that gather a whole core version come first.
-fn known_structs(gpu: &Gpu, base: StructId) -> StructChain {
-    let mut ids: Vec<_> = StructId::ALL.iter().copied().filter(|id| id.info().extends.contains(&base)).collect();
+/// The structs among `ids` that the device knows. Those that gather a whole core version come first.
+fn known_structs(gpu: &Gpu, ids: impl Iterator<Item = StructId>) -> StructChain {
+    let mut ids: Vec<_> = ids.collect();
     ids.retain(|id| id.info().providers.iter().any(|provider| gpu.offers(provider)));
     // The older form of device addresses cannot be enabled beside the current one, and is translated to it.
     ids.retain(|&id| id != StructId::PhysicalDeviceBufferDeviceAddressFeaturesEXT);
@@ -61,10 +78,15 @@ fn known_structs(gpu: &Gpu, base: StructId) -> StructChain {
 }
 
 impl Abilities {
-    pub fn query(instance: &Instance, gpu: &Gpu) -> Self {
+    /// Asks for the features that are `wanted`, and those that share their structs. A validation layer that is older
+    /// than the driver reports every struct that it does not know.
+    pub fn query(instance: &Instance, gpu: &Gpu, wanted: impl Fn(Feature) -> bool) -> Self {
         let mut abilities = Self::default();
-        let mut features = known_structs(gpu, StructId::PhysicalDeviceFeatures2);
-        let mut properties = known_structs(gpu, StructId::PhysicalDeviceProperties2);
+        let is_chained = |id: &StructId| id.info().extends.contains(&StructId::PhysicalDeviceFeatures2);
+        let holders = StructId::ALL.iter().copied().filter(is_chained);
+        let mut features =
+            known_structs(gpu, holders.filter(|&id| Feature::members(id).any(|member| wanted(member.0))));
+        let mut properties = known_structs(gpu, PROPERTIES.iter().copied());
         let mut core = vk::PhysicalDeviceFeatures2 { p_next: features.head(), ..Default::default() };
         // SAFETY: the chains hold zeroed structs that the device knows, and each is read as what it is.
         unsafe {
@@ -113,7 +135,13 @@ impl Abilities {
                 }
             };
             if let Some(values) = (0..count).map(read).collect() {
-                self.properties.entry(field.name).or_insert(values);
+                // Vulkan 1.2 renamed these two, and the registry's table of capabilities has the new names.
+                let name = match field.name {
+                    "supportedStages" => "subgroupSupportedStages",
+                    "supportedOperations" => "subgroupSupportedOperations",
+                    other => other,
+                };
+                self.properties.entry(name).or_insert(values);
             }
         }
     }

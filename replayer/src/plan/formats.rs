@@ -48,8 +48,10 @@ impl Judge<'_> {
     }
 
     pub(super) fn format(&mut self, format: Format, tiling: Tiling, features: Features, site: Site) {
-        let missing = features & !self.features(format, tiling);
-        if !missing.is_empty() {
+        let has = self.features(format, tiling);
+        let missing = features & !has;
+        // Programs get away with asking too much of a format, and so does a replay on the same driver.
+        if !missing.is_empty() && (has.is_empty() || !self.is_recording_driver()) {
             self.lack(
                 site,
                 name(format),

@@ -75,6 +75,19 @@ impl<'a> Judge<'a> {
         self.enabler.abilities.property(name, 0).map(|value| value as u64)
     }
 
+    /// Whether this device has them in a property, and whether the recording one may have.
+    fn has_bits(&self, name: &str, bits: u64) -> (bool, bool) {
+        let [own, recorded] = [self.enabler.abilities, &self.survey.recorded]
+            .map(|abilities| abilities.property(name, 0).map(|has| has as u64 & bits == bits));
+        (own == Some(true), recorded != Some(false))
+    }
+
+    pub fn is_recording_driver(&self) -> bool {
+        let own = &self.gpu.properties;
+        let own = (own.vendor_id, own.device_id, own.driver_version);
+        self.survey.census.devices.iter().any(|known| (known.vendor_id, known.device_id, known.driver_version) == own)
+    }
+
     fn had_feature(&self, feature: Feature) -> bool {
         let implies = |implied: &(&str, Feature)| implied.1 == feature && self.survey.extensions.contains(implied.0);
         self.survey.features.contains(&feature) || IMPLIED.iter().any(implies)
@@ -184,6 +197,9 @@ impl<'a> Judge<'a> {
             self.push_descriptors();
             return Ok(());
         }
+        if known.name == "VK_HOST_IMAGE_COPY_MEMCPY_BIT" && !self.is_recording_driver() {
+            return Err(format!("{} with the recording driver's texel order", known.name));
+        }
         match (self.item(known.name, known.providers), rules::stand_in(known.name)) {
             (Err(_), Some(stand_in)) => {
                 self.changes.replace(id, value, stand_in);
@@ -206,9 +222,8 @@ impl<'a> Judge<'a> {
                 }
                 Enable::Property { name, value, .. } => {
                     let flag = EnumId::SubgroupFeatureFlagBits.info().values.iter().find(|flag| flag.name == value);
-                    let met =
-                        self.property(name).is_some_and(|bits| bits & flag.map_or(1, |flag| flag.value as u64) != 0);
-                    (met, true, flag.map_or(name, |flag| flag.name).to_string())
+                    let (met, had) = self.has_bits(name, flag.map_or(1, |flag| flag.value as u64));
+                    (met, had, flag.map_or(name, |flag| flag.name).to_string())
                 }
             };
             if met {
@@ -232,7 +247,7 @@ impl<'a> Judge<'a> {
             Need::Feature(feature) => self.feature(feature)?,
             Need::Provider(providers) => self.provider(providers)?,
             Need::Property(name, bits) => {
-                if self.property(name).is_some_and(|has| has & u64::from(bits) != u64::from(bits)) {
+                if self.property(name).is_some() && self.has_bits(name, bits.into()) == (false, true) {
                     self.lack(site, name, format!(" with {bits:#x}"));
                 }
             }
@@ -272,11 +287,7 @@ impl<'a> Judge<'a> {
             }
             Need::DrawIndex => {}
             Need::ShaderBinary => {
-                let own = &self.gpu.properties;
-                let mut recorded = self.survey.census.devices.iter();
-                if !recorded.any(|d| {
-                    (d.vendor_id, d.device_id, d.driver_version) == (own.vendor_id, own.device_id, own.driver_version)
-                }) {
+                if !self.is_recording_driver() {
                     self.lack(site, "shaderBinaryUUID", " of the recording driver, for a binary shader");
                 }
             }

@@ -105,7 +105,9 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(survey: &Survey, instance: &Instance, gpu: &Gpu) -> Result<Self, Refusal> {
-        let abilities = Abilities::query(instance, gpu);
+        let abilities = Abilities::query(instance, gpu, |feature| {
+            survey.features.contains(&feature) || rules::may_stand_for_core(feature)
+        });
         let mut judge = Judge::new(survey, instance, gpu, &abilities);
         judge.uses(&survey.uses);
         judge.images();

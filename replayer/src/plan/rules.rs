@@ -232,6 +232,22 @@ pub(super) fn is_core(feature: Feature) -> bool {
     .any(|holder| Feature::members(holder).any(|member| member.0 == feature))
 }
 
+/// Whether a replay may need a feature that the program had no reason to enable, since its core version sufficed.
+pub(super) fn may_stand_for_core(feature: Feature) -> bool {
+    const NAMES: &[&str] = &[
+        "extendedDynamicState",
+        "extendedDynamicState2",
+        "formatA4R4G4B4",
+        "ycbcr2plane444Formats",
+        "hostQueryReset",
+        "shaderDrawParameters",
+        "samplerFilterMinmax",
+        "pushDescriptor",
+        "synchronization2",
+    ];
+    NAMES.contains(&feature.0)
+}
+
 /// Whether a struct may be in a chain.
 pub(super) fn is_usable(enabled: &Enabled, id: StructId) -> bool {
     let guard = match id {
