@@ -87,7 +87,16 @@ fn what_is_used_and_missing_is_refused_by_name() {
 #[test]
 fn what_is_only_enabled_or_declared_is_left_out() {
     let said = carry("greedy", |run| run.on(Driver::SwiftShader));
-    assert_names(&said, &["wideLines", "do not use them: Float64", "lacks: logicOp", "GEOMETRY_SHADER", "STORAGE of"]);
+    assert_names(
+        &said,
+        &[
+            "wideLines",
+            "do not use them: Float64",
+            "lacks: logicOp",
+            "GEOMETRY_SHADER",
+            "COLOR_ATTACHMENT of VK_FORMAT_R8_SNORM",
+        ],
+    );
 }
 
 #[test]
