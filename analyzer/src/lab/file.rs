@@ -46,6 +46,7 @@ struct Entry {
     timing: Option<Timing>,
     only: Option<Vec<String>>,
     verify: Option<bool>,
+    timeout: Option<NonZeroU32>,
     threshold: Option<Spanned<f64>>,
     frame_budget: Option<Limit>,
     budgets: Option<BTreeMap<String, Limit>>,
@@ -196,6 +197,7 @@ impl Entry {
             self.laps.or(defaults.laps).map(|laps| format!("--laps={laps}")),
             self.warmup.or(defaults.warmup).map(|laps| format!("--warmup={laps}")),
             self.timing.or(defaults.timing).map(|timing| format!("--timing={timing:?}").to_lowercase()),
+            self.timeout.or(defaults.timeout).map(|seconds| format!("--timeout={seconds}")),
             self.verify.or(defaults.verify).and_then(|verify| verify.then(|| "--verify".to_owned())),
         ];
         let only = self.only.as_ref().or(defaults.only.as_ref()).into_iter().flatten();

@@ -38,6 +38,10 @@ const TINTS: [RGBColor; 6] = [
     RGBColor(0xd6, 0xd9, 0x8c),
 ];
 
+pub fn tint(number: usize) -> RGBColor {
+    TINTS[number % TINTS.len()]
+}
+
 /// What replaces each colour for a reader who prefers dark. The paper is opaque, so either suits any page.
 const DARK: [(RGBColor, &str); 7] = [
     (PAPER, "#0d1117"),
@@ -164,9 +168,9 @@ impl Canvas {
 
     /// A box with its name in it, where there is room. Equal `tint`s give equal colours.
     pub fn tile(&mut self, (left, right): (i32, i32), top: i32, name: &str, tint: usize) {
-        self.bar((left, right - i32::from(right - left > 2)), top, LINE - 1, TINTS[tint % TINTS.len()]);
+        self.bar((left, right - i32::from(right - left > 2)), top, LINE - 1, self::tint(tint));
         let (pen, room) = (Pen::SMALL.colored(ON_TINT), right - left - 7);
-        if room >= 48 || pen.width(name) <= room {
+        if room >= 120 || pen.width(name) * 3 <= room * 4 {
             self.text(name, (left + 3, top + LINE / 2), room, pen);
         }
     }

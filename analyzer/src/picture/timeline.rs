@@ -8,7 +8,10 @@ use crate::{
     text,
 };
 use std::{cmp::Reverse, collections::BTreeMap};
-use vklap_format::{FrameNumber, results::SiteKind};
+use vklap_format::{
+    FrameNumber,
+    results::{Activity, SiteKind},
+};
 
 const LANES_AT: i32 = 190;
 const MOST_QUEUES: usize = 4;
@@ -43,6 +46,10 @@ pub fn draw(canvas: &mut Canvas, summary: &Summary, source: &Source, runs: usize
     let (Some(typical), Some(worst)) = (summary.typical_frame, summary.worst_frame) else { return };
     let explanation = "Calls come from another lap, lined up at the frame's first command buffer.";
     canvas.heading("Timeline", &format!("{} {explanation}", summary.clock_note()));
+    let activities = [Activity::Record, Activity::Submit, Activity::Wait, Activity::Upload, Activity::Compile];
+    let legend =
+        activities.map(|activity| (format!("replayer: {}", activity_name(activity)), tint(activity as usize + 1)));
+    canvas.legend(legend.iter().map(|(name, color)| (name.as_str(), *color)));
     let frames = [("Typical", typical), ("Worst", worst)];
     for (kind, frame) in frames.into_iter().take(if typical == worst { 1 } else { 2 }) {
         let time = summary.frame_times.iter().find(|time| time.frame == frame).map(|time| time.median_ns);

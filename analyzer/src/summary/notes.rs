@@ -3,6 +3,7 @@
 use super::{Hitch, Summary};
 use crate::{
     names::titled,
+    stats::sum,
     text::{counted, nanos, number, percent, shortened},
 };
 use vklap_format::results::{Level, Results};
@@ -93,7 +94,10 @@ impl Summary {
                 levels.join(", "),
             ),
         ];
-        lines.extend(self.method.reason.as_deref().map(sentence));
+        let reason = self.method.reason.as_deref();
+        lines.extend(
+            reason.map(|reason| format!("Why these levels: {}.", shortened(reason, 400).trim_end_matches('.'))),
+        );
         if !self.method.only.is_empty() {
             lines.push(format!("Only calls that match {} were timed.", shortened(&self.method.only.join(" or "), 200)));
         }
@@ -108,6 +112,11 @@ impl Summary {
             notes.push(format!("The calls of a lap sum to {calls}, {factor:.2}× the true total of {total}."));
         }
         match cost.overlap_removed {
+            Some(_) if cost.calls_over_total.is_some_and(|factor| factor < 0.9) => {
+                notes.push(
+                    "The rest lies between calls: in the loads and stores of render passes, and in barriers.".into(),
+                );
+            }
             Some(share) if share < 0.005 => notes.push("Timing each call removed no measurable overlap.".into()),
             Some(share) if self.levels.contains(&Level::Isolated) => notes.push(format!(
                 "Overlap that isolation removed, with the work that it added, is {} of the calls' time.",
@@ -155,21 +164,20 @@ impl Summary {
     }
 
     pub fn adjustment_notes(&self) -> Vec<String> {
-        self.adjustments.iter().map(|a| shortened(&format!("{}: {}", a.topic, a.text), 400)).collect()
+        self.adjustments.iter().map(|a| shortened(&a.text, 400)).collect()
     }
-}
-
-fn sentence(text: &str) -> String {
-    let text = shortened(text, 400);
-    let mut chars = text.trim_end_matches('.').chars();
-    chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).chain(['.']).collect()
 }
 
 impl Hitch {
     pub fn note(&self) -> String {
         let causes = self.causes.iter().map(|c| format!("{} (+{})", titled(&c.path, &c.name), nanos(c.extra_ns)));
         let causes = causes.collect::<Vec<_>>().join("; ");
-        let blame = if causes.is_empty() { "No timed call explains it.".into() } else { format!("From {causes}.") };
+        let explained = sum(self.causes.iter().map(|cause| cause.extra_ns.0));
+        let blame = match explained {
+            0 => "No timed call explains it.".into(),
+            _ if explained < self.median_ns.0.saturating_sub(self.usual_ns.0) / 2 => format!("Partly from {causes}."),
+            _ => format!("From {causes}."),
+        };
         format!("Frame {} takes {}, not the usual {}. {blame}", self.frame, nanos(self.median_ns), nanos(self.usual_ns))
     }
 }

@@ -1,0 +1,96 @@
+//! `suite` and `merge`, with real traces.
+
+use crate::harness::Lab;
+use serde_json::{Value, json};
+use std::fs;
+
+/// Writes a lab whose traces are copies of one small recording. Each of `traces` is a name and its further keys.
+fn lab_of(traces: &[(&str, &str)]) -> Lab {
+    let lab = Lab::new();
+    lab.record("one.vklap", "dispatch-ladder --frames 2 --count 1 --scale 50");
+    fs::create_dir_all(lab.path("my lab/tracés")).unwrap();
+    let mut text = String::from("[defaults]\nlaps = 2\nwarmup = 0\ntiming = 'call'\n");
+    for (name, keys) in traces {
+        fs::copy(lab.path("one.vklap"), lab.path(&format!("my lab/tracés/{name}.vklap"))).unwrap();
+        text += &format!("[[trace]]\nname = '{name}'\nfile = 'tracés/{name}.vklap'\n{keys}\n");
+    }
+    fs::write(lab.path("my lab/LAB.toml"), text).unwrap();
+    lab
+}
+
+fn suite(lab: &Lab, options: &str, exit: i32) -> crate::harness::Finished {
+    lab.vklap(&format!("suite {options}")).args(["my lab/LAB.toml"]).exits(exit)
+}
+
+fn rows(lab: &Lab, folder: &str) -> Value {
+    let overview = lab.json(&format!("{folder}/suite.json"));
+    overview["rows"].as_array().unwrap().iter().map(|row| json!([row["name"], row["status"]])).collect()
+}
+
+#[test]
+fn two_shards_merge_into_the_rows_of_one_run_and_name_what_is_damaged_or_missing() {
+    let lab = lab_of(&[("a", ""), ("broken", ""), ("c d", ""), ("-e", "frame_budget = '1ns'"), ("f", "")]);
+    let mut bytes = fs::read(lab.path("one.vklap")).unwrap();
+    bytes[100] ^= 0xff;
+    fs::write(lab.path("my lab/tracés/broken.vklap"), bytes).unwrap();
+
+    suite(&lab, "-o whole", 3).says("broken.vklap is damaged");
+    let expected =
+        json!([["a", "passed"], ["broken", "failed"], ["c d", "passed"], ["-e", "over_budget"], ["f", "passed"]]);
+    assert_eq!(rows(&lab, "whole"), expected);
+    suite(&lab, "-o first --shard 1/2", 0);
+    suite(&lab, "-o second --shard 2/2", 3);
+    lab.vklap("merge second first -o merged").exits(3).says("broken.vklap is damaged");
+    assert_eq!(rows(&lab, "merged"), expected);
+    assert_eq!(fs::read(lab.path("merged/c d.laps")).unwrap(), fs::read(lab.path("first/c d.laps")).unwrap());
+    assert!(lab.read("merged/index.html").contains("./reports/c%20d/index.html"));
+    assert!(lab.path("merged/reports/c d/index.html").exists());
+
+    lab.vklap("merge first lost -o partial").exits(3).says("lost/suite.json");
+    for file in ["summary.md", "report.svg", "junit.xml", "index.html"] {
+        assert!(lab.read(&format!("partial/{file}")).contains("none of the merged folders"), "{file}");
+    }
+    assert_eq!(rows(&lab, "partial")[3], json!(["-e", "missing"]));
+    suite(&lab, "-o none --shard 0/2", 2);
+}
+
+#[test]
+fn a_broken_budget_exits_1_and_is_a_junit_failure() {
+    let lab = lab_of(&[("kept", "budgets = { step-4 = '1min' }"), ("over", "budgets = { step-4 = '1ns' }")]);
+    suite(&lab, "-o out", 1).says("over its budget of 1 ns");
+    let xml = lab.read("out/junit.xml");
+    let junit = roxmltree::Document::parse(&xml).unwrap();
+    assert_eq!(
+        ["tests", "failures", "errors"].map(|key| junit.root_element().attribute(key).unwrap()),
+        ["2", "1", "0"]
+    );
+    let failure = junit.descendants().find(|node| node.has_tag_name("failure")).unwrap();
+    assert_eq!(failure.parent().unwrap().attribute("name"), Some("over"));
+    assert!(failure.attribute("message").unwrap().starts_with("\"step-4\" takes"));
+}
+
+#[test]
+fn a_second_run_replays_only_what_is_unfinished_or_changed() {
+    let lab = lab_of(&[("done", ""), ("cut", ""), ("changed", "")]);
+    suite(&lab, "-o out", 0);
+    let [done, cut] = ["out/done.laps", "out/cut.laps"].map(|name| fs::read(lab.path(name)).unwrap());
+    fs::write(lab.path("out/cut.laps"), &cut[..cut.len() - 30]).unwrap();
+    lab.record("one.vklap", "dispatch-ladder --frames 3 --count 1 --scale 50");
+    fs::copy(lab.path("one.vklap"), lab.path("my lab/tracés/changed.vklap")).unwrap();
+    suite(&lab, "-o out", 0).says("done: kept").says("cut: replaying").says("changed: replaying");
+    assert_eq!(fs::read(lab.path("out/done.laps")).unwrap(), done);
+    suite(&lab, "-o out --fresh", 0).says("done: replaying");
+}
+
+#[test]
+fn a_trace_far_slower_than_its_baseline_regresses() {
+    let lab = lab_of(&[("ladder", "laps = 10")]);
+    suite(&lab, "-o base", 0);
+    lab.record("one.vklap", "dispatch-ladder --frames 2 --count 8 --scale 2000");
+    fs::copy(lab.path("one.vklap"), lab.path("my lab/tracés/ladder.vklap")).unwrap();
+    suite(&lab, "-o new --baseline base", 1);
+    assert_eq!(rows(&lab, "new"), json!([["ladder", "regressed"]]));
+    assert_eq!(lab.json("new/reports/ladder/compare.json")["verdict"], "regressed");
+    suite(&lab, "-o base --baseline base", 2).says("overwrite the baseline");
+    suite(&lab, "-o new --baseline nowhere", 3).says("nowhere");
+}
