@@ -9,8 +9,8 @@ use vklap_format::results::{Device, Results};
 
 /// The chance that a comparison of equal runs finds any regression. All of its tests share it.
 pub const FALSE_ALARMS: f64 = 0.02;
-/// The ways in which each thing is tested: by its typical execution, its mean, and against the other calls.
-pub const READINGS: f64 = 3.0;
+/// The ways in which each thing is tested: by its fastest, median and mean execution, and against the other calls.
+pub const READINGS: f64 = 4.0;
 /// The longest calls tell how fast the machine was in each lap.
 pub const REFERENCES: usize = 32;
 const FEWEST_REFERENCES: usize = 3;
@@ -144,16 +144,20 @@ impl Judge {
         };
         // Against the others, a call that stood still while they sped up looks slower. Its own time must agree.
         let agreeing = relative.filter(|(estimate, _)| typical.0.shift / estimate.shift >= 0.5);
-        let sure =
-            [Some(typical), Some(mean), agreeing].into_iter().flatten().filter(|&r| confidence.shows(r.0) && large(r));
-        let sure =
-            sure.min_by(|(a, _), (b, _)| (a.shift < 0.0).cmp(&(b.shift < 0.0)).then(a.error.total_cmp(&b.error)));
+        // The fastest execution may be of one light frame. It speaks for the rest only if the median allows it.
+        let best = Some(read(|side| &side.best)).filter(|(best, _)| {
+            (best.shift - typical.0.shift).abs() <= self.two_sided_95.margin(typical.0)
+                || typical.0.shift / best.shift >= 0.5
+        });
+        let sure = [Some(typical), Some(mean), best, agreeing].into_iter().flatten();
+        let sure = sure.filter(|&reading| confidence.shows(reading.0) && large(reading));
+        let sure = sure.min_by_key(|(estimate, _)| estimate.shift < 0.0);
         let sharpest = |readings: &[Option<(Estimate, [f64; 2])>]| {
             readings.iter().flatten().copied().min_by(|a, b| a.0.error.total_cmp(&b.0.error)).unwrap_or(typical)
         };
         let (estimate, [base_time, new_time]) = sure.unwrap_or(sharpest(&[Some(typical), Some(mean)]));
         let margin = self.two_sided_95.margin(estimate);
-        let detectable = confidence.margin(sharpest(&[Some(typical), Some(mean), relative]).0).exp_m1();
+        let detectable = confidence.margin(sharpest(&[Some(typical), Some(mean), relative, best]).0).exp_m1();
         let suspect = [typical, mean].iter().any(|&r| r.0.shift > 0.0 && large(r) && self.two_sided_95.shows(r.0));
         let interval = [-margin, margin].map(|end| (estimate.shift + end).exp_m1());
         Judgement {

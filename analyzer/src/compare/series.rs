@@ -11,6 +11,8 @@ use vklap_format::results::{PathId, Results, SiteId, SiteKind};
 /// The nanoseconds that something takes in a frame, lap by lap.
 #[derive(Clone, Debug, Default)]
 pub struct Series {
+    /// From the fastest execution: the least touched by whatever else uses the machine.
+    pub best: Vec<f64>,
     /// From the median execution: steady under noise.
     pub typical: Vec<f64>,
     /// From the mean execution: shows what is slow in a few frames only.
@@ -25,7 +27,8 @@ impl Series {
         let (mut start, mut most, mut laps) = (0, 0, Vec::new());
         for &end in lap_ends {
             let (lap, count) = (&mut values[start..end], end - start);
-            laps.push((count > 0).then(|| [quantile(lap, 0.5), sum(lap.iter().copied()) as f64 / count as f64]));
+            let mean = sum(lap.iter().copied()) as f64 / count as f64;
+            laps.push((count > 0).then(|| [quantile(lap, 0.0), quantile(lap, 0.5), mean]));
             (start, most) = (end, most.max(count));
         }
         // A dropped sample must not read as time saved.
@@ -34,15 +37,18 @@ impl Series {
             laps.iter().map(|lap| lap.map_or(usual, |lap| lap[part]) * most as f64).collect()
         };
         let known = laps.iter().flatten().count() * 2 > laps.len();
-        known.then(|| Self { typical: column(0), mean: column(1), executions: most as f64 })
+        known.then(|| Self { best: column(0), typical: column(1), mean: column(2), executions: most as f64 })
     }
 
     fn per_frame(&mut self, frames: f64) {
-        self.typical.iter_mut().chain(&mut self.mean).chain([&mut self.executions]).for_each(|value| *value /= frames);
+        let laps = [&mut self.best, &mut self.typical, &mut self.mean].into_iter().flatten();
+        laps.chain([&mut self.executions]).for_each(|value| *value /= frames);
     }
 
     pub fn add(&mut self, other: &Self) {
-        for (sums, values) in [(&mut self.typical, &other.typical), (&mut self.mean, &other.mean)] {
+        for (sums, values) in
+            [(&mut self.best, &other.best), (&mut self.typical, &other.typical), (&mut self.mean, &other.mean)]
+        {
             sums.resize(sums.len().max(values.len()), 0.0);
             sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
         }

@@ -197,3 +197,15 @@ fn without_calls_the_regions_are_compared_with_a_warning() {
     assert_eq!(regressions(&comparison), [("step-4", Kind::Label, 50)]);
     assert_eq!(comparison.warnings, ["The timing levels differ: frame+pass+call against frame+pass."]);
 }
+
+#[test]
+fn a_machine_that_stalls_most_executions_hides_no_slowdown() {
+    let (recipe, mut random) = (calls_only(Recipe::ladder(20, 10)), Rng::with_seed(5));
+    let mut run = |burden: f64| {
+        recipe.build(|at| {
+            let stall = if random.f64() < 0.6 { 4e6 * random.f64() } else { 0.0 };
+            (rung(at) * if at.call == 2 { burden } else { 1.0 } * (1.0 + 0.05 * random.f64()) + stall) as u64
+        })
+    };
+    assert_eq!(regressions(&Comparison::new(&run(1.0), &run(1.5), 5.0)), [("step-4", Kind::Call, 50)]);
+}
