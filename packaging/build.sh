@@ -48,7 +48,8 @@ for completion in bash:bash-completion/completions/vklap zsh:zsh/vendor-completi
   "$binary" completions "${completion%%:*}" | install -Dm644 /dev/stdin "$prefix/share/${completion#*:}"
 done
 mkdir -p "$prefix/share/doc/vklap"
-cp -r README.md docs examples "$prefix/share/doc/vklap"
+shopt -s nullglob
+cp -r ./*.md ./LICENSE* docs examples "$prefix/share/doc/vklap"
 
 name=vklap-$version-$(uname -m)-linux
 tar -C "$root" --transform "s|^usr|$name|" --sort=name --owner=0 --group=0 --mtime="@$SOURCE_DATE_EPOCH" -c usr |

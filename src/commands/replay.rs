@@ -57,6 +57,7 @@ enum Timing {
 
 /// How laps are run.
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Options {
     /// Laps to measure, at each level
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]

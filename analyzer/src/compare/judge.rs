@@ -149,9 +149,12 @@ impl Judge {
             (best.shift - typical.0.shift).abs() <= self.two_sided_95.margin(typical.0)
                 || typical.0.shift / best.shift >= 0.5
         });
-        let sure = [Some(typical), Some(mean), best, agreeing].into_iter().flatten();
-        let sure = sure.filter(|&reading| confidence.shows(reading.0) && large(reading));
-        let sure = sure.min_by_key(|(estimate, _)| estimate.shift < 0.0);
+        let is_sure = |reading: &(Estimate, [f64; 2])| confidence.shows(reading.0) && large(*reading);
+        let sure = [Some(typical), Some(mean), agreeing].into_iter().flatten().filter(is_sure);
+        // A slowdown by any reading outweighs a gain by another.
+        let sure =
+            sure.min_by(|(a, _), (b, _)| (a.shift < 0.0).cmp(&(b.shift < 0.0)).then(a.error.total_cmp(&b.error)));
+        let sure = sure.or(best.filter(is_sure));
         let sharpest = |readings: &[Option<(Estimate, [f64; 2])>]| {
             readings.iter().flatten().copied().min_by(|a, b| a.0.error.total_cmp(&b.0.error)).unwrap_or(typical)
         };
