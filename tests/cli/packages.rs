@@ -15,7 +15,10 @@ fn each_package_runs_the_demo_and_has_a_layer_that_the_loader_finds() {
     lab.command("zcat").args(["home/share/man/man1/vklap-compare.1.gz"]).succeeds().says("threshold");
 
     let vklap = || lab.command(lab.path("home/bin/vklap"));
-    vklap().args(["demo", "-o", "demo"]).succeeds().says("index.html");
+    vklap()
+        .args("demo -o demo --laps 1 --warmup 0 --frames 1-2 --timing frame".split(' '))
+        .succeeds()
+        .says("index.html");
     vklap()
         .args(["fixture", "scene", "--frames", "3"])
         .env("XDG_DATA_HOME", lab.path("home/share"))
