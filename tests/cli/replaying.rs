@@ -6,6 +6,7 @@ use crate::{
 };
 use std::collections::BTreeMap;
 use vklap_fixtures::Report;
+use vklap_format::results::{Level, Results};
 
 /// A replay of `t.vklap` to `t.laps`, of one lap with every check on.
 pub fn checked_replay<'a>(lab: &'a Lab, options: &str) -> Run<'a> {
@@ -18,11 +19,23 @@ pub fn summary(lab: &Lab) -> serde_json::Value {
     lab.json("report/summary.json")["runs"][0].take()
 }
 
-/// Asserts that each lap of `t.laps` timed exactly what the program says that it executed.
+/// Asserts that each lap of `t.laps` executed just what the program says that it did, and that each lap at the level
+/// `call` has a sample for each of those executions.
 #[track_caller]
 pub fn assert_executed(lab: &Lab, program: &Report, what: &str) {
-    let executed: BTreeMap<String, u64> = serde_json::from_value(summary(lab)["executed"].take()).unwrap();
-    assert_eq!(executed, program.actions(), "{what}");
+    let (results, actions) = (Results::read(&lab.path("t.laps")).unwrap(), program.actions());
+    assert!(results.complete && !results.laps.is_empty(), "{what}");
+    for lap in &results.laps {
+        assert_eq!(lap.summary.executed, actions, "{what}");
+        if lap.summary.level == Level::Call {
+            let mut samples = BTreeMap::new();
+            let commands = lap.samples.iter().map(|sample| &results.sites[sample.site.index()].command);
+            for command in commands.filter(|command| actions.contains_key(*command)) {
+                *samples.entry(command.clone()).or_default() += 1;
+            }
+            assert_eq!(samples, actions, "{what}: samples, with {:?}", lap.summary.dropped);
+        }
+    }
 }
 
 /// A part of the fixtures, so that the parts can run at once.

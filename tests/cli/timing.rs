@@ -2,7 +2,7 @@
 
 use crate::{
     harness::{Finished, Lab},
-    replaying::{checked_replay, summary},
+    replaying::{assert_executed, checked_replay, summary},
 };
 use serde_json::Value;
 
@@ -42,10 +42,10 @@ fn with_default_settings_the_heaviest_rungs_of_a_ladder_cost_most() {
 #[test]
 fn a_hundred_thousand_calls_in_one_submission_give_as_many_samples() {
     let lab = Lab::new();
-    lab.record("t.vklap", "draws --frames 1 --count 100000");
-    lab.vklap("replay t.vklap -o t.laps --laps 1 --warmup 0 --timing call --verify").succeeds();
-    let run = summary(&lab);
-    assert_eq!((samples(&run, "vkCmdDraw"), dropped(&run)), (100_000, 0));
+    let program = lab.record("t.vklap", "draws --frames 1 --count 100000");
+    lab.vklap("replay t.vklap -o t.laps --laps 1 --warmup 0 --timing call").succeeds();
+    assert_eq!(program.executed["vkCmdDraw"], 100_000);
+    assert_executed(&lab, &program, "draws");
 }
 
 #[test]
