@@ -252,7 +252,7 @@ impl Canvas {
     /// A chart's time axis from 0 to `most`, `height` tall at the top of the free space, with level grid lines.
     pub fn time_axis(&mut self, most: f64, (left, right): (i32, i32), height: i32) -> Scale {
         let scale = Scale::new(0.0, (most * 1.08).max(10.0), (self.y + height, self.y));
-        for value in scale.ticks((height / 24) as usize) {
+        for value in scale.ticks((height / 16) as usize) {
             let y = scale.at(value);
             self.line(vec![(left, y), (right, y)], GRID, 1);
             self.text(&tick(value), (left - 6, y), 60, Pen::SMALL.right());
