@@ -1,0 +1,58 @@
+//! Files that a released format version wrote, which every later build must open whole. Never regenerate them.
+//!
+//! The traces are fixtures that were recorded with digests on an NVIDIA H200, so they also carry another device's
+//! memory types, alignments, pitches, addresses and queue families.
+
+use crate::{
+    harness::Lab,
+    replaying::{checked_replay, summary},
+};
+use serde_json::json;
+use std::{fs, path::Path};
+use vklap_format::results::{Level, Results};
+
+fn frozen(name: &str) -> std::path::PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/frozen").join(name)
+}
+
+#[test]
+fn version_1_traces_from_a_gpu_replay_on_lavapipe_with_the_same_results() {
+    // As each program counted for itself.
+    let traces = [
+        ("queues", 9, json!({"vkCmdCopyBuffer": 7, "vkCmdDispatch": 6, "vkCmdFillBuffer": 3})),
+        ("addresses", 3, json!({"vkCmdCopyBuffer": 5, "vkCmdDispatch": 3})),
+        (
+            "aliasing",
+            3,
+            json!({"vkCmdCopyBuffer": 7, "vkCmdCopyBufferToImage": 3, "vkCmdCopyImageToBuffer": 3, "vkCmdDispatch": 6}),
+        ),
+        ("linear", 3, json!({"vkCmdCopyBufferToImage": 3, "vkCmdCopyImageToBuffer": 3})),
+        ("device-local", 3, json!({"vkCmdCopyBuffer": 4, "vkCmdDispatch": 3})),
+        ("msaa", 3, json!({"vkCmdCopyImageToBuffer": 3, "vkCmdDraw": 12})),
+    ];
+    let lab = Lab::new();
+    for (name, frames, executed) in traces {
+        fs::copy(frozen(&format!("v1/nvidia-{name}.vklap")), lab.path("t.vklap")).unwrap();
+        let info = lab.vklap("info t.vklap --json").succeeds().json();
+        assert_eq!((&info["complete"], &info["frames"]), (&json!(true), &json!(frames)), "{name}");
+        checked_replay(&lab, "--timing isolated").succeeds();
+        assert_eq!(summary(&lab)["executed"], executed, "{name}");
+    }
+}
+
+#[test]
+fn version_1_results_open_whole() {
+    let results = Results::read(&frozen("v1/queues.laps")).unwrap();
+    assert!(results.complete);
+    assert_eq!(results.run.trace.recorded_on, "NVIDIA H200");
+    assert_eq!(results.run.queues, ["graphics 0", "transfer 0", "compute 0"]);
+    // Nine command buffers at each level; at the finest, sixteen action commands too.
+    let samples = |level| {
+        results.laps.iter().filter(|lap| lap.summary.level == level).map(|lap| lap.samples.len()).collect::<Vec<_>>()
+    };
+    assert_eq!((samples(Level::Frame), samples(Level::Isolated)), (vec![9; 3], vec![25; 3]));
+
+    let lab = Lab::new();
+    fs::copy(frozen("v1/queues.laps"), lab.path("t.laps")).unwrap();
+    assert_eq!(summary(&lab)["laps"], 3);
+}
