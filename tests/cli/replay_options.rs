@@ -40,7 +40,7 @@ fn one_altered_upload_fails_verification_and_names_the_frame_and_buffer() {
     lab.record("t.vklap", "timeline --frames 3");
     alter_uploads(&lab, |_| false);
     lab.vklap(&format!("replay altered.vklap -o t.laps --verify {QUICK}")).succeeds();
-    alter_uploads(&lab, |number| number == 0);
+    alter_uploads(&lab, |number| number == 3);
     lab.vklap(&format!("replay altered.vklap -o t.laps --verify {QUICK}"))
         .exits(6)
         .says("first in frame")
@@ -93,7 +93,7 @@ fn a_counting_lap_gives_each_draw_its_vertices() {
     lab.vklap(&format!("replay t.vklap -o t.laps {QUICK}")).succeeds();
     let counters = Results::read(&lab.path("t.laps")).unwrap().counters;
     let counted: Vec<_> = counters.iter().map(|draw| (draw.executions, draw.vertices, draw.primitives)).collect();
-    assert_eq!(counted, [(2, 6, 2); 5]);
+    assert_eq!(counted, [(2, 8, 4); 5], "two frames of a strip of two triangles");
 }
 
 #[test]

@@ -263,9 +263,6 @@ impl<'a> Filling<'a> {
         {
             self.bound.bind(decoded, &self.with.translator);
         }
-        if decoded.command() == Command::CmdPushConstants && self.with.stamper.is_counting() {
-            self.bound.push_constants(decoded.args::<args::CmdPushConstants>().stage_flags);
-        }
         if let Some(Pass { split: Some(Split { state: Some(state), is_open, .. }), .. }) = &mut self.pass {
             state.extend(self.entered.last().map(|&recording| (call, recording)));
             if !*is_open {
@@ -351,7 +348,7 @@ impl<'a> Filling<'a> {
     }
 
     fn time_action(&mut self, call: BlockCall<'a>, decoded: &mut Decoded, arena: &Arena) -> Result {
-        let (command, Filler { stamper, translator, kept, device, .. }) = (decoded.command(), &mut self.with);
+        let (command, Filler { stamper, translator, kept, .. }) = (decoded.command(), &mut self.with);
         let point = BindPoint::of(command);
         let pipeline = point.and_then(|point| {
             self.bound.pipeline(point == BindPoint::Compute, kept, translator.handles, stamper.sites())
@@ -367,7 +364,7 @@ impl<'a> Filling<'a> {
             // VUID-vkCmdDrawMeshTasksEXT-pipelineStatistics-07076: mesh draws forbid the vertex statistics.
             let is_countable = point.is_some() && self.counting_queries == 0 && !command.info().name.contains("Mesh");
             let query =
-                (is_countable && self.bound.allows_query(device)).then(|| stamper.begin_count()).transpose()?.flatten();
+                is_countable.then(|| stamper.begin_count(point == Some(BindPoint::Compute))).transpose()?.flatten();
             self.emit(decoded)?;
             query.into_iter().for_each(|query| self.with.stamper.end_count(site, query));
             Ok(())

@@ -1,10 +1,7 @@
 //! The pipelines and shader objects that a command buffer has bound.
 
 use super::sites::Sites;
-use crate::{
-    device::Device,
-    engine::{Kept, handles::Handles, translate::Translator},
-};
+use crate::engine::{Kept, handles::Handles, translate::Translator};
 use ash::vk::{self, Handle};
 use std::collections::BTreeMap;
 use vklap_format::{
@@ -25,7 +22,6 @@ struct Point {
 pub struct Bound {
     /// Graphics, then compute.
     points: [Point; 2],
-    has_constants: [bool; 2],
 }
 
 impl Bound {
@@ -49,20 +45,6 @@ impl Bound {
             point.objects.remove(&0);
             point.objects.insert(stage.as_raw(), shaders.get(index).map_or(0, |shader| shader.as_raw()));
         }
-    }
-
-    pub fn push_constants(&mut self, stages: vk::ShaderStageFlags) {
-        self.has_constants[0] |= stages.intersects(vk::ShaderStageFlags::ALL_GRAPHICS);
-        self.has_constants[1] |= stages.contains(vk::ShaderStageFlags::COMPUTE);
-    }
-
-    /// Lavapipe 22 crashes on a query that begins with push constants for a bind point without a pipeline.
-    pub fn allows_query(&self, device: &Device) -> bool {
-        let properties = &device.gpu.properties;
-        let is_old_lavapipe = properties.vendor_id == vk::VendorId::MESA.as_raw() as u32
-            && properties.api_version < vk::make_api_version(0, 1, 3, 255);
-        !is_old_lavapipe
-            || self.points.iter().zip(self.has_constants).all(|(point, pushed)| !pushed || !point.objects.is_empty())
     }
 
     pub fn pipeline(&mut self, compute: bool, kept: &Kept, handles: &Handles, sites: &mut Sites) -> Option<PipelineId> {

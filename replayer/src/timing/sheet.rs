@@ -6,17 +6,24 @@ use std::sync::mpsc;
 use vklap_format::results::{Execution, SiteId};
 
 const POOL_QUERIES: u32 = 2048;
-/// The statistics of a counting lap, in the order that they are returned.
-pub const STATISTICS: [vk::QueryPipelineStatisticFlags; 5] = {
+
+/// What a counting lap counts, in the order that it is returned.
+pub fn statistics(device: &Device) -> &'static [vk::QueryPipelineStatisticFlags] {
     use vk::QueryPipelineStatisticFlags as S;
-    [
+    const ALL: &[S] = &[
         S::INPUT_ASSEMBLY_VERTICES,
         S::INPUT_ASSEMBLY_PRIMITIVES,
         S::VERTEX_SHADER_INVOCATIONS,
         S::FRAGMENT_SHADER_INVOCATIONS,
         S::COMPUTE_SHADER_INVOCATIONS,
-    ]
-};
+    ];
+    // Lavapipe 22 crashes on a query that counts compute invocations, once push constants have been set for a bind point without
+    // a pipeline.
+    let vk::PhysicalDeviceProperties { vendor_id, api_version, .. } = device.gpu.properties;
+    let is_old_lavapipe =
+        vendor_id == vk::VendorId::MESA.as_raw() as u32 && api_version < vk::make_api_version(0, 1, 3, 255);
+    &ALL[..ALL.len() - usize::from(is_old_lavapipe)]
+}
 
 /// Consecutive queries of a sheet: under multiview a command takes one for each view
 /// (VUID-vkCmdWriteTimestamp-query-00831).
@@ -47,6 +54,8 @@ pub struct Sheet {
     pub spans: Vec<Span>,
     pools: Vec<vk::QueryPool>,
     used: u32,
+    /// In each query.
+    values: usize,
 }
 
 /// A pool whose results have been read, and whether it is for statistics.
@@ -73,7 +82,7 @@ impl QueryPools {
         if counts {
             info = info
                 .query_type(vk::QueryType::PIPELINE_STATISTICS)
-                .pipeline_statistics(STATISTICS.into_iter().fold(Default::default(), |all, one| all | one));
+                .pipeline_statistics(statistics(device).iter().fold(Default::default(), |all, &one| all | one));
         }
         match self.free[usize::from(counts)].pop() {
             Some(pool) => Ok(pool),
@@ -139,7 +148,13 @@ impl Sheet {
         // A transfer queue cannot reset queries (VUID-vkCmdResetQueryPool-commandBuffer-cmdpool).
         let can_reset = device.plan.extras.host_query_reset || queue_flags.intersects(both);
         let is_usable = if counts { queue_flags.contains(both) } else { valid_bits > 0 && can_reset };
-        Self { counts, is_usable, valid_bits, ..Self::default() }
+        Self {
+            counts,
+            is_usable,
+            valid_bits,
+            values: if counts { statistics(device).len() } else { 1 },
+            ..Self::default()
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -185,7 +200,7 @@ impl Sheet {
 
     /// Never waits. What cannot be read is unavailable.
     pub fn read(&self, device: &ash::Device) -> Readings {
-        let stride = 1 + if self.counts { STATISTICS.len() } else { 1 };
+        let stride = 1 + self.values;
         let mut words = vec![0u64; self.used as usize * stride];
         let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WITH_AVAILABILITY;
         for ((pool, count), part) in self.ranges().zip(words.chunks_mut(POOL_QUERIES as usize * stride)) {

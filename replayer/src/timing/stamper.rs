@@ -2,7 +2,7 @@
 
 use super::{
     labels::Labels,
-    sheet::{QueryPools, Sheet, Slots, Span},
+    sheet::{QueryPools, Sheet, Slots, Span, statistics},
     sites::{SiteKey, Sites},
 };
 use crate::{commands::full_barrier, device::Device, fault::Result};
@@ -165,9 +165,11 @@ impl<'a> Stamper<'a> {
         Ok(())
     }
 
-    /// None on a queue without pipeline statistics.
-    pub fn begin_count(&mut self) -> Result<Option<Mark>> {
-        if !self.sheet.is_usable {
+    /// None where the queue or the driver cannot count that kind of call.
+    pub fn begin_count(&mut self, is_dispatch: bool) -> Result<Option<Mark>> {
+        let counts_dispatches =
+            statistics(self.device).contains(&vk::QueryPipelineStatisticFlags::COMPUTE_SHADER_INVOCATIONS);
+        if !self.sheet.is_usable || (is_dispatch && !counts_dispatches) {
             return Ok(None);
         }
         let (slots, pool, query) = self.sheet.reserve(self.device, self.pools, self.views.unwrap_or(1))?;
