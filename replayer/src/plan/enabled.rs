@@ -142,6 +142,10 @@ impl Enabled {
         self.features.contains_key(&feature)
     }
 
+    pub fn disable(&mut self, feature: Feature) {
+        self.features.remove(&feature);
+    }
+
     pub fn create_device(&self, instance: &Instance, gpu: &Gpu, queues: &QueuePlan) -> VkResult<ash::Device> {
         let (mut core, mut chain) = (vk::PhysicalDeviceFeatures::default(), StructChain::default());
         for (&feature, &holder) in &self.features {

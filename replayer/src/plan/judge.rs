@@ -31,6 +31,8 @@ pub(super) struct Judge<'a> {
     pub enabler: Enabler<'a>,
     pub changes: Changes,
     pub skipped: Vec<Command>,
+    /// Whether to count as missing what the recording device lacked too.
+    is_strict: bool,
     /// Each with its name and detail.
     pub lacks: Vec<(Site, String, String)>,
     /// By topic and opening words, the things that each adjustment lists.
@@ -49,9 +51,18 @@ fn best_name(providers: &[&str]) -> String {
 impl<'a> Judge<'a> {
     /// Starts from all that the program enabled and the device has, since features can change speed and results.
     pub fn new(survey: &'a Survey, instance: &'a Instance, gpu: &'a Gpu, abilities: &'a Abilities) -> Self {
-        let (changes, skipped, lacks, notes) = Default::default();
-        let mut judge =
-            Self { survey, instance, gpu, enabler: Enabler::new(gpu, abilities), changes, skipped, lacks, notes };
+        let (changes, skipped, is_strict, lacks, notes) = Default::default();
+        let mut judge = Self {
+            survey,
+            instance,
+            gpu,
+            enabler: Enabler::new(gpu, abilities),
+            changes,
+            skipped,
+            is_strict,
+            lacks,
+            notes,
+        };
         for name in &survey.extensions {
             let promotions = std::iter::successors(Some(name.as_str()), |&name| Extension::named(name)?.promoted_to);
             promotions.into_iter().any(|name| judge.enabler.provider(name));
@@ -90,13 +101,13 @@ impl<'a> Judge<'a> {
 
     fn had_feature(&self, feature: Feature) -> bool {
         let implies = |implied: &(&str, Feature)| implied.1 == feature && self.survey.extensions.contains(implied.0);
-        self.survey.features.contains(&feature) || IMPLIED.iter().any(implies)
+        self.is_strict || self.survey.features.contains(&feature) || IMPLIED.iter().any(implies)
     }
 
     fn had_provider(&self, name: &str) -> bool {
         let had_core =
             |version| self.survey.census.devices.iter().any(|device| ApiVersion::of(device.api_version) >= version);
-        ApiVersion::named(name).map_or_else(|| self.survey.extensions.contains(name), had_core)
+        self.is_strict || ApiVersion::named(name).map_or_else(|| self.survey.extensions.contains(name), had_core)
     }
 
     /// Before a core version gave them features, some extensions were enough by themselves.
@@ -200,7 +211,12 @@ impl<'a> Judge<'a> {
         if known.name == "VK_HOST_IMAGE_COPY_MEMCPY_BIT" && !self.is_recording_driver() {
             return Err(format!("{} with the recording driver's texel order", known.name));
         }
-        match (self.item(known.name, known.providers), rules::stand_in(known.name)) {
+        let stand_in = rules::stand_in(known.name);
+        // What can be left out goes even if the program had no right to it either.
+        self.is_strict = stand_in.is_some();
+        let met = self.item(known.name, known.providers);
+        self.is_strict = false;
+        match (met, stand_in) {
             (Err(_), Some(stand_in)) => {
                 self.changes.replace(id, value, stand_in);
                 self.note("flags", "Left out, since the device lacks them and nothing relies on them", known.name);
@@ -285,7 +301,8 @@ impl<'a> Judge<'a> {
                     self.note("shaders", "Given shader modules", "stages that hold their own code");
                 }
             }
-            Need::DrawIndex => {}
+            // These matter only to an emulation, which looks for them itself.
+            Need::DrawIndex | Need::DynamicStorageOffset(_) => {}
             Need::ShaderBinary => {
                 if !self.is_recording_driver() {
                     self.lack(site, "shaderBinaryUUID", " of the recording driver, for a binary shader");
@@ -344,6 +361,24 @@ impl<'a> Judge<'a> {
                 "Pipelines that are never bound are not built, since some need what the device lacks",
                 name,
             );
+        }
+    }
+
+    /// Some devices cannot have robust buffers that are updated after they are bound
+    /// (VUID-VkDeviceCreateInfo-robustBufferAccess-10247). Robustness gives way only if such updates are used.
+    pub fn reconcile_robustness(&mut self) {
+        const AFTER_BIND: [Feature; 4] = [
+            Feature("descriptorBindingUniformBufferUpdateAfterBind"),
+            Feature("descriptorBindingStorageBufferUpdateAfterBind"),
+            Feature("descriptorBindingUniformTexelBufferUpdateAfterBind"),
+            Feature("descriptorBindingStorageTexelBufferUpdateAfterBind"),
+        ];
+        const ROBUST: [Feature; 2] = [Feature("robustBufferAccess"), Feature("robustBufferAccess2")];
+        if self.property("robustBufferAccessUpdateAfterBind") == Some(0) && self.enabler.enabled.has(ROBUST[0]) {
+            let is_used =
+                AFTER_BIND.iter().any(|&feature| self.survey.uses.needs.contains_key(&Need::Feature(feature)));
+            let given_up = if is_used { &ROBUST[..] } else { &AFTER_BIND[..] };
+            given_up.iter().for_each(|&feature| self.enabler.enabled.disable(feature));
         }
     }
 

@@ -117,6 +117,7 @@ impl Plan {
             return Err(Refusal::new(survey, gpu, judge.lacks));
         }
         judge.idle_uses();
+        judge.reconcile_robustness();
         let device = &mut judge.enabler;
         device.provider("VK_KHR_portability_subset");
         let extras = Extras {

@@ -5,7 +5,7 @@
 //! The mapping is linear, so a descriptor's offset and a dynamic offset are mapped apart and still add up.
 
 use super::judge::Judge;
-use crate::survey::BufferKey;
+use crate::survey::{BufferKey, Need};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
@@ -49,6 +49,10 @@ impl Spreads {
 
     /// Aligned offsets, and so those of every other buffer, stay as they are.
     pub fn move_dynamic(&self, offsets: &mut [u32]) {
+        // Storage buffers may have finer offsets than uniform ones.
+        if self.dynamic_stride == 0 {
+            return;
+        }
         for offset in offsets {
             *offset = self.offset(self.dynamic_stride, self.uniform_alignment, (*offset).into()) as u32;
         }
@@ -80,6 +84,16 @@ impl Judge<'_> {
             }
         }
         spreads.step = 1 << remainders.trailing_zeros();
+        // A bind could not tell those of a storage buffer from the ones that it must move.
+        for (need, &site) in self.survey.uses.needs.iter().filter(|_| !dynamic.is_empty()) {
+            if let Need::DynamicStorageOffset(offset) = *need
+                && offset < uniform
+            {
+                let detail =
+                    format!(" of {}, not {uniform}, beside dynamic storage buffers at such offsets", spreads.step);
+                self.lack(site, "minUniformBufferOffsetAlignment", detail);
+            }
+        }
         for key in dynamic {
             spreads.buffers.entry(key).and_modify(|spread| spread.stride = spreads.dynamic_stride);
         }
@@ -108,6 +122,13 @@ impl Judge<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn dynamic_offsets_stay_where_no_buffer_is_spread_for_them() {
+        let mut offsets = [16, 80];
+        Spreads { uniform_alignment: 64, step: 256, ..Spreads::default() }.move_dynamic(&mut offsets);
+        assert_eq!(offsets, [16, 80]);
+    }
 
     #[test]
     fn an_offset_and_a_dynamic_offset_still_reach_the_same_byte() {

@@ -100,7 +100,6 @@ const STAND_INS: &[(&str, i64)] = &[
     ("PIPELINE_LAYOUT_CREATE_INDEPENDENT_SETS", 0),
     ("EVENT_CREATE_DEVICE_ONLY", 0),
     ("HOST_ONLY", 0),
-    ("QUERY_CONTROL_PRECISE", 0),
     // `LOAD` and `STORE`, which keep the contents too.
     ("ATTACHMENT_LOAD_OP_NONE", 0),
     ("ATTACHMENT_STORE_OP_NONE", 0),

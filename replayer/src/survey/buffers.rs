@@ -87,6 +87,9 @@ impl Scanner {
         self.limit(if storage { "maxStorageBufferRange" } else { "maxUniformBufferRange" }, length);
         if storage {
             self.writable_at("minStorageBufferOffsetAlignment", info.offset | u64::from(dynamic));
+            if !u64::from(dynamic).is_multiple_of(ALWAYS_ALIGNED) {
+                self.need(Need::DynamicStorageOffset(1 << dynamic.trailing_zeros()));
+            }
             self.device_writes(info.buffer)?;
         } else if !(info.offset | u64::from(dynamic)).is_multiple_of(ALWAYS_ALIGNED) {
             self.odd_offsets(info.buffer)?.uniform.insert((info.offset as u8, dynamic as u8));

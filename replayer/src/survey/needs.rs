@@ -49,6 +49,8 @@ pub enum Need {
     SubgroupSize(u32),
     /// A descriptor that can be written through, at an offset that is a multiple of this and of no more.
     Alignment(&'static str, u64),
+    /// The same, for the dynamic part of a storage buffer's offset.
+    DynamicStorageOffset(u64),
     /// The depth values of this format are copied to or from a buffer.
     DepthBytes(vk::Format),
 }
