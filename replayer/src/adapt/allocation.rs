@@ -124,7 +124,12 @@ impl Allocation {
         self.homes.overlapping(range).map(clipped).collect()
     }
 
-    /// The same for whichever homes `range` has.
+    /// Whether some of `range` lives in another home than this.
+    pub fn is_elsewhere(&self, range: Range<u64>, home: Home) -> bool {
+        self.homes.overlapping(range).any(|(_, &other)| other != home)
+    }
+
+    /// Calls `visit` with the recorded offset and the live bytes of each part of `range`, in whichever home it has.
     pub fn visit_homes(&mut self, range: Range<u64>, mut visit: impl FnMut(u64, &mut [u8])) {
         for (part, home) in self.parts(&range) {
             self.visit(home, part, &mut visit);

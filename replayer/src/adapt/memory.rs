@@ -166,7 +166,7 @@ impl Memory {
                     .place
                     .is_some_and(|(within, start)| within == memory && start < end && offset < start + other.size)
         };
-        if (mirror > 0 || self.shifted_buffers > 0) && self.buffers.values().any(is_parted_alias) {
+        if allocation.is_elsewhere(offset..end, Home::Mirror(mirror)) && self.buffers.values().any(is_parted_alias) {
             let alignment = wanted.alignment;
             return Err(Fault::Unsupported(format!(
                 "it aligns buffers to {alignment} bytes, and so cannot keep the one at offset {offset} aliased with another"

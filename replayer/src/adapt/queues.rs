@@ -104,7 +104,9 @@ pub struct Recipients<'a> {
     pub device: &'a Device,
     pub pools: &'a mut CommandPools,
     pub timing: &'a mut Timing,
+    /// The frames that a submission and a wait count towards.
     pub frame: FrameNumber,
+    pub awaited_frame: FrameNumber,
 }
 
 #[derive(Default)]
@@ -226,7 +228,7 @@ impl Queues {
             raw.reset_fences(&[fence])?;
         }
         if timeout_ns > 0 {
-            to.timing.host_span(Activity::Wait, to.frame, began);
+            to.timing.host_span(Activity::Wait, to.awaited_frame, began);
         }
         self.spare_fences.push(fence);
         let flight = self.all[index].in_flight.pop_front().expect("its fence was just used");

@@ -154,10 +154,16 @@ impl Engine {
     }
 
     pub fn with_queues<T>(&mut self, act: impl FnOnce(&mut Queues, &mut Recipients) -> T) -> T {
-        let frame = self.frame();
+        let (frame, awaited_frame) = (self.frame(), self.awaited_frame());
         act(
             &mut self.queues,
-            &mut Recipients { device: &self.device, pools: &mut self.pools, timing: &mut self.timing, frame },
+            &mut Recipients {
+                device: &self.device,
+                pools: &mut self.pools,
+                timing: &mut self.timing,
+                frame,
+                awaited_frame,
+            },
         )
     }
 

@@ -132,7 +132,7 @@ impl Engine {
             })
         }?
         .result()?;
-        self.timing.host_span(Activity::Wait, self.frame(), began);
+        self.timing.host_span(Activity::Wait, self.awaited_frame(), began);
         self.with_queues(|queues, to| queues.poll(to)).map(drop)
     }
 
@@ -145,7 +145,7 @@ impl Engine {
             }
             std::thread::sleep(POLL_INTERVAL);
         }
-        self.timing.host_span(Activity::Wait, self.frame(), began);
+        self.timing.host_span(Activity::Wait, self.awaited_frame(), began);
         self.with_queues(|queues, to| queues.poll(to)).map(drop)
     }
 }

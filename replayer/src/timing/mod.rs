@@ -194,6 +194,14 @@ impl Timing {
         };
         let sheet::Progress { execution, begun, finished } = progress;
         let (frame, submission) = (execution.frame, execution.submission);
+        if begun.or(finished).is_none() {
+            // Many drivers give no query results after a loss.
+            let mut calls = sheet.spans.iter().filter(|span| self.sites.is_call(span.site));
+            let (first, last) = (describe(calls.clone().next()), describe(calls.next_back()));
+            return Some(format!(
+                "frame {frame}, submission {submission}, of which no timestamp can be read; first call: {first}; last call: {last}"
+            ));
+        }
         Some(format!(
             "frame {frame}, submission {submission}; last begun: {}; last finished: {}",
             describe(begun),

@@ -160,6 +160,10 @@ impl Sites {
         group.sites[group.met - 1]
     }
 
+    pub fn is_call(&self, site: SiteId) -> bool {
+        matches!(self.keys[site.index()].kind, SiteKind::Call | SiteKind::WholePass)
+    }
+
     pub fn describe(&self, site: SiteId) -> String {
         let key = self.keys[site.index()];
         let what = key
