@@ -121,7 +121,6 @@ const NEEDS_NOTHING: &[&str] = &[
     "SHADER_STAGE_TESSELLATION",
     "VK_PIPELINE_ROBUSTNESS_",
     "VK_IMAGE_COMPRESSION_",
-    "VK_PIPELINE_COMPILER_CONTROL",
     "VK_RASTERIZATION_ORDER_RELAXED",
     "vkBindBufferMemory",
     "vkBindImageMemory",
