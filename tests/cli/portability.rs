@@ -63,6 +63,14 @@ fn a_refusal_names_the_feature_and_the_call_that_dump_shows() {
 }
 
 #[test]
+fn a_refusal_calls_objects_by_the_names_that_the_program_gave_them() {
+    let lab = Lab::new();
+    lab.record("it.vklap", "scene --frames 1");
+    let refused = lab.vklap("check it.vklap").disguised_unchecked("hide=VK_FORMAT_R8G8B8A8_UNORM").exits(4);
+    refused.says("(image \"shadow map\", call").says("COLOR_ATTACHMENT_BLEND (pipeline \"solid\", call");
+}
+
+#[test]
 fn what_is_used_and_missing_is_refused_by_name() {
     let lab = Lab::new();
     for (fixture, disguise, name) in [

@@ -96,11 +96,12 @@ impl Module {
                     size_ids = Some([third, fourth, fifth])
                 }
                 // Before SPIR-V 1.4 an entry point does not list its variables, so they count only if it is alone.
-                Op::Variable if third == StorageClass::Workgroup as u32 => {
-                    if interface.contains(&second) || (entries == 1 && self.minor_version < 4) {
-                        let (shared, own) = (workgroup.shared_bytes, size(&first));
-                        workgroup.shared_bytes = if overlaid { shared.max(own) } else { shared.saturating_add(own) };
-                    }
+                Op::Variable
+                    if third == StorageClass::Workgroup as u32
+                        && (interface.contains(&second) || (entries == 1 && self.minor_version < 4)) =>
+                {
+                    let (shared, own) = (workgroup.shared_bytes, size(&first));
+                    workgroup.shared_bytes = if overlaid { shared.max(own) } else { shared.saturating_add(own) };
                 }
                 _ => {}
             }
