@@ -15,6 +15,21 @@ fn every_fixture_is_valid_and_right_in_disguise() {
 }
 
 #[test]
+fn a_program_sees_the_pretended_device() {
+    let lab = Lab::new();
+    // Lavapipe rounds a row of 30 + 35 texels up to 320 bytes.
+    for (fixture, seen) in [
+        ("linear", r#""rowPitch":320"#),
+        ("aliasing", r#""alignment":1024,"memoryTypeBits":2"#),
+        ("tight-pool", "VK_ERROR_OUT_OF_POOL_MEMORY"),
+        ("queues", r#""srcQueueFamilyIndex":0,"dstQueueFamilyIndex":1"#),
+    ] {
+        lab.recording("-o t.vklap", fixture).disguised_unchecked(DISCRETE).succeeds();
+        lab.vklap("dump t.vklap").succeeds().says(seen);
+    }
+}
+
+#[test]
 fn what_is_hidden_cannot_be_enabled() {
     let lab = Lab::new();
     for (fixture, settings) in [
