@@ -7,6 +7,7 @@ use crate::{
 use std::{
     env, fs,
     io::{self, BufRead, BufReader},
+    os::unix::process::CommandExt,
     path::{Path, PathBuf},
     process::{Command, Stdio},
     time::Instant,
@@ -133,6 +134,14 @@ fn replay(vklap: &Path, job: &Job, folder: &Path) -> Outcome<(Results, f64)> {
         .arg(&job.file)
         .stdout(Stdio::null())
         .stderr(Stdio::piped());
+    // A suite that CI kills must not leave a replay behind, holding the GPU and writing into its folder.
+    let end_with_parent = || {
+        // SAFETY: the call takes no pointer.
+        unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) };
+        Ok(())
+    };
+    // SAFETY: the closure makes one system call, which is safe between fork and exec.
+    unsafe { command.pre_exec(end_with_parent) };
     let broken = |cause| Failure::new(Exit::Replay, format!("the replay cannot be run: {cause}"));
     let mut child = command.spawn().map_err(broken)?;
     // Its last message says why it failed, and may go on for several lines.
