@@ -124,6 +124,13 @@ impl Plan {
         self.runs.iter().map(|run| run.1).sum::<usize>() + self.rest.len()
     }
 
+    /// Whether it is a few plain fields and arrays, which the codec can unroll.
+    pub fn has_only_flat_steps(&self) -> bool {
+        self.runs.len() + self.rest.len() <= 8
+            && self.marks.len() <= 8
+            && self.rest.iter().all(|step| step.contains("flat:true"))
+    }
+
     fn is_flat(&self, size: usize) -> bool {
         self.rest.is_empty() && self.runs == [(0, size)]
     }

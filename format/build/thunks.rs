@@ -68,6 +68,7 @@ pub fn argument_structs(schema: &Schema) -> String {
             const _:()=assert!(size_of::<{name}>()=={size});
             impl Args for {name}{{ const COMMAND:Command=Command::{name}; const SCOPE:Scope=Scope::{scope};
             const TIMED:bool={timed}; const CONDITIONAL:bool={conditional}; const STEPS:&[Step]=&[{steps}];
+            const MARKS:&[Mark]=&[{marks}]; const ID:StructId=StructId::{name}Args;
             type Output={output};
             #[inline] unsafe fn call(&self,function:Function)->{output}{{
             unsafe{{transmute::<Function,unsafe extern \"system\" fn({types})->{output}>(function)({values})}} }} }}\n",
@@ -76,9 +77,17 @@ pub fn argument_structs(schema: &Schema) -> String {
             timed = command.has("timed"),
             conditional = command.has("conditional"),
             steps = Plan::of(schema, command).steps().join(","),
+            marks = Plan::of(schema, command).marks.join(","),
         );
     }
     let thunks: String = commands.iter().map(|command| format!("thunk::<{}>,", command.short_name())).collect();
+    let is_flat =
+        |command: &&&Line| command.is_command_buffer_command() && Plan::of(schema, command).has_only_flat_steps();
+    let arm = |command: &&Line| format!("Command::{0}=>Some(visitor.visit::<{0}>()),", command.short_name());
+    let arms: String = commands.iter().filter(is_flat).map(arm).collect();
+    code += &format!(
+        "#[inline(always)] pub(crate) fn visit_flat<V:Visitor>(command:Command,visitor:V)->Option<V::Output>{{match command{{{arms}_=>None}}}}\n"
+    );
     code + &format!("pub(crate) static THUNKS:[unsafe fn(*const u8,Function)->Returned;Command::COUNT]=[{thunks}];")
 }
 

@@ -22,6 +22,8 @@ pub struct Device {
     pub timeout: Duration,
     /// By command, under whichever spelling the device offers.
     functions: Vec<Option<Function>>,
+    /// The same for the work and state commands that reach the driver just as they were recorded.
+    plain_functions: Vec<Option<Function>>,
 }
 
 impl Device {
@@ -36,7 +38,27 @@ impl Device {
                 *slot = unsafe { instance.raw.get_device_proc_addr(raw.handle(), info.c_name.as_ptr()) };
             }
         }
-        Ok(Self { raw, gpu, plan, instance, timeout, functions })
+        let is_plain = |command: Command| {
+            use Command::*;
+            let is_special = matches!(
+                command,
+                CmdEndDebugUtilsLabelEXT
+                    | CmdDebugMarkerEndEXT
+                    | CmdSetCheckpointNV
+                    | CmdSetDeviceMask
+                    | CmdSetColorBlendEnableEXT
+                    | CmdSetColorBlendEquationEXT
+                    | CmdSetColorWriteMaskEXT
+            );
+            let is_changed = !plan.runs(command) || plan.changes.emulated.contains(&command);
+            (command.info().timed || command.info().only_sets_state) && !is_special && !is_changed
+        };
+        let plain_functions = Command::ALL
+            .iter()
+            .zip(&functions)
+            .map(|(&command, function)| function.filter(|_| is_plain(command)))
+            .collect();
+        Ok(Self { raw, gpu, plan, instance, timeout, functions, plain_functions })
     }
 
     pub fn handle(&self) -> vk::Device {
@@ -54,6 +76,11 @@ impl Device {
     #[inline]
     pub fn function(&self, command: Command) -> Result<Function> {
         self.functions[command as usize].ok_or_else(|| Fault::Unsupported(format!("it lacks {}", command.info().name)))
+    }
+
+    #[inline]
+    pub fn plain_function(&self, command: Command) -> Option<Function> {
+        self.plain_functions[command as usize]
     }
 
     /// # Safety

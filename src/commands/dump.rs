@@ -5,6 +5,7 @@ use crate::{
     console,
     exit::{Exit, Outcome},
 };
+use rayon::prelude::*;
 use std::{
     collections::HashMap,
     io::{self, Write},
@@ -19,6 +20,7 @@ use vklap_format::{
 
 /// Without `--json`, plain arrays such as shaders are cut after this many bytes.
 const SHOWN_BYTES: usize = 64;
+const PART_CALLS: usize = 256;
 const BUFFERED_BYTES: usize = 256 << 10;
 
 #[derive(clap::Args)]
@@ -160,13 +162,15 @@ impl Printer<'_> {
             }
             Record::Block(header, block) => {
                 let (context, mut next_index) = (self.context(header.thread, Some(header)), header.first_index);
+                let mut lines = Vec::new();
                 for call in trace.block_calls(block) {
                     let trace::BlockCall { spelling, payload, cpu_time } = call?;
                     let index = spelling.command().info().timed.then_some(next_index);
                     next_index = next_index.wrapping_add(index.is_some().into());
                     let (start, duration) = cpu_time.unzip();
-                    self.call(&Line { spelling, payload, context: &context, index, returned: None, start, duration })?;
+                    lines.push(Line { spelling, payload, context: &context, index, returned: None, start, duration });
                 }
+                self.calls(&lines)?;
             }
             Record::MemoryWrite(write) => {
                 self.data("write", &format!(r#""memory":"{:?}","offset":{}"#, write.memory, write.offset), write.bytes)
@@ -180,6 +184,22 @@ impl Printer<'_> {
             }
             Record::Returned(..) | Record::Note(_) => {}
         }
+        Ok(())
+    }
+
+    /// Prints parts of a long block on all cores.
+    fn calls(&mut self, lines: &[Line]) -> Result<(), Malformed> {
+        if lines.len() <= PART_CALLS {
+            return lines.iter().try_for_each(|line| self.call(line));
+        }
+        let (args, frames, first) = (self.args, self.frames, self.number);
+        let parts = lines.par_chunks(PART_CALLS).enumerate().map(|(part, lines)| {
+            let (number, out) = (first + (part * PART_CALLS) as u64, Vec::with_capacity(256 * PART_CALLS));
+            let mut printer = Printer { args, frames, outcomes: Default::default(), number, arena: Arena::new(), out };
+            lines.iter().try_for_each(|line| printer.call(line)).map(|()| printer.out)
+        });
+        parts.collect::<Result<Vec<_>, _>>()?.iter().for_each(|part| self.out.extend_from_slice(part));
+        self.number += lines.len() as u64;
         Ok(())
     }
 

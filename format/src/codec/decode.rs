@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     Malformed, limits,
-    schema::{Args, Command, EnumId, Function, HandleKind, Pointer, Returned, Step, StructId, Ty, args},
+    schema::{Args, Command, EnumId, Function, HandleKind, Pointer, Returned, Step, StructId, Ty, Visitor, args},
 };
 use ash::vk;
 use std::{alloc::Layout, marker::PhantomData};
@@ -116,6 +116,72 @@ pub(super) fn decode_struct(
     // SAFETY: `base` is zeroed and has the struct's size.
     unsafe { decoder.structure(id, base)? };
     if decoder.rest.is_empty() { Ok(base) } else { Err(Malformed::new("bytes are left over")) }
+}
+
+/// Decodes a `vkCmd*` call and makes it on `buffer`, by code unrolled for that command. None, with nothing done, unless its
+/// arguments are only plain fields and arrays, as those of the frequent commands are.
+///
+/// # Safety
+/// `function` implements the command, and the arguments that `hooks` leaves are valid for it.
+#[inline(always)]
+pub unsafe fn decode_and_call(
+    command: Command,
+    payload: &[u8],
+    arena: &Arena,
+    hooks: &mut impl DecodeHooks,
+    buffer: vk::CommandBuffer,
+    function: Function,
+) -> Option<Walked> {
+    args::visit_flat(command, FlatCall { payload, arena, hooks, buffer, function })
+}
+
+struct FlatCall<'a, H> {
+    payload: &'a [u8],
+    arena: &'a Arena,
+    hooks: &'a mut H,
+    buffer: vk::CommandBuffer,
+    function: Function,
+}
+
+impl<H: DecodeHooks> Visitor for FlatCall<'_, H> {
+    type Output = Walked;
+
+    #[inline(always)]
+    fn visit<A: Args>(self) -> Walked {
+        // SAFETY: the caller of `decode_and_call` vouches for the call.
+        unsafe { call_flat::<A, H>(self.payload, self.arena, self.hooks, self.buffer, self.function) }
+    }
+}
+
+#[inline(never)]
+unsafe fn call_flat<A: Args, H: DecodeHooks>(
+    payload: &[u8],
+    arena: &Arena,
+    hooks: &mut H,
+    buffer: vk::CommandBuffer,
+    function: Function,
+) -> Walked {
+    let mut decoder = Decoder { rest: payload, arena, hooks, depth: 0, in_output: false };
+    let mut args = std::mem::MaybeUninit::<A>::zeroed();
+    let base = args.as_mut_ptr().cast::<u8>();
+    // SAFETY: the steps and marks are those of `A`, whose first field is its command buffer.
+    unsafe {
+        macro_rules! unrolled {
+        ($($index:literal)*) => {
+            $(if const { $index < A::STEPS.len() } {
+                decoder.step(&A::STEPS[$index], base)?;
+            })*
+            $(if const { $index < A::MARKS.len() } {
+                decoder.translate(A::MARKS[$index].ty, base.add(A::MARKS[$index].offset.into()));
+            })*
+        };
+    }
+        unrolled!(0 1 2 3 4 5 6 7);
+        decoder.hooks.structure(A::ID, base);
+        *base.cast() = buffer;
+        args.assume_init_ref().call(function);
+    }
+    Ok(())
 }
 
 struct Decoder<'a, H> {
@@ -231,14 +297,18 @@ impl<'a, H: DecodeHooks> Decoder<'a, H> {
 
     #[inline(always)]
     unsafe fn steps(&mut self, steps: &[Step], base: *mut u8) -> Walked {
-        for step in steps {
-            // SAFETY: steps stay within their struct.
-            unsafe {
-                match step {
-                    &Step::Bytes { offset, len } => copy(self.take(len.into())?, base.add(offset.into())),
-                    Step::Pointer(pointer) => self.pointer(pointer, base)?,
-                    _ => self.slow_step(step, base)?,
-                }
+        // SAFETY: the steps are those of `base`.
+        steps.iter().try_for_each(|step| unsafe { self.step(step, base) })
+    }
+
+    #[inline(always)]
+    unsafe fn step(&mut self, step: &Step, base: *mut u8) -> Walked {
+        // SAFETY: steps stay within their struct.
+        unsafe {
+            match step {
+                &Step::Bytes { offset, len } => copy(self.take(len.into())?, base.add(offset.into())),
+                Step::Pointer(pointer) => self.pointer(pointer, base)?,
+                _ => self.slow_step(step, base)?,
             }
         }
         Ok(())
@@ -249,7 +319,7 @@ impl<'a, H: DecodeHooks> Decoder<'a, H> {
         // SAFETY: steps stay within their struct.
         unsafe {
             match *step {
-                Step::Bytes { .. } | Step::Pointer(_) => unreachable!("steps takes these"),
+                Step::Bytes { .. } | Step::Pointer(_) => unreachable!("step takes these"),
                 Step::Text { offset, capacity } => match self.text()? {
                     text if text.len() <= capacity.into() => copy(text, base.add(offset.into())),
                     _ => return Err(Malformed::new("a name is too long for its field")),

@@ -291,6 +291,10 @@ pub(super) fn around_chain(steps: &[Step]) -> (&[Step], &[Step]) {
 
 #[inline(always)]
 pub(super) fn check_length(pointer: &Pointer, count: usize) -> Walked {
+    // No element is so large that this many could pass a limit, and the test spares a division.
+    if count <= 1 << 12 {
+        return Ok(());
+    }
     let by_bytes = limits::CHUNK_BYTES / usize::from(pointer.size);
     let limit = match pointer.element {
         Ty::Struct(_) | Ty::Handle(_) | Ty::String => by_bytes.min(limits::ARRAY_LENGTH),

@@ -11,7 +11,7 @@ mod print;
 mod tests;
 
 pub use bumpalo::Bump as Arena;
-pub use decode::{DecodeHooks, Decoded, decode};
+pub use decode::{DecodeHooks, Decoded, decode, decode_and_call};
 pub(crate) use encode::append;
 pub use encode::{EncodeHooks, Keep, Outputs, encode};
 pub use print::{print_args, print_returned};

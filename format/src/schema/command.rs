@@ -1,6 +1,6 @@
 //! Commands, the names that they go by, and how to call one.
 
-use super::{Command, SPELLINGS, Step, StructId, Ty};
+use super::{Command, Mark, SPELLINGS, Step, StructId, Ty};
 use ash::vk;
 use rustc_hash::FxHashMap;
 use std::{ffi::CStr, sync::LazyLock};
@@ -140,7 +140,9 @@ pub trait Args: Copy + 'static {
     const SCOPE: Scope;
     const TIMED: bool;
     const CONDITIONAL: bool;
+    const ID: StructId;
     const STEPS: &[Step];
+    const MARKS: &[Mark];
     type Output: Output;
 
     /// # Safety
@@ -152,6 +154,12 @@ pub trait Args: Copy + 'static {
     fn downcast<B: Args>(&mut self) -> Option<&mut B> {
         (self as &mut dyn std::any::Any).downcast_mut()
     }
+}
+
+/// Code that is generic over commands, run for one that is known only at run time.
+pub(crate) trait Visitor {
+    type Output;
+    fn visit<A: Args>(self) -> Self::Output;
 }
 
 pub(super) unsafe fn thunk<A: Args>(args: *const u8, function: Function) -> Returned {

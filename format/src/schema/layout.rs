@@ -99,6 +99,7 @@ impl Len {
             let count = |at: *const u8, wide| if wide { *at.cast::<usize>() } else { *at.cast::<u32>() as usize };
             match self {
                 Self::Fixed(len) => len.into(),
+                Self::Field { offset, wide, divisor: 1 } => count(owner.add(offset.into()), wide),
                 Self::Field { offset, wide, divisor } => count(owner.add(offset.into()), wide).div_ceil(divisor.into()),
                 Self::Behind { pointer, offset, wide } => match *owner.add(pointer.into()).cast::<*const u8>() {
                     target if target.is_null() => 0,

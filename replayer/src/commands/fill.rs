@@ -25,6 +25,9 @@ use vklap_format::{
     trace::{BlockCall, Trace},
 };
 
+/// The arena is emptied when it has less room than this, rather than for every call.
+const ARENA_LOW: usize = 2048;
+
 /// A batch that is ready for a queue.
 #[derive(Default)]
 pub struct Filled {
@@ -88,7 +91,7 @@ struct Filling<'a> {
 impl<'a> Filler<'a> {
     pub fn fill(self, pool: CommandPool, primaries: &[vk::CommandBuffer]) -> Result<Filled> {
         let (device, walk, mut arena, mut buffers) =
-            (self.device, self.recordings.walk(self.trace, primaries), Arena::new(), Vec::new());
+            (self.device, self.recordings.walk(self.trace, primaries), Arena::with_capacity(4 * ARENA_LOW), Vec::new());
         let (entered, buffer, buffer_span, pass, bound, counting_queries, is_fenced) = Default::default();
         let mut filling = Filling {
             with: self,
@@ -106,8 +109,12 @@ impl<'a> Filler<'a> {
         while let Some(step) = filling.walk.step()? {
             match step {
                 Step::Call(call) => {
-                    arena.reset();
-                    filling.call(call, &arena)?;
+                    if arena.chunk_capacity() < ARENA_LOW {
+                        arena.reset();
+                    }
+                    if !filling.pass_through(call, &arena)? {
+                        filling.call(call, &arena)?;
+                    }
                 }
                 Step::Enter(recording) => {
                     filling.enter(recording);
@@ -211,7 +218,35 @@ impl<'a> Filling<'a> {
         }
     }
 
+    /// The short way for nearly all calls of a lap that does not time them. False if the call needs the long way.
     #[inline(always)]
+    fn pass_through(&mut self, call: BlockCall, arena: &Arena) -> Result<bool> {
+        let (command, Filler { device, stamper, translator, inspector, breadcrumb, .. }) =
+            (call.spelling.command(), &mut self.with);
+        let (Some(function), is_action) = (device.plain_function(command), command.info().timed) else {
+            return Ok(false);
+        };
+        // Outside a pass, work may need aligned copies refreshed or its output noted.
+        if stamper.times_calls()
+            || (is_action && self.pass.is_none() && (self.stale != Stale::None || inspector.is_active()))
+        {
+            return Ok(false);
+        }
+        // SAFETY: as in `Device::forward`.
+        let Some(made) =
+            (unsafe { codec::decode_and_call(command, call.payload, arena, translator, self.buffer, function) })
+        else {
+            return Ok(false);
+        };
+        if is_action {
+            breadcrumb.set_action(call.spelling);
+            stamper.count(call.spelling);
+            stamper.next_index();
+        }
+        Ok(made.map(|()| true)?)
+    }
+
+    #[inline(never)]
     fn call(&mut self, call: BlockCall<'a>, arena: &Arena) -> Result {
         use Command::*;
         let command = call.spelling.command();

@@ -11,6 +11,7 @@ use crate::{
 };
 use ash::vk::{self, AttachmentLoadOp as Load, AttachmentStoreOp as Store};
 use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
 use vklap_format::{
     codec::{self, Arena, Decoded, Verbatim, pointers},
     schema::{Command, StructId, args},
@@ -255,8 +256,8 @@ impl Passes {
         if opening.pass == vk::RenderPass::null() {
             return Ok(opening.view_mask.count_ones().max(1));
         }
-        if !self.view_masks.contains_key(&opening.pass) {
-            self.view_masks.insert(opening.pass, view_masks(&mut description(kept, opening.pass, &Arena::new())?));
+        if let Entry::Vacant(unknown) = self.view_masks.entry(opening.pass) {
+            unknown.insert(view_masks(&mut description(kept, opening.pass, &Arena::new())?));
         }
         Ok(self.view_masks[&opening.pass].get(subpass).map_or(1, |mask| mask.count_ones().max(1)))
     }

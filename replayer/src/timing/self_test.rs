@@ -17,8 +17,8 @@ const SIDE: u32 = 256;
 const LIGHTEST: f64 = 300_000.0;
 /// Some software drivers cut loops off at 65,535 rounds.
 const MOST_ROUNDS: u32 = 4000;
-/// A pair reads true if it is within this factor of the draw alone. A tiling device is out by far more.
-const TOLERANCE: f64 = 1.6;
+/// A pair reads true if it is this close to the draw alone: a share of it, and nanoseconds for the pass around it.
+const TOLERANCE: (f64, f64) = (0.02, 10_000.0);
 
 /// The lengths, in nanoseconds, of the pairs of stamps in `ticks`.
 fn durations(device: &Device, ticks: &[Ticks]) -> Vec<f64> {
@@ -70,10 +70,8 @@ pub fn choose_level(device: &Device) -> Result<(Level, String)> {
     }
     ladder.destroy(device, &mut heaps);
     let [in_pass, alone] = least;
-    let reads_true = in_pass
-        .iter()
-        .zip(alone)
-        .all(|(&paired, alone)| paired <= alone * TOLERANCE && alone <= paired * TOLERANCE + LIGHTEST / 4.0);
+    let reads_true =
+        in_pass.iter().zip(alone).all(|(&paired, alone)| (paired - alone).abs() <= alone * TOLERANCE.0 + TOLERANCE.1);
     let (level, verdict) = if reads_true { (Level::Call, "true") } else { (Level::Isolated, "wrong") };
     Ok((level, format!("timestamps inside a render pass read {verdict} on a known ladder of draws")))
 }
