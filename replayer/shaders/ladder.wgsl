@@ -1,10 +1,19 @@
-// A triangle that covers the target. Its instance number is how many rounds of work each pixel gets.
+// Work that takes as long as its number of rounds, as a draw and as a dispatch.
+
+fn stir(seed: u32, rounds: u32) -> u32 {
+    var value = seed;
+    for (var round = 0u; round < rounds; round++) {
+        value = (value ^ (value >> 15u)) * 0x2c1b3c6du + round;
+    }
+    return value;
+}
 
 struct Corner {
     @builtin(position) position: vec4<f32>,
     @location(0) @interpolate(flat) rounds: u32,
 }
 
+// A triangle that covers the target. Its instance number is the rounds.
 @vertex
 fn corner(@builtin(vertex_index) index: u32, @builtin(instance_index) rounds: u32) -> Corner {
     return Corner(vec4(f32(index & 1u) * 4.0 - 1.0, f32(index >> 1u) * 4.0 - 1.0, 0.0, 1.0), rounds);
@@ -12,9 +21,13 @@ fn corner(@builtin(vertex_index) index: u32, @builtin(instance_index) rounds: u3
 
 @fragment
 fn pixel(corner: Corner) -> @location(0) vec4<f32> {
-    var value = u32(corner.position.x) + 256u * u32(corner.position.y);
-    for (var round = 0u; round < corner.rounds; round++) {
-        value = (value ^ (value >> 15u)) * 0x2c1b3c6du + round;
-    }
-    return unpack4x8unorm(value);
+    return unpack4x8unorm(stir(u32(corner.position.x) + 256u * u32(corner.position.y), corner.rounds));
+}
+
+var<immediate> dispatch_rounds: u32;
+@group(0) @binding(0) var<storage, read_write> words: array<u32, 512>;
+
+@compute @workgroup_size(64)
+fn word(@builtin(global_invocation_id) id: vec3<u32>) {
+    words[id.x] = stir(id.x, dispatch_rounds);
 }

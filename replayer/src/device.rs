@@ -12,6 +12,14 @@ use vklap_format::{
     schema::{Args, Command, Function, Scope, Spelling, Ty},
 };
 
+/// A work or state command that reaches the driver just as it was recorded.
+#[derive(Clone, Copy)]
+pub struct Plain {
+    pub function: Function,
+    pub command: Command,
+    pub is_action: bool,
+}
+
 /// It lives as long as the worker process, which ends by [`Device::destroy`] or, after a fault, without cleaning up.
 pub struct Device {
     pub raw: ash::Device,
@@ -22,8 +30,8 @@ pub struct Device {
     pub timeout: Duration,
     /// By command, under whichever spelling the device offers.
     functions: Vec<Option<Function>>,
-    /// The same for the work and state commands that reach the driver just as they were recorded.
-    plain_functions: Vec<Option<Function>>,
+    /// By spelling.
+    plain: Vec<Option<Plain>>,
 }
 
 impl Device {
@@ -53,12 +61,15 @@ impl Device {
             let is_changed = !plan.runs(command) || plan.changes.emulated.contains(&command);
             (command.info().timed || command.info().only_sets_state) && !is_special && !is_changed
         };
-        let plain_functions = Command::ALL
-            .iter()
-            .zip(&functions)
-            .map(|(&command, function)| function.filter(|_| is_plain(command)))
-            .collect();
-        Ok(Self { raw, gpu, plan, instance, timeout, functions, plain_functions })
+        let plain = |command: Command| {
+            functions[command as usize].filter(|_| is_plain(command)).map(|function| Plain {
+                function,
+                command,
+                is_action: command.info().timed,
+            })
+        };
+        let plain = Spelling::all().map(Spelling::command).map(plain).collect();
+        Ok(Self { raw, gpu, plan, instance, timeout, functions, plain })
     }
 
     pub fn handle(&self) -> vk::Device {
@@ -79,8 +90,8 @@ impl Device {
     }
 
     #[inline]
-    pub fn plain_function(&self, command: Command) -> Option<Function> {
-        self.plain_functions[command as usize]
+    pub fn plain(&self, spelling: Spelling) -> Option<Plain> {
+        self.plain[spelling.index()]
     }
 
     /// # Safety

@@ -365,7 +365,9 @@ impl<'a, H: DecodeHooks> Decoder<'a, H> {
                     _ if self.in_output => {}
                     Ty::Struct(id) => (0..count).for_each(|i| self.report(id, first.add(i * size))),
                     ty @ (Ty::Handle(_) | Ty::Enum(_) | Ty::Family) => {
-                        (0..count).for_each(|i| self.translate(ty, first.add(i * size)))
+                        for i in 0..count {
+                            self.translate(ty, first.add(i * size))
+                        }
                     }
                     _ => {}
                 }

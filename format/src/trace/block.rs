@@ -87,7 +87,7 @@ impl<'a> BlockCalls<'a> {
         Self { rest: bytes, commands }
     }
 
-    #[inline]
+    #[inline(always)]
     fn call(&mut self) -> Result<BlockCall<'a>, Malformed> {
         let mut cursor = Cursor(std::mem::take(&mut self.rest));
         let spelling = self.commands.spelling(cursor.u16()?, true)?;
@@ -108,7 +108,7 @@ impl<'a> BlockCalls<'a> {
 impl<'a> Iterator for BlockCalls<'a> {
     type Item = Result<BlockCall<'a>, Malformed>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         (!self.rest.is_empty()).then(|| self.call())
     }

@@ -109,11 +109,10 @@ impl<'a> Filler<'a> {
         while let Some(step) = filling.walk.step()? {
             match step {
                 Step::Call(call) => {
-                    if arena.chunk_capacity() < ARENA_LOW {
-                        arena.reset();
-                    }
-                    if !filling.pass_through(call, &arena)? {
-                        filling.call(call, &arena)?;
+                    arena.reset();
+                    filling.call(call, &arena)?;
+                    if !filling.with.stamper.times_calls() {
+                        filling.pass_through(&mut arena)?;
                     }
                 }
                 Step::Enter(recording) => {
@@ -218,35 +217,32 @@ impl<'a> Filling<'a> {
         }
     }
 
-    /// The short way for nearly all calls of a lap that does not time them. False if the call needs the long way.
-    #[inline(always)]
-    fn pass_through(&mut self, call: BlockCall, arena: &Arena) -> Result<bool> {
-        let (command, Filler { device, stamper, translator, inspector, breadcrumb, .. }) =
-            (call.spelling.command(), &mut self.with);
-        let (Some(function), is_action) = (device.plain_function(command), command.info().timed) else {
-            return Ok(false);
-        };
+    /// The short way for nearly all calls of a lap that does not time them: replays until one needs the long way.
+    #[inline(never)]
+    fn pass_through(&mut self, arena: &mut Arena) -> Result {
+        let Filler { device, stamper, translator, inspector, breadcrumb, .. } = &mut self.with;
         // Outside a pass, work may need aligned copies refreshed or its output noted.
-        if stamper.times_calls()
-            || (is_action && self.pass.is_none() && (self.stale != Stale::None || inspector.is_active()))
-        {
-            return Ok(false);
-        }
-        // SAFETY: as in `Device::forward`.
-        let Some(made) =
-            (unsafe { codec::decode_and_call(command, call.payload, arena, translator, self.buffer, function) })
-        else {
-            return Ok(false);
-        };
-        if is_action {
-            breadcrumb.set_action(call.spelling);
-            stamper.count(call.spelling);
-            stamper.next_index();
-        }
-        Ok(made.map(|()| true)?)
+        let takes_actions = self.pass.is_some() || (self.stale == Stale::None && !inspector.is_active());
+        let buffer = self.buffer;
+        Ok(self.walk.take_while(|spelling, payload| {
+            let Some(plain) = device.plain(spelling).filter(|plain| takes_actions || !plain.is_action) else {
+                return Ok(false);
+            };
+            if arena.chunk_capacity() < ARENA_LOW {
+                arena.reset();
+            }
+            // SAFETY: as in `Device::forward`.
+            let made =
+                unsafe { codec::decode_and_call(plain.command, payload, arena, translator, buffer, plain.function) };
+            if made.is_some() && plain.is_action {
+                breadcrumb.set_action(spelling);
+                stamper.count(spelling);
+                stamper.next_index();
+            }
+            made.transpose().map(|made| made.is_some())
+        })?)
     }
 
-    #[inline(never)]
     fn call(&mut self, call: BlockCall<'a>, arena: &Arena) -> Result {
         use Command::*;
         let command = call.spelling.command();

@@ -11,7 +11,7 @@ use vklap_format::{
     Malformed,
     codec::{self, Arena, Verbatim, pointers},
     limits,
-    schema::{Command, args},
+    schema::{Command, Spelling, args},
     trace::{BlockCall, BlockCalls, BlockHeader, Trace},
 };
 
@@ -106,6 +106,23 @@ impl<'a> Walk<'a> {
                 }
             }
         }
+    }
+
+    /// Moves past the calls of the current command buffer for as long as `take` takes them.
+    #[inline(always)]
+    pub fn take_while(
+        &mut self,
+        mut take: impl FnMut(Spelling, &'a [u8]) -> Result<bool, Malformed>,
+    ) -> Result<(), Malformed> {
+        let (mut taken, mut ahead) = (self.current.calls.clone(), self.current.calls.clone());
+        while self.current.upcoming.is_empty()
+            && let Some(Ok(call)) = ahead.next()
+            && take(call.spelling, call.payload)?
+        {
+            taken = ahead.clone();
+        }
+        self.current.calls = taken;
+        Ok(())
     }
 
     fn enter(&mut self, handle: vk::CommandBuffer) -> Result<Step<'a>> {

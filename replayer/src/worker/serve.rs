@@ -185,7 +185,8 @@ fn work(channel: &mut Channel) -> Result<Reply, Error> {
 
     let mut request = channel.request()?;
     if let Request::ChooseLevel = request {
-        let (level, reason) = self_test::choose_level(&device).map_err(unplaced)?;
+        let has_draws = survey.census.commands().any(|(spelling, _)| spelling.name().starts_with("vkCmdDraw"));
+        let (level, reason) = self_test::choose_level(&device, has_draws).map_err(unplaced)?;
         channel.reply(&Reply::Level(level, reason));
         request = channel.request()?;
     }

@@ -1,84 +1,20 @@
-//! Tests a device's timestamps on a small ladder of draws whose costs are known.
+//! Draws that each cover one small target.
 
-use super::clock::{Ticks, run_stamped};
+use super::{Ladder, shader_module};
 use crate::{
-    adapt::heaps::{Heaps, Intent},
-    commands::{full_barrier, run_once},
+    adapt::heaps::{Block, Heaps, Intent},
+    commands::run_once,
     device::Device,
     fault::Result,
 };
 use ash::vk;
 use gpu_allocator::vulkan::AllocationScheme;
-use vklap_format::{Nanos, results::Level};
 
-const WEIGHTS: [u32; 5] = [16, 1, 8, 2, 4];
 const SIDE: u32 = 256;
-/// The lightest draw is made at least this long, in nanoseconds, so that fixed costs do not decide.
-const LIGHTEST: f64 = 300_000.0;
-/// Some software drivers cut loops off at 65,535 rounds.
-const MOST_ROUNDS: u32 = 4000;
-/// A pair reads true if it is this close to the draw alone: a share of it, and nanoseconds for the pass around it.
-const TOLERANCE: (f64, f64) = (0.02, 10_000.0);
 
-/// The lengths, in nanoseconds, of the pairs of stamps in `ticks`.
-fn durations(device: &Device, ticks: &[Ticks]) -> Vec<f64> {
-    let (bits, period) =
-        (device.family(device.plan.queues.general).timestamp_valid_bits, device.gpu.properties.limits.timestamp_period);
-    ticks.chunks_exact(2).map(|pair| pair[1].since(pair[0], bits) as f64 * f64::from(period)).collect()
-}
-
-fn fenced(device: &Device, buffer: vk::CommandBuffer, stamp: &mut dyn FnMut()) {
-    full_barrier(device, buffer);
-    stamp();
-    full_barrier(device, buffer);
-}
-
-/// The median reading of a pair with nothing in it.
-pub fn floor(device: &Device, level: Level) -> Result<Nanos> {
-    const STAMPS: u32 = 64;
-    if device.family(device.plan.queues.general).timestamp_valid_bits == 0 {
-        return Ok(Nanos(0));
-    }
-    let (ticks, _) = run_stamped(device, STAMPS, |buffer, stamp| {
-        (0..STAMPS).for_each(|_| if level == Level::Isolated { fenced(device, buffer, stamp) } else { stamp() })
-    })?;
-    let mut empty = durations(device, &ticks);
-    empty.sort_by(f64::total_cmp);
-    Ok(Nanos(empty[empty.len() / 2] as u64))
-}
-
-/// The level that gives true times for single calls on this device, and why.
-pub fn choose_level(device: &Device) -> Result<(Level, String)> {
-    let family = device.family(device.plan.queues.general);
-    if !family.queue_flags.contains(vk::QueueFlags::GRAPHICS) || family.timestamp_valid_bits == 0 {
-        return Ok((Level::Isolated, "the device has no graphics queue with timestamps to test".into()));
-    }
-    let mut heaps = Heaps::new(device)?;
-    let ladder = Ladder::new(device, &mut heaps)?;
-    let mut rounds = 4;
-    // The first run also pays for compiling the shaders.
-    ladder.run(device, 1, Level::Isolated)?;
-    while rounds < MOST_ROUNDS && ladder.run(device, rounds, Level::Isolated)?[0] < 16.0 * LIGHTEST {
-        rounds = (rounds * 3).min(MOST_ROUNDS);
-    }
-    // Whatever else the machine is doing only adds time, so the least of a few runs is the truest.
-    let mut least = [[f64::MAX; WEIGHTS.len()]; 2];
-    for _ in 0..3 {
-        for (level, least) in [Level::Call, Level::Isolated].into_iter().zip(&mut least) {
-            least.iter_mut().zip(ladder.run(device, rounds, level)?).for_each(|(least, time)| *least = least.min(time));
-        }
-    }
-    ladder.destroy(device, &mut heaps);
-    let [in_pass, alone] = least;
-    let reads_true =
-        in_pass.iter().zip(alone).all(|(&paired, alone)| (paired - alone).abs() <= alone * TOLERANCE.0 + TOLERANCE.1);
-    let (level, verdict) = if reads_true { (Level::Call, "true") } else { (Level::Isolated, "wrong") };
-    Ok((level, format!("timestamps inside a render pass read {verdict} on a known ladder of draws")))
-}
-
-struct Ladder {
+pub struct Draws {
     image: vk::Image,
-    block: crate::adapt::heaps::Block,
+    block: Block,
     view: vk::ImageView,
     pass: vk::RenderPass,
     framebuffer: vk::Framebuffer,
@@ -89,8 +25,8 @@ struct Ladder {
 const AREA: vk::Rect2D =
     vk::Rect2D { offset: vk::Offset2D { x: 0, y: 0 }, extent: vk::Extent2D { width: SIDE, height: SIDE } };
 
-impl Ladder {
-    fn new(device: &Device, heaps: &mut Heaps) -> Result<Self> {
+impl Draws {
+    pub fn new(device: &Device, heaps: &mut Heaps) -> Result<Self> {
         let (raw, format, samples) = (&device.raw, vk::Format::R8G8B8A8_UNORM, vk::SampleCountFlags::TYPE_1);
         let image = (vk::ImageCreateInfo::default()
             .image_type(vk::ImageType::TYPE_2D)
@@ -151,60 +87,46 @@ impl Ladder {
             Ok(Self { image, block, view: views[0], pass, framebuffer, layout, pipeline })
         }
     }
+}
 
-    /// What each draw reads at `level`.
-    fn run(&self, device: &Device, rounds: u32, level: Level) -> Result<Vec<f64>> {
-        let raw = &device.raw;
+impl Ladder for Draws {
+    fn bind(&self, raw: &ash::Device, buffer: vk::CommandBuffer) {
+        // SAFETY: the buffer is recording.
+        unsafe { raw.cmd_bind_pipeline(buffer, vk::PipelineBindPoint::GRAPHICS, self.pipeline) }
+    }
+
+    fn enclose(&self, raw: &ash::Device, buffer: vk::CommandBuffer, calls: &mut dyn FnMut()) {
         let begin =
             vk::RenderPassBeginInfo::default().render_pass(self.pass).framebuffer(self.framebuffer).render_area(AREA);
         // SAFETY: the objects are alive and fit one another.
-        let (ticks, _) = run_stamped(device, 2 * WEIGHTS.len() as u32, |buffer, stamp| unsafe {
-            let in_pass = |draws: &mut dyn FnMut()| {
-                raw.cmd_begin_render_pass(buffer, &begin, vk::SubpassContents::INLINE);
-                draws();
-                raw.cmd_end_render_pass(buffer);
-            };
-            let draw = |weight: u32| raw.cmd_draw(buffer, 3, 1, 0, weight * rounds);
-            raw.cmd_bind_pipeline(buffer, vk::PipelineBindPoint::GRAPHICS, self.pipeline);
-            if level == Level::Isolated {
-                for weight in WEIGHTS {
-                    fenced(device, buffer, stamp);
-                    in_pass(&mut || draw(weight));
-                    fenced(device, buffer, stamp);
-                }
-            } else {
-                full_barrier(device, buffer);
-                in_pass(&mut || {
-                    for weight in WEIGHTS {
-                        stamp();
-                        draw(weight);
-                        stamp();
-                    }
-                });
-            }
-        })?;
-        Ok(durations(device, &ticks))
+        unsafe {
+            raw.cmd_begin_render_pass(buffer, &begin, vk::SubpassContents::INLINE);
+            calls();
+            raw.cmd_end_render_pass(buffer);
+        }
     }
 
-    fn destroy(self, device: &Device, heaps: &mut Heaps) {
+    fn call(&self, raw: &ash::Device, buffer: vk::CommandBuffer, rounds: u32) {
+        // SAFETY: the pipeline is bound and its pass is open.
+        unsafe { raw.cmd_draw(buffer, 3, 1, 0, rounds) }
+    }
+
+    fn destroy(self: Box<Self>, raw: &ash::Device, heaps: &mut Heaps) {
         // SAFETY: every run has been waited for.
         unsafe {
-            device.raw.destroy_pipeline(self.pipeline, None);
-            device.raw.destroy_pipeline_layout(self.layout, None);
-            device.raw.destroy_framebuffer(self.framebuffer, None);
-            device.raw.destroy_render_pass(self.pass, None);
-            device.raw.destroy_image_view(self.view, None);
-            device.raw.destroy_image(self.image, None);
+            raw.destroy_pipeline(self.pipeline, None);
+            raw.destroy_pipeline_layout(self.layout, None);
+            raw.destroy_framebuffer(self.framebuffer, None);
+            raw.destroy_render_pass(self.pass, None);
+            raw.destroy_image_view(self.view, None);
+            raw.destroy_image(self.image, None);
         }
         heaps.free(self.block);
     }
 }
 
 fn create_pipeline(raw: &ash::Device, pass: vk::RenderPass, layout: vk::PipelineLayout) -> Result<vk::Pipeline> {
-    let code = include_bytes!(concat!(env!("OUT_DIR"), "/ladder.spv"));
-    let code: Vec<u32> = code.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
-    // SAFETY: the code is valid SPIR-V 1.0.
-    let module = unsafe { raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&code), None) }?;
+    let module = shader_module(raw)?;
     let stages = [(vk::ShaderStageFlags::VERTEX, c"corner"), (vk::ShaderStageFlags::FRAGMENT, c"pixel")]
         .map(|(stage, name)| vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module).name(name));
     let (viewports, scissors) =
