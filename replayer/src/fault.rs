@@ -19,6 +19,8 @@ pub enum ErrorKind {
     Verify,
     /// A file cannot be written.
     Output,
+    /// The user asked it to stop, by this signal.
+    Interrupted(u8),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]

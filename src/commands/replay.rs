@@ -110,6 +110,7 @@ impl From<vklap_replayer::Error> for Failure {
             ErrorKind::Replay => Exit::Replay,
             ErrorKind::Verify => Exit::Verify,
             ErrorKind::Output => Exit::Output,
+            ErrorKind::Interrupted(signal) => Exit::Program(128 + signal),
         };
         Self::new(exit, error)
     }

@@ -135,3 +135,21 @@ fn the_demo_reports_its_labelled_scene() {
     lab.vklap("demo --laps 1 --warmup 0 --frames 1-5").succeeds().says("vklap-demo/index.html");
     assert!(lab.read("vklap-demo/report.svg").contains("water"));
 }
+
+#[test]
+fn an_interrupted_replay_keeps_its_laps_and_leaves_no_stray_file() {
+    let lab = ladder();
+    // The staged results grow past their opening once laps are measured.
+    let script = r#""$0" replay t.vklap -o t.laps --timing frame --warmup 0 --laps 1000000 &
+        until find . -name '.vklap-*' -size +40k | grep -q .; do sleep 0.05; done; kill $!; wait $!"#;
+    lab.command("sh").args(["-c", script, crate::harness::VKLAP]).exits(143).says("interrupted");
+    let results = Results::read(&lab.path("t.laps")).unwrap();
+    assert!(!results.complete && !results.laps.is_empty());
+    assert!(
+        fs::read_dir(lab.path(".")).unwrap().all(|entry| !entry
+            .unwrap()
+            .file_name()
+            .to_string_lossy()
+            .starts_with(".vklap-"))
+    );
+}

@@ -18,13 +18,15 @@ pub fn acquire(uuid: [u8; 16], waiting: impl FnOnce()) -> io::Result<File> {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => File::open(&path)?,
         Err(error) => return Err(error),
     };
-    match file.try_lock() {
-        Ok(()) => {}
-        Err(TryLockError::Error(error)) => return Err(error),
-        Err(TryLockError::WouldBlock) => {
-            waiting();
-            file.lock()?;
+    let mut waiting = Some(waiting);
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::Error(error)) => return Err(error),
+            Err(TryLockError::WouldBlock) => waiting.take().into_iter().for_each(|waiting| waiting()),
         }
+        // A blocking lock would carry on through Ctrl-C.
+        super::interrupt::check().map_err(|_| io::ErrorKind::Interrupted)?;
+        std::thread::sleep(std::time::Duration::from_millis(50));
     }
-    Ok(file)
 }

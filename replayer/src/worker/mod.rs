@@ -5,9 +5,11 @@
 //! - `process`: one worker, as the supervisor sees it.
 //! - `serve`: the worker's side.
 //! - `breadcrumb`: what a worker was doing, readable after its death.
+//! - `interrupt`: Ctrl-C, which ends a replay as a failure does.
 //! - `lock`: one timing job on a device at a time.
 
 mod breadcrumb;
+mod interrupt;
 mod lock;
 mod process;
 mod serve;

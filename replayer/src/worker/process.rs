@@ -1,6 +1,6 @@
 //! One worker process. Its standard input is a socket that carries a line of JSON each way for each step.
 
-use super::{Breadcrumb, Job, Reply, Request};
+use super::{Breadcrumb, Job, Reply, Request, interrupt};
 use crate::fault::{Error, ErrorKind};
 use std::{
     io::{self, BufRead, BufReader, Write},
@@ -58,6 +58,7 @@ impl Worker {
                 Err(error) if matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut) => {}
                 _ => break,
             }
+            interrupt::check()?;
             progress(self.breadcrumb.progress());
             if std::mem::replace(&mut beats, self.breadcrumb.beats()) != beats {
                 last_beat = Instant::now();
@@ -67,6 +68,7 @@ impl Worker {
                 );
             }
         }
+        interrupt::check()?;
         match serde_json::from_slice(&line) {
             Ok(Reply::Failed(error)) => Err(error),
             Ok(reply) => Ok(reply),

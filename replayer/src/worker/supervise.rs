@@ -1,6 +1,6 @@
 //! Runs the laps of all jobs in turn, and sees that each results file is whole or says why it is not.
 
-use super::{Job, Opened, Reply, Request, Settings, lock, process::Worker};
+use super::{Job, Opened, Reply, Request, Settings, interrupt, lock, process::Worker};
 use crate::{
     fault::{Error, ErrorKind},
     timing::{LapPlan, Purpose},
@@ -93,6 +93,7 @@ pub fn replay(
     mut report: impl FnMut(Event),
 ) -> Result<Vec<Replayed>, Error> {
     jobs.iter().try_for_each(|job| Trace::open(&job.trace).map(drop))?;
+    let _catching = interrupt::Catching::start();
     let mut all = Vec::new();
     for job in jobs {
         let staged = Staged::new(&job.output).map_err(|error| Error::unwritable(&job.output, error))?;
@@ -179,6 +180,7 @@ fn run(all: &mut [Running], settings: &Settings, report: &mut impl FnMut(Event))
     for (uuid, name) in devices {
         match lock::acquire(uuid, || report(Event::WaitingFor(name.clone()))) {
             Ok(lock) => locks.push(lock),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => interrupt::check()?,
             Err(error) => report(Event::Warning(format!(
                 "{name} cannot be locked against other replays: {error}. Set VKLAP_LOCK_DIR."
             ))),
@@ -226,7 +228,7 @@ fn run(all: &mut [Running], settings: &Settings, report: &mut impl FnMut(Event))
             }
             Ok(_) => {}
             // Every time has been measured by now, and is not lost over an extra that the program never asked for.
-            Err(error) if plan.purpose == Purpose::Count && !settings.validate => {
+            Err(error) if plan.purpose == Purpose::Count && error.kind == ErrorKind::Replay && !settings.validate => {
                 running.worker.stop();
                 running.has_ended = true;
                 let finished = ResultsWriter::reopen(&running.staged.0).and_then(ResultsWriter::finish);
