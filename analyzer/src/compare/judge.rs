@@ -88,8 +88,11 @@ impl Judge {
             true => Design::Alternated,
             false => Design::Separate { persistent, drift: drift(&base.device)[part].max(drift(&new.device)[part]) },
         };
+        // What a pair costs depends on where its queries lie in memory, which stays the same in all laps of a replay. Half or
+        // more of an isolated floor is barriers, which do not vary so.
         let grain = |run: &vklap_format::results::Run| {
-            (run.method.floor.0 as f64 / 2.0).max(run.device.timestamp_period.into())
+            let share = if run.method.levels.contains(&vklap_format::results::Level::Isolated) { 0.5 } else { 1.0 };
+            (run.method.floor.0 as f64 * share).max(run.device.timestamp_period.into())
         };
         let mut judge = Self {
             threshold,
