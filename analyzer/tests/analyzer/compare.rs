@@ -209,3 +209,15 @@ fn a_machine_that_stalls_most_executions_hides_no_slowdown() {
     };
     assert_eq!(regressions(&Comparison::new(&run(1.0), &run(1.5), 5.0)), [("step-4", Kind::Call, 50)]);
 }
+
+#[test]
+fn a_steady_shift_within_the_timestamp_floor_is_no_regression() {
+    let ladder = Recipe::ladder(20, 10);
+    let verdict = |shift: u64| {
+        let run = |side, shift: u64| {
+            Machine::new(1, 0.0001).run(side, &ladder, |at| (5000 + if at.call == 1 { shift } else { 0 }) as f64)
+        };
+        Comparison::new(&run(0, 0), &run(1, shift), 1.0).verdict
+    };
+    assert_eq!([verdict(FLOOR * 2 / 3), verdict(FLOOR * 2)], [Verdict::Unchanged, Verdict::Regressed]);
+}

@@ -185,7 +185,9 @@ impl Engine {
             // The rest of an incomplete trace is part of a frame that never ended.
             while self.trace.is_complete() || self.frames.ended() < self.survey.census.frames() {
                 let Some(record) = records.read().map_err(Error::from)? else { break };
-                self.timing.note_cpu_times(&self.trace, &record, self.frames.current())?;
+                let is_wait = matches!(record, Record::Call(call) if call.header.spelling.name().contains("Wait"));
+                let frame = if is_wait { self.awaited_frame() } else { self.frame() };
+                self.timing.note_cpu_times(&self.trace, &record, frame)?;
                 arena.reset();
                 self.replay(record, &arena)?;
                 self.breadcrumb.set_progress(records.progress());
