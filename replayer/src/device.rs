@@ -1,7 +1,7 @@
 //! The one device that a replay runs on.
 
 use crate::{
-    fault::{Fault, Result},
+    error::{Fault, Result},
     gpu::{Gpu, Instance},
     plan::Plan,
 };

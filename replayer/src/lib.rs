@@ -16,7 +16,7 @@ mod adapt;
 mod commands;
 mod device;
 mod engine;
-mod fault;
+mod error;
 pub mod gpu;
 pub mod plan;
 mod spirv;
@@ -25,5 +25,5 @@ mod timing;
 mod verify;
 mod worker;
 
-pub use fault::{Error, ErrorKind};
+pub use error::{Error, ErrorKind};
 pub use worker::{Event, Job, Replayed, Settings, replay, serve};

@@ -9,7 +9,7 @@ use super::{
     heaps::{Block, Heaps, Intent},
     pitch::Pitches,
 };
-use crate::fault::{Fault, Result};
+use crate::error::{Fault, Result};
 use ash::vk;
 use gpu_allocator::vulkan::AllocationScheme;
 use rangemap::RangeMap;

@@ -2,7 +2,7 @@
 
 use crate::{
     device::Device,
-    fault::{Fault, Result, unknown},
+    error::{Fault, Result, unknown},
 };
 use ash::vk;
 use rustc_hash::FxHashMap;

@@ -2,7 +2,7 @@
 
 use crate::{
     device::Device,
-    fault::{Fault, Result},
+    error::{Fault, Result},
 };
 use ash::vk::{self, MemoryPropertyFlags as Flags};
 use gpu_allocator::{

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     device::Device,
-    fault::{Fault, Result, unknown},
+    error::{Fault, Result, unknown},
 };
 use ash::vk::{self, MemoryPropertyFlags as Flags};
 use gpu_allocator::vulkan::AllocationScheme;

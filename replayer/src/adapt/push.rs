@@ -1,9 +1,9 @@
 //! Pushed descriptors, however they were recorded. A device without them gets a fresh set for each push.
 
-use super::older::bind_points;
+use super::fallback_commands::bind_points;
 use crate::{
     device::Device,
-    fault::{Result, unknown},
+    error::{Result, unknown},
 };
 use ash::vk::{self, DescriptorType as Type};
 use rustc_hash::FxHashMap;

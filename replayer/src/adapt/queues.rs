@@ -7,7 +7,7 @@ use super::semaphores::{Operation, Semaphores};
 use crate::{
     commands::{CommandPools, Filled},
     device::Device,
-    fault::{Fault, Result},
+    error::{Fault, Result},
     survey::Survey,
     timing::{Labels, Timing},
 };

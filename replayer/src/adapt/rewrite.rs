@@ -1,7 +1,7 @@
 //! The plan's changes that concern one struct at a time. None happens on the device that recorded the trace.
 
 use super::memory::Memory;
-use crate::{device::Device, fault::Result, plan::Plan, spirv, survey::ImageKind};
+use crate::{device::Device, error::Result, plan::Plan, spirv, survey::ImageKind};
 use ash::vk;
 use vklap_format::{
     codec::{
@@ -73,11 +73,11 @@ pub unsafe fn structure(plan: &Plan, id: StructId, at: *mut u8) {
             }
             StructId::CmdBindDescriptorSetsArgs => {
                 let bind = &*at.cast::<args::CmdBindDescriptorSets>();
-                plan.changes.spreads.move_dynamic(slice_mut(bind.p_dynamic_offsets, bind.dynamic_offset_count));
+                plan.changes.aligned_copies.move_dynamic(slice_mut(bind.p_dynamic_offsets, bind.dynamic_offset_count));
             }
             StructId::BindDescriptorSetsInfo => {
                 let bind = &*at.cast::<vk::BindDescriptorSetsInfoKHR>();
-                plan.changes.spreads.move_dynamic(slice_mut(bind.p_dynamic_offsets, bind.dynamic_offset_count));
+                plan.changes.aligned_copies.move_dynamic(slice_mut(bind.p_dynamic_offsets, bind.dynamic_offset_count));
             }
             _ => {}
         }

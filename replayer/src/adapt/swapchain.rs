@@ -3,7 +3,7 @@
 use super::{queues::Batch, semaphores::Operation};
 use crate::{
     engine::{Call, Engine},
-    fault::{Result, unknown},
+    error::{Result, unknown},
 };
 use ash::vk::{self, Handle};
 use vklap_format::{

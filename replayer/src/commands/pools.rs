@@ -1,6 +1,6 @@
 //! Real command buffers: a pool for each batch, reused when the batch has finished.
 
-use crate::{adapt::push::PushedSets, device::Device, fault::Result};
+use crate::{adapt::push::PushedSets, device::Device, error::Result};
 use ash::vk;
 use std::{ops::Range, time::Instant};
 

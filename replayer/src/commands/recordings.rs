@@ -2,7 +2,7 @@
 
 use crate::{
     engine::handles::HandleMap,
-    fault::{Result, unknown},
+    error::{Result, unknown},
 };
 use ash::vk;
 use rustc_hash::FxHashMap;

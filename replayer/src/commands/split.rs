@@ -7,7 +7,7 @@ use super::recordings::{Step, Walk};
 use crate::{
     device::Device,
     engine::Kept,
-    fault::{Result, unknown},
+    error::{Result, unknown},
 };
 use ash::vk::{self, AttachmentLoadOp as Load, AttachmentStoreOp as Store};
 use rustc_hash::FxHashMap;

@@ -7,7 +7,7 @@ use super::{
     Call, Engine,
     objects::{create_info, destroy, outputs},
 };
-use crate::{adapt::rewrite, device::Device, fault::Result};
+use crate::{adapt::rewrite, device::Device, error::Result};
 use ash::vk::{self, Handle};
 use rustc_hash::FxHashMap;
 use std::time::Instant;

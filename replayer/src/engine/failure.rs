@@ -1,7 +1,7 @@
 //! Says where a lap stopped.
 
 use super::Engine;
-use crate::fault::{Error, ErrorKind, Fault};
+use crate::error::{Error, ErrorKind, Fault};
 use ash::vk;
 use vklap_format::trace::Records;
 

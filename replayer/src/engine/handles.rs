@@ -1,7 +1,7 @@
 //! From recorded handles to this lap's. An object that the replayer only pretends to have, such as a fence, gets a
 //! made-up handle, so that every table elsewhere is keyed by handles that are unique while their object lives.
 
-use crate::adapt::spread::LiveSpreads;
+use crate::adapt::aligned_copies::LiveAlignedCopies;
 use ash::vk::{self, Handle};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -14,7 +14,7 @@ pub struct Handles {
     pub recorded_device: vk::Device,
     /// The `VkMemoryPropertyFlags` of its memory types.
     pub physical: vklap_format::trace::PhysicalDevice,
-    pub spreads: LiveSpreads,
+    pub aligned_copies: LiveAlignedCopies,
     /// By kind. A command buffer keeps the pipeline layouts as they were when it ended, since those may go first.
     maps: Vec<Rc<HandleMap>>,
     /// A driver may return one value for several identical objects. These count the extra ones.
@@ -28,7 +28,7 @@ impl Handles {
         Self {
             recorded_device,
             physical,
-            spreads: LiveSpreads::default(),
+            aligned_copies: LiveAlignedCopies::default(),
             maps,
             twins: FxHashMap::default(),
             names: FxHashMap::default(),

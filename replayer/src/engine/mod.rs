@@ -24,7 +24,7 @@ use crate::{
     },
     commands::{CommandPools, Passes, Recordings},
     device::Device,
-    fault::{Error, Result, unknown},
+    error::{Error, Result, unknown},
     survey::Survey,
     timing::{LapPlan, Timing},
     verify::Inspector,

@@ -2,9 +2,9 @@
 
 use super::{Call, Engine};
 use crate::{
-    adapt::{heaps::Block, rewrite, spread},
+    adapt::{aligned_copies, heaps::Block, rewrite},
     device::Device,
-    fault::{Result, unknown},
+    error::{Result, unknown},
     survey::BufferKey,
 };
 use ash::vk::{self, Handle};
@@ -129,7 +129,7 @@ impl Engine {
                 HandleKind::Buffer => {
                     let info = create_info::<vk::BufferCreateInfo>(decoded)?;
                     info.flags &= !vk::BufferCreateFlags::DEVICE_ADDRESS_CAPTURE_REPLAY;
-                    spread::prepare(&self.device, BufferKey::of(recorded, info), info);
+                    aligned_copies::prepare(&self.device, BufferKey::of(recorded, info), info);
                 }
                 HandleKind::ImageView => rewrite::view_usage(&self.device.plan, &self.memory, create_info(decoded)?),
                 HandleKind::Image => {
@@ -147,7 +147,7 @@ impl Engine {
                 HandleKind::Buffer => {
                     let (buffer, info) = (Handle::from_raw(live), create_info(decoded)?);
                     self.memory.add_buffer(buffer, info);
-                    let spreads = &mut self.lap.devices[call.owner].spreads;
+                    let spreads = &mut self.lap.devices[call.owner].aligned_copies;
                     spreads.add(&self.device, &mut self.memory, BufferKey::of(recorded, info), buffer, info)?;
                 }
                 HandleKind::Image => self.memory.add_image(Handle::from_raw(live), create_info(decoded)?),
@@ -196,7 +196,7 @@ impl Engine {
             HandleKind::Buffer => {
                 self.memory.buffers.remove(&Handle::from_raw(live));
                 self.lap.addresses.remove(Handle::from_raw(live));
-                if let Some((buffer, block)) = self.lap.devices[owner].spreads.remove(Handle::from_raw(live)) {
+                if let Some((buffer, block)) = self.lap.devices[owner].aligned_copies.remove(Handle::from_raw(live)) {
                     objects.push(buffer.as_raw());
                     blocks.push(block);
                 }

@@ -1,7 +1,7 @@
 //! The calls that allocate and bind memory, fill descriptor sets, and copy images on the host.
 
 use super::{Call, Engine, objects::create_info};
-use crate::fault::{Result, unknown};
+use crate::error::{Result, unknown};
 use ash::vk::{self, Handle};
 use vklap_format::{
     codec::pointers,

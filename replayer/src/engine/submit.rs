@@ -7,7 +7,7 @@ use crate::{
         semaphores::Operation,
     },
     commands::{Filled, Filler},
-    fault::{Result, unknown},
+    error::{Result, unknown},
 };
 use ash::vk::{self, Handle};
 use std::time::Instant;

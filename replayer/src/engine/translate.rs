@@ -50,7 +50,7 @@ impl<'a> Translator<'a> {
         // SAFETY: `at` is a whole, writable `id`.
         unsafe {
             rewrite::structure(&self.device.plan, id, at);
-            self.handles.spreads.redirect(&self.device.plan.changes.spreads, id, at);
+            self.handles.aligned_copies.redirect(&self.device.plan.changes.aligned_copies, id, at);
             chains::strip(&self.device.plan, id, at);
             families.translate(id, at, self.running_family);
             self.addresses.relocate_arguments(id, at);

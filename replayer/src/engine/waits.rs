@@ -4,7 +4,7 @@ use super::{Call, Engine, objects::create_info};
 use crate::{
     adapt::{queues::Ticket, semaphores::Operation},
     device::Device,
-    fault::{Fault, Result},
+    error::{Fault, Result},
 };
 use ash::vk;
 use std::time::{Duration, Instant};

@@ -1,6 +1,6 @@
 //! The extensions and features that the replay's device is created with.
 
-use super::{QueuePlan, standing};
+use super::{QueuePlan, built_in};
 use crate::gpu::{Abilities, ApiVersion, Feature, Gpu, Instance, StructChain};
 use ash::{prelude::VkResult, vk};
 use std::{
@@ -61,7 +61,7 @@ impl<'a> Enabler<'a> {
             return true;
         }
         let Some(extension) = Extension::named(name) else { return false };
-        if extension.hidden.is_some() || !self.gpu.offers(name) || standing::replaces(name) {
+        if extension.hidden.is_some() || !self.gpu.offers(name) || built_in::replaces(name) {
             return false;
         }
         let before = self.enabled.clone();
@@ -119,7 +119,7 @@ impl<'a> Enabler<'a> {
         }
         let Some(holder) = self.abilities.holder(feature) else { return false };
         let mut prerequisites = PREREQUISITES.iter().filter(|pair| pair.0 == feature.0);
-        let usable = !standing::replaces_feature(feature)
+        let usable = !built_in::replaces_feature(feature)
             && self.any(holder.info().providers)
             && prerequisites.all(|pair| self.feature(Feature(pair.1)));
         if usable {

@@ -1,7 +1,7 @@
 //! Formats and images: what the device can make, wider depth formats, and usages that were only asked for.
 
 use super::judge::Judge;
-use crate::survey::{ImageKind, ImageUse, Need, Site, Tiling, Uses};
+use crate::survey::{CallPlace, ImageKind, ImageUse, Need, Tiling, Uses};
 use ash::vk::{self, Format, FormatFeatureFlags as Features, ImageUsageFlags as Usage};
 use vklap_format::schema::EnumId;
 
@@ -47,7 +47,7 @@ impl Judge<'_> {
         }
     }
 
-    pub(super) fn format(&mut self, format: Format, tiling: Tiling, features: Features, site: Site) {
+    pub(super) fn format(&mut self, format: Format, tiling: Tiling, features: Features, site: CallPlace) {
         let has = self.features(format, tiling);
         let missing = features & !has;
         // Programs get away with asking too much of a format, and so does a replay on the same driver.
@@ -81,7 +81,7 @@ impl Judge<'_> {
     }
 
     /// Texels in a buffer have the layout of the recorded format.
-    pub(super) fn depth_bytes(&mut self, format: Format, site: Site) {
+    pub(super) fn depth_bytes(&mut self, format: Format, site: CallPlace) {
         if self.live(format).is_some_and(|live| live != format) {
             self.lack(site, name(format), " for a copy between depth and a buffer");
         }

@@ -4,13 +4,13 @@
 //! what the recording device promised can be the reason for a refusal.
 
 use super::{
-    Changes,
+    Changes, built_in,
     enabled::{Enabler, IMPLIED},
-    rules, standing,
+    rules,
 };
 use crate::{
     gpu::{Abilities, ApiVersion, Feature, Gpu, Instance},
-    survey::{Limit, Need, Site, Survey, Uses},
+    survey::{CallPlace, Limit, Need, Survey, Uses},
 };
 use spirv::Capability;
 use std::collections::{BTreeMap, BTreeSet};
@@ -34,7 +34,7 @@ pub(super) struct Judge<'a> {
     /// Whether to count as missing what the recording device lacked too.
     is_strict: bool,
     /// Each with its name and detail.
-    pub lacks: Vec<(Site, String, String)>,
+    pub lacks: Vec<(CallPlace, String, String)>,
     /// By topic and opening words, the things that each adjustment lists.
     notes: BTreeMap<(&'static str, &'static str), BTreeSet<String>>,
 }
@@ -78,7 +78,7 @@ impl<'a> Judge<'a> {
         self.notes.entry((topic, opening)).or_default().insert(item.to_string());
     }
 
-    pub fn lack(&mut self, site: Site, name: impl ToString, detail: impl ToString) {
+    pub fn lack(&mut self, site: CallPlace, name: impl ToString, detail: impl ToString) {
         self.lacks.push((site, name.to_string(), detail.to_string()));
     }
 
@@ -132,7 +132,7 @@ impl<'a> Judge<'a> {
     /// A command, a struct or a value: its extension, and then its feature.
     pub fn item(&mut self, name: &str, providers: &[&str]) -> Met {
         let listed = rules::listed_feature(name);
-        if rules::needs_nothing(name) || (listed.is_none() && providers.iter().any(|name| standing::replaces(name))) {
+        if rules::needs_nothing(name) || (listed.is_none() && providers.iter().any(|name| built_in::replaces(name))) {
             return Ok(());
         }
         // Shader objects bring the commands of every dynamic state with them.
@@ -254,7 +254,7 @@ impl<'a> Judge<'a> {
         self.spirv(SPIRV_CAPABILITIES.iter().find(|need| need.name.parse() == Ok(capability)))
     }
 
-    fn need(&mut self, need: &Need, site: Site) -> Met {
+    fn need(&mut self, need: &Need, site: CallPlace) -> Met {
         const TRIMMED: &str = "Taken out of shaders that declare them and do not use them";
         match *need {
             Need::Command(command) => self.command(command)?,
@@ -384,7 +384,7 @@ impl<'a> Judge<'a> {
 
     pub fn adjustments(&mut self) -> Vec<Adjustment> {
         let survey = self.survey;
-        for name in survey.extensions.iter().filter(|name| !standing::replaces(name)) {
+        for name in survey.extensions.iter().filter(|name| !built_in::replaces(name)) {
             let mut promotions =
                 std::iter::successors(Some(name.as_str()), |&name| Extension::named(name)?.promoted_to);
             match promotions.find(|name| self.enabler.enabled.provides(name)) {
@@ -399,7 +399,7 @@ impl<'a> Judge<'a> {
                 ),
             }
         }
-        for &feature in survey.features.iter().filter(|&&feature| standing::passes_on(feature)) {
+        for &feature in survey.features.iter().filter(|&&feature| built_in::passes_on(feature)) {
             let opening = match self.enabler.enabled.has(feature) {
                 true => continue,
                 false if rules::is_unseen(feature) => {

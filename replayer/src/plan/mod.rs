@@ -3,9 +3,10 @@
 //! - `judge`, `rules`: each need met, worked around or refused.
 //! - `formats`, `offsets`, `queues`: the subjects that are judged as a whole.
 //! - `enabled`: the device's extensions and features.
-//! - `standing`: what every replay does without the driver.
+//! - `built_in`: what every replay does without the driver.
 //! - `refusal`: saying what is missing.
 
+mod built_in;
 mod enabled;
 mod formats;
 mod judge;
@@ -13,9 +14,8 @@ mod offsets;
 mod queues;
 mod refusal;
 mod rules;
-mod standing;
 
-pub(crate) use offsets::Spreads;
+pub(crate) use offsets::AlignedCopies;
 pub use queues::QueuePlan;
 pub use refusal::{Lack, Refusal};
 
@@ -58,7 +58,7 @@ pub(crate) struct Changes {
     pub makes_modules: bool,
     /// The survey's idle shaders and pipelines are not created.
     pub skips_idle: bool,
-    pub spreads: Spreads,
+    pub aligned_copies: AlignedCopies,
 }
 
 impl Changes {
@@ -71,7 +71,7 @@ impl Changes {
 
     /// Whether decoding has anything to change in a call's plain arguments.
     pub fn touches_arguments(&self) -> bool {
-        !self.values.is_empty() || !self.spreads.buffers.is_empty()
+        !self.values.is_empty() || !self.aligned_copies.buffers.is_empty()
     }
 
     pub fn value(&self, id: EnumId, recorded: i64) -> i64 {
@@ -127,7 +127,7 @@ impl Plan {
             pipeline_statistics: device.feature(Feature("pipelineStatisticsQuery")),
             buffer_device_address: device.enabled.has(Feature("bufferDeviceAddress")),
         };
-        let adjustments = standing::adjustments(survey, gpu).into_iter().chain(judge.adjustments()).collect();
+        let adjustments = built_in::adjustments(survey, gpu).into_iter().chain(judge.adjustments()).collect();
         let Judge { enabler, changes, skipped, .. } = judge;
         let enabled = enabler.enabled;
         let kept = StructId::ALL.iter().map(|&id| rules::is_usable(&enabled, id)).collect();

@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 /// Dynamic offsets have 32 bits, and every device can allocate this much.
 const LARGEST_SPREAD: u64 = 1 << 30;
 
-pub struct Spread {
+pub struct AlignedCopy {
     /// How far each copy is moved down.
     pub shifts: BTreeSet<u64>,
     /// Between one copy and the next.
@@ -22,8 +22,8 @@ pub struct Spread {
 }
 
 #[derive(Default)]
-pub struct Spreads {
-    pub buffers: FxHashMap<BufferKey, Spread>,
+pub struct AlignedCopies {
+    pub buffers: FxHashMap<BufferKey, AlignedCopy>,
     pub uniform_alignment: u64,
     pub texel_alignment: u64,
     /// Every shift is a multiple of this.
@@ -32,13 +32,13 @@ pub struct Spreads {
     dynamic_stride: u64,
 }
 
-impl Spreads {
+impl AlignedCopies {
     /// Where the copy with this shift starts.
     pub fn start(&self, stride: u64, shift: u64) -> u64 {
         shift / self.step * stride
     }
 
-    pub fn size(&self, spread: &Spread) -> u64 {
+    pub fn size(&self, spread: &AlignedCopy) -> u64 {
         self.start(spread.stride, spread.shifts.last().copied().unwrap_or(0)).saturating_add(spread.stride)
     }
 
@@ -64,7 +64,8 @@ impl Judge<'_> {
         let limits = &self.gpu.properties.limits;
         let (uniform, texel) =
             (limits.min_uniform_buffer_offset_alignment.max(1), limits.min_texel_buffer_offset_alignment.max(1));
-        let mut spreads = Spreads { uniform_alignment: uniform, texel_alignment: texel, ..Spreads::default() };
+        let mut spreads =
+            AlignedCopies { uniform_alignment: uniform, texel_alignment: texel, ..AlignedCopies::default() };
         let (mut remainders, mut dynamic) = (256u64, Vec::new());
         for (&key, odd) in &self.survey.odd_offsets {
             let of_uniform =
@@ -77,7 +78,7 @@ impl Judge<'_> {
             let stride = key.size.min(LARGEST_SPREAD).next_multiple_of(uniform.max(texel));
             // A dynamic descriptor points into the spread even while its offset is aligned.
             let shifts = parts.iter().map(|pair| pair[0] + pair[1]).chain([0]).collect();
-            spreads.buffers.insert(key, Spread { shifts, stride, written: odd.written });
+            spreads.buffers.insert(key, AlignedCopy { shifts, stride, written: odd.written });
             if parts.iter().any(|pair| pair[1] != 0) {
                 spreads.dynamic_stride = spreads.dynamic_stride.max(stride);
                 dynamic.push(key);
@@ -115,7 +116,7 @@ impl Judge<'_> {
                 self.note("offsets", opening, format!("{name} is {alignment}"));
             }
         }
-        self.changes.spreads = spreads;
+        self.changes.aligned_copies = spreads;
     }
 }
 
@@ -126,13 +127,14 @@ mod tests {
     #[test]
     fn dynamic_offsets_stay_where_no_buffer_is_spread_for_them() {
         let mut offsets = [16, 80];
-        Spreads { uniform_alignment: 64, step: 256, ..Spreads::default() }.move_dynamic(&mut offsets);
+        AlignedCopies { uniform_alignment: 64, step: 256, ..AlignedCopies::default() }.move_dynamic(&mut offsets);
         assert_eq!(offsets, [16, 80]);
     }
 
     #[test]
     fn an_offset_and_a_dynamic_offset_still_reach_the_same_byte() {
-        let spreads = Spreads { uniform_alignment: 256, step: 16, dynamic_stride: 4096, ..Spreads::default() };
+        let spreads =
+            AlignedCopies { uniform_alignment: 256, step: 16, dynamic_stride: 4096, ..AlignedCopies::default() };
         for (own, added) in (0..1024).step_by(16).flat_map(|own| (0..1024).step_by(48).map(move |added| (own, added))) {
             let mut dynamic = [added as u32];
             spreads.move_dynamic(&mut dynamic);

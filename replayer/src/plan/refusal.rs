@@ -2,7 +2,7 @@
 
 use crate::{
     gpu::Gpu,
-    survey::{Site, Survey},
+    survey::{CallPlace, Survey},
 };
 use std::fmt;
 
@@ -27,7 +27,7 @@ pub struct Refusal {
 }
 
 impl Refusal {
-    pub(super) fn new(survey: &Survey, gpu: &Gpu, mut found: Vec<(Site, String, String)>) -> Self {
+    pub(super) fn new(survey: &Survey, gpu: &Gpu, mut found: Vec<(CallPlace, String, String)>) -> Self {
         found.sort();
         let mut lacks = Vec::<Lack>::new();
         for (site, name, detail) in found {

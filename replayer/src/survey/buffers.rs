@@ -1,7 +1,7 @@
 //! Buffers, their texel views, and the offsets in them that some devices forbid.
 
 use super::{
-    Need, Site, Tiling,
+    CallPlace, Need, Tiling,
     scan::{Key, Scanner, view},
 };
 use ash::vk::{self, BufferUsageFlags as Usage, FormatFeatureFlags as Features};
@@ -31,7 +31,7 @@ impl BufferKey {
 /// The offsets, modulo 256, at which shaders read a buffer through descriptors that cannot write.
 #[derive(Clone, Debug)]
 pub struct OddOffsets {
-    pub site: Site,
+    pub site: CallPlace,
     /// The descriptor's own, and the dynamic one.
     pub uniform: BTreeSet<(u8, u8)>,
     pub texel: BTreeSet<u8>,

@@ -1,7 +1,7 @@
 //! What recorded devices enabled, what their queue families are used for, and which memory the host touches.
 
 use super::{
-    RecordedQueue, Site,
+    CallPlace, RecordedQueue,
     scan::{Key, Scanner, view},
 };
 use crate::gpu::{Abilities, Feature};
@@ -21,7 +21,7 @@ pub struct FamilyUse {
     pub flags: QueueFlags,
     pub queues: u32,
     /// The first command that needs a graphics queue.
-    pub draws: Option<Site>,
+    pub draws: Option<CallPlace>,
     /// Whether the family's `minImageTransferGranularity` matters.
     pub copies_images: bool,
 }

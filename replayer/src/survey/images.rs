@@ -1,7 +1,7 @@
 //! The kinds of image that a trace makes, and what is really done with them.
 
 use super::{
-    Need, Site, Tiling,
+    CallPlace, Need, Tiling,
     scan::{Key, Scanner, view},
 };
 use ash::vk::{self, FormatFeatureFlags as Features, ImageUsageFlags as Usage};
@@ -37,7 +37,7 @@ impl ImageKind {
 
 #[derive(Clone, Debug)]
 pub struct ImageUse {
-    pub site: Site,
+    pub site: CallPlace,
     /// The greatest width, height, depth, mip levels and layers.
     pub largest: [u32; 5],
     /// The usages that some descriptor, attachment or layout relies on.

@@ -17,7 +17,7 @@ mod state;
 pub(crate) use buffers::{BufferKey, OddOffsets};
 pub(crate) use devices::FamilyUse;
 pub(crate) use images::{ImageKind, ImageUse};
-pub(crate) use needs::{Limit, Need, Site, Tiling, Uses};
+pub(crate) use needs::{CallPlace, Limit, Need, Tiling, Uses};
 
 use crate::gpu::{Abilities, Feature};
 use ash::vk;
@@ -62,7 +62,7 @@ pub struct Survey {
     pub(crate) idle: FxHashSet<u64>,
     pub(crate) images: FxHashMap<ImageKind, ImageUse>,
     pub(crate) odd_offsets: FxHashMap<BufferKey, OddOffsets>,
-    /// The names that the program gave to what some [`Site`]s create, by call and element.
+    /// The names that the program gave to what some [`CallPlace`]s create, by call and element.
     names: FxHashMap<(u64, u32), String>,
 }
 
@@ -80,7 +80,7 @@ impl Survey {
     }
 
     /// Like `pipeline "marks", call 41`.
-    pub(crate) fn describe(&self, site: Site) -> String {
+    pub(crate) fn describe(&self, site: CallPlace) -> String {
         let what = self.names.get(&(site.call, site.element)).map_or(site.command.info().name, String::as_str);
         format!("{what}, call {}", site.call)
     }

@@ -7,7 +7,7 @@ use vklap_format::schema::{Command, EnumId, StructId};
 
 /// A place in a trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Site {
+pub struct CallPlace {
     /// As `vklap dump` numbers calls.
     pub call: u64,
     /// Which of the objects that the call creates.
@@ -61,9 +61,9 @@ pub struct Limit(pub &'static str, pub Option<u8>);
 
 #[derive(Default)]
 pub struct Uses {
-    pub needs: FxHashMap<Need, Site>,
+    pub needs: FxHashMap<Need, CallPlace>,
     /// The highest value that each is held to.
-    pub limits: FxHashMap<Limit, (u64, Site)>,
+    pub limits: FxHashMap<Limit, (u64, CallPlace)>,
 }
 
 impl Uses {

@@ -1,7 +1,7 @@
 //! Walks the records, and shows every struct of every call to the rules.
 
 use super::{
-    Limit, Need, Site, Survey, Uses, buffers::Buffers, descriptors::Descriptors, devices::Devices, images::Images,
+    CallPlace, Limit, Need, Survey, Uses, buffers::Buffers, descriptors::Descriptors, devices::Devices, images::Images,
     pipelines::Pipelines, skim::Skim,
 };
 use crate::gpu::Feature;
@@ -26,7 +26,7 @@ pub unsafe fn view<'a, T>(at: *const u8) -> &'a T {
 
 pub struct Scanner {
     pub survey: Survey,
-    pub site: Site,
+    pub site: CallPlace,
     /// The recorded device of the call in hand.
     pub device: vk::Device,
     /// Where needs go while a call creates shaders or pipelines, which count only once they are bound.
@@ -93,7 +93,7 @@ impl Scanner {
     pub fn new() -> Self {
         Self {
             survey: Survey::default(),
-            site: Site { call: 0, element: 0, command: Command::CreateInstance },
+            site: CallPlace { call: 0, element: 0, command: Command::CreateInstance },
             device: vk::Device::null(),
             deferred: None,
             devices: Devices::default(),
@@ -119,7 +119,7 @@ impl Scanner {
     }
 
     /// The call in hand, as a place that a message may name.
-    pub fn cite(&mut self) -> Site {
+    pub fn cite(&mut self) -> CallPlace {
         self.is_cited = true;
         self.site
     }
@@ -182,7 +182,7 @@ impl Scanner {
 
     #[inline]
     fn enter(&mut self, command: Command) {
-        self.site = Site { call: self.site.call + 1, element: 0, command };
+        self.site = CallPlace { call: self.site.call + 1, element: 0, command };
         if !self.commands[command as usize].0 {
             self.commands[command as usize].0 = true;
             self.need(Need::Command(command));

@@ -1,6 +1,6 @@
 //! The device's clock, tied to the host's.
 
-use crate::{commands::run_once, device::Device, fault::Result};
+use crate::{commands::run_once, device::Device, error::Result};
 use ash::vk;
 use std::time::Instant;
 use vklap_format::{Nanos, results::ClockLink, schema::args};

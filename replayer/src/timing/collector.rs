@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     device::Device,
-    fault::{Error, Fault, Result},
+    error::{Error, Fault, Result},
 };
 use std::{
     collections::BTreeMap,

@@ -23,7 +23,7 @@ pub use sheet::Sheet;
 pub use sites::SiteKey;
 pub use stamper::{Mark, Stamper};
 
-use crate::{device::Device, fault::Result};
+use crate::{device::Device, error::Result};
 use clock::Clock;
 use collector::{Collector, Message};
 use cpu_times::CpuTimes;

@@ -1,6 +1,6 @@
 //! The queries of one batch, and the pools that they come from.
 
-use crate::{device::Device, fault::Result};
+use crate::{device::Device, error::Result};
 use ash::vk;
 use std::sync::mpsc;
 use vklap_format::results::{Execution, SiteId};

@@ -5,7 +5,7 @@ use super::{
     sheet::{QueryPools, Sheet, Slots, Span, statistics},
     sites::{SiteKey, Sites},
 };
-use crate::{commands::full_barrier, device::Device, fault::Result};
+use crate::{commands::full_barrier, device::Device, error::Result};
 use ash::vk::{self, Handle};
 use vklap_format::{
     FrameNumber,

@@ -9,7 +9,7 @@ mod readback;
 use crate::{
     adapt::{memory::Memory, queues::Ticket},
     engine::Engine,
-    fault::{Error, ErrorKind, Result, unknown},
+    error::{Error, ErrorKind, Result, unknown},
 };
 use ash::vk::{self, Handle};
 use picture::{Picture, Tolerance};

@@ -1,6 +1,6 @@
 //! Texels as colours: how far two images differ, and PNG files.
 
-use crate::fault::Error;
+use crate::error::Error;
 use ash::vk;
 use std::{fs::File, io::BufWriter, path::Path};
 use vklap_format::schema::FormatInfo;

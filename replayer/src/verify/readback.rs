@@ -5,7 +5,7 @@ use crate::{
     adapt::{heaps::Intent, memory::Memory, queues::Queue},
     commands::{full_barrier, run_once},
     device::Device,
-    fault::{Result, unknown},
+    error::{Result, unknown},
 };
 use ash::vk;
 use gpu_allocator::vulkan::AllocationScheme;

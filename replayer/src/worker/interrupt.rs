@@ -1,6 +1,6 @@
 //! Turns a request to stop into an error, so that the laps measured so far are kept and no stray file is left.
 
-use crate::fault::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind};
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
 static RECEIVED: AtomicI32 = AtomicI32::new(0);

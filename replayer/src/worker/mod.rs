@@ -19,7 +19,7 @@ pub(crate) use breadcrumb::Breadcrumb;
 pub use serve::serve;
 pub use supervise::{Event, Replayed, replay};
 
-use crate::{fault::Error, timing::LapPlan};
+use crate::{error::Error, timing::LapPlan};
 use serde::{Deserialize, Serialize};
 use std::{ffi::OsString, path::PathBuf, time::Duration};
 use vklap_format::{FrameRange, results::Level};

@@ -1,7 +1,7 @@
 //! One worker process. Its standard input is a socket that carries a line of JSON each way for each step.
 
 use super::{Breadcrumb, Job, Reply, Request, interrupt};
-use crate::fault::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind};
 use std::{
     io::{self, BufRead, BufReader, Write},
     os::{

@@ -5,7 +5,7 @@ use crate::{
     adapt::queues::RecordedQueue,
     device::Device,
     engine::Engine,
-    fault::{Error, ErrorKind, Fault},
+    error::{Error, ErrorKind, Fault},
     gpu::Instance,
     plan::Plan,
     survey::Survey,

@@ -2,7 +2,7 @@
 
 use super::{Job, Opened, Reply, Request, Settings, interrupt, lock, process::Worker};
 use crate::{
-    fault::{Error, ErrorKind},
+    error::{Error, ErrorKind},
     timing::{LapPlan, Purpose},
 };
 use std::{

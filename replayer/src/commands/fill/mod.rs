@@ -10,10 +10,10 @@ use super::{
     split::{self, Passes, Piece},
 };
 use crate::{
-    adapt::{memory::Memory, older, push, spread::Stale},
+    adapt::{aligned_copies::Stale, fallback_commands, memory::Memory, push},
     device::Device,
     engine::{Kept, translate::Translator},
-    fault::{Result, unknown},
+    error::{Result, unknown},
     timing::{Bound, Mark, Sheet, SiteKey, Stamper},
     verify::Inspector,
     worker::Breadcrumb,
@@ -134,7 +134,7 @@ impl<'a> Filling<'a> {
         (self.buffer, self.bound, self.is_fenced) = (buffer, Bound::default(), false);
         // Here the copies are outside every span. A queue that only transfers has no use for them.
         if self.with.device.family(self.pool.family).queue_flags.contains(vk::QueueFlags::COMPUTE) {
-            self.refresh_spreads();
+            self.refresh_aligned_copies();
         }
         let stamper = &mut self.with.stamper;
         stamper.set_buffer(buffer);
@@ -172,7 +172,9 @@ impl<'a> Filling<'a> {
         let (device, command) = (self.with.device, call.command());
         match command {
             _ if push::is_push(command) => self.push_descriptors(call),
-            _ if device.plan.changes.emulated.contains(&command) => older::record(device, self.buffer, call),
+            _ if device.plan.changes.emulated.contains(&command) => {
+                fallback_commands::record(device, self.buffer, call)
+            }
             _ => device.forward(self.buffer, call),
         }
     }
@@ -193,10 +195,10 @@ impl<'a> Filling<'a> {
 
     /// Outside a render pass, before work that may read them.
     #[inline]
-    fn refresh_spreads(&mut self) {
+    fn refresh_aligned_copies(&mut self) {
         let stale = std::mem::replace(&mut self.stale, Stale::None);
         if stale != Stale::None {
-            self.with.translator.handles.spreads.refresh(self.with.device, self.with.memory, self.buffer, stale);
+            self.with.translator.handles.aligned_copies.refresh(self.with.device, self.with.memory, self.buffer, stale);
         }
     }
 
@@ -240,7 +242,7 @@ impl<'a> Filling<'a> {
             }
             _ if !self.with.device.plan.runs(command) => Ok(()),
             CmdSetColorBlendEnableEXT | CmdSetColorBlendEquationEXT | CmdSetColorWriteMaskEXT
-                if older::sets_nothing(decoded) =>
+                if fallback_commands::sets_nothing(decoded) =>
             {
                 Ok(())
             }
@@ -341,7 +343,7 @@ impl<'a> Filling<'a> {
             && BindPoint::of(decoded.command()) == Some(BindPoint::Compute)
             && self.pass.is_none()
         {
-            self.refresh_spreads();
+            self.refresh_aligned_copies();
         }
         if self.with.inspector.is_active() {
             self.with.inspector.observe(decoded, self.with.memory, self.with.query_types);

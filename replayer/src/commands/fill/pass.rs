@@ -2,13 +2,13 @@
 
 use super::{Filler, Filling};
 use crate::{
-    adapt::spread::Stale,
+    adapt::aligned_copies::Stale,
     commands::{
         full_barrier,
         recordings::Recording,
         split::{Contents, Opening, Piece},
     },
-    fault::{Result, unknown},
+    error::{Result, unknown},
     timing::Mark,
 };
 use ash::vk::{self, Handle};
@@ -49,7 +49,7 @@ impl<'a> Filling<'a> {
         }
         // The pass's own dependency may be all that orders it after a write.
         self.stale = self.stale.max(Stale::Written);
-        self.refresh_spreads();
+        self.refresh_aligned_copies();
         self.stale = Stale::Written;
         let Filler { stamper, translator, passes, kept, device, .. } = &mut self.with;
         let views = passes.views(kept, &opening, 0)?;

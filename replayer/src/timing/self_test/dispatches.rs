@@ -4,7 +4,7 @@ use super::{Ladder, shader_module};
 use crate::{
     adapt::heaps::{Block, Heaps, Intent},
     device::Device,
-    fault::Result,
+    error::Result,
 };
 use ash::vk;
 use gpu_allocator::vulkan::AllocationScheme;

@@ -5,7 +5,7 @@ use crate::{
     adapt::heaps::{Block, Heaps, Intent},
     commands::run_once,
     device::Device,
-    fault::Result,
+    error::Result,
 };
 use ash::vk;
 use gpu_allocator::vulkan::AllocationScheme;

@@ -4,7 +4,7 @@ mod dispatches;
 mod draws;
 
 use super::clock::{Ticks, run_stamped};
-use crate::{adapt::heaps::Heaps, commands::full_barrier, device::Device, fault::Result};
+use crate::{adapt::heaps::Heaps, commands::full_barrier, device::Device, error::Result};
 use ash::vk;
 use vklap_format::{Nanos, results::Level};
 

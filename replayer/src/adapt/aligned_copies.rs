@@ -1,10 +1,10 @@
-//! Buffers that shaders read at offsets which this device forbids. The plan's [`Spreads`] say how each is laid out.
+//! Buffers that shaders read at offsets which this device forbids. The plan's [`AlignedCopies`] say how each is laid out.
 
 use super::{
     heaps::{Block, Intent},
     memory::Memory,
 };
-use crate::{commands::full_barrier, device::Device, fault::Result, plan::Spreads, survey::BufferKey};
+use crate::{commands::full_barrier, device::Device, error::Result, plan::AlignedCopies, survey::BufferKey};
 use ash::vk::{self, BufferUsageFlags as Usage, DescriptorType as Type};
 use gpu_allocator::vulkan::AllocationScheme;
 use rustc_hash::FxHashMap;
@@ -18,7 +18,7 @@ struct Live {
 
 /// One recorded device's spreads, by the live handle of the original.
 #[derive(Default)]
-pub struct LiveSpreads(FxHashMap<vk::Buffer, Live>);
+pub struct LiveAlignedCopies(FxHashMap<vk::Buffer, Live>);
 
 /// Which copies may no longer be what their originals are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,7 +32,7 @@ pub enum Stale {
 
 /// Lets a buffer be copied from, if it will have a spread.
 pub fn prepare(device: &Device, key: BufferKey, info: &mut vk::BufferCreateInfo) {
-    if device.plan.changes.spreads.buffers.contains_key(&key) {
+    if device.plan.changes.aligned_copies.buffers.contains_key(&key) {
         info.usage |= Usage::TRANSFER_SRC;
         // SAFETY: the chain is decoded.
         if let Some(wide) = unsafe { pointers::find_mut::<vk::BufferUsageFlags2CreateInfoKHR>(info.p_next) } {
@@ -41,7 +41,7 @@ pub fn prepare(device: &Device, key: BufferKey, info: &mut vk::BufferCreateInfo)
     }
 }
 
-impl LiveSpreads {
+impl LiveAlignedCopies {
     /// Gives `original`, just made from `info`, its spread if the plan has one for it.
     pub fn add(
         &mut self,
@@ -51,7 +51,7 @@ impl LiveSpreads {
         original: vk::Buffer,
         info: &vk::BufferCreateInfo,
     ) -> Result {
-        let plan = &device.plan.changes.spreads;
+        let plan = &device.plan.changes.aligned_copies;
         let Some(spread) = plan.buffers.get(&key) else { return Ok(()) };
         let usage = info.usage & (Usage::UNIFORM_BUFFER | Usage::UNIFORM_TEXEL_BUFFER) | Usage::TRANSFER_DST;
         let info = vk::BufferCreateInfo {
@@ -77,7 +77,14 @@ impl LiveSpreads {
         self.0.remove(&original).map(|live| (live.buffer, live.block))
     }
 
-    fn point_into(&self, plan: &Spreads, alignment: u64, buffer: &mut vk::Buffer, offset: &mut u64, range: &mut u64) {
+    fn point_into(
+        &self,
+        plan: &AlignedCopies,
+        alignment: u64,
+        buffer: &mut vk::Buffer,
+        offset: &mut u64,
+        range: &mut u64,
+    ) {
         let Some(live) = self.0.get(buffer) else { return };
         if *range == vk::WHOLE_SIZE {
             *range = live.key.size.saturating_sub(*offset);
@@ -87,7 +94,7 @@ impl LiveSpreads {
 
     /// # Safety
     /// `at` is a decoded `id`, whose handles are translated.
-    pub unsafe fn redirect(&self, plan: &Spreads, id: StructId, at: *mut u8) {
+    pub unsafe fn redirect(&self, plan: &AlignedCopies, id: StructId, at: *mut u8) {
         // SAFETY: `at` is a writable `id`, and its pointers are decoded.
         unsafe {
             match id {
@@ -127,7 +134,7 @@ impl LiveSpreads {
 
     /// Copies the stale ones anew. `buffer` is recording, outside a render pass.
     pub fn refresh(&self, device: &Device, memory: &Memory, buffer: vk::CommandBuffer, stale: Stale) {
-        let plan = &device.plan.changes.spreads;
+        let plan = &device.plan.changes.aligned_copies;
         let mut any = false;
         for (&original, live) in &self.0 {
             let spread = &plan.buffers[&live.key];

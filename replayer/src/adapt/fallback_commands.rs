@@ -2,7 +2,7 @@
 
 use crate::{
     device::Device,
-    fault::{Result, unknown},
+    error::{Result, unknown},
 };
 use ash::vk;
 use vklap_format::{
