@@ -71,6 +71,37 @@ fn structs(schema: &Schema) -> String {
     rows + &index_enum("StructId", "STRUCTS", "StructInfo", &lines, |line| line.struct_id()) + &lookup
 }
 
+/// `Wait.Fences` as `Role::Wait(Awaited::Fences)`.
+fn role(command: &Line) -> String {
+    let (mut ty, mut code, mut depth) = ("role::Role", String::new(), 0);
+    for variant in command.get("role").expect("every command has a role").split('.') {
+        code += &format!("{}{ty}::{variant}", if depth > 0 { "(" } else { "" });
+        depth += 1;
+        ty = match variant {
+            "Create" | "Destroy" => "HandleKind",
+            "Memory" => "role::MemoryCall",
+            "Descriptors" => "role::DescriptorCall",
+            "Swapchain" => "role::SwapchainCall",
+            "Wait" => "role::Awaited",
+            "Poll" => "role::Polled",
+            "Cmd" => "role::Cmd",
+            "Action" => "role::Work",
+            "SetState" => "role::Setting",
+            _ => "role::Edge",
+        };
+    }
+    let reason = command.get("reason").map(|reason| format!("({:?})", reason.replace('~', " ")));
+    code + &reason.unwrap_or_default() + &")".repeat(depth - 1)
+}
+
+fn roles(commands: &[&Line]) -> String {
+    format!(
+        "static ROLES:[role::Role;Command::COUNT]=[{}];
+        impl Command{{ #[doc(hidden)] #[inline] pub fn role(self)->role::Role{{ROLES[self as usize]}} }}\n",
+        joined(commands, |command| role(command))
+    )
+}
+
 fn commands(schema: &Schema) -> String {
     let lines = schema.all(&["command"]);
     let rows = table("COMMANDS", "CommandInfo", &lines, |line| {
@@ -88,7 +119,9 @@ fn commands(schema: &Schema) -> String {
         let command = &line.get("of").unwrap_or_default()[2..];
         format!("name:{0:?},c_name:c{0:?},command:Command::{command},providers:&{1:?}", line.second, line.list("from"))
     });
-    rows + &spellings + &index_enum("Command", "COMMANDS", "CommandInfo", &lines, |line| line.short_name().into())
+    rows + &spellings
+        + &roles(&lines)
+        + &index_enum("Command", "COMMANDS", "CommandInfo", &lines, |line| line.short_name().into())
 }
 
 fn enums(schema: &Schema) -> String {

@@ -61,12 +61,26 @@ impl<'a> Emitter<'a, '_> {
         lines
     }
 
+    /// What a call creates or destroys is the last handle among its arguments.
+    fn role(&self, command: &str, node: Xml<'a>) -> Result<String> {
+        let role = self.policy.role(command)?;
+        let mut name = role.name.to_owned();
+        if matches!(role.name, "Create" | "Destroy") {
+            let types = children(node, "param").filter_map(|param| child_text(param, "type"));
+            let handles = types.map(|ty| self.registry.resolve(ty)).filter(|ty| self.registry.category(ty) == "handle");
+            name += &format!(".{}", &handles.last().ok_or_else(|| format!("{command} names no object"))?[2..]);
+        }
+        Ok(flag("timed", name.starts_with("Cmd.Action.")) + &pair("role", name) + &pair("reason", role.reason))
+    }
+
     fn command(&mut self, name: &'a str, node: Xml<'a>) -> String {
         let returns = children(node, "proto").find_map(|proto| child_text(proto, "type")).unwrap_or_default();
         let returns = base_type(self.registry, returns).unwrap_or("usize");
-        let is_action = node.attribute("tasks").is_some_and(|tasks| tasks.contains("action"));
         let mut text = format!("command {name} returns={returns}{}", attributes(node, &["tasks", "renderpass"]));
-        text += &flag("timed", is_action && self.policy.times(name));
+        match self.role(name, node) {
+            Ok(role) => text += &role,
+            Err(fault) => self.faults.push(fault.to_string()),
+        }
         text += &flag("conditional", self.policy.conditional.contains(name));
         text += "\n";
         text += &self.fields(name, children(node, "param"));

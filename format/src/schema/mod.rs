@@ -6,6 +6,8 @@
 mod command;
 mod layout;
 mod registry;
+#[doc(hidden)]
+pub mod role;
 
 pub use command::*;
 pub use generated::*;
@@ -14,7 +16,7 @@ pub use registry::*;
 
 #[allow(clippy::all, non_camel_case_types)]
 mod generated {
-    use super::{command::*, layout::*, registry::*};
+    use super::{command::*, layout::*, registry::*, role};
     use ash::vk;
     include!(concat!(env!("OUT_DIR"), "/tables.rs"));
 }
