@@ -1,75 +1,97 @@
-//! Writes results as they arrive, and reads them back whole.
+//! A whole results file in memory.
 
-use super::*;
+use super::{Entry, ResultsWriter, lap::*, run::*, site::*};
 use crate::{
     Malformed, ReadError,
-    container::{ChunkFile, ChunkWriter, FileKind},
+    container::{ChunkFile, FileKind},
     packed,
 };
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
-use std::{fs::File, io, mem, path::Path};
+use std::{io, mem, path::Path};
 
-const CHUNK_TARGET: usize = 1 << 20;
 const BATCH: usize = 1 << 15;
 
-/// One step of a results file. Table entries take the next id, and come before the end of a lap that uses them.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Entry {
-    Run(Box<Run>),
-    Adjustment(Adjustment),
-    Path(LabelPath),
-    Pipeline(Pipeline),
-    Site(Site),
-    Executions(Vec<Execution>),
-    Samples(Vec<Sample>),
-    HostSpans(Vec<HostSpan>),
-    /// Makes a lap of the executions, samples and spans since the last one.
-    LapEnd(LapSummary),
-    Counters(Vec<Counters>),
-    RecordedCalls(Vec<RecordedCall>),
-    Failure(String),
+/// A whole results file. Every id in it has been checked to index its table.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Results {
+    pub run: Run,
+    /// False when the replay failed or the file was cut. The laps here are whole either way.
+    pub complete: bool,
+    /// Why the replay stopped early.
+    pub failure: Option<String>,
+    pub adjustments: Vec<Adjustment>,
+    /// Indexed by [`PathId`]; the first is [`PathId::ROOT`]. A parent comes before its children.
+    pub paths: Vec<LabelPath>,
+    /// Indexed by [`PipelineId`].
+    pub pipelines: Vec<Pipeline>,
+    /// Indexed by [`SiteId`].
+    pub sites: Vec<Site>,
+    /// In the order they ran, without warm-up.
+    pub laps: Vec<Lap>,
+    /// Pipeline statistics from a lap of their own; empty where the device has none.
+    pub counters: Vec<Counters>,
+    /// The program's own calls as timed while recording, within the measured frames.
+    pub recorded_calls: Vec<RecordedCall>,
 }
 
-pub struct ResultsWriter {
-    chunks: ChunkWriter<File>,
-    pending: Vec<u8>,
-}
-
-impl ResultsWriter {
-    pub fn create(path: &Path, run: &Run) -> io::Result<Self> {
-        let chunks = ChunkWriter::new(File::create(path)?, FileKind::Results)?;
-        let mut writer = Self { chunks, pending: Vec::new() };
-        writer.write(&Entry::Run(Box::new(run.clone())))?;
-        Ok(writer)
-    }
-
-    /// Goes on with a file whose writer died.
-    pub fn reopen(path: &Path) -> io::Result<Self> {
-        let chunks = ChunkFile::open(path, FileKind::Results).map_err(io::Error::other)?.reopen()?;
-        Ok(Self { chunks, pending: Vec::new() })
-    }
-
-    /// Adds an entry. A lap is in the file, safe from a crash, once its `LapEnd` is written.
-    pub fn write(&mut self, entry: &Entry) -> io::Result<()> {
-        packed::append(&mut self.pending, entry);
-        if self.pending.len() >= CHUNK_TARGET || matches!(entry, Entry::Run(_) | Entry::LapEnd(_)) {
-            self.flush()?;
+impl Results {
+    pub fn new(run: Run) -> Self {
+        Self {
+            run,
+            complete: true,
+            failure: None,
+            adjustments: Vec::new(),
+            paths: vec![LabelPath { parent: PathId::ROOT, label: String::new() }],
+            pipelines: Vec::new(),
+            sites: Vec::new(),
+            laps: Vec::new(),
+            counters: Vec::new(),
+            recorded_calls: Vec::new(),
         }
-        Ok(())
     }
 
-    pub fn flush(&mut self) -> io::Result<()> {
-        if !self.pending.is_empty() {
-            self.chunks.append(&self.pending)?;
-            self.pending.clear();
+    /// The labels of `path`, outermost first.
+    pub fn labels(&self, mut path: PathId) -> Vec<&str> {
+        let mut labels = Vec::new();
+        while path != PathId::ROOT {
+            labels.push(self.paths[path.index()].label.as_str());
+            path = self.paths[path.index()].parent;
         }
-        Ok(())
+        labels.reverse();
+        labels
     }
 
-    pub fn finish(mut self) -> io::Result<()> {
-        self.flush()?;
-        self.chunks.finish().map(drop)
+    pub fn read(path: &Path) -> Result<Self, ReadError> {
+        let file = ChunkFile::open(path, FileKind::Results)?;
+        let mut gatherer = Gatherer::default();
+        for window in file.chunks().chunks(rayon::current_num_threads() * 2) {
+            let unpack = |chunk| entries(&file.read(chunk)?).map_err(|reason| file.damage(chunk, reason));
+            let unpacked: Vec<_> = window.par_iter().map(unpack).collect();
+            for (chunk, entries) in window.iter().zip(unpacked) {
+                entries?.into_iter().try_for_each(|e| gatherer.add(e)).map_err(|reason| file.damage(chunk, reason))?;
+            }
+        }
+        let mut results = gatherer.results.ok_or_else(|| file.ends_too_early())?;
+        results.complete = file.is_complete() && results.failure.is_none();
+        Ok(results)
+    }
+
+    pub fn write(&self, path: &Path) -> io::Result<()> {
+        let mut writer = ResultsWriter::create(path, &self.run)?;
+        let tables = (self.adjustments.iter().cloned().map(Entry::Adjustment))
+            .chain(self.paths.iter().skip(1).cloned().map(Entry::Path))
+            .chain(self.pipelines.iter().cloned().map(Entry::Pipeline))
+            .chain(self.sites.iter().cloned().map(Entry::Site))
+            .chain(self.recorded_calls.chunks(BATCH).map(|part| Entry::RecordedCalls(part.into())));
+        let laps = self.laps.iter().flat_map(|lap| {
+            (lap.executions.chunks(BATCH).map(|part| Entry::Executions(part.into())))
+                .chain(lap.samples.chunks(BATCH).map(|part| Entry::Samples(part.into())))
+                .chain(lap.host_spans.chunks(BATCH).map(|part| Entry::HostSpans(part.into())))
+                .chain([Entry::LapEnd(lap.summary.clone())])
+        });
+        let rest = [Entry::Counters(self.counters.clone())].into_iter().chain(self.failure.clone().map(Entry::Failure));
+        tables.chain(laps).chain(rest).try_for_each(|entry| writer.write(&entry))?;
+        if self.complete || self.failure.is_some() { writer.finish() } else { writer.flush() }
     }
 }
 
@@ -139,39 +161,4 @@ impl Gatherer {
 
 fn entries(mut bytes: &[u8]) -> Result<Vec<Entry>, Malformed> {
     std::iter::from_fn(|| (!bytes.is_empty()).then(|| packed::take(&mut bytes))).collect()
-}
-
-impl Results {
-    pub fn read(path: &Path) -> Result<Self, ReadError> {
-        let file = ChunkFile::open(path, FileKind::Results)?;
-        let mut gatherer = Gatherer::default();
-        for window in file.chunks().chunks(rayon::current_num_threads() * 2) {
-            let unpack = |chunk| entries(&file.read(chunk)?).map_err(|reason| file.damage(chunk, reason));
-            let unpacked: Vec<_> = window.par_iter().map(unpack).collect();
-            for (chunk, entries) in window.iter().zip(unpacked) {
-                entries?.into_iter().try_for_each(|e| gatherer.add(e)).map_err(|reason| file.damage(chunk, reason))?;
-            }
-        }
-        let mut results = gatherer.results.ok_or_else(|| file.ends_too_early())?;
-        results.complete = file.is_complete() && results.failure.is_none();
-        Ok(results)
-    }
-
-    pub fn write(&self, path: &Path) -> io::Result<()> {
-        let mut writer = ResultsWriter::create(path, &self.run)?;
-        let tables = (self.adjustments.iter().cloned().map(Entry::Adjustment))
-            .chain(self.paths.iter().skip(1).cloned().map(Entry::Path))
-            .chain(self.pipelines.iter().cloned().map(Entry::Pipeline))
-            .chain(self.sites.iter().cloned().map(Entry::Site))
-            .chain(self.recorded_calls.chunks(BATCH).map(|part| Entry::RecordedCalls(part.into())));
-        let laps = self.laps.iter().flat_map(|lap| {
-            (lap.executions.chunks(BATCH).map(|part| Entry::Executions(part.into())))
-                .chain(lap.samples.chunks(BATCH).map(|part| Entry::Samples(part.into())))
-                .chain(lap.host_spans.chunks(BATCH).map(|part| Entry::HostSpans(part.into())))
-                .chain([Entry::LapEnd(lap.summary.clone())])
-        });
-        let rest = [Entry::Counters(self.counters.clone())].into_iter().chain(self.failure.clone().map(Entry::Failure));
-        tables.chain(laps).chain(rest).try_for_each(|entry| writer.write(&entry))?;
-        if self.complete || self.failure.is_some() { writer.finish() } else { writer.flush() }
-    }
 }

@@ -1,0 +1,71 @@
+//! Writes results as they arrive.
+
+use super::{lap::*, run::*, site::*};
+use crate::{
+    container::{ChunkFile, ChunkWriter, FileKind},
+    packed,
+};
+use serde::{Deserialize, Serialize};
+use std::{fs::File, io, path::Path};
+
+const CHUNK_TARGET: usize = 1 << 20;
+
+/// One step of a results file. Table entries take the next id, and come before the end of a lap that uses them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Entry {
+    Run(Box<Run>),
+    Adjustment(Adjustment),
+    Path(LabelPath),
+    Pipeline(Pipeline),
+    Site(Site),
+    Executions(Vec<Execution>),
+    Samples(Vec<Sample>),
+    HostSpans(Vec<HostSpan>),
+    /// Makes a lap of the executions, samples and spans since the last one.
+    LapEnd(LapSummary),
+    Counters(Vec<Counters>),
+    RecordedCalls(Vec<RecordedCall>),
+    Failure(String),
+}
+
+pub struct ResultsWriter {
+    chunks: ChunkWriter<File>,
+    pending: Vec<u8>,
+}
+
+impl ResultsWriter {
+    pub fn create(path: &Path, run: &Run) -> io::Result<Self> {
+        let chunks = ChunkWriter::new(File::create(path)?, FileKind::Results)?;
+        let mut writer = Self { chunks, pending: Vec::new() };
+        writer.write(&Entry::Run(Box::new(run.clone())))?;
+        Ok(writer)
+    }
+
+    /// Goes on with a file whose writer died.
+    pub fn reopen(path: &Path) -> io::Result<Self> {
+        let chunks = ChunkFile::open(path, FileKind::Results).map_err(io::Error::other)?.reopen()?;
+        Ok(Self { chunks, pending: Vec::new() })
+    }
+
+    /// Adds an entry. A lap is in the file, safe from a crash, once its `LapEnd` is written.
+    pub fn write(&mut self, entry: &Entry) -> io::Result<()> {
+        packed::append(&mut self.pending, entry);
+        if self.pending.len() >= CHUNK_TARGET || matches!(entry, Entry::Run(_) | Entry::LapEnd(_)) {
+            self.flush()?;
+        }
+        Ok(())
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        if !self.pending.is_empty() {
+            self.chunks.append(&self.pending)?;
+            self.pending.clear();
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.flush()?;
+        self.chunks.finish().map(drop)
+    }
+}
