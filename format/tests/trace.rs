@@ -2,7 +2,14 @@
 
 use ash::vk::{self, Handle};
 use std::{fs, path::Path};
-use vklap_format::trace::{MemoryWrite, Origin, Record, Trace, TraceWriter, journal_path, salvage};
+use vklap_format::{
+    codec::Verbatim,
+    schema::{Spelling, args},
+    trace::{
+        BlockCalls, BlockWriter, CommandTable, MemoryWrite, Origin, Record, Records, Trace, TraceWriter, journal_path,
+        salvage,
+    },
+};
 
 fn writer(path: &Path) -> TraceWriter {
     TraceWriter::new(fs::File::create(path).unwrap(), path, &Origin::default()).unwrap()
@@ -22,11 +29,15 @@ fn upload(writer: &mut TraceWriter, bytes: &[u8]) {
 /// Whether the trace is complete, and all its written bytes joined.
 fn uploads(path: &Path) -> (bool, Vec<u8>) {
     let trace = Trace::open(path).unwrap();
-    let (mut records, mut all) = (trace.records(), Vec::new());
+    (trace.is_complete(), written(trace.records()))
+}
+
+fn written(mut records: Records) -> Vec<u8> {
+    let mut all = Vec::new();
     while let Some(Record::MemoryWrite(write)) = records.read().unwrap() {
         all.extend_from_slice(write.bytes);
     }
-    (trace.is_complete(), all)
+    all
 }
 
 #[test]
@@ -65,4 +76,42 @@ fn what_was_committed_outlives_the_writer() {
     salvage(&killed).unwrap();
     assert!(!journal_path(&killed).exists());
     assert!(uploads(&killed) == (false, parts.concat()));
+}
+
+#[test]
+fn reading_goes_on_from_any_position_of_the_same_trace_and_of_no_other() {
+    let folder = tempfile::tempdir().unwrap();
+    // Each is one record. The third ends a chunk, and the later ones repeat parts of it and of each other.
+    let parts = [(1, 600), (2, 700_000), (3, 700_000), (1, 600), (4, 900), (4, 900), (2, 700_000)];
+    let parts = parts.map(|(seed, len)| noise(seed, len));
+    let [trace, twin] = ["a.vklap", "b.vklap"].map(|name| {
+        let path = folder.path().join(name);
+        let mut writer = writer(&path);
+        parts.iter().for_each(|part| upload(&mut writer, part));
+        writer.finish().unwrap();
+        Trace::open(&path).unwrap()
+    });
+    let mut records = trace.records();
+    for read in 0..=parts.len() {
+        let resumed = trace.records_from(records.position()).unwrap();
+        assert_eq!(resumed.position(), records.position());
+        assert!(written(resumed) == parts[read..].concat(), "after {read} records");
+        assert!(twin.records_from(records.position()).is_err());
+        records.read().unwrap();
+    }
+
+    let cut = folder.path().join("cut.vklap");
+    fs::write(&cut, &fs::read(trace.file().path()).unwrap()[..500_000]).unwrap();
+    assert!(Trace::open(&cut).unwrap().records_from(records.position()).is_err());
+}
+
+#[test]
+fn a_block_written_by_this_build_is_read_with_the_current_table() {
+    let (mut block, spelling) = (BlockWriter::default(), Spelling::named("vkCmdSetLineWidth").unwrap());
+    let args = args::CmdSetLineWidth { command_buffer: vk::CommandBuffer::null(), line_width: 2.0 };
+    // SAFETY: the arguments hold no pointer.
+    unsafe { block.push(spelling, &args, &mut Verbatim) }.unwrap();
+    let calls = BlockCalls::new(block.bytes(), CommandTable::current()).map(Result::unwrap);
+    let calls: Vec<_> = calls.map(|call| (call.spelling, call.payload)).collect();
+    assert_eq!(calls, [(spelling, &2f32.to_le_bytes()[..])]);
 }

@@ -2,7 +2,7 @@
 //!
 //! - `record`, `block`, `note`: what the stream holds.
 //! - `write`, `journal`: the writer, which keeps committed records safe from a crash while it compresses behind.
-//! - `read`: the reader, which unpacks ahead.
+//! - `read`, `repeats`: the reader, which unpacks ahead and keeps what records repeat.
 //! - `census`: counts of calls and frames.
 
 mod block;
@@ -11,12 +11,13 @@ mod journal;
 mod note;
 mod read;
 mod record;
+mod repeats;
 mod write;
 
 pub use block::{BlockCall, BlockCalls, BlockWriter};
 pub use census::{Census, FrameCounter, FrameRule};
 pub use journal::{journal_path, salvage};
 pub use note::*;
-pub use read::{Records, Trace};
+pub use read::{Position, Records, Trace};
 pub use record::{BlockHeader, Call, CallHeader, CommandTable, MemoryWrite, Outcome, Record};
 pub use write::{Checkpoint, TraceWriter};

@@ -3,21 +3,21 @@
 use super::{
     BlockCalls, CommandTable, Origin, Record, journal_path,
     record::{Cursor, RECORD_HEADER_BYTES, tag},
+    repeats::{Piece, Repeats},
 };
 use crate::{
     Malformed, ReadError,
-    container::{ChunkFile, FileKind},
+    container::{ChunkFile, FileId, FileKind},
     limits, packed,
 };
 use std::{
     collections::VecDeque,
+    io,
     path::Path,
     sync::{Arc, mpsc},
 };
 
 const CHUNKS_AHEAD: usize = 4;
-/// Earlier chunks kept unpacked for the records that repeat parts of them.
-const REVISITED_BYTES: usize = 32 << 20;
 
 /// An open trace. Clones share the file.
 #[derive(Clone)]
@@ -65,14 +65,42 @@ impl Trace {
         &self.0.origin
     }
 
+    /// What the command numbers in this trace's blocks stand for.
+    pub fn commands(&self) -> &CommandTable {
+        &self.0.commands
+    }
+
     pub fn block_calls<'a>(&'a self, block: &'a [u8]) -> BlockCalls<'a> {
         BlockCalls::new(block, &self.0.commands)
     }
 
     pub fn records(&self) -> Records {
-        let (trace, ahead, revisited) = (self.clone(), VecDeque::new(), VecDeque::new());
-        Records { trace, ahead, revisited, index: 0, chunk: Vec::new(), position: 0, joined: Vec::new() }
+        let (trace, ahead, repeats) = (self.clone(), VecDeque::new(), Repeats::default());
+        Records { trace, ahead, repeats, index: 0, chunk: Vec::new(), position: 0, joined: Vec::new() }
     }
+
+    /// The records after `position`. Fails if the position was taken from another trace.
+    pub fn records_from(&self, position: Position) -> Result<Records, ReadError> {
+        let file = self.file();
+        let index = file.chunks().partition_point(|chunk| chunk.stream_range().end < position.offset);
+        let Some(chunk) = file.chunks().get(index).filter(|_| position.file == file.id()) else {
+            let cause = io::Error::new(io::ErrorKind::InvalidInput, "the position to read from is not in this trace");
+            return Err(file.error(cause.into()));
+        };
+        let (mut records, range) = (Records { index, ..self.records() }, chunk.stream_range());
+        if position.offset < range.end {
+            (records.chunk, records.position) = (file.read(chunk)?, (position.offset - range.start) as usize);
+        }
+        Ok(records)
+    }
+}
+
+/// A place between two records of one trace, for [`Trace::records_from`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    file: FileId,
+    /// In the stream.
+    offset: u64,
 }
 
 pub struct Records {
@@ -85,8 +113,7 @@ pub struct Records {
     position: usize,
     /// The body of the last spliced record.
     joined: Vec<u8>,
-    /// Chunks by index, the last used first.
-    revisited: VecDeque<(usize, Vec<u8>)>,
+    repeats: Repeats,
 }
 
 impl Records {
@@ -107,6 +134,12 @@ impl Records {
             &self.chunk[range]
         };
         Record::parse(tag, body, &self.trace.0.commands).map(Some).map_err(|reason| self.damage(reason))
+    }
+
+    /// The place before the next record.
+    pub fn position(&self) -> Position {
+        let (file, unread) = (self.trace.file(), self.chunk.len() - self.position);
+        Position { file: file.id(), offset: file.chunks()[self.index].stream_range().end - unread as u64 }
     }
 
     /// Places a fault that was found in the last record.
@@ -151,31 +184,16 @@ impl Records {
             self.joined.extend_from_slice(rest.bytes(position.wrapping_sub(taken) as usize).map_err(damage)?);
             taken = position;
             let index = file.chunks()[..self.index].partition_point(|chunk| chunk.stream_range().end <= offset);
-            let source = if index == self.index { &self.chunk } else { revisit(&mut self.revisited, file, index)? };
-            let start = (offset - file.chunks()[index].stream_range().start) as usize;
-            let part = source.get(start..start.saturating_add(len as usize));
+            let piece = Piece { offset, len };
+            let part = if index == self.index {
+                self.chunk.get(piece.within(file.chunks()[index].stream_range().start))
+            } else {
+                self.repeats.get(file, index, piece)?
+            };
             let part = part.filter(|part| self.joined.len() + part.len() <= limits::CHUNK_BYTES);
             self.joined.extend_from_slice(part.ok_or_else(|| damage(Malformed::new("a repeat is out of bounds")))?);
         }
         self.joined.extend_from_slice(rest.0);
         Ok(tag)
     }
-}
-
-fn revisit<'a>(
-    kept: &'a mut VecDeque<(usize, Vec<u8>)>,
-    file: &ChunkFile,
-    index: usize,
-) -> Result<&'a Vec<u8>, ReadError> {
-    let entry = match kept.iter().position(|entry| entry.0 == index).and_then(|at| kept.remove(at)) {
-        Some(entry) => entry,
-        None => {
-            while kept.iter().map(|entry| entry.1.len()).sum::<usize>() > REVISITED_BYTES {
-                kept.pop_back();
-            }
-            (index, file.read(&file.chunks()[index])?)
-        }
-    };
-    kept.push_front(entry);
-    Ok(&kept[0].1)
 }

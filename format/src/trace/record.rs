@@ -6,6 +6,7 @@ use crate::{
     schema::{Returned, Scope, Spelling},
 };
 use ash::vk::{self, Handle};
+use std::sync::LazyLock;
 
 pub(super) const RECORD_HEADER_BYTES: usize = 5;
 
@@ -95,6 +96,13 @@ pub struct CommandTable {
 }
 
 impl CommandTable {
+    /// This build's own numbering, in which [`BlockWriter`](super::BlockWriter) writes.
+    pub fn current() -> &'static Self {
+        static CURRENT: LazyLock<CommandTable> =
+            LazyLock::new(|| CommandTable::new(Spelling::all().map(|spelling| spelling.name().into()).collect()));
+        &CURRENT
+    }
+
     pub(super) fn new(names: Vec<String>) -> Self {
         Self { spellings: names.iter().map(|name| Spelling::named(name)).collect(), names }
     }
