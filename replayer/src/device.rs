@@ -2,7 +2,7 @@
 
 use crate::{
     error::{Fault, Result},
-    gpu::{Gpu, Instance},
+    gpu::{Gpu, Instance, PhysicalDevice},
     plan::Plan,
 };
 use ash::vk;
@@ -35,15 +35,18 @@ pub struct Device {
 }
 
 impl Device {
-    pub fn create(instance: Instance, gpu: Gpu, plan: Plan, timeout: Duration) -> Result<Self, vk::Result> {
-        let raw = plan.create_device(&instance, &gpu)?;
+    /// # Safety
+    /// `gpu` is just as `instance` gave it, and `plan` just as it was made for that device.
+    pub unsafe fn create(instance: Instance, gpu: Gpu, plan: Plan, timeout: Duration) -> Result<Self, vk::Result> {
+        // SAFETY: the caller's promise, and the device is kept with its instance.
+        let raw = unsafe { plan.create_device_on(&PhysicalDevice::from_parts(&instance, &gpu)) }?;
         let mut functions = vec![None; Command::COUNT];
         let is_offered = |provider: &&str| gpu.offers(provider);
         for info in Spelling::all().map(Spelling::info).filter(|info| info.providers.iter().any(is_offered)) {
             let slot = &mut functions[info.command as usize];
             if slot.is_none() && matches!(info.command.info().scope, Scope::Device | Scope::CommandBuffer) {
                 // SAFETY: the device is alive and the name ends with a zero.
-                *slot = unsafe { instance.raw.get_device_proc_addr(raw.handle(), info.c_name.as_ptr()) };
+                *slot = unsafe { instance.raw().get_device_proc_addr(raw.handle(), info.c_name.as_ptr()) };
             }
         }
         let is_plain = |command: Command| {

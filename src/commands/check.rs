@@ -7,7 +7,11 @@ use crate::{
 use serde_json::json;
 use std::path::PathBuf;
 use vklap_format::trace::Trace;
-use vklap_replayer::{gpu::Instance, plan::Plan, survey::Survey};
+use vklap_replayer::{
+    gpu::{Instance, PhysicalDevice},
+    plan::Plan,
+    survey::Survey,
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,8 +32,8 @@ pub fn run(args: Args) -> Outcome {
         console::warn(format_args!("{} was cut short; only its whole frames would be replayed", args.trace.display()));
     }
     let instance = Instance::new(false)?;
-    let gpu = instance.choose(args.device.as_deref())?;
-    let plan = Plan::new(&survey, &instance, &gpu);
+    let gpu = PhysicalDevice::choose(&instance, args.device.as_deref())?;
+    let plan = Plan::for_device(&survey, &gpu);
     let adjustments = plan.as_ref().map_or(&[][..], |plan| &plan.adjustments);
     if args.json {
         let lacks = plan.as_ref().err().into_iter().flat_map(|refusal| &refusal.lacks);

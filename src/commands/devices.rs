@@ -6,7 +6,7 @@ use crate::{
 };
 use indicatif::HumanBytes;
 use serde_json::{Value, json};
-use vklap_replayer::gpu::{Abilities, Gpu, Instance, Unavailable};
+use vklap_replayer::gpu::{Abilities, Gpu, Instance, PhysicalDevice, Unavailable};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,7 +21,7 @@ impl From<Unavailable> for Failure {
     }
 }
 
-fn as_json(instance: &Instance, gpu: &Gpu, is_default: bool) -> Value {
+fn as_json(gpu: &PhysicalDevice, is_default: bool) -> Value {
     let families = gpu.families.iter().map(|family| {
         json!({ "kind": Gpu::family_kind(family.queue_flags), "queues": family.queue_count, "timestamp_bits": family.timestamp_valid_bits })
     });
@@ -39,7 +39,7 @@ fn as_json(instance: &Instance, gpu: &Gpu, is_default: bool) -> Value {
         "timestamp_period_ns": device.timestamp_period,
         "queue_families": families.collect::<Vec<_>>(),
         "extensions": gpu.extensions,
-        "features": Abilities::query(instance, gpu, |_| true).feature_names(),
+        "features": Abilities::of(gpu, |_| true).feature_names(),
     })
 }
 
@@ -61,9 +61,9 @@ fn as_text(gpu: &Gpu, is_default: bool) -> String {
 
 pub fn run(args: &Args) -> Outcome {
     let instance = Instance::new(false)?;
-    let (default, gpus) = (instance.choose(None)?.index, instance.gpus());
+    let (default, gpus) = (instance.choose(None)?.index, PhysicalDevice::all(&instance));
     if args.json {
-        let devices: Vec<_> = gpus.iter().map(|gpu| as_json(&instance, gpu, gpu.index == default)).collect();
+        let devices: Vec<_> = gpus.iter().map(|gpu| as_json(gpu, gpu.index == default)).collect();
         console::print(format_args!("{:#}", json!({ "schema": 1, "devices": devices })))?;
     } else {
         gpus.iter().try_for_each(|gpu| console::print(as_text(gpu, gpu.index == default)))?;

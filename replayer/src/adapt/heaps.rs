@@ -84,7 +84,8 @@ pub struct Heaps {
 impl Heaps {
     pub fn new(device: &Device) -> Result<Self> {
         let description = AllocatorCreateDesc {
-            instance: device.instance.raw.clone(),
+            // SAFETY: the allocator is dropped before the device, which holds the instance.
+            instance: unsafe { device.instance.raw() }.clone(),
             device: device.raw.clone(),
             physical_device: device.gpu.handle,
             debug_settings: Default::default(),

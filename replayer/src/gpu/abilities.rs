@@ -1,42 +1,12 @@
 //! A device's features and properties, by name.
 
-use super::{Feature, Gpu, Instance, StructChain};
+use super::{
+    chain::StructChain, description::Gpu, features::Feature, instance::Instance, physical_device::PhysicalDevice,
+    version::ApiVersion,
+};
 use ash::vk;
 use rustc_hash::FxHashMap;
-use std::fmt;
-use vklap_format::schema::{Shape, StructId, Ty};
-
-/// A Vulkan 1.x, by its minor number.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ApiVersion(u32);
-
-impl ApiVersion {
-    pub const V1_0: Self = Self(0);
-    pub const V1_1: Self = Self(1);
-    pub const V1_2: Self = Self(2);
-    pub const V1_3: Self = Self(3);
-    /// The newest that the schema knows.
-    pub const NEWEST: Self = Self(4);
-
-    pub fn of(packed: u32) -> Self {
-        Self(vk::api_version_minor(packed))
-    }
-
-    /// From the registry's `VK_VERSION_1_2`.
-    pub fn named(provider: &str) -> Option<Self> {
-        provider.strip_prefix("VK_VERSION_1_")?.parse().ok().map(Self)
-    }
-
-    pub fn packed(self) -> u32 {
-        vk::make_api_version(0, 1, self.0, 0)
-    }
-}
-
-impl fmt::Display for ApiVersion {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "1.{}", self.0)
-    }
-}
+use vklap_format::schema::{Field, Shape, StructId, Ty};
 
 /// The structs that hold the properties which a plan looks up, beyond the core limits.
 const PROPERTIES: &[StructId] = {
@@ -78,9 +48,15 @@ fn known_structs(gpu: &Gpu, ids: impl Iterator<Item = StructId>) -> StructChain 
 }
 
 impl Abilities {
+    #[deprecated(note = "trusts that `gpu` is unchanged and belongs to `instance`; use `Abilities::of`")]
+    pub fn query(instance: &Instance, gpu: &Gpu, wanted: impl Fn(Feature) -> bool) -> Self {
+        // SAFETY: not upheld here, which is why this is deprecated.
+        Self::of(&unsafe { PhysicalDevice::from_parts(instance, gpu) }, wanted)
+    }
+
     /// Asks for the features that are `wanted`, and those that share their structs. A validation layer that is older
     /// than the driver reports every struct that it does not know.
-    pub fn query(instance: &Instance, gpu: &Gpu, wanted: impl Fn(Feature) -> bool) -> Self {
+    pub fn of(gpu: &PhysicalDevice, wanted: impl Fn(Feature) -> bool) -> Self {
         let mut abilities = Self::default();
         let is_chained = |id: &StructId| id.info().extends.contains(&StructId::PhysicalDeviceFeatures2);
         let holders = StructId::ALL.iter().copied().filter(is_chained);
@@ -88,14 +64,16 @@ impl Abilities {
             known_structs(gpu, holders.filter(|&id| Feature::members(id).any(|member| wanted(member.0))));
         let mut properties = known_structs(gpu, PROPERTIES.iter().copied());
         let mut core = vk::PhysicalDeviceFeatures2 { p_next: features.head(), ..Default::default() };
-        // SAFETY: the chains hold zeroed structs that the device knows, and each is read as what it is.
+        // SAFETY: the handle is the instance's, the chains hold zeroed structs that the device knows, and each is read
+        // as what it is.
         unsafe {
+            let instance = gpu.instance().raw();
             if gpu.version >= ApiVersion::V1_1 {
-                instance.raw.get_physical_device_features2(gpu.handle, &mut core);
+                instance.get_physical_device_features2(gpu.handle, &mut core);
                 let mut all = vk::PhysicalDeviceProperties2 { p_next: properties.head(), ..Default::default() };
-                instance.raw.get_physical_device_properties2(gpu.handle, &mut all);
+                instance.get_physical_device_properties2(gpu.handle, &mut all);
             } else {
-                core.features = instance.raw.get_physical_device_features(gpu.handle);
+                core.features = instance.get_physical_device_features(gpu.handle);
             }
             let core = (StructId::PhysicalDeviceFeatures, (&raw const core.features).cast());
             let mut seen = FxHashMap::default();
@@ -117,24 +95,30 @@ impl Abilities {
     /// # Safety
     /// `at` is an `id`.
     pub(crate) unsafe fn read_properties(&mut self, id: StructId, at: *const u8) {
-        for field in id.info().fields {
+        // SAFETY: `note` asks only for elements that the struct's fields have.
+        self.note(id, |field, index| unsafe {
+            let at = at.add(usize::from(field.offset) + index * field.ty.size());
+            match field.ty {
+                Ty::F32 => Some(f64::from(*at.cast::<f32>())),
+                Ty::I32 => Some(f64::from(*at.cast::<i32>())),
+                Ty::U32 | Ty::Bool32 | Ty::Enum(_) => Some(f64::from(*at.cast::<u32>())),
+                Ty::U64 | Ty::Usize => Some(*at.cast::<u64>() as f64),
+                _ => None,
+            }
+        });
+    }
+
+    /// Keeps the numbers in a properties struct, except those that are known already. `read` gives one element of a
+    /// field that is a number or an array of numbers.
+    pub(crate) fn note(&mut self, id: StructId, read: impl Fn(&'static Field, usize) -> Option<f64>) {
+        let is_number = |ty| matches!(ty, Ty::F32 | Ty::I32 | Ty::U32 | Ty::Bool32 | Ty::Enum(_) | Ty::U64 | Ty::Usize);
+        for field in id.info().fields.iter().filter(|field| is_number(field.ty)) {
             let count = match field.shape {
                 Shape::Value => 1,
                 Shape::Array(count) => usize::from(count),
                 _ => continue,
             };
-            // SAFETY: the field holds `count` values of its type.
-            let read = |index: usize| unsafe {
-                let at = at.add(usize::from(field.offset) + index * field.ty.size());
-                match field.ty {
-                    Ty::F32 => Some(f64::from(*at.cast::<f32>())),
-                    Ty::I32 => Some(f64::from(*at.cast::<i32>())),
-                    Ty::U32 | Ty::Bool32 | Ty::Enum(_) => Some(f64::from(*at.cast::<u32>())),
-                    Ty::U64 | Ty::Usize => Some(*at.cast::<u64>() as f64),
-                    _ => None,
-                }
-            };
-            if let Some(values) = (0..count).map(read).collect() {
+            if let Some(values) = (0..count).map(|index| read(field, index)).collect() {
                 // Vulkan 1.2 renamed these two, and the registry's table of capabilities has the new names.
                 let name = match field.name {
                     "supportedStages" => "subgroupSupportedStages",

@@ -1,11 +1,14 @@
 //! The loader, the validation layer and the choice of a device.
 
-use super::{ApiVersion, Gpu};
+use super::{description::Gpu, version::ApiVersion};
 use ash::{ext::debug_utils, vk};
 use std::{
     ffi::{CStr, c_void},
     io::{self, Write},
-    sync::atomic::{AtomicUsize, Ordering},
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
 };
 use vklap_format::codec::pointers;
 
@@ -28,13 +31,17 @@ pub enum Unavailable {
     Validation,
 }
 
-/// Must outlive every device that is made from it.
+/// A Vulkan instance, which is destroyed when this is dropped.
 pub struct Instance {
     pub entry: ash::Entry,
+    #[deprecated(note = "a clone of it can outlive the instance; use the method `raw`")]
     pub raw: ash::Instance,
-    pub(super) version: ApiVersion,
+    // The public fields are copies of these two, so what is put in them changes nothing.
+    loader: ash::Entry,
+    functions: ash::Instance,
+    version: ApiVersion,
     messenger: Option<vk::DebugUtilsMessengerEXT>,
-    errors: Box<AtomicUsize>,
+    errors: Arc<AtomicUsize>,
 }
 
 unsafe extern "system" fn report(
@@ -88,7 +95,9 @@ impl Instance {
                     vk::Result::ERROR_LAYER_NOT_PRESENT if validate => Unavailable::Validation,
                     other => Unavailable::Start(other),
                 })?;
-            let mut instance = Self { entry, raw, version, messenger: None, errors: Box::default() };
+            let (loader, functions) = (entry.clone(), raw.clone());
+            #[allow(deprecated)]
+            let mut instance = Self { entry, raw, loader, functions, version, messenger: None, errors: Arc::default() };
             if validate {
                 let info = vk::DebugUtilsMessengerCreateInfoEXT::default()
                     .message_severity(vk::DebugUtilsMessageSeverityFlagsEXT::ERROR)
@@ -102,8 +111,14 @@ impl Instance {
         }
     }
 
+    /// # Safety
+    /// No clone of it, and nothing that is made from it, is used once this is dropped. The caller does not destroy it.
+    pub unsafe fn raw(&self) -> &ash::Instance {
+        &self.functions
+    }
+
     fn debug_utils(&self) -> debug_utils::Instance {
-        debug_utils::Instance::new(&self.entry, &self.raw)
+        debug_utils::Instance::new(&self.loader, &self.functions)
     }
 
     pub fn validation_errors(&self) -> usize {
@@ -113,8 +128,10 @@ impl Instance {
     /// In the loader's order.
     pub fn gpus(&self) -> Vec<Gpu> {
         // SAFETY: the instance is alive.
-        let handles = unsafe { self.raw.enumerate_physical_devices() }.unwrap_or_default();
-        handles.into_iter().enumerate().map(|(index, handle)| Gpu::query(self, index, handle)).collect()
+        let handles = unsafe { self.functions.enumerate_physical_devices() }.unwrap_or_default();
+        // SAFETY: the handles are its own.
+        let query = |(index, handle)| unsafe { Gpu::query(&self.functions, self.version, index, handle) };
+        handles.into_iter().enumerate().map(query).collect()
     }
 
     /// By index or by a part of the name. Among several, the kind that is likely to be fastest.
@@ -145,12 +162,29 @@ impl Instance {
 
 impl Drop for Instance {
     fn drop(&mut self) {
-        // SAFETY: both were made in `new`, and devices do not outlive their instance.
+        // SAFETY: both were made in `new`, and whoever made a device has promised that it is gone.
         unsafe {
             if let Some(messenger) = self.messenger {
                 self.debug_utils().destroy_debug_utils_messenger(messenger, None);
             }
-            self.raw.destroy_instance(None);
+            self.functions.destroy_instance(None);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[allow(deprecated)]
+    fn an_instance_works_and_ends_whatever_is_put_in_its_public_fields() {
+        let (mut kept, dropped) = (Instance::new(false).unwrap(), Instance::new(false).unwrap());
+        let names = |instance: &Instance| instance.gpus().iter().map(Gpu::name).collect::<Vec<_>>();
+        let before = names(&kept);
+        assert!(!before.is_empty());
+        (kept.entry, kept.raw) = (dropped.entry.clone(), dropped.raw.clone());
+        drop(dropped);
+        assert_eq!(names(&kept), before);
     }
 }

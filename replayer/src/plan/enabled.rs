@@ -1,7 +1,7 @@
 //! The extensions and features that the replay's device is created with.
 
 use super::{QueuePlan, built_in};
-use crate::gpu::{Abilities, ApiVersion, Feature, Gpu, Instance, StructChain};
+use crate::gpu::{Abilities, ApiVersion, Feature, Gpu, PhysicalDevice, StructChain};
 use ash::{prelude::VkResult, vk};
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -146,7 +146,9 @@ impl Enabled {
         self.features.remove(&feature);
     }
 
-    pub fn create_device(&self, instance: &Instance, gpu: &Gpu, queues: &QueuePlan) -> VkResult<ash::Device> {
+    /// # Safety
+    /// This and `queues` were made for `gpu`, and the device does not outlive its instance.
+    pub unsafe fn create_device(&self, gpu: &PhysicalDevice, queues: &QueuePlan) -> VkResult<ash::Device> {
         let (mut core, mut chain) = (vk::PhysicalDeviceFeatures::default(), StructChain::default());
         for (&feature, &holder) in &self.features {
             let at =
@@ -169,6 +171,6 @@ impl Enabled {
         let info = vk::DeviceCreateInfo { p_next: chain.head(), ..Default::default() };
         let info = info.queue_create_infos(&queues).enabled_extension_names(&names).enabled_features(&core);
         // SAFETY: all that `info` points to is alive, and holds only what this device offers.
-        unsafe { instance.raw.create_device(gpu.handle, &info, None) }
+        unsafe { gpu.instance().raw().create_device(gpu.handle, &info, None) }
     }
 }

@@ -38,8 +38,7 @@ impl Judge<'_> {
 
     fn features(&self, format: Format, tiling: Tiling) -> Features {
         let Some(format) = self.live(format) else { return Features::empty() };
-        // SAFETY: the device knows the format.
-        let found = unsafe { self.instance.raw.get_physical_device_format_properties(self.gpu.handle, format) };
+        let found = self.gpu.format_properties(format);
         match tiling {
             Tiling::Optimal => found.optimal_tiling_features,
             Tiling::Linear => found.linear_tiling_features,
@@ -93,19 +92,8 @@ impl Judge<'_> {
         let flags = if kind.flags.is_empty() { String::new() } else { format!(", {:?}", kind.flags) };
         let dimensions = i64::from(kind.ty.as_raw()) + 1;
         let unsupported = (kind.format, format!(" in a {dimensions}D image for {usage:?}{flags}{linear}"));
-        // SAFETY: the device knows the format, and every flag is one that it has.
-        let query = |format| unsafe {
-            let raw = &self.instance.raw;
-            raw.get_physical_device_image_format_properties(
-                self.gpu.handle,
-                format,
-                kind.ty,
-                kind.tiling,
-                usage,
-                kind.flags,
-            )
-        };
-        let Some(Ok(most)) = self.live(kind.format).filter(|_| !usage.is_empty()).map(query) else {
+        let query = |format| self.gpu.image_format_properties(format, kind.ty, kind.tiling, usage, kind.flags);
+        let Some(most) = self.live(kind.format).and_then(query) else {
             return Some(unsupported);
         };
         if !most.sample_counts.contains(kind.samples) {

@@ -9,7 +9,7 @@ use super::{
     rules,
 };
 use crate::{
-    gpu::{Abilities, ApiVersion, Feature, Gpu, Instance},
+    gpu::{Abilities, ApiVersion, Feature, PhysicalDevice},
     survey::{CallPlace, Limit, Need, Survey, Uses},
 };
 use spirv::Capability;
@@ -26,8 +26,7 @@ const SHADER_OBJECT: &str = "VK_EXT_shader_object";
 
 pub(super) struct Judge<'a> {
     pub survey: &'a Survey,
-    pub instance: &'a Instance,
-    pub gpu: &'a Gpu,
+    pub gpu: &'a PhysicalDevice<'a>,
     pub enabler: Enabler<'a>,
     pub changes: Changes,
     pub skipped: Vec<Command>,
@@ -50,19 +49,10 @@ fn best_name(providers: &[&str]) -> String {
 
 impl<'a> Judge<'a> {
     /// Starts from all that the program enabled and the device has, since features can change speed and results.
-    pub fn new(survey: &'a Survey, instance: &'a Instance, gpu: &'a Gpu, abilities: &'a Abilities) -> Self {
+    pub fn new(survey: &'a Survey, gpu: &'a PhysicalDevice, abilities: &'a Abilities) -> Self {
         let (changes, skipped, is_strict, lacks, notes) = Default::default();
-        let mut judge = Self {
-            survey,
-            instance,
-            gpu,
-            enabler: Enabler::new(gpu, abilities),
-            changes,
-            skipped,
-            is_strict,
-            lacks,
-            notes,
-        };
+        let mut judge =
+            Self { survey, gpu, enabler: Enabler::new(gpu, abilities), changes, skipped, is_strict, lacks, notes };
         for name in &survey.extensions {
             let promotions = std::iter::successors(Some(name.as_str()), |&name| Extension::named(name)?.promoted_to);
             promotions.into_iter().any(|name| judge.enabler.provider(name));

@@ -14,13 +14,15 @@ mod offsets;
 mod queues;
 mod refusal;
 mod rules;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use offsets::AlignedCopies;
 pub use queues::QueuePlan;
 pub use refusal::{Lack, Refusal};
 
 use crate::{
-    gpu::{Abilities, Feature, Gpu, Instance},
+    gpu::{Abilities, Feature, Gpu, Instance, PhysicalDevice},
     survey::{ImageKind, Survey},
 };
 use ash::{prelude::VkResult, vk};
@@ -104,11 +106,16 @@ pub struct Plan {
 }
 
 impl Plan {
+    #[deprecated(note = "trusts that `gpu` is unchanged and belongs to `instance`; use `Plan::for_device`")]
     pub fn new(survey: &Survey, instance: &Instance, gpu: &Gpu) -> Result<Self, Refusal> {
-        let abilities = Abilities::query(instance, gpu, |feature| {
-            survey.features.contains(&feature) || rules::may_stand_for_core(feature)
-        });
-        let mut judge = Judge::new(survey, instance, gpu, &abilities);
+        // SAFETY: not upheld here, which is why this is deprecated.
+        Self::for_device(survey, &unsafe { PhysicalDevice::from_parts(instance, gpu) })
+    }
+
+    pub fn for_device(survey: &Survey, gpu: &PhysicalDevice) -> Result<Self, Refusal> {
+        let abilities =
+            Abilities::of(gpu, |feature| survey.features.contains(&feature) || rules::may_stand_for_core(feature));
+        let mut judge = Judge::new(survey, gpu, &abilities);
         judge.uses(&survey.uses);
         judge.images();
         judge.offsets();
@@ -135,8 +142,21 @@ impl Plan {
         Ok(Self { adjustments, queues, extras, changes, enabled, kept, run })
     }
 
+    #[deprecated(
+        note = "trusts that the plan and `gpu` are unchanged and belong to `instance`, which the device can outlive; \
+                use `Plan::create_device_on`"
+    )]
     pub fn create_device(&self, instance: &Instance, gpu: &Gpu) -> VkResult<ash::Device> {
-        self.enabled.create_device(instance, gpu, &self.queues)
+        // SAFETY: not upheld here, which is why this is deprecated.
+        unsafe { self.create_device_on(&PhysicalDevice::from_parts(instance, gpu)) }
+    }
+
+    /// # Safety
+    /// The plan was made for `gpu`, and its `queues` are unchanged. The caller destroys the device before the instance
+    /// is dropped, and does not use it after that.
+    pub unsafe fn create_device_on(&self, gpu: &PhysicalDevice) -> VkResult<ash::Device> {
+        // SAFETY: the caller's promise.
+        unsafe { self.enabled.create_device(gpu, &self.queues) }
     }
 
     /// False for a struct that must be unlinked from every chain.

@@ -6,7 +6,7 @@ use crate::{
     device::Device,
     engine::Engine,
     error::{Error, ErrorKind, Fault},
-    gpu::Instance,
+    gpu::{Instance, PhysicalDevice},
     plan::Plan,
     survey::Survey,
     timing::{Timing, self_test},
@@ -101,10 +101,11 @@ fn open(path: &Path, device: Option<&str>, settings: &Settings) -> Result<(Trace
     }
     let lacking = |reason: &dyn std::fmt::Display| Error::new(ErrorKind::Device, reason);
     let instance = instance.map_err(|reason| lacking(&reason))?;
-    let gpu = instance.choose(device).map_err(|reason| lacking(&reason))?;
-    let plan = Plan::new(&survey, &instance, &gpu).map_err(|refusal| lacking(&refusal))?;
-    let name = gpu.describe().name;
-    let device = Device::create(instance, gpu, plan, settings.timeout)
+    let gpu = PhysicalDevice::choose(&instance, device).map_err(|reason| lacking(&reason))?;
+    let plan = Plan::for_device(&survey, &gpu).map_err(|refusal| lacking(&refusal))?;
+    let (name, gpu) = (gpu.name(), gpu.into_gpu());
+    // SAFETY: the device and its plan were made just above.
+    let device = unsafe { Device::create(instance, gpu, plan, settings.timeout) }
         .map_err(|result| lacking(&format_args!("{name} cannot be opened: VK_{result:?}")))?;
     Ok((trace, survey, device))
 }
