@@ -65,7 +65,7 @@ fn sibling<'a>(schema: &Schema, owner: &'a Line<'a>, name: &str) -> (&'a Line<'a
 }
 
 /// A `Len` expression.
-fn length(schema: &Schema, owner: &Line, formula: &str) -> String {
+pub fn length(schema: &Schema, owner: &Line, formula: &str) -> String {
     if formula.parse::<u32>().is_ok() {
         return format!("Len::Fixed({formula})");
     }

@@ -4,11 +4,13 @@
 //! - [`layout`]: where C puts each field, and the walker's steps for each struct.
 //! - [`tables`]: the tables behind `schema`.
 //! - [`thunks`]: a typed argument struct and entry point for each command.
+//! - [`views`]: a safe method for each pointer.
 
 mod layout;
 mod parse;
 mod tables;
 mod thunks;
+mod views;
 
 use std::{env, fs, path::PathBuf};
 
@@ -23,6 +25,7 @@ fn main() {
         ("tables.rs", tables::all(&schema)),
         ("args.rs", thunks::argument_structs(&schema)),
         ("entry_points.rs", thunks::entry_points(&schema)),
+        ("views.rs", views::views(&schema)),
         ("ash_layouts.rs", thunks::ash_layouts(&schema)),
     ] {
         fs::write(out.join(file), code).expect("OUT_DIR is writable");

@@ -6,15 +6,15 @@ use crate::{
 };
 
 /// `pCreateInfo` as `p_create_info`.
-fn snake_case(name: &str) -> String {
+pub fn snake_case(name: &str) -> String {
     let snake = heck::ToSnakeCase::to_snake_case(name);
     if snake == "type" { "ty".into() } else { snake }
 }
 
-fn value_type(schema: &Schema, name: &str) -> String {
+pub fn value_type(schema: &Schema, name: &str) -> String {
     let plain = match (schema.find(name), name) {
         (Some(line), _) if line.get("ash").is_some() => return format!("vk::{}", line.get("ash").unwrap_or_default()),
-        (Some(line), _) if name.starts_with("Vklap") => return format!("crate::codec::{}<'static>", line.short_name()),
+        (Some(line), _) if name.starts_with("Vklap") => return format!("replacements::{}<'static>", line.short_name()),
         (Some(line), _) if matches!(line.first, "struct" | "union") => "c_void",
         (Some(_), _) => ["u32", "u64"][layout::measure(schema, name).0 / 8],
         (None, "void") => "c_void",

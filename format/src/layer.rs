@@ -14,7 +14,7 @@ pub trait Interceptor {
 #[allow(clippy::all, clippy::undocumented_unsafe_blocks, non_snake_case)]
 mod generated {
     use super::Interceptor;
-    use crate::schema::{Spelling, args};
+    use crate::schema::{Spelling, args, replacements};
     use ash::vk;
     use std::ffi::{c_char, c_void};
     include!(concat!(env!("OUT_DIR"), "/entry_points.rs"));

@@ -1,6 +1,7 @@
 //! What vklap's other crates agree on. Opens no device.
 //!
 //! - [`schema`]: the Vulkan API as tables.
+//! - [`view`]: safe, read-only views of decoded calls.
 //! - [`codec`]: the one walker that encodes, decodes, translates and prints calls.
 //! - [`layer`]: the loader's interface, and an entry point for each command.
 //! - [`container`]: the checksummed chunks that both kinds of file are made of.
@@ -18,6 +19,7 @@ pub mod results;
 pub mod schema;
 pub mod trace;
 mod units;
+pub mod view;
 
 pub use error::{Malformed, ReadError, ReadFault};
 pub use units::{FrameNumber, FrameRange, Nanos, ThreadId};

@@ -1,95 +1,18 @@
 //! From bytes to C structs in an arena. No input can make it read or write out of bounds.
 
 use super::{
-    Arena,
+    decoded::Decoded,
     encode::{around_chain, check_length, past_limit},
+    hooks::{DecodeHooks, Observing},
 };
 use crate::{
     Malformed, limits,
-    schema::{Args, Command, EnumId, Function, HandleKind, Pointer, Returned, Step, StructId, Ty, Visitor, args},
+    schema::{Args, Command, Function, Pointer, Step, StructId, Ty, Visitor, args},
+    view::Observer,
 };
 use ash::vk;
-use std::{alloc::Layout, marker::PhantomData};
-
-/// Sees, and may translate, what goes into a call. Its outputs stay as recorded.
-pub trait DecodeHooks {
-    /// Not called for null.
-    #[inline(always)]
-    fn handle(&mut self, _kind: HandleKind, recorded: u64) -> u64 {
-        recorded
-    }
-
-    #[inline(always)]
-    fn family(&mut self, recorded: u32) -> u32 {
-        recorded
-    }
-
-    /// A value of an enum, or a set of flags.
-    #[inline(always)]
-    fn enumerant(&mut self, _id: EnumId, recorded: i64) -> i64 {
-        recorded
-    }
-
-    /// A whole struct, after what it points to and last of all the arguments. Plain structs inside others, like
-    /// `VkExtent3D`, are not reported. A chain's node is reported before its own `pNext` is set.
-    ///
-    /// # Safety
-    /// `at` is a writable `id`. Counts must not be raised.
-    #[inline(always)]
-    unsafe fn structure(&mut self, _id: StructId, _at: *mut u8) {}
-}
-
-/// A call's arguments. Every pointer in them is null or points to as many writable elements as its count says.
-pub struct Decoded<'a> {
-    command: Command,
-    args: *mut u8,
-    arena: PhantomData<&'a Arena>,
-}
-
-impl Decoded<'_> {
-    #[inline]
-    pub fn command(&self) -> Command {
-        self.command
-    }
-
-    pub fn as_ptr(&self) -> *mut u8 {
-        self.args
-    }
-
-    /// # Panics
-    /// If `A` is another command's.
-    #[inline]
-    pub fn args<A: Args>(&mut self) -> &mut A {
-        assert_eq!(self.command, A::COMMAND);
-        // SAFETY: the arena holds this command's arguments there.
-        unsafe { &mut *self.args.cast() }
-    }
-
-    /// The arguments as they are now, without outputs, in the form that [`decode`] reads.
-    pub fn encode_inputs(&self) -> Result<Vec<u8>, Malformed> {
-        let (id, mut bytes) = (self.command.info().args, Vec::new());
-        // SAFETY: decoded arguments are whole, and hold no junk pointer.
-        unsafe {
-            super::encode::encode_struct(id, self.args, super::Outputs::Absent, &mut bytes, &mut super::Verbatim)?
-        };
-        Ok(bytes)
-    }
-
-    /// Replaces the device, queue or command buffer that the call is made on.
-    #[inline]
-    pub fn set_target(&mut self, target: impl vk::Handle) {
-        // SAFETY: every command's first argument is a handle or a pointer.
-        unsafe { *self.args.cast() = target.as_raw() }
-    }
-
-    /// # Safety
-    /// `function` implements the command, and the arguments are valid for it.
-    #[inline]
-    pub unsafe fn call(&self, function: Function) -> Returned {
-        // SAFETY: the thunk is this command's.
-        unsafe { args::THUNKS[self.command as usize](self.args, function) }
-    }
-}
+use bumpalo::Bump as Arena;
+use std::alloc::Layout;
 
 #[inline]
 pub fn decode<'a>(
@@ -99,9 +22,21 @@ pub fn decode<'a>(
     hooks: &mut impl DecodeHooks,
 ) -> Result<Decoded<'a>, Malformed> {
     match decode_struct(command.info().args, payload, arena, hooks) {
-        Ok(args) => Ok(Decoded { command, args, arena: PhantomData }),
+        // SAFETY: the arguments are whole, and all of them are in the arena.
+        Ok(args) => Ok(unsafe { Decoded::new(command, args, arena) }),
         Err(reason) => Err(Malformed::new(format!("in a call of {}, {reason}", command.info().name))),
     }
+}
+
+/// Decodes a call as it was recorded, and shows its inputs to `observer` on the way.
+#[inline]
+pub fn decode_observed<'a>(
+    command: Command,
+    payload: &[u8],
+    arena: &'a Arena,
+    observer: &mut impl Observer,
+) -> Result<Decoded<'a>, Malformed> {
+    decode(command, payload, arena, &mut Observing(observer))
 }
 
 #[inline]
@@ -171,9 +106,11 @@ unsafe fn call_flat<A: Args, H: DecodeHooks>(
             $(if const { $index < A::STEPS.len() } {
                 decoder.step(&A::STEPS[$index], base)?;
             })*
+            let mask = mask_length(A::ID, base);
             $(if const { $index < A::MARKS.len() } {
                 decoder.translate(A::MARKS[$index].ty, base.add(A::MARKS[$index].offset.into()));
             })*
+            check_mask(A::ID, base, mask)?;
         };
     }
         unrolled!(0 1 2 3 4 5 6 7);
@@ -197,6 +134,32 @@ type Walked = Result<(), Malformed>;
 #[cold]
 fn cut_short() -> Malformed {
     Malformed::new("the arguments are cut short")
+}
+
+/// The structs with a sample mask: the one array whose length follows from an enum, which hooks may change.
+#[inline(always)]
+pub(super) fn has_sample_mask(id: StructId) -> bool {
+    matches!(id, StructId::PipelineMultisampleStateCreateInfo | StructId::CmdSetSampleMaskEXTArgs)
+}
+
+/// The words that the sample mask of `base`, an `id`, claims to have. None without one.
+#[inline(always)]
+unsafe fn mask_length(id: StructId, base: *const u8) -> Option<usize> {
+    has_sample_mask(id).then_some(())?;
+    // SAFETY: the steps are those of `base`.
+    id.info().steps.iter().find_map(|step| unsafe {
+        let Step::Pointer(mask) = step else { return None };
+        (!(*base.add(mask.offset.into()).cast::<*const u32>()).is_null()).then(|| mask.len.read(base))
+    })
+}
+
+#[inline(always)]
+unsafe fn check_mask(id: StructId, base: *const u8, decoded: Option<usize>) -> Walked {
+    // SAFETY: `base` is an `id`.
+    match decoded.is_some() && unsafe { mask_length(id, base) } > decoded {
+        true => Err(Malformed::new("a sample count was raised past the length of its mask")),
+        false => Ok(()),
+    }
 }
 
 /// Copies without a call to `memcpy` for the short runs that most arguments are.
@@ -272,14 +235,17 @@ impl<'a, H: DecodeHooks> Decoder<'a, H> {
     }
 
     #[inline(always)]
-    unsafe fn report(&mut self, id: StructId, base: *mut u8) {
+    unsafe fn report(&mut self, id: StructId, base: *mut u8) -> Walked {
         if !self.in_output {
             // SAFETY: marks stay within their struct, which is whole by now.
             unsafe {
+                let mask = mask_length(id, base);
                 id.info().marks.iter().for_each(|mark| self.translate(mark.ty, base.add(mark.offset.into())));
+                check_mask(id, base, mask)?;
                 self.hooks.structure(id, base);
             }
         }
+        Ok(())
     }
 
     #[inline(always)]
@@ -290,9 +256,8 @@ impl<'a, H: DecodeHooks> Decoder<'a, H> {
                 *base.cast() = stype;
             }
             self.steps(id.info().steps, base)?;
-            self.report(id, base);
+            self.report(id, base)
         }
-        Ok(())
     }
 
     #[inline(always)]
@@ -363,7 +328,7 @@ impl<'a, H: DecodeHooks> Decoder<'a, H> {
                 copy(bytes, first);
                 match pointer.element {
                     _ if self.in_output => {}
-                    Ty::Struct(id) => (0..count).for_each(|i| self.report(id, first.add(i * size))),
+                    Ty::Struct(id) => (0..count).try_for_each(|i| self.report(id, first.add(i * size)))?,
                     ty @ (Ty::Handle(_) | Ty::Enum(_) | Ty::Family) => {
                         for i in 0..count {
                             self.translate(ty, first.add(i * size))
@@ -425,7 +390,7 @@ impl<'a, H: DecodeHooks> Decoder<'a, H> {
                 *node.cast() = stype;
                 self.steps(before, node)?;
                 self.steps(after, node)?;
-                self.report(id, node);
+                self.report(id, node)?;
                 (*last).p_next = node.cast();
             }
             last = node.cast();

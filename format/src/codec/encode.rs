@@ -1,22 +1,19 @@
 //! From a program's memory to bytes.
 
+use super::{
+    hooks::{EncodeHooks, Keep},
+    pointers,
+};
 use crate::{
     Malformed, limits,
     schema::{Args, Pointer, Step, StructId, Ty},
 };
 use ash::vk;
-use std::{ffi::CStr, mem::MaybeUninit, ops::Range, slice};
+use std::{ffi::CStr, mem::MaybeUninit, slice};
 
 /// Plain arrays from this size up are reported to [`EncodeHooks::bulk`].
 const BULK_BYTES: usize = 512;
 pub(super) const SCRATCH_WORDS: usize = 32;
-
-/// Whether a node stays in the recorded chain. It means nothing for other structs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Keep {
-    Yes,
-    No,
-}
 
 /// Whether what the call writes through its pointers is there to be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,24 +21,6 @@ pub enum Outputs {
     Written,
     /// The call failed, or has not run yet. Its outputs are recorded as null.
     Absent,
-}
-
-pub trait EncodeHooks {
-    /// Makes a scratch copy of a conditional struct safe to walk: nulls the pointers that are to be ignored, and
-    /// points replaced ones at a [`TemplateData`](super::TemplateData) or [`HostData`](super::HostData). It is
-    /// called depth first, on a struct before its chain and before what it points to.
-    ///
-    /// # Safety
-    /// `copy` is a writable `id`, as the program filled it.
-    unsafe fn prepare(&mut self, _id: StructId, _copy: *mut u8) -> Keep {
-        Keep::Yes
-    }
-
-    /// A node that the schema lacks was left out of a chain.
-    fn unknown_struct(&mut self, _stype: vk::StructureType) {}
-
-    /// This range of the output is a large plain array, such as a shader, which may well be seen again.
-    fn bulk(&mut self, _range: Range<usize>) {}
 }
 
 struct Encoder<'a, H> {
@@ -87,7 +66,7 @@ pub(crate) fn append(out: &mut Vec<u8>, bytes: &[u8]) {
 /// Appends a call's arguments to `out`. After an error, `out` may end with a part of them.
 ///
 /// # Safety
-/// `args` are valid for the command, apart from what `hooks` clears.
+/// `A` is one of [`args`](crate::schema::args), and `args` are valid for the command, apart from what `hooks` clears.
 #[inline(always)]
 pub unsafe fn encode<A: Args>(args: &A, outputs: Outputs, out: &mut Vec<u8>, hooks: &mut impl EncodeHooks) -> Walked {
     let mut encoder = Encoder { out, hooks, outputs, depth: 0 };
@@ -253,8 +232,7 @@ impl<H: EncodeHooks> Encoder<'_, H> {
     unsafe fn chain(&mut self, base: *const u8) -> Walked {
         // SAFETY: a struct with a chain starts with sType and pNext, as does each node, whose sType tells its kind.
         unsafe {
-            for (index, node) in super::pointers::chain((*base.cast::<vk::BaseInStructure>()).p_next.cast()).enumerate()
-            {
+            for (index, node) in pointers::chain((*base.cast::<vk::BaseInStructure>()).p_next.cast()).enumerate() {
                 if index == limits::CHAIN_LENGTH {
                     return Err(past_limit("a pNext chain", limits::CHAIN_LENGTH));
                 }

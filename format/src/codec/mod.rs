@@ -4,42 +4,19 @@
 //! and then its elements, whose number follows from the fields. A chain is `1, sType, struct` for each node, then 0.
 
 mod decode;
+mod decoded;
 mod encode;
+mod hooks;
 pub mod pointers;
 mod print;
 #[cfg(test)]
 mod tests;
 
+pub use crate::schema::replacements::{HostData, TemplateData};
 pub use bumpalo::Bump as Arena;
-pub use decode::{DecodeHooks, Decoded, decode, decode_and_call};
+pub use decode::{decode, decode_and_call, decode_observed};
+pub use decoded::Decoded;
 pub(crate) use encode::append;
-pub use encode::{EncodeHooks, Keep, Outputs, encode};
+pub use encode::{Outputs, encode};
+pub use hooks::{DecodeHooks, EncodeHooks, Keep, Verbatim};
 pub use print::{print_args, print_returned};
-
-use ash::vk;
-use std::marker::PhantomData;
-
-/// Stands in for the `pData` of an update template: the same update as ordinary writes.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct TemplateData<'a> {
-    /// For push descriptors.
-    pub pipeline_bind_point: vk::PipelineBindPoint,
-    pub descriptor_write_count: u32,
-    pub p_descriptor_writes: *const vk::WriteDescriptorSet<'a>,
-}
-
-/// Stands in for the `pHostPointer` of a host copy to an image: the bytes that the copy reads.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct HostData<'a> {
-    pub size: usize,
-    pub p_data: *const u8,
-    pub _marker: PhantomData<&'a [u8]>,
-}
-
-/// Hooks that change nothing.
-pub struct Verbatim;
-
-impl EncodeHooks for Verbatim {}
-impl DecodeHooks for Verbatim {}

@@ -1,6 +1,6 @@
 //! Decoded calls as JSON. Handles, addresses and untyped data are hexadecimal strings; enums go by name.
 
-use super::{Decoded, pointers};
+use super::{decoded::Decoded, pointers};
 use crate::schema::{Command, EnumInfo, Field, Returned, Scope, Shape, StructId, Ty};
 use std::slice;
 

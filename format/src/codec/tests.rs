@@ -4,8 +4,9 @@
 use super::{decode::decode_struct, encode::encode_struct, print::print_struct, *};
 use crate::{
     limits,
-    schema::{Len, Shape, StructId, Ty, args},
+    schema::{Command, EnumId, Function, Len, Shape, Step, StructId, Ty, args},
 };
+use ash::vk;
 use std::ptr;
 
 /// Fills padding and omitted pointers.
@@ -198,4 +199,86 @@ fn a_chain_that_loops_is_past_the_limit() {
     let (device, p_allocator, p_fence) = (vk::Device::null(), ptr::null_mut(), ptr::null_mut());
     let error = encoded(&args::CreateFence { device, p_create_info: &mut info, p_allocator, p_fence }).unwrap_err();
     assert!(error.to_string().contains(&limits::CHAIN_LENGTH.to_string()), "{error}");
+}
+
+/// Gives every sample count this value.
+struct Samples(i64);
+
+impl DecodeHooks for Samples {
+    fn enumerant(&mut self, id: EnumId, recorded: i64) -> i64 {
+        if id == EnumId::SampleCountFlagBits { self.0 } else { recorded }
+    }
+}
+
+#[test]
+fn a_hook_cannot_raise_a_sample_count_past_its_mask() {
+    let (arena, mut mask, samples) = (Arena::new(), [0b1010], vk::SampleCountFlags::TYPE_4);
+    let command_buffer = vk::CommandBuffer::null();
+    let call =
+        encoded(&args::CmdSetSampleMaskEXT { command_buffer, samples, p_sample_mask: mask.as_mut_ptr() }).unwrap();
+    let raised = decode(Command::CmdSetSampleMaskEXT, &call, &arena, &mut Samples(32)).unwrap();
+    let raised = raised.view::<args::CmdSetSampleMaskEXT>();
+    assert_eq!((raised.samples, raised.sample_mask()), (vk::SampleCountFlags::TYPE_32, &mask[..]));
+    assert!(decode(Command::CmdSetSampleMaskEXT, &call, &arena, &mut Samples(64)).is_err());
+
+    unsafe extern "system" fn ignore(_: vk::CommandBuffer, _: vk::SampleCountFlags, _: *const u32) {}
+    // SAFETY: `ignore` has the command's signature, and reads nothing.
+    let made = unsafe {
+        let function = std::mem::transmute::<vk::PFN_vkCmdSetSampleMaskEXT, Function>(ignore);
+        decode_and_call(Command::CmdSetSampleMaskEXT, &call, &arena, &mut Samples(64), command_buffer, function)
+    };
+    assert!(made.unwrap().is_err());
+
+    let state = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(samples);
+    for (state, fits) in [(state, true), (state.sample_mask(&mask), false)] {
+        let (id, mut bytes) = (StructId::PipelineMultisampleStateCreateInfo, Vec::new());
+        // SAFETY: `state` is valid.
+        unsafe { encode_struct(id, (&raw const state).cast(), Outputs::Absent, &mut bytes, &mut Verbatim) }.unwrap();
+        assert_eq!(decode_struct(id, &bytes, &arena, &mut Samples(64)).is_ok(), fits);
+    }
+}
+
+/// What the decoder, the printer and the views take for granted, and a newer registry could break.
+#[test]
+fn the_schema_lets_no_count_or_type_change_after_it_is_used() {
+    for &id in StructId::ALL {
+        let info = id.info();
+        let is_marked = |offset| info.marks.iter().any(|mark| mark.offset == offset);
+        let pointers = info.steps.iter().filter_map(|step| if let Step::Pointer(p) = step { Some(p) } else { None });
+        let pointers: Vec<_> = pointers.collect();
+        for (index, pointer) in pointers.iter().enumerate() {
+            match pointer.len {
+                Len::Fixed(_) => {}
+                Len::Field { offset, .. } => {
+                    assert_eq!(is_marked(offset), decode::has_sample_mask(id), "{id:?}");
+                    assert!(!is_marked(offset) || pointers.len() == 1, "{id:?}");
+                    assert!(pointers.iter().all(|other| other.stride != Some(offset)), "{id:?}");
+                }
+                Len::Behind { pointer: at, offset, .. } => {
+                    let holder = pointers[..index].iter().find(|earlier| earlier.offset == at);
+                    let holder = holder.unwrap_or_else(|| panic!("{id:?} has a count after its array"));
+                    assert!(matches!(holder.len, Len::Fixed(1)), "{id:?}");
+                    match holder.element {
+                        Ty::Struct(inner) => assert!(inner.info().marks.iter().all(|mark| mark.offset != offset)),
+                        ty => assert!(matches!(ty, Ty::U32 | Ty::Usize), "{id:?}"),
+                    }
+                }
+            }
+        }
+        let chain = info.fields.iter().position(|field| matches!(field.shape, Shape::Chain));
+        assert_eq!(chain, info.stype.map(|_| 1), "{id:?}");
+        assert!(info.stype.is_none() || !is_marked(0), "{id:?}");
+        assert!(!info.is_union || info.fields.iter().all(|field| is_only_numbers(field.ty, field.shape)), "{id:?}");
+    }
+    for command in Command::ALL {
+        assert!(!matches!(command.info().returns, Ty::String | Ty::Struct(_)), "{command:?}");
+    }
+}
+
+fn is_only_numbers(ty: Ty, shape: Shape) -> bool {
+    matches!(shape, Shape::Value | Shape::Array(_))
+        && match ty {
+            Ty::Struct(id) => id.info().fields.iter().all(|field| is_only_numbers(field.ty, field.shape)),
+            ty => !matches!(ty, Ty::String | Ty::Char),
+        }
 }

@@ -6,6 +6,7 @@
 mod command;
 mod layout;
 mod registry;
+pub(crate) mod replacements;
 #[doc(hidden)]
 pub mod role;
 
