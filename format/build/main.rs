@@ -3,11 +3,13 @@
 //! - [`parse`]: the schema's lines.
 //! - [`layout`]: where C puts each field, and the walker's steps for each struct.
 //! - [`tables`]: the tables behind `schema`.
+//! - [`rules`]: the look-ups behind `schema::rules`.
 //! - [`thunks`]: a typed argument struct and entry point for each command.
 //! - [`views`]: a safe method for each pointer.
 
 mod layout;
 mod parse;
+mod rules;
 mod tables;
 mod thunks;
 mod views;
@@ -23,6 +25,7 @@ fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     for (file, code) in [
         ("tables.rs", tables::all(&schema)),
+        ("rules.rs", rules::all(&schema)),
         ("args.rs", thunks::argument_structs(&schema)),
         ("entry_points.rs", thunks::entry_points(&schema)),
         ("views.rs", views::views(&schema)),

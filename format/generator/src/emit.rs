@@ -6,6 +6,7 @@ use crate::{
     field::{self, base_type},
     policy::Policy,
     registry::{Registry, Xml, child_text, children, grandchildren, name_of},
+    rules::{self, Kind, Names},
 };
 use std::collections::BTreeMap;
 
@@ -33,12 +34,18 @@ fn attributes(node: Xml, keys: &[&str]) -> String {
     keys.iter().map(|&key| pair(key, node.attribute(key).unwrap_or_default())).collect()
 }
 
+/// The booleans of a feature struct.
+fn features<'a>(node: Xml<'a>) -> impl Iterator<Item = &'a str> {
+    children(node, "member").filter(|&member| child_text(member, "type") == Some("VkBool32")).map(name_of)
+}
+
 struct Emitter<'a, 'r> {
     registry: &'r Registry<'a>,
     policy: &'r Policy,
     ash: &'r AshNames,
     /// Types that a written definition refers to.
     wanted: Vec<&'a str>,
+    names: Names,
     faults: Vec<String>,
 }
 
@@ -74,6 +81,7 @@ impl<'a> Emitter<'a, '_> {
     }
 
     fn command(&mut self, name: &'a str, node: Xml<'a>) -> String {
+        self.names.add(Kind::Command, name);
         let returns = children(node, "proto").find_map(|proto| child_text(proto, "type")).unwrap_or_default();
         let returns = base_type(self.registry, returns).unwrap_or("usize");
         let mut text = format!("command {name} returns={returns}{}", attributes(node, &["tasks", "renderpass"]));
@@ -120,6 +128,7 @@ impl<'a> Emitter<'a, '_> {
                 for (&enumerant, value) in values.into_iter().filter(|_| name != "VkStructureType") {
                     let from = self.providers(enumerant);
                     if !from.is_empty() || !registry.hidden_providers.contains_key(enumerant) {
+                        self.names.add_value(enumerant, *value);
                         text += &format!("  {enumerant} {value}{}\n", pair("from", from.join(",")));
                     }
                 }
@@ -128,6 +137,10 @@ impl<'a> Emitter<'a, '_> {
             category @ ("struct" | "union") => {
                 let extends = node.attribute("structextends").unwrap_or_default().split(',');
                 let extends: Vec<_> = extends.map(|base| registry.resolve(base)).collect();
+                self.names.add(Kind::Struct, name);
+                if name == "VkPhysicalDeviceFeatures" || extends.contains(&"VkPhysicalDeviceFeatures2") {
+                    features(node).for_each(|feature| self.names.add_feature(name, feature));
+                }
                 let mut text = format!("{category} {name}{}{ash}", self.structure_type(node));
                 text += &pair("from", self.providers(name).join(","));
                 text += &pair("extends", extends.join(","));
@@ -145,7 +158,7 @@ impl<'a> Emitter<'a, '_> {
         for (&name, &node) in self.registry.types.iter().filter(|(_, node)| is_feature_struct(**node)) {
             let from = self.registry.provided_by(&self.registry.hidden_providers, name);
             if self.providers(name).is_empty() && !from.is_empty() {
-                let count = children(node, "member").filter(|&m| child_text(m, "type") == Some("VkBool32")).count();
+                let count = features(node).count();
                 text +=
                     &format!("hidden-features {name}{} count={count} from={}\n", self.structure_type(node), from[0]);
             }
@@ -194,7 +207,11 @@ fn spirv(registry: &Registry) -> String {
 }
 
 pub fn schema(registry: &Registry, policy: &Policy, ash: &AshNames) -> Result<String> {
-    let mut emitter = Emitter { registry, policy, ash, wanted: vec!["VkResult"], faults: Vec::new() };
+    let mut names = Names::default();
+    for &extension in registry.extensions.iter().filter(|node| node.attribute("type") == Some("device")) {
+        names.add(Kind::Extension, name_of(extension));
+    }
+    let mut emitter = Emitter { registry, policy, ash, wanted: vec!["VkResult"], names, faults: Vec::new() };
     let mut commands = String::new();
     for (&name, &node) in registry.commands.iter().filter(|(_, node)| !node.has_attribute("alias")) {
         if !emitter.providers(name).is_empty() {
@@ -218,6 +235,6 @@ pub fn schema(registry: &Registry, policy: &Policy, ash: &AshNames) -> Result<St
     let head = format!("# Written by vklap-generator from vk.xml and policy.txt.\nregistry {}\n", version.trim());
     let types = types.into_values().flatten().collect();
     let hidden = emitter.hidden_features();
-    Ok([head, extensions(registry), hidden, types, OWN_STRUCTS.into(), commands, formats(registry), spirv(registry)]
-        .concat())
+    let definitions = [head, extensions(registry), hidden, types, OWN_STRUCTS.into(), commands, formats(registry)];
+    Ok(definitions.concat() + &spirv(registry) + &rules::expand(&policy.rules, &emitter.names)?)
 }

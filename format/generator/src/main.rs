@@ -2,6 +2,7 @@
 //!
 //! - [`registry`]: vk.xml, and which of it is recorded.
 //! - [`policy`]: what vk.xml cannot say.
+//! - [`rules`]: its patterns for replays, as exact names.
 //! - [`field`]: one C declaration as a schema line.
 //! - [`emit`]: the schema's sections.
 //! - [`ash_names`]: what ash calls the same types.
@@ -11,6 +12,7 @@ mod emit;
 mod field;
 mod policy;
 mod registry;
+mod rules;
 
 use std::{error::Error, fs, path::Path, process::ExitCode};
 

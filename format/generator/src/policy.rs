@@ -1,6 +1,6 @@
 //! Reads `format/schema/policy.txt`.
 
-use crate::Result;
+use crate::{Result, rules::Rule};
 use std::collections::{HashMap, HashSet};
 use wildmatch::WildMatch;
 
@@ -16,6 +16,7 @@ pub struct Policy {
     hidden: Vec<(&'static str, String)>,
     /// Patterns of commands, the first that matches deciding.
     roles: Vec<(WildMatch, Role)>,
+    pub rules: Vec<Rule>,
     pub omitted: HashSet<&'static str>,
     pub followed: HashSet<&'static str>,
     pub conditional: HashSet<&'static str>,
@@ -42,7 +43,9 @@ impl Policy {
                     policy.conditional.extend(field.split('.').next());
                 }
                 ["length", field, formula] => drop(policy.lengths.insert(field, formula)),
-                _ => return Err(format!("policy.txt: cannot read \"{line}\"").into()),
+                ref words => {
+                    policy.rules.extend(Rule::parse(words).ok_or_else(|| format!("policy.txt: cannot read \"{line}\""))?)
+                }
             }
         }
         Ok(policy)

@@ -9,6 +9,8 @@ mod registry;
 pub(crate) mod replacements;
 #[doc(hidden)]
 pub mod role;
+#[doc(hidden)]
+pub mod rules;
 
 pub use command::*;
 pub use generated::*;
