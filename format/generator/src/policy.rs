@@ -43,9 +43,9 @@ impl Policy {
                     policy.conditional.extend(field.split('.').next());
                 }
                 ["length", field, formula] => drop(policy.lengths.insert(field, formula)),
-                ref words => {
-                    policy.rules.extend(Rule::parse(words).ok_or_else(|| format!("policy.txt: cannot read \"{line}\""))?)
-                }
+                ref words => policy
+                    .rules
+                    .extend(Rule::parse(words).ok_or_else(|| format!("policy.txt: cannot read \"{line}\""))?),
             }
         }
         Ok(policy)

@@ -110,7 +110,9 @@ pub fn expand(rules: &[Rule], names: &Names) -> Result<String> {
         }
         if decided.len() == before {
             let (verb, text) = (rule.verb, rule.text);
-            return Err(format!("policy.txt: \"{verb}\" with {text} names nothing, or only what is named before").into());
+            return Err(
+                format!("policy.txt: \"{verb}\" with {text} names nothing, or only what is named before").into()
+            );
         }
     }
     let mut text = String::new();

@@ -88,7 +88,10 @@ mod tests {
     fn a_stage_and_its_wide_twin_have_the_same_stand_in() {
         use vk::PipelineStageFlags as Stage;
         for id in [EnumId::PipelineStageFlagBits, EnumId::PipelineStageFlagBits2] {
-            assert_eq!(stand_in(id, Stage::GEOMETRY_SHADER.as_raw().into()), Some(Stage::VERTEX_SHADER.as_raw().into()));
+            assert_eq!(
+                stand_in(id, Stage::GEOMETRY_SHADER.as_raw().into()),
+                Some(Stage::VERTEX_SHADER.as_raw().into())
+            );
             assert_eq!(stand_in(id, Stage::FRAGMENT_SHADER.as_raw().into()), None);
         }
     }

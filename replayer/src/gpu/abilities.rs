@@ -39,7 +39,7 @@ fn known_structs(gpu: &Gpu, ids: impl Iterator<Item = StructId>) -> StructChain 
     ids.retain(|id| id.info().providers.iter().any(|provider| gpu.offers(provider)));
     // The older form of device addresses cannot be enabled beside the current one, and is translated to it.
     ids.retain(|&id| id != StructId::PhysicalDeviceBufferDeviceAddressFeaturesEXT);
-    ids.sort_by_key(|id| !id.info().name.starts_with("VkPhysicalDeviceVulkan1"));
+    ids.sort_by_key(|id| !Feature::CORE_HOLDERS.contains(id));
     let mut chain = StructChain::default();
     for id in ids {
         chain.entry(id);

@@ -1,7 +1,7 @@
 //! Features by name. `timelineSemaphore` is one feature, whether it is in its own struct or in Vulkan 1.2's.
 
 use std::fmt;
-use vklap_format::schema::{Field, StructId, Ty};
+use vklap_format::schema::{Field, StructId, Ty, rules};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Feature(pub &'static str);
@@ -13,15 +13,17 @@ impl fmt::Display for Feature {
 }
 
 impl Feature {
-    /// Two NVIDIA structs use the names of later, different features.
+    /// The structs that gather the features of a whole core version after 1.0.
+    pub(crate) const CORE_HOLDERS: [StructId; 4] = [
+        StructId::PhysicalDeviceVulkan11Features,
+        StructId::PhysicalDeviceVulkan12Features,
+        StructId::PhysicalDeviceVulkan13Features,
+        StructId::PhysicalDeviceVulkan14Features,
+    ];
+
+    /// A member of the struct named `owner`. Two NVIDIA structs use the names of later, different features.
     pub fn of(owner: &str, member: &'static str) -> Self {
-        Self(match (owner.ends_with("NV"), member) {
-            (true, "meshShader") => "meshShaderNV",
-            (true, "taskShader") => "taskShaderNV",
-            (true, "cooperativeMatrix") => "cooperativeMatrixNV",
-            (true, "cooperativeMatrixRobustBufferAccess") => "cooperativeMatrixRobustBufferAccessNV",
-            _ => member,
-        })
+        Self(rules::feature_name(owner, member))
     }
 
     pub fn is_holder(id: StructId) -> bool {

@@ -15,6 +15,10 @@ use vklap_format::codec::pointers;
 const VALIDATION: &CStr = c"VK_LAYER_KHRONOS_validation";
 /// Later errors are only counted: one mistake in a frame would otherwise repeat in every frame of every lap.
 const PRINTED_ERRORS: usize = 50;
+/// A layer that is older than the driver objects to questions about extensions that it does not know. Those are ours,
+/// not the trace's.
+const HARMLESS: [&str; 2] =
+    ["VUID-VkPhysicalDeviceProperties2-pNext-pNext", "VUID-VkPhysicalDeviceFeatures2-pNext-pNext"];
 
 /// Why there is no device to replay on.
 #[derive(Debug, thiserror::Error)]
@@ -51,13 +55,10 @@ unsafe extern "system" fn report(
     errors: *mut c_void,
 ) -> vk::Bool32 {
     // SAFETY: the layer passes a message, and the counter that `Instance` keeps alive.
-    let (message, errors) = unsafe { (pointers::text((*data).p_message), &*errors.cast::<AtomicUsize>()) };
-    // A layer that is older than the driver objects to questions about extensions that it does not know. Those are
-    // ours, not the trace's, and do no harm.
-    if ["Properties2", "Features2"]
-        .iter()
-        .any(|name| message.contains(&format!("VUID-VkPhysicalDevice{name}-pNext-pNext")))
-    {
+    let (data, errors) = unsafe { (&*data, &*errors.cast::<AtomicUsize>()) };
+    // SAFETY: its texts are null or end with a zero.
+    let (rule, message) = unsafe { (pointers::text(data.p_message_id_name), pointers::text(data.p_message)) };
+    if HARMLESS.contains(&&*rule) {
         return vk::FALSE;
     }
     if errors.fetch_add(1, Ordering::Relaxed) < PRINTED_ERRORS {

@@ -6,60 +6,18 @@ use crate::{
 };
 use vklap_format::{
     results::Adjustment,
-    schema::{Command, Extension, StructId},
+    schema::{Command, Extension, StructId, rules},
 };
 
-/// Parts of the names of such extensions.
-const REPLACED: &[&str] = &[
-    "swapchain",
-    "surface",
-    "_present",
-    "display",
-    "_hdr_metadata",
-    "_hdr_vivid",
-    "full_screen",
-    "_debug_",
-    "_tooling_info",
-    "_validation_",
-    "_private_data",
-    "latency",
-    "_anti_lag",
-    "_external_",
-    "_queue_family_foreign",
-    "_drm",
-    "_device_group",
-    "_frame_boundary",
-    "_global_priority",
-    "_memory_report",
-    "_address_binding_report",
-    "_memory_budget",
-    "_memory_priority",
-    "_pageable_",
-    "_map_memory2",
-    "_NV_dedicated_allocation",
-    "_memory_overallocation",
-    "_device_fault",
-    "_diagnostic",
-    "_EXT_buffer_device_address",
-    "_AMD_negative_viewport_height",
-    "_internally_synchronized_queues",
-];
-
 pub(super) fn replaces(extension: &str) -> bool {
-    REPLACED.iter().any(|part| extension.contains(part))
-        || Extension::named(extension).is_some_and(|extension| extension.is_instance)
-}
-
-pub(super) fn replaces_feature(feature: Feature) -> bool {
-    feature.0.ends_with("CaptureReplay")
-        || matches!(feature.0, "privateData" | "bufferDeviceAddressMultiDevice" | "globalPriorityQuery")
+    rules::is_built_in(extension) || Extension::named(extension).is_some_and(|extension| extension.is_instance)
 }
 
 /// False for a feature that no replay enables, on any device.
 pub(super) fn passes_on(feature: Feature) -> bool {
     let holds = |id: &&StructId| Feature::is_holder(**id) && Feature::members(**id).any(|member| member.0 == feature);
     let mut providers = StructId::ALL.iter().filter(holds).flat_map(|id| id.info().providers);
-    !replaces_feature(feature) && providers.any(|name| !replaces(name))
+    !rules::is_never_enabled(feature.0) && providers.any(|name| !replaces(name))
 }
 
 /// Those of the replayer's own ways that this trace meets.
@@ -75,10 +33,7 @@ pub(super) fn adjustments(survey: &Survey, gpu: &Gpu) -> Vec<Adjustment> {
     let own_types = || gpu.memory.memory_types_as_slice().iter().map(|ty| ty.property_flags.as_raw());
     let same_types = recorded.iter().all(|device| device.memory_types.iter().copied().eq(own_types()));
     add(!same_types, "memory", "The device has other memory types; each allocation gets the nearest to its own.");
-    let is_external = |need: &Need| match need {
-        Need::Struct(id) => ["VkImportMemory", "VkExportMemory"].iter().any(|start| id.info().name.starts_with(start)),
-        _ => false,
-    };
+    let is_external = |need: &Need| matches!(*need, Need::Struct(id) if rules::shares_memory(id));
     add(survey.uses.needs.keys().any(is_external), "memory", "Imported and exported memory is ordinary memory.");
     add(survey.follows_addresses, "addresses", "Device addresses in constants and in buffers are relocated.");
     add(calls(Command::CmdExecuteCommands), "commands", "Secondary command buffers are recorded into their primaries.");

@@ -1,40 +1,26 @@
 //! The extensions and features that the replay's device is created with.
 
-use super::{QueuePlan, built_in};
+use super::{
+    built_in,
+    features::{IMPLIED, PREREQUISITES},
+    queues::QueuePlan,
+};
 use crate::gpu::{Abilities, ApiVersion, Feature, Gpu, PhysicalDevice, StructChain};
 use ash::{prelude::VkResult, vk};
 use std::{
     collections::{BTreeMap, BTreeSet},
     ffi::CString,
 };
-use vklap_format::schema::{Extension, StructId};
+use vklap_format::schema::{Extension, StructId, rules};
 
-/// Extensions that had no feature until they became core, and the features that they have meant since
-/// (VUID-VkDeviceCreateInfo-ppEnabledExtensionNames-02831 and its neighbours).
-pub(super) const IMPLIED: &[(&str, Feature)] = &[
-    ("VK_KHR_shader_draw_parameters", Feature("shaderDrawParameters")),
-    ("VK_KHR_draw_indirect_count", Feature("drawIndirectCount")),
-    ("VK_KHR_sampler_mirror_clamp_to_edge", Feature("samplerMirrorClampToEdge")),
-    ("VK_EXT_descriptor_indexing", Feature("descriptorIndexing")),
-    ("VK_EXT_sampler_filter_minmax", Feature("samplerFilterMinmax")),
-    ("VK_EXT_shader_viewport_index_layer", Feature("shaderOutputViewportIndex")),
-    ("VK_EXT_shader_viewport_index_layer", Feature("shaderOutputLayer")),
-    ("VK_KHR_push_descriptor", Feature("pushDescriptor")),
-];
+/// An extension, then what it was promoted to, and so on up to a core version.
+pub(super) fn promotions(extension: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(extension), |&name| Extension::named(name)?.promoted_to)
+}
 
-/// Features that may only be enabled together with another.
-const PREREQUISITES: &[(&str, &str)] = &[
-    ("robustBufferAccess2", "robustBufferAccess"),
-    ("variablePointers", "variablePointersStorageBuffer"),
-    ("multiviewGeometryShader", "multiview"),
-    ("multiviewTessellationShader", "multiview"),
-    ("multiviewMeshShader", "multiview"),
-    ("primitiveFragmentShadingRateMeshShader", "primitiveFragmentShadingRate"),
-    ("sparseImageInt64Atomics", "shaderImageInt64Atomics"),
-    ("sparseImageFloat32Atomics", "shaderImageFloat32Atomics"),
-    ("sparseImageFloat32AtomicAdd", "shaderImageFloat32AtomicAdd"),
-    ("sparseImageFloat32AtomicMinMax", "shaderImageFloat32AtomicMinMax"),
-];
+pub(super) fn is_from_khronos(extension: &str) -> bool {
+    extension.split('_').nth(1) == Some("KHR")
+}
 
 #[derive(Clone, Default)]
 pub(super) struct Enabled {
@@ -76,11 +62,19 @@ impl<'a> Enabler<'a> {
         true
     }
 
+    /// An extension that the program enabled, under its own name or a later one, with the features that it means.
+    pub fn recorded_extension(&mut self, name: &str) {
+        promotions(name).any(|name| self.provider(name));
+        for &(_, feature) in IMPLIED.iter().filter(|implied| implied.0 == name) {
+            self.feature(feature);
+        }
+    }
+
     /// One of `providers`: what is enabled already if that will do, and otherwise the newest extension.
     pub fn any(&mut self, providers: &[&str]) -> bool {
         providers.is_empty()
             || providers.iter().any(|name| self.enabled.provides(name))
-            || providers.iter().filter(|name| name.starts_with("VK_KHR")).any(|name| self.provider(name))
+            || providers.iter().filter(|name| is_from_khronos(name)).any(|name| self.provider(name))
             || providers.iter().any(|name| self.provider(name))
     }
 
@@ -119,13 +113,18 @@ impl<'a> Enabler<'a> {
         }
         let Some(holder) = self.abilities.holder(feature) else { return false };
         let mut prerequisites = PREREQUISITES.iter().filter(|pair| pair.0 == feature.0);
-        let usable = !built_in::replaces_feature(feature)
+        let usable = !rules::is_never_enabled(feature.0)
             && self.any(holder.info().providers)
             && prerequisites.all(|pair| self.feature(Feature(pair.1)));
         if usable {
             self.enabled.features.insert(feature, holder);
         }
         usable
+    }
+
+    /// A feature, or an extension that was enough by itself before a core version gave it that feature.
+    pub fn feature_or_extension(&mut self, feature: Feature) -> bool {
+        self.feature(feature) || IMPLIED.iter().any(|implied| implied.1 == feature && self.provider(implied.0))
     }
 }
 
@@ -140,6 +139,17 @@ impl Enabled {
 
     pub fn has(&self, feature: Feature) -> bool {
         self.features.contains_key(&feature)
+    }
+
+    /// Whether a struct may be in a chain.
+    pub fn allows(&self, id: StructId) -> bool {
+        let guard = match id {
+            StructId::BufferUsageFlags2CreateInfo | StructId::PipelineCreateFlags2CreateInfo => Some("maintenance5"),
+            StructId::PipelineRobustnessCreateInfo => Some("pipelineRobustness"),
+            StructId::SamplerBorderColorComponentMappingCreateInfoEXT => Some("borderColorSwizzle"),
+            _ => None,
+        };
+        self.provides_any(id.info().providers) && guard.is_none_or(|name| self.has(Feature(name)))
     }
 
     pub fn disable(&mut self, feature: Feature) {

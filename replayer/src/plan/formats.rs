@@ -1,9 +1,12 @@
 //! Formats and images: what the device can make, wider depth formats, and usages that were only asked for.
 
-use super::judge::Judge;
-use crate::survey::{CallPlace, ImageKind, ImageUse, Need, Tiling, Uses};
+use super::{changes::Changes, enabled::Enabled, findings::Findings, support::is_recording_driver};
+use crate::{
+    gpu::PhysicalDevice,
+    survey::{CallPlace, ImageKind, ImageUse, Need, Survey, Tiling, Uses},
+};
 use ash::vk::{self, Format, FormatFeatureFlags as Features, ImageUsageFlags as Usage};
-use vklap_format::schema::EnumId;
+use vklap_format::schema::{Command, EnumId};
 
 /// Each depth format that a device may lack, and those that can hold all its values, the nearest first.
 const WIDER: &[(Format, &[Format])] = &[
@@ -28,12 +31,33 @@ fn name(format: Format) -> String {
         .map_or_else(|| format!("format {}", format.as_raw()), |known| known.name.into())
 }
 
-impl Judge<'_> {
+pub(super) struct Formats<'a> {
+    pub survey: &'a Survey,
+    pub gpu: &'a PhysicalDevice<'a>,
+    /// With all that the trace's values need.
+    pub enabled: &'a Enabled,
+    pub changes: &'a mut Changes,
+    pub findings: &'a mut Findings,
+}
+
+impl Formats<'_> {
+    /// Checks what is asked of each format, and widens the depth formats that fall short.
+    pub fn check(&mut self, uses: &Uses) {
+        self.widen_depth_formats(uses);
+        for (need, &place) in &uses.needs {
+            match *need {
+                Need::Format(format, tiling, features) => self.check_features(format, tiling, features, place),
+                Need::DepthBytes(format) => self.check_depth_bytes(format, place),
+                _ => {}
+            }
+        }
+    }
+
     /// The format as it is replayed. None if the device does not know it, and so may not be asked about it.
     fn live(&self, recorded: Format) -> Option<Format> {
         let value = self.changes.value(EnumId::Format, recorded.as_raw().into());
         let known = EnumId::Format.info().find(value)?;
-        self.enabler.enabled.provides_any(known.providers).then(|| Format::from_raw(value as i32))
+        self.enabled.provides_any(known.providers).then(|| Format::from_raw(value as i32))
     }
 
     fn features(&self, format: Format, tiling: Tiling) -> Features {
@@ -46,20 +70,20 @@ impl Judge<'_> {
         }
     }
 
-    pub(super) fn format(&mut self, format: Format, tiling: Tiling, features: Features, site: CallPlace) {
+    fn check_features(&mut self, format: Format, tiling: Tiling, features: Features, place: CallPlace) {
         let has = self.features(format, tiling);
         let missing = features & !has;
         // Programs get away with asking too much of a format, and so does a replay on the same driver.
-        if !missing.is_empty() && (has.is_empty() || !self.is_recording_driver()) {
-            self.lack(
-                site,
+        if !missing.is_empty() && (has.is_empty() || !is_recording_driver(self.survey, self.gpu)) {
+            self.findings.lack(
+                place,
                 name(format),
                 format!(" for {missing:?}{}", if tiling == Tiling::Linear { ", linear" } else { "" }),
             );
         }
     }
 
-    pub(super) fn substitute_depth_formats(&mut self, uses: &Uses) {
+    fn widen_depth_formats(&mut self, uses: &Uses) {
         for &(narrow, wider) in WIDER {
             let of_needs = uses.needs.keys().filter_map(|need| match *need {
                 Need::Format(format, Tiling::Optimal, features) if format == narrow => Some(features),
@@ -74,15 +98,15 @@ impl Judge<'_> {
             if let Some(wide) = wider.iter().copied().find(serves).filter(|_| !serves(&narrow)) {
                 self.changes.replace(EnumId::Format, narrow.as_raw().into(), wide.as_raw().into());
                 let opening = "Replaced by a wider depth format, which can change depth bias and near ties";
-                self.note("formats", opening, format!("{} by {}", name(narrow), name(wide)));
+                self.findings.note("formats", opening, format!("{} by {}", name(narrow), name(wide)));
             }
         }
     }
 
     /// Texels in a buffer have the layout of the recorded format.
-    pub(super) fn depth_bytes(&mut self, format: Format, site: CallPlace) {
+    fn check_depth_bytes(&mut self, format: Format, place: CallPlace) {
         if self.live(format).is_some_and(|live| live != format) {
-            self.lack(site, name(format), " for a copy between depth and a buffer");
+            self.findings.lack(place, name(format), " for a copy between depth and a buffer");
         }
     }
 
@@ -116,7 +140,8 @@ impl Judge<'_> {
         })
     }
 
-    pub(super) fn images(&mut self) {
+    /// Checks each kind of image, and leaves out the usages that the device lacks and nothing relies on.
+    pub fn check_images(&mut self) {
         // Layers over other APIs ask for every usage that the recording device allowed.
         let attached = Usage::COLOR_ATTACHMENT | Usage::INPUT_ATTACHMENT | Usage::ATTACHMENT_FEEDBACK_LOOP_EXT;
         let mut spare = [Usage::empty(), Usage::STORAGE, attached, Usage::STORAGE | attached];
@@ -144,7 +169,7 @@ impl Judge<'_> {
                     let format = self.live(kind.format).unwrap_or(kind.format);
                     self.changes.image_usages.insert(ImageKind { format, ..kind }, usage);
                     let item = format!("{:?} of {}", kind.usage & !usage, name(kind.format));
-                    self.note(
+                    self.findings.note(
                         "formats",
                         "Image usages left out, since the device lacks them and nothing relies on them",
                         item,
@@ -153,7 +178,7 @@ impl Judge<'_> {
                 None => {
                     let least = choices.last().copied().unwrap_or(kind.usage);
                     if let Some((format, detail)) = self.obstacle(&kind, used, least) {
-                        self.lack(used.site, name(format), detail);
+                        self.findings.lack(used.site, name(format), detail);
                     }
                 }
             }
@@ -161,7 +186,7 @@ impl Judge<'_> {
     }
 }
 
-fn is_host_copy(command: vklap_format::schema::Command) -> bool {
-    use vklap_format::schema::Command::*;
+fn is_host_copy(command: Command) -> bool {
+    use Command::*;
     matches!(command, CopyMemoryToImage | CopyImageToImage | CopyImageToMemory | TransitionImageLayout)
 }

@@ -1,92 +1,49 @@
 //! Sets a survey against a device: what to enable, what to change, or why the trace cannot run there.
 //!
-//! - `judge`, `rules`: each need met, worked around or refused.
-//! - `formats`, `offsets`, `queues`: the subjects that are judged as a whole.
-//! - `enabled`: the device's extensions and features.
+//! - `planner`: the order of the steps.
+//! - `requirements`: each need met, worked around or refused.
+//! - `formats`, `offsets`, `queues`: the subjects that are planned as a whole.
+//! - `differences`: what the program had and the trace can do without.
+//! - `support`: whether the device has a thing, and whether that counts.
+//! - `enabled`, `features`: the device's extensions and features, and how they belong together.
 //! - `built_in`: what every replay does without the driver.
-//! - `refusal`: saying what is missing.
+//! - `changes`, `findings`, `refusal`: what comes of it, for the replay and for the user.
+//!
+//! Which feature each command, struct and value needs is in `format/schema/policy.txt`.
 
 mod built_in;
+mod changes;
+mod differences;
 mod enabled;
+mod features;
+mod findings;
 mod formats;
-mod judge;
 mod offsets;
+mod planner;
 mod queues;
 mod refusal;
-mod rules;
+mod requirements;
+mod support;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use changes::Changes;
 pub(crate) use offsets::AlignedCopies;
+pub use planner::Extras;
 pub use queues::QueuePlan;
 pub use refusal::{Lack, Refusal};
 
 use crate::{
-    gpu::{Abilities, Feature, Gpu, Instance, PhysicalDevice},
-    survey::{ImageKind, Survey},
+    gpu::{Abilities, Gpu, Instance, PhysicalDevice},
+    survey::Survey,
 };
-use ash::{prelude::VkResult, vk};
+use ash::prelude::VkResult;
 use enabled::Enabled;
-use judge::Judge;
-use rustc_hash::FxHashMap;
+use planner::Planner;
 use vklap_format::{
     results::Adjustment,
-    schema::{Command, EnumId, StructId},
+    schema::{Command, StructId, rules},
 };
-
-/// What the replay itself may use.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Extras {
-    pub host_query_reset: bool,
-    pub calibrated_timestamps: bool,
-    pub pipeline_statistics: bool,
-    pub buffer_device_address: bool,
-}
-
-/// How recorded calls are rewritten for the device. All is empty on the device that recorded them.
-#[derive(Default)]
-pub(crate) struct Changes {
-    /// By enum: values or single flags, and what takes their place.
-    values: FxHashMap<EnumId, Vec<(i64, i64)>>,
-    /// What is left of the usage of images that the device cannot make with all of it.
-    pub image_usages: FxHashMap<ImageKind, vk::ImageUsageFlags>,
-    /// To be trimmed from shaders.
-    pub capabilities: Vec<spirv::Capability>,
-    pub spirv_extensions: Vec<Box<str>>,
-    /// Commands that are replayed by way of others.
-    pub emulated: Vec<Command>,
-    pub emulates_push_descriptors: bool,
-    /// A stage that holds its code gets a module.
-    pub makes_modules: bool,
-    /// The survey's idle shaders and pipelines are not created.
-    pub skips_idle: bool,
-    pub aligned_copies: AlignedCopies,
-}
-
-impl Changes {
-    fn replace(&mut self, id: EnumId, recorded: i64, with: i64) {
-        let pairs = self.values.entry(id).or_default();
-        if !pairs.contains(&(recorded, with)) {
-            pairs.push((recorded, with));
-        }
-    }
-
-    /// Whether decoding has anything to change in a call's plain arguments.
-    pub fn touches_arguments(&self) -> bool {
-        !self.values.is_empty() || !self.aligned_copies.buffers.is_empty()
-    }
-
-    pub fn value(&self, id: EnumId, recorded: i64) -> i64 {
-        let Some(pairs) = self.values.get(&id) else { return recorded };
-        if !id.info().is_flags {
-            return pairs.iter().find(|pair| pair.0 == recorded).map_or(recorded, |pair| pair.1);
-        }
-        if id == EnumId::ShaderStageFlagBits && recorded == i64::from(vk::ShaderStageFlags::ALL.as_raw()) {
-            return recorded;
-        }
-        pairs.iter().filter(|pair| recorded & pair.0 != 0).fold(recorded, |flags, pair| flags & !pair.0 | pair.1)
-    }
-}
 
 /// The calls that [`Survey::idle`] numbers.
 pub(crate) fn creates_shaders(command: Command) -> bool {
@@ -100,7 +57,7 @@ pub struct Plan {
     pub(crate) changes: Changes,
     enabled: Enabled,
     /// By [`StructId`].
-    kept: Vec<bool>,
+    replayed: Vec<bool>,
     /// By [`Command`].
     run: Vec<bool>,
 }
@@ -114,32 +71,16 @@ impl Plan {
 
     pub fn for_device(survey: &Survey, gpu: &PhysicalDevice) -> Result<Self, Refusal> {
         let abilities =
-            Abilities::of(gpu, |feature| survey.features.contains(&feature) || rules::may_stand_for_core(feature));
-        let mut judge = Judge::new(survey, gpu, &abilities);
-        judge.uses(&survey.uses);
-        judge.images();
-        judge.offsets();
-        let queues = judge.queues();
-        if !judge.lacks.is_empty() {
-            return Err(Refusal::new(survey, gpu, judge.lacks));
-        }
-        judge.idle_uses();
-        judge.reconcile_robustness();
-        let device = &mut judge.enabler;
-        device.provider("VK_KHR_portability_subset");
-        let extras = Extras {
-            host_query_reset: device.feature(Feature("hostQueryReset")),
-            calibrated_timestamps: device.provider("VK_EXT_calibrated_timestamps")
-                || device.provider("VK_KHR_calibrated_timestamps"),
-            pipeline_statistics: device.feature(Feature("pipelineStatisticsQuery")),
-            buffer_device_address: device.enabled.has(Feature("bufferDeviceAddress")),
-        };
-        let adjustments = built_in::adjustments(survey, gpu).into_iter().chain(judge.adjustments()).collect();
-        let Judge { enabler, changes, skipped, .. } = judge;
-        let enabled = enabler.enabled;
-        let kept = StructId::ALL.iter().map(|&id| rules::is_usable(&enabled, id)).collect();
-        let run = Command::ALL.iter().map(|command| !skipped.contains(command)).collect();
-        Ok(Self { adjustments, queues, extras, changes, enabled, kept, run })
+            Abilities::of(gpu, |feature| survey.features.contains(&feature) || features::may_stand_for_core(feature));
+        let mut planner = Planner::new(survey, gpu, &abilities);
+        let queues = planner.meet_needs()?;
+        planner.try_idle_needs();
+        planner.reconcile_robustness();
+        let extras = planner.enable_extras();
+        let (enabled, changes, adjustments) = planner.finish();
+        let replayed = StructId::ALL.iter().map(|&id| enabled.allows(id) && !rules::is_never_replayed(id)).collect();
+        let run = Command::ALL.iter().map(|command| !changes.skipped.contains(command)).collect();
+        Ok(Self { adjustments, queues, extras, changes, enabled, replayed, run })
     }
 
     #[deprecated(
@@ -159,10 +100,15 @@ impl Plan {
         unsafe { self.enabled.create_device(gpu, &self.queues) }
     }
 
-    /// False for a struct that must be unlinked from every chain.
-    #[inline]
+    /// False for a struct that must be unlinked from every chain, since the device is not made to take it.
     pub fn keeps(&self, id: StructId) -> bool {
-        self.kept[id as usize]
+        self.enabled.allows(id)
+    }
+
+    /// False for those, and for a struct that has no place in a replay on any device.
+    #[inline]
+    pub(crate) fn replays(&self, id: StructId) -> bool {
+        self.replayed[id as usize]
     }
 
     /// False for a command that is harmless to skip on this device, and must be skipped.

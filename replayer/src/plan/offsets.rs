@@ -1,16 +1,17 @@
 //! Descriptor offsets that the device's alignment forbids.
 //!
-//! A buffer that shaders only read at such offsets gets a *spread*: a second buffer that holds copies of it, each
-//! moved down by one of the remainders in use. An offset is then replaced by its aligned part within the right copy.
+//! A buffer that shaders only read at such offsets gets an *aligned copy*: a second buffer that holds it once for each
+//! remainder in use, moved down by that much. An offset is then replaced by its aligned part within the right one.
 //! The mapping is linear, so a descriptor's offset and a dynamic offset are mapped apart and still add up.
 
-use super::judge::Judge;
-use crate::survey::{BufferKey, Need};
+use super::findings::Findings;
+use crate::survey::{BufferKey, Need, Survey};
+use ash::vk;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
 /// Dynamic offsets have 32 bits, and every device can allocate this much.
-const LARGEST_SPREAD: u64 = 1 << 30;
+const LARGEST_COPY: u64 = 1 << 30;
 
 pub struct AlignedCopy {
     /// How far each copy is moved down.
@@ -28,18 +29,73 @@ pub struct AlignedCopies {
     pub texel_alignment: u64,
     /// Every shift is a multiple of this.
     step: u64,
-    /// The stride of all spreads that are bound with odd dynamic offsets, so that a bind need not know its buffers.
+    /// The stride of all copies that are bound with odd dynamic offsets, so that a bind need not know its buffers.
     dynamic_stride: u64,
 }
 
 impl AlignedCopies {
+    pub(super) fn new(survey: &Survey, limits: &vk::PhysicalDeviceLimits) -> Self {
+        let (uniform, texel) =
+            (limits.min_uniform_buffer_offset_alignment.max(1), limits.min_texel_buffer_offset_alignment.max(1));
+        let mut copies = Self { uniform_alignment: uniform, texel_alignment: texel, ..Self::default() };
+        let (mut remainders, mut dynamic) = (256u64, Vec::new());
+        for (&key, odd) in &survey.odd_offsets {
+            let of_uniform =
+                odd.uniform.iter().map(|&(own, added)| [own, added].map(|offset| u64::from(offset) % uniform));
+            let parts: Vec<_> = of_uniform.chain(odd.texel.iter().map(|&own| [u64::from(own) % texel, 0])).collect();
+            if parts.iter().all(|&pair| pair == [0, 0]) {
+                continue;
+            }
+            remainders = parts.iter().fold(remainders, |all, pair| all | pair[0] | pair[1]);
+            let stride = key.size.min(LARGEST_COPY).next_multiple_of(uniform.max(texel));
+            // A dynamic descriptor points into the copy even while its offset is aligned.
+            let shifts = parts.iter().map(|pair| pair[0] + pair[1]).chain([0]).collect();
+            copies.buffers.insert(key, AlignedCopy { shifts, stride, written: odd.written });
+            if parts.iter().any(|pair| pair[1] != 0) {
+                copies.dynamic_stride = copies.dynamic_stride.max(stride);
+                dynamic.push(key);
+            }
+        }
+        copies.step = 1 << remainders.trailing_zeros();
+        for key in dynamic {
+            copies.buffers.entry(key).and_modify(|copy| copy.stride = copies.dynamic_stride);
+        }
+        copies
+    }
+
+    /// Finds the offsets that copies cannot mend, and notes the rest.
+    pub(super) fn check(&self, survey: &Survey, findings: &mut Findings) {
+        let Self { uniform_alignment: uniform, texel_alignment: texel, step, .. } = *self;
+        // A bind could not tell the dynamic offsets of a storage buffer from the ones that it must move.
+        for (need, &place) in survey.uses.needs.iter().filter(|_| self.dynamic_stride != 0) {
+            if matches!(*need, Need::DynamicStorageOffset(offset) if offset < uniform) {
+                let detail = format!(" of {step}, not {uniform}, beside dynamic storage buffers at such offsets");
+                findings.lack(place, "minUniformBufferOffsetAlignment", detail);
+            }
+        }
+        for (key, copy) in &self.buffers {
+            let odd = &survey.odd_offsets[key];
+            let (name, alignment) = match odd.texel.iter().any(|&offset| u64::from(offset) % texel != 0) {
+                true => ("minTexelBufferOffsetAlignment", texel),
+                false => ("minUniformBufferOffsetAlignment", uniform),
+            };
+            if self.size(copy) > LARGEST_COPY {
+                let detail = format!(" of {step}, not {alignment}, for a buffer of {} bytes", key.size);
+                findings.lack(odd.site, name, detail);
+            } else {
+                let opening = "Buffers are read from aligned copies, whose upkeep adds to the time of frames";
+                findings.note("offsets", opening, format!("{name} is {alignment}"));
+            }
+        }
+    }
+
     /// Where the copy with this shift starts.
     pub fn start(&self, stride: u64, shift: u64) -> u64 {
         shift / self.step * stride
     }
 
-    pub fn size(&self, spread: &AlignedCopy) -> u64 {
-        self.start(spread.stride, spread.shifts.last().copied().unwrap_or(0)).saturating_add(spread.stride)
+    pub fn size(&self, copy: &AlignedCopy) -> u64 {
+        self.start(copy.stride, copy.shifts.last().copied().unwrap_or(0)).saturating_add(copy.stride)
     }
 
     /// Where the byte at `offset` is found at a multiple of `alignment`.
@@ -59,73 +115,12 @@ impl AlignedCopies {
     }
 }
 
-impl Judge<'_> {
-    pub(super) fn offsets(&mut self) {
-        let limits = &self.gpu.properties.limits;
-        let (uniform, texel) =
-            (limits.min_uniform_buffer_offset_alignment.max(1), limits.min_texel_buffer_offset_alignment.max(1));
-        let mut spreads =
-            AlignedCopies { uniform_alignment: uniform, texel_alignment: texel, ..AlignedCopies::default() };
-        let (mut remainders, mut dynamic) = (256u64, Vec::new());
-        for (&key, odd) in &self.survey.odd_offsets {
-            let of_uniform =
-                odd.uniform.iter().map(|&(own, added)| [own, added].map(|offset| u64::from(offset) % uniform));
-            let parts: Vec<_> = of_uniform.chain(odd.texel.iter().map(|&own| [u64::from(own) % texel, 0])).collect();
-            if parts.iter().all(|&pair| pair == [0, 0]) {
-                continue;
-            }
-            remainders = parts.iter().fold(remainders, |all, pair| all | pair[0] | pair[1]);
-            let stride = key.size.min(LARGEST_SPREAD).next_multiple_of(uniform.max(texel));
-            // A dynamic descriptor points into the spread even while its offset is aligned.
-            let shifts = parts.iter().map(|pair| pair[0] + pair[1]).chain([0]).collect();
-            spreads.buffers.insert(key, AlignedCopy { shifts, stride, written: odd.written });
-            if parts.iter().any(|pair| pair[1] != 0) {
-                spreads.dynamic_stride = spreads.dynamic_stride.max(stride);
-                dynamic.push(key);
-            }
-        }
-        spreads.step = 1 << remainders.trailing_zeros();
-        // A bind could not tell those of a storage buffer from the ones that it must move.
-        for (need, &site) in self.survey.uses.needs.iter().filter(|_| !dynamic.is_empty()) {
-            if let Need::DynamicStorageOffset(offset) = *need
-                && offset < uniform
-            {
-                let detail =
-                    format!(" of {}, not {uniform}, beside dynamic storage buffers at such offsets", spreads.step);
-                self.lack(site, "minUniformBufferOffsetAlignment", detail);
-            }
-        }
-        for key in dynamic {
-            spreads.buffers.entry(key).and_modify(|spread| spread.stride = spreads.dynamic_stride);
-        }
-        for (key, spread) in &spreads.buffers {
-            let odd = &self.survey.odd_offsets[key];
-            let is_texel = odd.texel.iter().any(|&offset| u64::from(offset) % texel != 0);
-            let (name, alignment) = match is_texel {
-                true => ("minTexelBufferOffsetAlignment", texel),
-                false => ("minUniformBufferOffsetAlignment", uniform),
-            };
-            if spreads.size(spread) > LARGEST_SPREAD {
-                self.lack(
-                    odd.site,
-                    name,
-                    format!(" of {}, not {alignment}, for a buffer of {} bytes", spreads.step, key.size),
-                );
-            } else {
-                let opening = "Buffers are read from aligned copies, whose upkeep adds to the time of frames";
-                self.note("offsets", opening, format!("{name} is {alignment}"));
-            }
-        }
-        self.changes.aligned_copies = spreads;
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn dynamic_offsets_stay_where_no_buffer_is_spread_for_them() {
+    fn dynamic_offsets_stay_where_no_buffer_is_copied_for_them() {
         let mut offsets = [16, 80];
         AlignedCopies { uniform_alignment: 64, step: 256, ..AlignedCopies::default() }.move_dynamic(&mut offsets);
         assert_eq!(offsets, [16, 80]);
@@ -133,12 +128,12 @@ mod tests {
 
     #[test]
     fn an_offset_and_a_dynamic_offset_still_reach_the_same_byte() {
-        let spreads =
+        let copies =
             AlignedCopies { uniform_alignment: 256, step: 16, dynamic_stride: 4096, ..AlignedCopies::default() };
         for (own, added) in (0..1024).step_by(16).flat_map(|own| (0..1024).step_by(48).map(move |added| (own, added))) {
             let mut dynamic = [added as u32];
-            spreads.move_dynamic(&mut dynamic);
-            let parts = [spreads.offset(4096, 256, own), dynamic[0].into()];
+            copies.move_dynamic(&mut dynamic);
+            let parts = [copies.offset(4096, 256, own), dynamic[0].into()];
             assert_eq!(parts.map(|part| part % 256), [0, 0]);
             let (copy, within) = ((parts[0] + parts[1]) / 4096, (parts[0] + parts[1]) % 4096);
             assert_eq!(copy * 16 + within, own + added);

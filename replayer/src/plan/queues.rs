@@ -1,12 +1,12 @@
 //! Which queue of the device stands in for each recorded one.
 
-use super::judge::Judge;
+use super::findings::Findings;
 use crate::{
     gpu::Gpu,
     survey::{FamilyUse, Survey},
 };
 use ash::vk::{self, QueueFlags};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
 #[derive(Clone, Copy, Debug)]
@@ -37,34 +37,8 @@ fn fits(family: &vk::QueueFamilyProperties, used: &FamilyUse) -> bool {
         && (!used.copies_images || family.min_image_transfer_granularity == any_texel)
 }
 
-impl Judge<'_> {
-    pub(super) fn queues(&mut self) -> QueuePlan {
-        let (survey, plan) = (self.survey, QueuePlan::new(self.survey, self.gpu));
-        for (&(device, recorded), used) in &survey.families {
-            let family = plan.family(device, recorded);
-            let flags = self.gpu.families[family as usize].queue_flags;
-            if let Some(site) = used.draws.filter(|_| !flags.contains(QueueFlags::GRAPHICS)) {
-                self.lack(site, "VK_QUEUE_GRAPHICS_BIT", "");
-            }
-            if family != recorded || kind(flags) != kind(used.flags) {
-                let item =
-                    format!("{recorded} ({}) on {family} ({})", Gpu::family_kind(used.flags), Gpu::family_kind(flags));
-                self.note("queues", "Queue families run on others", item);
-            }
-        }
-        let mut taken = rustc_hash::FxHashSet::default();
-        for queue in &survey.queues {
-            if !taken.insert((queue.device, plan.queue(queue.device, queue.family, queue.index))) {
-                let item = format!("queue {} of family {}", queue.index, queue.family);
-                self.note("queues", "These share a queue with another, so their work cannot overlap", item);
-            }
-        }
-        plan
-    }
-}
-
 impl QueuePlan {
-    fn new(survey: &Survey, gpu: &Gpu) -> Self {
+    pub(super) fn new(survey: &Survey, gpu: &Gpu) -> Self {
         let families = || (0u32..).zip(&gpu.families).filter(|(_, family)| family.queue_count > 0);
         let general = families().min_by_key(|(_, family)| {
             let lacks = |flag| !family.queue_flags.contains(flag);
@@ -86,6 +60,29 @@ impl QueuePlan {
         }
         plan.counts.entry(plan.general).or_insert(1);
         plan
+    }
+
+    /// Finds draws that no family can run, and notes the queues that are not as they were recorded.
+    pub(super) fn check(&self, survey: &Survey, gpu: &Gpu, findings: &mut Findings) {
+        for (&(device, recorded), used) in &survey.families {
+            let family = self.family(device, recorded);
+            let flags = gpu.families[family as usize].queue_flags;
+            if let Some(place) = used.draws.filter(|_| !flags.contains(QueueFlags::GRAPHICS)) {
+                findings.lack(place, "VK_QUEUE_GRAPHICS_BIT", "");
+            }
+            if family != recorded || kind(flags) != kind(used.flags) {
+                let item =
+                    format!("{recorded} ({}) on {family} ({})", Gpu::family_kind(used.flags), Gpu::family_kind(flags));
+                findings.note("queues", "Queue families run on others", item);
+            }
+        }
+        let mut taken = FxHashSet::default();
+        for queue in &survey.queues {
+            if !taken.insert((queue.device, self.queue(queue.device, queue.family, queue.index))) {
+                let item = format!("queue {} of family {}", queue.index, queue.family);
+                findings.note("queues", "These share a queue with another, so their work cannot overlap", item);
+            }
+        }
     }
 
     /// `VK_QUEUE_FAMILY_IGNORED`, `_EXTERNAL` and `_FOREIGN_EXT` stay as they are.

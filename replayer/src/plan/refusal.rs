@@ -1,9 +1,7 @@
 //! Says what a device lacks, and where the trace uses it.
 
-use crate::{
-    gpu::Gpu,
-    survey::{CallPlace, Survey},
-};
+use super::findings::Unmet;
+use crate::{gpu::Gpu, survey::Survey};
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,12 +25,12 @@ pub struct Refusal {
 }
 
 impl Refusal {
-    pub(super) fn new(survey: &Survey, gpu: &Gpu, mut found: Vec<(CallPlace, String, String)>) -> Self {
+    pub(super) fn new(survey: &Survey, gpu: &Gpu, mut found: Vec<Unmet>) -> Self {
         found.sort();
         let mut lacks = Vec::<Lack>::new();
-        for (site, name, detail) in found {
+        for Unmet { place, name, detail } in found {
             if !lacks.iter().any(|lack| lack.name == name && lack.detail == detail) {
-                lacks.push(Lack { name, detail, call: site.call, place: survey.describe(site) });
+                lacks.push(Lack { name, detail, call: place.call, place: survey.describe(place) });
             }
         }
         Self { trace: survey.name.clone(), device: gpu.name(), lacks }

@@ -1,0 +1,54 @@
+//! How recorded calls are rewritten for a device.
+
+use super::offsets::AlignedCopies;
+use crate::survey::ImageKind;
+use ash::vk;
+use rustc_hash::FxHashMap;
+use vklap_format::schema::{Command, EnumId};
+
+/// All is empty on the device that recorded them.
+#[derive(Default)]
+pub struct Changes {
+    /// By enum: values or single flags, and what takes their place.
+    values: FxHashMap<EnumId, Vec<(i64, i64)>>,
+    /// What is left of the usage of images that the device cannot make with all of it.
+    pub image_usages: FxHashMap<ImageKind, vk::ImageUsageFlags>,
+    /// To be trimmed from shaders.
+    pub capabilities: Vec<spirv::Capability>,
+    pub spirv_extensions: Vec<Box<str>>,
+    /// Commands that are replayed by way of others.
+    pub emulated: Vec<Command>,
+    /// Commands that are harmless to leave out.
+    pub(super) skipped: Vec<Command>,
+    pub emulates_push_descriptors: bool,
+    /// A stage that holds its code gets a module.
+    pub makes_modules: bool,
+    /// The survey's idle shaders and pipelines are not created.
+    pub skips_idle: bool,
+    pub aligned_copies: AlignedCopies,
+}
+
+impl Changes {
+    pub(super) fn replace(&mut self, id: EnumId, recorded: i64, with: i64) {
+        let pairs = self.values.entry(id).or_default();
+        if !pairs.contains(&(recorded, with)) {
+            pairs.push((recorded, with));
+        }
+    }
+
+    /// Whether decoding has anything to change in a call's plain arguments.
+    pub fn touches_arguments(&self) -> bool {
+        !self.values.is_empty() || !self.aligned_copies.buffers.is_empty()
+    }
+
+    pub fn value(&self, id: EnumId, recorded: i64) -> i64 {
+        let Some(pairs) = self.values.get(&id) else { return recorded };
+        if !id.info().is_flags {
+            return pairs.iter().find(|pair| pair.0 == recorded).map_or(recorded, |pair| pair.1);
+        }
+        if id == EnumId::ShaderStageFlagBits && recorded == i64::from(vk::ShaderStageFlags::ALL.as_raw()) {
+            return recorded;
+        }
+        pairs.iter().filter(|pair| recorded & pair.0 != 0).fold(recorded, |flags, pair| flags & !pair.0 | pair.1)
+    }
+}
