@@ -114,6 +114,7 @@ impl Instance {
 
     /// # Safety
     /// No clone of it, and nothing that is made from it, is used once this is dropped. The caller does not destroy it.
+    #[allow(clippy::misnamed_getters, reason = "the field of this name may have been replaced")]
     pub unsafe fn raw(&self) -> &ash::Instance {
         &self.functions
     }
