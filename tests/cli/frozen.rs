@@ -7,7 +7,7 @@ use crate::{
     harness::Lab,
     replaying::{checked_replay, summary},
 };
-use serde_json::json;
+use serde_json::{Value, json};
 use std::{fs, path::Path};
 use vklap_format::results::{Level, Results};
 
@@ -51,8 +51,37 @@ fn version_1_results_open_whole() {
         results.laps.iter().filter(|lap| lap.summary.level == level).map(|lap| lap.samples.len()).collect::<Vec<_>>()
     };
     assert_eq!((samples(Level::Frame), samples(Level::Isolated)), (vec![9; 3], vec![25; 3]));
+}
 
+/// Asserts that all of `before` is in `now`, whose objects may have gained fields.
+fn assert_kept(before: &Value, now: &Value, place: &str) {
+    match (before, now) {
+        (Value::Object(before), Value::Object(now)) => {
+            for (key, before) in before {
+                let place = format!("{place}.{key}");
+                assert_kept(before, now.get(key).unwrap_or_else(|| panic!("{place} is gone")), &place);
+            }
+        }
+        (Value::Array(before), Value::Array(now)) => {
+            assert_eq!(before.len(), now.len(), "the length of {place}");
+            for (index, (before, now)) in before.iter().zip(now).enumerate() {
+                assert_kept(before, now, &format!("{place}[{index}]"));
+            }
+        }
+        // The last digits depend on the system's mathematics library.
+        _ if before.is_f64() && now.is_f64() => {
+            let [before, now] = [before, now].map(|number| number.as_f64().unwrap());
+            assert!((before - now).abs() <= before.abs() * 1e-9, "{place} was {before} and is {now}");
+        }
+        _ => assert_eq!(before, now, "{place}"),
+    }
+}
+
+#[test]
+fn version_1_results_report_as_release_0_1_0_reported_them() {
     let lab = Lab::new();
     fs::copy(frozen("v1/queues.laps"), lab.path("t.laps")).unwrap();
-    assert_eq!(summary(&lab)["laps"], 3);
+    lab.vklap("report t.laps -o report").succeeds();
+    let released = serde_json::from_slice(&fs::read(frozen("v1/queues.summary.json")).unwrap()).unwrap();
+    assert_kept(&released, &lab.json("report/summary.json"), "summary");
 }
