@@ -241,7 +241,7 @@ impl Engine {
         let command = call.header.spelling.command();
         let returned = call.header.outcome.map(|outcome| outcome.returned).unwrap_or_default();
         self.lap.allocations += u64::from(command == Command::AllocateMemory);
-        if crate::plan::creates_shaders(command) {
+        if crate::survey::creates_shaders(command) {
             self.lap.shader_creations += 1;
             if self.device.plan.changes.skips_idle && self.survey.idle.contains(&(self.lap.shader_creations - 1)) {
                 return Ok(());

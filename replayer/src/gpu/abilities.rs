@@ -94,7 +94,7 @@ impl Abilities {
 
     /// # Safety
     /// `at` is an `id`.
-    pub(crate) unsafe fn read_properties(&mut self, id: StructId, at: *const u8) {
+    unsafe fn read_properties(&mut self, id: StructId, at: *const u8) {
         // SAFETY: `note` asks only for elements that the struct's fields have.
         self.note(id, |field, index| unsafe {
             let at = at.add(usize::from(field.offset) + index * field.ty.size());

@@ -45,11 +45,6 @@ use vklap_format::{
     schema::{Command, StructId, rules},
 };
 
-/// The calls that [`Survey::idle`] numbers.
-pub(crate) fn creates_shaders(command: Command) -> bool {
-    matches!(command, Command::CreateShaderModule | Command::CreateGraphicsPipelines | Command::CreateComputePipelines)
-}
-
 pub struct Plan {
     pub adjustments: Vec<Adjustment>,
     pub queues: QueuePlan,

@@ -1,5 +1,5 @@
 use super::*;
-use ::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
+use ::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 const MAIN: u32 = u32::from_le_bytes(*b"main");
 

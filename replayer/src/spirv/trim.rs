@@ -1,7 +1,7 @@
 //! Takes out of a module what it declares and does not use. No instruction that runs is changed.
 
 use super::{
-    HEADER_WORDS, body, instructions,
+    instruction::{HEADER_WORDS, body, instructions},
     usage::{Usage, is_annotation},
 };
 use spirv::{AddressingModel, Capability, Decoration, Op};
@@ -38,4 +38,18 @@ pub fn trim(words: &[u32], capabilities: &[Capability], extensions: &[Box<str>])
         }
     }
     changed.then_some(kept)
+}
+
+/// Whether a module may simply stop naming an extension once it has none of its capabilities.
+pub fn is_removable(extension: &str) -> bool {
+    const WITHOUT_CAPABILITY: &[&str] = &[
+        "_AMD_",
+        "_storage_buffer_storage_class",
+        "_non_semantic_info",
+        "_terminate_invocation",
+        "_subgroup_uniform_control_flow",
+        "_maximal_reconvergence",
+        "_relaxed_extended_instruction",
+    ];
+    !WITHOUT_CAPABILITY.iter().any(|part| extension.contains(part))
 }

@@ -1,6 +1,6 @@
 //! Which types, opcodes and built-ins a module really uses.
 
-use super::{Instruction, instructions};
+use super::instruction::{Instruction, instructions};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op, StorageClass};
 

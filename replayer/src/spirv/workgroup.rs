@@ -1,30 +1,22 @@
 //! The size of a compute shader's workgroup and of its shared memory, once it is specialized.
 
-use super::{Instruction, Module, instructions};
+use super::instruction::{Instruction, instructions};
 use ash::vk;
 use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
-use vklap_format::codec::pointers::slice;
+use vklap_format::view::View;
 
 /// The 32-bit specialization constants of one stage, by id.
 #[derive(Default)]
 pub struct Specialization(pub(super) FxHashMap<u32, u32>);
 
 impl Specialization {
-    /// # Safety
-    /// `info` is null or decoded.
-    pub unsafe fn of(info: *const vk::SpecializationInfo) -> Self {
-        // SAFETY: decoded pointers are null or valid.
-        let Some(info) = (unsafe { info.as_ref() }) else { return Self::default() };
-        // SAFETY: as above.
-        let (entries, data) = unsafe {
-            (slice(info.p_map_entries, info.map_entry_count), slice(info.p_data.cast::<u8>(), info.data_size as u32))
-        };
+    pub fn of(info: View<vk::SpecializationInfo>) -> Self {
         let value = |entry: &vk::SpecializationMapEntry| {
-            let bytes = data.get(entry.offset as usize..)?.first_chunk().filter(|_| entry.size == 4)?;
+            let bytes = info.data().get(entry.offset as usize..)?.first_chunk().filter(|_| entry.size == 4)?;
             Some((entry.constant_id, u32::from_le_bytes(*bytes)))
         };
-        Self(entries.iter().filter_map(value).collect())
+        Self(info.map_entries().iter().filter_map(value).collect())
     }
 }
 
@@ -49,14 +41,21 @@ fn fold(instruction: &Instruction, values: &FxHashMap<u32, u32>) -> Option<u32> 
     }
 }
 
-impl Module {
+/// What decides a module's workgroups.
+pub struct Declarations {
+    /// All that comes before the functions, if there is a compute entry point.
+    pub words: Vec<u32>,
+    pub minor_version: u8,
+    /// Whether shared variables are blocks, which all start at the same address.
+    pub overlaid: bool,
+}
+
+impl Declarations {
     pub fn workgroup(&self, entry: &str, constants: &Specialization) -> Workgroup {
         let (mut values, mut sizes) = (FxHashMap::<u32, u32>::default(), FxHashMap::<u32, u64>::default());
         let (mut workgroup, mut size_ids) = (Workgroup::default(), None);
         let (mut function, mut interface, mut entries, mut size_constant) = (0, &[][..], 0, 0);
-        // Shared variables that are blocks all start at the same address.
-        let overlaid = self.capabilities.contains(&spirv::Capability::WorkgroupMemoryExplicitLayoutKHR);
-        for instruction in instructions(&self.declarations) {
+        for instruction in instructions(&self.words) {
             let [first, second, third, fourth, fifth] = [1, 2, 3, 4, 5].map(|index| instruction.word(index));
             let size = |id: &u32| sizes.get(id).copied().unwrap_or(0);
             let Some(op) = instruction.op else { continue };
@@ -101,7 +100,7 @@ impl Module {
                         && (interface.contains(&second) || (entries == 1 && self.minor_version < 4)) =>
                 {
                     let (shared, own) = (workgroup.shared_bytes, size(&first));
-                    workgroup.shared_bytes = if overlaid { shared.max(own) } else { shared.saturating_add(own) };
+                    workgroup.shared_bytes = if self.overlaid { shared.max(own) } else { shared.saturating_add(own) };
                 }
                 _ => {}
             }

@@ -1,15 +1,15 @@
 //! Buffers, their texel views, and the offsets in them that some devices forbid.
 
 use super::{
-    CallPlace, Need, Tiling,
-    scan::{Key, Scanner, view},
+    context::{Context, Key},
+    needs::{CallPlace, Need, Tiling},
 };
 use ash::vk::{self, BufferUsageFlags as Usage, FormatFeatureFlags as Features};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use vklap_format::{
-    codec::pointers::find,
     schema::{FormatInfo, StructId, args},
+    view::{AnyView, Struct, View},
 };
 
 /// The most alignment that a device may ask of a descriptor's offset.
@@ -47,112 +47,115 @@ struct Buffer {
 }
 
 #[derive(Default)]
-pub struct Buffers(FxHashMap<Key, Buffer>);
+pub struct Buffers {
+    pub odd_offsets: FxHashMap<BufferKey, OddOffsets>,
+    live: FxHashMap<Key, Buffer>,
+}
 
-impl Scanner {
-    fn odd_offsets(&mut self, buffer: vk::Buffer) -> Option<&mut OddOffsets> {
-        let (Buffer { key, written, .. }, site) = (*self.buffers.0.get(&self.key(buffer))?, self.site);
+/// The usage in a chain, which overrides any other.
+fn chained_usage(info: View<impl Struct>) -> Option<Usage> {
+    info.next::<vk::BufferUsageFlags2CreateInfoKHR>().map(|wide| Usage::from_raw(wide.usage.as_raw() as u32))
+}
+
+fn writable_at(context: &mut Context, limit: &'static str, offset: u64) {
+    if !offset.is_multiple_of(ALWAYS_ALIGNED) {
+        context.need(Need::Alignment(limit, 1 << offset.trailing_zeros()));
+    }
+}
+
+impl Buffers {
+    pub fn size(&self, buffer: Key) -> Option<u64> {
+        self.live.get(&buffer).map(|buffer| buffer.key.size)
+    }
+
+    fn length(&self, buffer: Key, offset: u64, range: u64) -> Option<u64> {
+        self.size(buffer).map(|size| if range == vk::WHOLE_SIZE { size.saturating_sub(offset) } else { range })
+    }
+
+    fn odd_offsets_of(&mut self, buffer: Key, site: CallPlace) -> Option<&mut OddOffsets> {
+        let Buffer { key, written, .. } = *self.live.get(&buffer)?;
         let new = || OddOffsets { site, uniform: BTreeSet::new(), texel: BTreeSet::new(), written };
-        let odd = self.survey.odd_offsets.entry(key).or_insert_with(new);
+        let odd = self.odd_offsets.entry(key).or_insert_with(new);
         odd.written |= written;
         Some(odd)
     }
 
-    fn device_writes(&mut self, buffer: vk::Buffer) -> Option<()> {
-        let key = self.key(buffer);
-        let buffer = self.buffers.0.get_mut(&key)?;
+    fn device_writes(&mut self, buffer: Key) -> Option<()> {
+        let buffer = self.live.get_mut(&buffer)?;
         buffer.written = true;
-        self.survey.odd_offsets.get_mut(&buffer.key).map(|odd| odd.written = true)
-    }
-
-    fn writable_at(&mut self, limit: &'static str, offset: u64) {
-        if !offset.is_multiple_of(ALWAYS_ALIGNED) {
-            self.need(Need::Alignment(limit, 1 << offset.trailing_zeros()));
+        if let Some(odd) = self.odd_offsets.get_mut(&buffer.key) {
+            odd.written = true;
         }
-    }
-
-    fn length(&self, buffer: vk::Buffer, offset: u64, range: u64) -> Option<u64> {
-        let size = self.buffers.0.get(&self.key(buffer))?.key.size;
-        Some(if range == vk::WHOLE_SIZE { size.saturating_sub(offset) } else { range })
+        Some(())
     }
 
     /// A uniform or storage descriptor, when it is written and when it is bound with a dynamic offset.
-    pub(super) fn buffer_descriptor(
+    pub fn descriptor(
         &mut self,
+        context: &mut Context,
         storage: bool,
         info: vk::DescriptorBufferInfo,
         dynamic: u32,
     ) -> Option<()> {
-        let length = self.length(info.buffer, info.offset, info.range)?;
-        self.limit(if storage { "maxStorageBufferRange" } else { "maxUniformBufferRange" }, length);
+        let buffer = context.key(info.buffer);
+        let length = self.length(buffer, info.offset, info.range)?;
+        context.limit(if storage { "maxStorageBufferRange" } else { "maxUniformBufferRange" }, length);
         if storage {
-            self.writable_at("minStorageBufferOffsetAlignment", info.offset | u64::from(dynamic));
+            writable_at(context, "minStorageBufferOffsetAlignment", info.offset | u64::from(dynamic));
             if !u64::from(dynamic).is_multiple_of(ALWAYS_ALIGNED) {
-                self.need(Need::DynamicStorageOffset(1 << dynamic.trailing_zeros()));
+                context.need(Need::DynamicStorageOffset(1 << dynamic.trailing_zeros()));
             }
-            self.device_writes(info.buffer)?;
+            self.device_writes(buffer)?;
         } else if !(info.offset | u64::from(dynamic)).is_multiple_of(ALWAYS_ALIGNED) {
-            self.odd_offsets(info.buffer)?.uniform.insert((info.offset as u8, dynamic as u8));
+            self.odd_offsets_of(buffer, context.place)?.uniform.insert((info.offset as u8, dynamic as u8));
         }
         Some(())
     }
 
-    fn texel_view(&mut self, info: &vk::BufferViewCreateInfo, own_usage: Option<Usage>) -> Option<()> {
-        let usage = own_usage.or(self.buffers.0.get(&self.key(info.buffer)).map(|buffer| buffer.usage))?;
+    fn texel_view(&mut self, context: &mut Context, info: View<vk::BufferViewCreateInfo>) -> Option<()> {
+        let buffer = context.key(info.buffer);
+        let usage = chained_usage(info).or(self.live.get(&buffer).map(|buffer| buffer.usage))?;
         let texel = u64::from(FormatInfo::of(info.format)?.block_bytes);
-        self.limit("maxTexelBufferElements", self.length(info.buffer, info.offset, info.range)? / texel);
+        context.limit("maxTexelBufferElements", self.length(buffer, info.offset, info.range)? / texel);
         if usage.contains(Usage::UNIFORM_TEXEL_BUFFER) {
-            self.need(Need::Format(info.format, Tiling::Buffer, Features::UNIFORM_TEXEL_BUFFER));
+            context.need(Need::Format(info.format, Tiling::Buffer, Features::UNIFORM_TEXEL_BUFFER));
         }
         if usage.contains(Usage::STORAGE_TEXEL_BUFFER) {
-            self.need(Need::Format(info.format, Tiling::Buffer, Features::STORAGE_TEXEL_BUFFER));
-            self.writable_at("minTexelBufferOffsetAlignment", info.offset);
-            self.device_writes(info.buffer)?;
+            context.need(Need::Format(info.format, Tiling::Buffer, Features::STORAGE_TEXEL_BUFFER));
+            writable_at(context, "minTexelBufferOffsetAlignment", info.offset);
+            self.device_writes(buffer)?;
         } else if !info.offset.is_multiple_of(ALWAYS_ALIGNED) {
-            self.odd_offsets(info.buffer)?.texel.insert(info.offset as u8);
+            self.odd_offsets_of(buffer, context.place)?.texel.insert(info.offset as u8);
         }
         Some(())
     }
 
-    pub(super) unsafe fn buffer_rules(&mut self, id: StructId, at: *const u8) -> Option<()> {
-        // SAFETY: `at` is an `id`, and decoded pointers are null or valid.
-        unsafe {
-            let wide_usage = |next| {
-                find::<vk::BufferUsageFlags2CreateInfoKHR>(next).map(|wide| Usage::from_raw(wide.usage.as_raw() as u32))
-            };
-            match id {
-                StructId::CreateBufferArgs => {
-                    let args: &args::CreateBuffer = view(at);
-                    let (info, &handle) = (args.p_create_info.as_ref()?, args.p_buffer.as_ref()?);
-                    let usage = wide_usage(info.p_next).unwrap_or(info.usage);
-                    let written = usage.intersects(Usage::SHADER_DEVICE_ADDRESS | Usage::TRANSFORM_FEEDBACK_BUFFER_EXT);
-                    let key = BufferKey { handle, size: info.size };
-                    self.buffers.0.insert(self.key(handle), Buffer { key, usage, written });
-                    self.limit("maxBufferSize", info.size);
-                    Some(())
-                }
-                StructId::DestroyBufferArgs => {
-                    self.buffers.0.remove(&self.key(view::<args::DestroyBuffer>(at).buffer)).map(drop)
-                }
-                StructId::BufferViewCreateInfo => {
-                    let info: &vk::BufferViewCreateInfo = view(at);
-                    self.texel_view(info, wide_usage(info.p_next))
-                }
-                StructId::CmdCopyBufferArgs => self.device_writes(view::<args::CmdCopyBuffer>(at).dst_buffer),
-                StructId::CmdFillBufferArgs => self.device_writes(view::<args::CmdFillBuffer>(at).dst_buffer),
-                StructId::CmdUpdateBufferArgs => self.device_writes(view::<args::CmdUpdateBuffer>(at).dst_buffer),
-                StructId::CmdCopyImageToBufferArgs => {
-                    self.device_writes(view::<args::CmdCopyImageToBuffer>(at).dst_buffer)
-                }
-                StructId::CmdCopyQueryPoolResultsArgs => {
-                    self.device_writes(view::<args::CmdCopyQueryPoolResults>(at).dst_buffer)
-                }
-                StructId::CopyBufferInfo2 => self.device_writes(view::<vk::CopyBufferInfo2>(at).dst_buffer),
-                StructId::CopyImageToBufferInfo2 => {
-                    self.device_writes(view::<vk::CopyImageToBufferInfo2>(at).dst_buffer)
-                }
-                _ => None,
+    fn add(&mut self, context: &mut Context, args: View<args::CreateBuffer>) -> Option<()> {
+        let (info, &handle) = (args.create_info()?, args.buffer()?);
+        let usage = chained_usage(info).unwrap_or(info.usage);
+        let written = usage.intersects(Usage::SHADER_DEVICE_ADDRESS | Usage::TRANSFORM_FEEDBACK_BUFFER_EXT);
+        self.live.insert(context.key(handle), Buffer { key: BufferKey { handle, size: info.size }, usage, written });
+        context.limit("maxBufferSize", info.size);
+        Some(())
+    }
+
+    #[inline]
+    pub fn see(&mut self, context: &mut Context, any: AnyView) -> Option<()> {
+        let written = match any.id() {
+            StructId::CreateBufferArgs => return self.add(context, any.view()),
+            StructId::DestroyBufferArgs => {
+                return self.live.remove(&context.key(any.view::<args::DestroyBuffer>().buffer)).map(drop);
             }
-        }
+            StructId::BufferViewCreateInfo => return self.texel_view(context, any.view()),
+            StructId::CmdCopyBufferArgs => any.view::<args::CmdCopyBuffer>().dst_buffer,
+            StructId::CmdFillBufferArgs => any.view::<args::CmdFillBuffer>().dst_buffer,
+            StructId::CmdUpdateBufferArgs => any.view::<args::CmdUpdateBuffer>().dst_buffer,
+            StructId::CmdCopyImageToBufferArgs => any.view::<args::CmdCopyImageToBuffer>().dst_buffer,
+            StructId::CmdCopyQueryPoolResultsArgs => any.view::<args::CmdCopyQueryPoolResults>().dst_buffer,
+            StructId::CopyBufferInfo2 => any.view::<vk::CopyBufferInfo2>().dst_buffer,
+            StructId::CopyImageToBufferInfo2 => any.view::<vk::CopyImageToBufferInfo2>().dst_buffer,
+            _ => return None,
+        };
+        self.device_writes(context.key(written))
     }
 }

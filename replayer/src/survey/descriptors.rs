@@ -1,15 +1,17 @@
 //! Layouts against the limits on descriptors, and what is written into sets.
 
 use super::{
-    Need,
-    scan::{Key, Scanner, view},
+    buffers::Buffers,
+    context::{Context, Key},
+    images::Images,
+    needs::Need,
 };
 use ash::vk::{self, DescriptorType as Type, FormatFeatureFlags, Handle, ImageUsageFlags as Usage};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::{collections::BTreeMap, rc::Rc};
 use vklap_format::{
-    codec::pointers::{find, slice},
     schema::{FormatInfo, StructId, args},
+    view::{AnyView, View},
 };
 
 /// Descriptor types that are counted together.
@@ -99,23 +101,19 @@ fn after_bind_feature(ty: Type) -> &'static str {
     }
 }
 
-impl Scanner {
-    unsafe fn set_layout(&mut self, info: &vk::DescriptorSetLayoutCreateInfo, handle: vk::DescriptorSetLayout) {
-        // SAFETY: decoded pointers are null or valid.
-        let (given, flags) = unsafe {
-            let flags = find::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>(info.p_next);
-            let flags = flags.map_or(&[][..], |flags| slice(flags.p_binding_flags, flags.binding_count));
-            (slice(info.p_bindings, info.binding_count), flags)
-        };
-        for (binding, flags) in given.iter().zip(flags) {
+impl Descriptors {
+    fn add_layout(&mut self, context: &mut Context, args: View<args::CreateDescriptorSetLayout>) -> Option<()> {
+        let (info, &handle) = (args.create_info()?, args.set_layout()?);
+        let flags = info.next::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>().map(|flags| flags.binding_flags());
+        for (binding, flags) in info.bindings().zip(flags.unwrap_or_default()) {
             let after_bind = flags.contains(vk::DescriptorBindingFlags::UPDATE_AFTER_BIND);
-            self.feature_if(after_bind, after_bind_feature(binding.descriptor_type));
+            context.feature_if(after_bind, after_bind_feature(binding.descriptor_type));
         }
         let mut bindings = BTreeMap::new();
-        for binding in given {
+        for binding in info.bindings() {
             let (ty, mut count) = (binding.descriptor_type, binding.descriptor_count);
             if ty == Type::INLINE_UNIFORM_BLOCK {
-                self.limit("maxInlineUniformBlockSize", count);
+                context.limit("maxInlineUniformBlockSize", count);
                 count = count.min(1);
             }
             bindings.insert(binding.binding, Binding { ty, count, stages: binding.stage_flags });
@@ -124,20 +122,25 @@ impl Scanner {
             bindings.values().filter(|binding| wanted(binding.ty)).map(|binding| u64::from(binding.count)).sum()
         };
         if info.flags.contains(vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR) {
-            self.limit("maxPushDescriptors", total(|_| true));
+            context.limit("maxPushDescriptors", total(|_| true));
         }
         let after_bind = info.flags.contains(vk::DescriptorSetLayoutCreateFlags::UPDATE_AFTER_BIND_POOL);
         let layout = Layout { after_bind, dynamic_count: total(is_dynamic) as usize, bindings };
-        self.descriptors.layouts.insert(self.key(handle), Rc::new(layout));
+        self.layouts.insert(context.key(handle), Rc::new(layout));
+        Some(())
     }
 
-    fn pipeline_layout(&mut self, sets: &[vk::DescriptorSetLayout], constants: &[vk::PushConstantRange]) {
-        self.limit("maxBoundDescriptorSets", sets.len() as u64);
+    fn pipeline_layout(
+        &self,
+        context: &mut Context,
+        sets: &[vk::DescriptorSetLayout],
+        constants: &[vk::PushConstantRange],
+    ) {
+        context.limit("maxBoundDescriptorSets", sets.len() as u64);
         for range in constants {
-            self.limit("maxPushConstantsSize", u64::from(range.offset) + u64::from(range.size));
+            context.limit("maxPushConstantsSize", u64::from(range.offset) + u64::from(range.size));
         }
-        let sets: Vec<_> =
-            sets.iter().filter_map(|&set| self.descriptors.layouts.get(&self.key(set)).cloned()).collect();
+        let sets: Vec<_> = sets.iter().filter_map(|&set| self.layouts.get(&context.key(set))).collect();
         for after_bind in [false, true].into_iter().take(1 + usize::from(sets.iter().any(|set| set.after_bind))) {
             let counted = sets.iter().filter(|set| after_bind || !set.after_bind).flat_map(|set| set.bindings.values());
             for class in CLASSES {
@@ -148,146 +151,150 @@ impl Scanner {
                 };
                 let ([per_stage, whole], total) = (class.limits[usize::from(after_bind)], count(!0));
                 if total > 0 {
-                    self.limit(whole, total);
-                    self.limit(per_stage, (0..8).map(|stage| count(1 << stage)).max().unwrap_or(0));
+                    context.limit(whole, total);
+                    context.limit(per_stage, (0..8).map(|stage| count(1 << stage)).max().unwrap_or(0));
                 }
             }
         }
     }
 
-    fn image_descriptor(&mut self, ty: Type, info: &vk::DescriptorImageInfo) -> Option<()> {
+    fn allocate(&mut self, context: &Context, args: View<args::AllocateDescriptorSets>) -> Option<()> {
+        for (&set, &layout) in args.descriptor_sets().iter().zip(args.allocate_info()?.set_layouts()) {
+            match self.layouts.get(&context.key(layout)).filter(|layout| layout.dynamic_count > 0).cloned() {
+                Some(layout) => {
+                    self.dynamic_sets.insert(context.key(set), DynamicSet { layout, buffers: BTreeMap::new() })
+                }
+                None => self.dynamic_sets.remove(&context.key(set)),
+            };
+        }
+        Some(())
+    }
+
+    fn add_sampler(&mut self, context: &mut Context, args: View<args::CreateSampler>) -> Option<()> {
+        let (info, sampler) = (args.create_info()?, context.key(*args.sampler()?));
+        context.feature_if(info.anisotropy_enable != 0, "samplerAnisotropy");
+        match [info.min_filter, info.mag_filter].contains(&vk::Filter::LINEAR) {
+            true => self.linear_samplers.insert(sampler),
+            false => self.linear_samplers.remove(&sampler),
+        };
+        Some(())
+    }
+
+    fn image_descriptor(
+        &self,
+        context: &mut Context,
+        ty: Type,
+        info: &vk::DescriptorImageInfo,
+        images: &mut Images,
+    ) -> Option<()> {
         let usage = match ty {
             Type::SAMPLER => return None,
             Type::STORAGE_IMAGE => Usage::STORAGE,
             Type::INPUT_ATTACHMENT => Usage::INPUT_ATTACHMENT,
             _ => Usage::SAMPLED,
         };
-        self.feature_if(info.image_view.is_null(), "nullDescriptor");
-        let (kind, format) = self.exercise_view(info.image_view, usage)?;
-        if ty == Type::COMBINED_IMAGE_SAMPLER && self.descriptors.linear_samplers.contains(&self.key(info.sampler)) {
+        context.feature_if(info.image_view.is_null(), "nullDescriptor");
+        let (kind, format) = images.exercise_view(context.key(info.image_view), usage)?;
+        if ty == Type::COMBINED_IMAGE_SAMPLER && self.linear_samplers.contains(&context.key(info.sampler)) {
             // Programs fill unused slots with integer and depth images, which many devices cannot filter.
             let first = FormatInfo::of(format)?.components.first()?;
             (!first.numeric.ends_with("INT") && !"DS".contains(first.name)).then_some(())?;
-            self.need(Need::Format(format, kind.format_tiling(), FormatFeatureFlags::SAMPLED_IMAGE_FILTER_LINEAR));
+            context.need(Need::Format(format, kind.format_tiling(), FormatFeatureFlags::SAMPLED_IMAGE_FILTER_LINEAR));
         }
         Some(())
     }
 
+    fn write(
+        &mut self,
+        context: &mut Context,
+        write: View<vk::WriteDescriptorSet>,
+        images: &mut Images,
+        buffers: &mut Buffers,
+    ) {
+        for info in write.image_info() {
+            self.image_descriptor(context, write.descriptor_type, info, images);
+        }
+        for &info in write.buffer_info() {
+            context.feature_if(info.buffer.is_null(), "nullDescriptor");
+            buffers.descriptor(context, is_storage(write.descriptor_type), info, 0);
+        }
+        context.feature_if(write.texel_buffer_view().contains(&vk::BufferView::null()), "nullDescriptor");
+        self.dynamic_write(context.key(write.dst_set), write);
+    }
+
     /// Remembers what dynamic offsets will be added to.
-    unsafe fn dynamic_write(&mut self, set: vk::DescriptorSet, write: &vk::WriteDescriptorSet) -> Option<()> {
-        let key = is_dynamic(write.descriptor_type).then(|| self.key(set))?;
-        let set = self.descriptors.dynamic_sets.get_mut(&key)?;
+    fn dynamic_write(&mut self, set: Key, write: View<vk::WriteDescriptorSet>) -> Option<()> {
+        is_dynamic(write.descriptor_type).then_some(())?;
+        let set = self.dynamic_sets.get_mut(&set)?;
         let first = set.layout.dynamic_index(write.dst_binding, write.dst_array_element)?;
-        // SAFETY: decoded pointers are null or valid.
-        let buffers = unsafe { slice(write.p_buffer_info, write.descriptor_count) };
-        set.buffers.extend((first..).zip(buffers.iter().map(|&info| (is_storage(write.descriptor_type), info))));
+        let buffers = write.buffer_info().iter().map(|&info| (is_storage(write.descriptor_type), info));
+        set.buffers.extend((first..).zip(buffers));
         Some(())
     }
 
-    fn dynamic_copy(&mut self, copy: &vk::CopyDescriptorSet) -> Option<()> {
-        let (source, target) = (self.key(copy.src_set), self.key(copy.dst_set));
-        let source = self.descriptors.dynamic_sets.get(&source)?;
+    fn dynamic_copy(&mut self, context: &Context, copy: View<vk::CopyDescriptorSet>) -> Option<()> {
+        let (source, target) = (context.key(copy.src_set), context.key(copy.dst_set));
+        let source = self.dynamic_sets.get(&source)?;
         let from = source.layout.dynamic_index(copy.src_binding, copy.src_array_element)?;
         let copied = source.buffers.range(from..from + copy.descriptor_count as usize);
         let copied: Vec<_> = copied.map(|(index, &buffer)| (index - from, buffer)).collect();
-        let target = self.descriptors.dynamic_sets.get_mut(&target)?;
+        let target = self.dynamic_sets.get_mut(&target)?;
         let to = target.layout.dynamic_index(copy.dst_binding, copy.dst_array_element)?;
         target.buffers.extend(copied.into_iter().map(|(index, buffer)| (to + index, buffer)));
         Some(())
     }
 
-    fn bind_sets(&mut self, sets: &[vk::DescriptorSet], mut offsets: &[u32]) {
+    fn bind_sets(&self, context: &mut Context, sets: &[vk::DescriptorSet], mut offsets: &[u32], buffers: &mut Buffers) {
         for &set in sets {
-            let Some(set) = self.descriptors.dynamic_sets.get(&self.key(set)) else { continue };
+            let Some(set) = self.dynamic_sets.get(&context.key(set)) else { continue };
             let own = offsets.split_off(..set.layout.dynamic_count).unwrap_or_default();
-            let bound = set.buffers.iter().filter_map(|(&index, &buffer)| Some((buffer, *own.get(index)?)));
-            for ((storage, info), offset) in bound.collect::<Vec<_>>() {
-                self.buffer_descriptor(storage, info, offset);
+            for (&index, &(storage, info)) in set.buffers.range(..own.len()) {
+                buffers.descriptor(context, storage, info, own[index]);
             }
         }
     }
 
-    pub(super) unsafe fn descriptor_rules(&mut self, id: StructId, at: *const u8) -> Option<()> {
-        // SAFETY: `at` is an `id`, and decoded pointers are null or valid.
-        unsafe {
-            match id {
-                StructId::CreateDescriptorSetLayoutArgs => {
-                    let args: &args::CreateDescriptorSetLayout = view(at);
-                    self.set_layout(args.p_create_info.as_ref()?, *args.p_set_layout.as_ref()?);
-                }
-                StructId::DestroyDescriptorSetLayoutArgs => {
-                    let layout = view::<args::DestroyDescriptorSetLayout>(at).descriptor_set_layout;
-                    self.descriptors.layouts.remove(&self.key(layout));
-                }
-                StructId::PipelineLayoutCreateInfo => {
-                    let info: &vk::PipelineLayoutCreateInfo = view(at);
-                    let constants = slice(info.p_push_constant_ranges, info.push_constant_range_count);
-                    self.pipeline_layout(slice(info.p_set_layouts, info.set_layout_count), constants);
-                }
-                StructId::ShaderCreateInfoEXT => {
-                    let info: &vk::ShaderCreateInfoEXT = view(at);
-                    let constants = slice(info.p_push_constant_ranges, info.push_constant_range_count);
-                    self.pipeline_layout(slice(info.p_set_layouts, info.set_layout_count), constants);
-                }
-                StructId::AllocateDescriptorSetsArgs => {
-                    let args: &args::AllocateDescriptorSets = view(at);
-                    let info = args.p_allocate_info.as_ref()?;
-                    let layouts = slice(info.p_set_layouts, info.descriptor_set_count);
-                    for (&set, &layout) in slice(args.p_descriptor_sets, info.descriptor_set_count).iter().zip(layouts)
-                    {
-                        let (set, layout) = (self.key(set), self.descriptors.layouts.get(&self.key(layout)));
-                        match layout.filter(|layout| layout.dynamic_count > 0).cloned() {
-                            Some(layout) => self
-                                .descriptors
-                                .dynamic_sets
-                                .insert(set, DynamicSet { layout, buffers: BTreeMap::new() }),
-                            None => self.descriptors.dynamic_sets.remove(&set),
-                        };
-                    }
-                }
-                StructId::WriteDescriptorSet => {
-                    let write: &vk::WriteDescriptorSet = view(at);
-                    for info in slice(write.p_image_info, write.descriptor_count) {
-                        self.image_descriptor(write.descriptor_type, info);
-                    }
-                    for &info in slice(write.p_buffer_info, write.descriptor_count) {
-                        self.feature_if(info.buffer.is_null(), "nullDescriptor");
-                        self.buffer_descriptor(is_storage(write.descriptor_type), info, 0);
-                    }
-                    let views = slice(write.p_texel_buffer_view, write.descriptor_count);
-                    self.feature_if(views.contains(&vk::BufferView::null()), "nullDescriptor");
-                    self.dynamic_write(write.dst_set, write)?;
-                }
-                // A template's writes do not name their set.
-                StructId::UpdateDescriptorSetWithTemplateArgs => {
-                    let args: &args::UpdateDescriptorSetWithTemplate = view(at);
-                    let data = args.p_data.as_ref()?;
-                    for write in slice(data.p_descriptor_writes, data.descriptor_write_count) {
-                        self.dynamic_write(args.descriptor_set, write);
-                    }
-                }
-                StructId::CopyDescriptorSet => self.dynamic_copy(view(at))?,
-                StructId::CmdBindDescriptorSetsArgs => {
-                    let bind: &args::CmdBindDescriptorSets = view(at);
-                    let offsets = slice(bind.p_dynamic_offsets, bind.dynamic_offset_count);
-                    self.bind_sets(slice(bind.p_descriptor_sets, bind.descriptor_set_count), offsets);
-                }
-                StructId::BindDescriptorSetsInfo => {
-                    let bind: &vk::BindDescriptorSetsInfoKHR = view(at);
-                    let offsets = slice(bind.p_dynamic_offsets, bind.dynamic_offset_count);
-                    self.bind_sets(slice(bind.p_descriptor_sets, bind.descriptor_set_count), offsets);
-                }
-                StructId::CreateSamplerArgs => {
-                    let args: &args::CreateSampler = view(at);
-                    let (info, sampler) = (args.p_create_info.as_ref()?, self.key(*args.p_sampler.as_ref()?));
-                    self.feature_if(info.anisotropy_enable != 0, "samplerAnisotropy");
-                    match [info.min_filter, info.mag_filter].contains(&vk::Filter::LINEAR) {
-                        true => self.descriptors.linear_samplers.insert(sampler),
-                        false => self.descriptors.linear_samplers.remove(&sampler),
-                    };
-                }
-                _ => {}
+    #[inline]
+    pub fn see(
+        &mut self,
+        context: &mut Context,
+        any: AnyView,
+        images: &mut Images,
+        buffers: &mut Buffers,
+    ) -> Option<()> {
+        match any.id() {
+            StructId::CreateDescriptorSetLayoutArgs => self.add_layout(context, any.view())?,
+            StructId::DestroyDescriptorSetLayoutArgs => {
+                self.layouts.remove(&context.key(any.view::<args::DestroyDescriptorSetLayout>().descriptor_set_layout));
             }
+            StructId::PipelineLayoutCreateInfo => {
+                let info = any.view::<vk::PipelineLayoutCreateInfo>();
+                self.pipeline_layout(context, info.set_layouts(), info.push_constant_ranges());
+            }
+            StructId::ShaderCreateInfoEXT => {
+                let info = any.view::<vk::ShaderCreateInfoEXT>();
+                self.pipeline_layout(context, info.set_layouts(), info.push_constant_ranges());
+            }
+            StructId::AllocateDescriptorSetsArgs => self.allocate(context, any.view())?,
+            StructId::WriteDescriptorSet => self.write(context, any.view(), images, buffers),
+            // A template's writes do not name their set.
+            StructId::UpdateDescriptorSetWithTemplateArgs => {
+                let args = any.view::<args::UpdateDescriptorSetWithTemplate>();
+                for write in args.data()?.descriptor_writes() {
+                    self.dynamic_write(context.key(args.descriptor_set), write);
+                }
+            }
+            StructId::CopyDescriptorSet => self.dynamic_copy(context, any.view())?,
+            StructId::CmdBindDescriptorSetsArgs => {
+                let bind = any.view::<args::CmdBindDescriptorSets>();
+                self.bind_sets(context, bind.descriptor_sets(), bind.dynamic_offsets(), buffers);
+            }
+            StructId::BindDescriptorSetsInfo => {
+                let bind = any.view::<vk::BindDescriptorSetsInfoKHR>();
+                self.bind_sets(context, bind.descriptor_sets(), bind.dynamic_offsets(), buffers);
+            }
+            StructId::CreateSamplerArgs => self.add_sampler(context, any.view())?,
+            _ => {}
         }
         Some(())
     }

@@ -1,182 +1,202 @@
 //! Shaders and pipelines. Programs build many that they never bind, so what one needs counts from its first bind.
 
 use super::{
-    Need, Uses,
-    scan::{Key, Scanner, view},
+    context::{Context, Key},
+    ids::RecordNumber,
+    needs::{Need, Uses},
 };
 use crate::{
     gpu::Feature,
     spirv::{Module, Specialization},
 };
 use ash::vk::{self, Handle, ShaderStageFlags as Stage};
-use rustc_hash::FxHashMap;
-use std::rc::Rc;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::{collections::BTreeMap, rc::Rc};
 use vklap_format::{
-    codec::pointers::{self, find, slice},
-    schema::{Command, StructId, args},
+    schema::{Command, HandleKind, StructId, args, role::Role},
+    view::{AnyView, View},
 };
+
+/// Whether calls of the command can be idle.
+pub fn creates_shaders(command: Command) -> bool {
+    matches!(command.role(), Role::Create(HandleKind::ShaderModule | HandleKind::Pipeline))
+}
 
 /// A call that created shader modules or pipelines, none of which has been bound yet.
 struct Unbound {
+    ordinal: u64,
     uses: Uses,
     /// The calls that made its modules, libraries and base pipelines.
-    parts: Vec<u64>,
+    parts: Vec<RecordNumber>,
+}
+
+/// The calls whose shader modules and pipelines were never bound.
+#[derive(Default)]
+pub struct Idle {
+    pub calls: FxHashSet<RecordNumber>,
+    /// The same, by their place among the calls that create either.
+    pub ordinals: FxHashSet<u64>,
+    pub uses: Uses,
 }
 
 #[derive(Default)]
 pub struct Pipelines {
-    /// How many such calls there have been.
+    /// Some shader dereferences device addresses.
+    pub follows_addresses: bool,
+    /// How many calls have created shader modules or pipelines, or failed to.
     creations: u64,
-    creators: FxHashMap<Key, u64>,
-    unbound: FxHashMap<u64, Unbound>,
+    creators: FxHashMap<Key, RecordNumber>,
+    unbound: BTreeMap<RecordNumber, Unbound>,
     /// Of the call in hand.
-    parts: Vec<u64>,
+    parts: Vec<RecordNumber>,
     modules: FxHashMap<Key, Rc<Module>>,
 }
 
-impl Pipelines {
-    /// Counts a call if it is one that creates them.
-    pub fn count(&mut self, command: Command) -> bool {
-        let creates = crate::plan::creates_shaders(command);
-        self.creations += u64::from(creates);
-        creates
+fn stage_needs(
+    context: &mut Context,
+    stage: Stage,
+    module: &Module,
+    entry: &str,
+    constants: Option<View<vk::SpecializationInfo>>,
+) {
+    context.feature_if(stage == Stage::GEOMETRY, "geometryShader");
+    context.feature_if(stage == Stage::TESSELLATION_EVALUATION, "tessellationShader");
+    let before_rasterization =
+        Stage::VERTEX | Stage::TESSELLATION_CONTROL | Stage::TESSELLATION_EVALUATION | Stage::GEOMETRY;
+    context.feature_if(module.stores && stage == Stage::FRAGMENT, "fragmentStoresAndAtomics");
+    context.feature_if(module.stores && before_rasterization.contains(stage), "vertexPipelineStoresAndAtomics");
+    if module.uses_subgroups {
+        context.need(Need::Property("subgroupSupportedStages", stage.as_raw()));
+    }
+    if stage == Stage::COMPUTE {
+        let workgroup = module.workgroup(entry, &constants.map(Specialization::of).unwrap_or_default());
+        context.limits("maxComputeWorkGroupSize", &workgroup.size);
+        let invocations = workgroup.size.iter().fold(1u64, |all, &size| all.saturating_mul(size.into()));
+        context.limit("maxComputeWorkGroupInvocations", invocations);
+        context.limit("maxComputeSharedMemorySize", workgroup.shared_bytes);
     }
 }
 
-impl Scanner {
-    pub(super) fn begin_creation(&mut self, command: Command) {
-        self.deferred = self.pipelines.count(command).then(Uses::default);
+impl Pipelines {
+    /// Is told of every call before it is seen.
+    pub fn count(&mut self, command: Command) {
+        self.creations += u64::from(creates_shaders(command));
     }
 
-    pub(super) fn end_creation(&mut self, created: &[u64]) {
-        if let Some(uses) = self.deferred.take() {
-            let (pipelines, device) = (&mut self.pipelines, self.device);
-            let ordinal = pipelines.creations - 1;
-            pipelines.creators.extend(created.iter().map(|&handle| ((device, handle), ordinal)));
-            pipelines.unbound.insert(ordinal, Unbound { uses, parts: std::mem::take(&mut pipelines.parts) });
+    /// The call in hand made these, which need `uses` if one of them is ever bound.
+    pub fn created(&mut self, context: &Context, uses: Uses, handles: &[u64]) {
+        self.creators.extend(handles.iter().map(|&handle| ((context.device, handle), context.record)));
+        let parts = std::mem::take(&mut self.parts);
+        self.unbound.insert(context.record, Unbound { ordinal: self.creations - 1, uses, parts });
+    }
+
+    pub fn into_idle(self) -> Idle {
+        let mut idle = Idle::default();
+        for (call, unbound) in self.unbound {
+            idle.calls.insert(call);
+            idle.ordinals.insert(unbound.ordinal);
+            idle.uses.merge(unbound.uses);
         }
+        idle
     }
 
-    fn made_from(&mut self, part: impl Handle) {
-        let creator = self.pipelines.creators.get(&self.key(part)).copied();
-        self.pipelines.parts.extend(creator);
+    fn made_from(&mut self, part: Key) {
+        self.parts.extend(self.creators.get(&part));
     }
 
-    fn bind(&mut self, pipeline: vk::Pipeline) {
-        let mut reached = Vec::from_iter(self.pipelines.creators.remove(&self.key(pipeline)));
-        while let Some(ordinal) = reached.pop() {
-            if let Some(Unbound { uses, parts }) = self.pipelines.unbound.remove(&ordinal) {
-                self.survey.uses.merge(uses);
+    fn bind(&mut self, context: &mut Context, pipeline: vk::Pipeline) {
+        let mut reached = Vec::from_iter(self.creators.remove(&context.key(pipeline)));
+        while let Some(call) = reached.pop() {
+            if let Some(Unbound { uses, parts, .. }) = self.unbound.remove(&call) {
+                context.merge(uses);
                 reached.extend(parts);
             }
         }
     }
 
-    pub(super) fn finish_pipelines(&mut self) {
-        for (ordinal, unbound) in self.pipelines.unbound.drain() {
-            self.survey.idle.insert(ordinal);
-            self.survey.idle_uses.merge(unbound.uses);
-        }
-    }
-
-    fn code(&mut self, words: &[u32]) -> Option<Rc<Module>> {
+    fn code(&mut self, context: &mut Context, words: &[u32]) -> Option<Rc<Module>> {
         let module = Module::parse(words)?;
-        self.need(Need::SpirvVersion(module.minor_version));
+        context.need(Need::SpirvVersion(module.minor_version));
         for &capability in &module.capabilities {
             let spare = module.spare_capabilities.contains(&capability);
-            self.need(if spare { Need::SpareCapability(capability) } else { Need::Capability(capability) });
+            context.need(if spare { Need::SpareCapability(capability) } else { Need::Capability(capability) });
         }
-        module.extensions.iter().for_each(|name| self.need(Need::SpirvExtension(name.as_str().into())));
-        module.features.iter().for_each(|&name| self.need(Need::Feature(Feature(name))));
+        module.extensions.iter().for_each(|name| context.need(Need::SpirvExtension(name.as_str().into())));
+        module.features.iter().for_each(|&name| context.need(Need::Feature(Feature(name))));
         if module.reads_draw_index {
-            self.need(Need::DrawIndex);
+            context.need(Need::DrawIndex);
         }
-        self.survey.follows_addresses |= module.follows_addresses;
+        self.follows_addresses |= module.follows_addresses;
         Some(Rc::new(module))
     }
 
-    unsafe fn module_code(&mut self, info: &vk::ShaderModuleCreateInfo) -> Option<Rc<Module>> {
-        // SAFETY: decoded pointers are null or valid.
-        self.code(unsafe { slice(info.p_code, (info.code_size / 4) as u32) })
+    fn module_code(&mut self, context: &mut Context, info: View<vk::ShaderModuleCreateInfo>) -> Option<Rc<Module>> {
+        self.code(context, info.code().get(..info.code_size / 4)?)
     }
 
-    fn stage(&mut self, stage: Stage, module: &Module, entry: &str, constants: &Specialization) {
-        self.feature_if(stage == Stage::GEOMETRY, "geometryShader");
-        self.feature_if(stage == Stage::TESSELLATION_EVALUATION, "tessellationShader");
-        let before_rasterization =
-            Stage::VERTEX | Stage::TESSELLATION_CONTROL | Stage::TESSELLATION_EVALUATION | Stage::GEOMETRY;
-        self.feature_if(module.stores && stage == Stage::FRAGMENT, "fragmentStoresAndAtomics");
-        self.feature_if(module.stores && before_rasterization.contains(stage), "vertexPipelineStoresAndAtomics");
-        if module.uses_subgroups {
-            self.need(Need::Property("subgroupSupportedStages", stage.as_raw()));
-        }
-        if stage == Stage::COMPUTE {
-            let workgroup = module.workgroup(entry, constants);
-            self.limits("maxComputeWorkGroupSize", &workgroup.size);
-            let invocations = workgroup.size.iter().fold(1u64, |all, &size| all.saturating_mul(size.into()));
-            self.limit("maxComputeWorkGroupInvocations", invocations);
-            self.limit("maxComputeSharedMemorySize", workgroup.shared_bytes);
-        }
+    fn stage(&mut self, context: &mut Context, info: View<vk::PipelineShaderStageCreateInfo>) -> Option<()> {
+        self.made_from(context.key(info.module));
+        let module = if info.module.is_null() {
+            context.need(Need::InlineShader);
+            self.module_code(context, info.next()?)?
+        } else {
+            self.modules.get(&context.key(info.module))?.clone()
+        };
+        stage_needs(context, info.stage, &module, &info.name(), info.specialization_info());
+        Some(())
     }
 
-    pub(super) unsafe fn pipeline_rules(&mut self, id: StructId, at: *const u8) -> Option<()> {
-        // SAFETY: `at` is an `id`, and decoded pointers are null or valid.
-        unsafe {
-            match id {
-                StructId::CreateShaderModuleArgs => {
-                    let args: &args::CreateShaderModule = view(at);
-                    let module = self.module_code(args.p_create_info.as_ref()?)?;
-                    self.pipelines.modules.insert(self.key(*args.p_shader_module.as_ref()?), module);
-                }
-                StructId::DestroyShaderModuleArgs => {
-                    let key = self.key(view::<args::DestroyShaderModule>(at).shader_module);
-                    self.pipelines.modules.remove(&key);
-                    self.pipelines.creators.remove(&key);
-                }
-                StructId::DestroyPipelineArgs => {
-                    self.pipelines.creators.remove(&self.key(view::<args::DestroyPipeline>(at).pipeline));
-                }
-                StructId::PipelineShaderStageCreateInfo => {
-                    let info: &vk::PipelineShaderStageCreateInfo = view(at);
-                    self.made_from(info.module);
-                    let module = if info.module.is_null() {
-                        self.need(Need::InlineShader);
-                        self.module_code(find(info.p_next)?)?
-                    } else {
-                        self.pipelines.modules.get(&self.key(info.module))?.clone()
-                    };
-                    let constants = Specialization::of(info.p_specialization_info);
-                    self.stage(info.stage, &module, &pointers::text(info.p_name), &constants);
-                }
-                StructId::ShaderCreateInfoEXT => {
-                    let info: &vk::ShaderCreateInfoEXT = view(at);
-                    if info.code_type == vk::ShaderCodeTypeEXT::BINARY {
-                        self.need(Need::ShaderBinary);
-                    } else {
-                        let module = self.code(slice(info.p_code.cast(), (info.code_size / 4) as u32))?;
-                        let constants = Specialization::of(info.p_specialization_info);
-                        self.stage(info.stage, &module, &pointers::text(info.p_name), &constants);
-                    }
-                }
-                StructId::PipelineShaderStageRequiredSubgroupSizeCreateInfo => {
-                    let info: &vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo = view(at);
-                    self.need(Need::SubgroupSize(info.required_subgroup_size));
-                }
-                StructId::PipelineLibraryCreateInfoKHR => {
-                    let info: &vk::PipelineLibraryCreateInfoKHR = view(at);
-                    slice(info.p_libraries, info.library_count).iter().for_each(|&library| self.made_from(library));
-                }
-                StructId::GraphicsPipelineCreateInfo => {
-                    self.made_from(view::<vk::GraphicsPipelineCreateInfo>(at).base_pipeline_handle);
-                    self.site.element += 1;
-                }
-                StructId::ComputePipelineCreateInfo => {
-                    self.made_from(view::<vk::ComputePipelineCreateInfo>(at).base_pipeline_handle);
-                    self.site.element += 1;
-                }
-                StructId::CmdBindPipelineArgs => self.bind(view::<args::CmdBindPipeline>(at).pipeline),
-                _ => {}
+    fn shader_object(&mut self, context: &mut Context, info: View<vk::ShaderCreateInfoEXT>) -> Option<()> {
+        if info.code_type == vk::ShaderCodeTypeEXT::BINARY {
+            context.need(Need::ShaderBinary);
+        } else {
+            let words: Vec<_> = info.code().as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+            let module = self.code(context, &words)?;
+            stage_needs(context, info.stage, &module, &info.name(), info.specialization_info());
+        }
+        Some(())
+    }
+
+    /// The last that is seen of one of a call's pipelines.
+    fn end_pipeline(&mut self, context: &mut Context, base: vk::Pipeline) {
+        self.made_from(context.key(base));
+        context.place.element += 1;
+    }
+
+    #[inline]
+    pub fn see(&mut self, context: &mut Context, any: AnyView) -> Option<()> {
+        match any.id() {
+            StructId::CreateShaderModuleArgs => {
+                let args = any.view::<args::CreateShaderModule>();
+                let module = self.module_code(context, args.create_info()?)?;
+                self.modules.insert(context.key(*args.shader_module()?), module);
             }
+            StructId::DestroyShaderModuleArgs => {
+                let module = context.key(any.view::<args::DestroyShaderModule>().shader_module);
+                self.modules.remove(&module);
+                self.creators.remove(&module);
+            }
+            StructId::DestroyPipelineArgs => {
+                self.creators.remove(&context.key(any.view::<args::DestroyPipeline>().pipeline));
+            }
+            StructId::PipelineShaderStageCreateInfo => self.stage(context, any.view())?,
+            StructId::ShaderCreateInfoEXT => self.shader_object(context, any.view())?,
+            StructId::PipelineShaderStageRequiredSubgroupSizeCreateInfo => {
+                let info = any.view::<vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo>();
+                context.need(Need::SubgroupSize(info.required_subgroup_size));
+            }
+            StructId::PipelineLibraryCreateInfoKHR => {
+                let libraries = any.view::<vk::PipelineLibraryCreateInfoKHR>().libraries();
+                libraries.iter().for_each(|&library| self.made_from(context.key(library)));
+            }
+            StructId::GraphicsPipelineCreateInfo => {
+                self.end_pipeline(context, any.view::<vk::GraphicsPipelineCreateInfo>().base_pipeline_handle);
+            }
+            StructId::ComputePipelineCreateInfo => {
+                self.end_pipeline(context, any.view::<vk::ComputePipelineCreateInfo>().base_pipeline_handle);
+            }
+            StructId::CmdBindPipelineArgs => self.bind(context, any.view::<args::CmdBindPipeline>().pipeline),
+            _ => {}
         }
         Some(())
     }

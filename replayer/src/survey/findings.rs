@@ -1,0 +1,138 @@
+//! What a survey finds.
+
+use super::{
+    buffers::{BufferKey, OddOffsets},
+    devices::{FamilyUse, RecordedQueue},
+    ids::{ObjectId, RecordNumber},
+    images::{ImageKind, ImageUse},
+    labels::Labels,
+    needs::{CallPlace, Uses},
+    surveyor::Surveyor,
+};
+use crate::gpu::{Abilities, Feature};
+use ash::vk;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+};
+use vklap_format::{
+    ReadError,
+    codec::Arena,
+    trace::{Census, Trace},
+};
+
+#[derive(Default)]
+pub struct Survey {
+    pub census: Census,
+    /// Some shader dereferences device addresses.
+    pub follows_addresses: bool,
+    /// The allocations that the host touches, by their place among the trace's `vkAllocateMemory` calls.
+    pub mapped: FxHashSet<u64>,
+    /// In the order that the program first asked for them.
+    pub queues: Vec<RecordedQueue>,
+    /// The recording device's properties, as far as the program asked for them.
+    pub(crate) recorded: Abilities,
+    /// The trace's file name, for messages.
+    pub(crate) name: String,
+    /// What any recorded device enabled.
+    pub(crate) extensions: BTreeSet<String>,
+    pub(crate) features: BTreeSet<Feature>,
+    pub(crate) families: BTreeMap<(vk::Device, u32), FamilyUse>,
+    pub(crate) uses: Uses,
+    /// What is used only by shader modules and pipelines that are never bound.
+    pub(crate) idle_uses: Uses,
+    /// The calls that create those, by their place among the calls that create either.
+    pub(crate) idle: FxHashSet<u64>,
+    pub(crate) images: FxHashMap<ImageKind, ImageUse>,
+    pub(crate) odd_offsets: FxHashMap<BufferKey, OddOffsets>,
+    #[allow(dead_code)]
+    pub(crate) labels: Labels,
+    idle_calls: FxHashSet<RecordNumber>,
+    failed_calls: FxHashSet<RecordNumber>,
+    mapped_allocations: FxHashSet<ObjectId>,
+    /// Each allocation, with the start and end of a buffer in it.
+    buffer_ranges: BTreeSet<(ObjectId, u64, u64)>,
+    /// The names that the program gave to what some [`CallPlace`]s create, by call and element.
+    names: FxHashMap<(u64, u32), String>,
+}
+
+impl Survey {
+    /// Every call is checked, so a trace that can be surveyed can be decoded.
+    pub fn take(trace: &Trace) -> Result<Self, ReadError> {
+        Self::take_watched(trace, |_| {})
+    }
+
+    /// The same, and tells `progress` the chunks done and the chunks in all, each time that it reaches another.
+    pub(crate) fn take_watched(trace: &Trace, mut progress: impl FnMut((usize, usize))) -> Result<Self, ReadError> {
+        let (mut surveyor, mut records, mut arena) = (Surveyor::new(), trace.records(), Arena::new());
+        let mut reported = None;
+        while let Some(record) = records.read()? {
+            surveyor.record(trace, &record, &arena).map_err(|reason| records.damage(reason))?;
+            arena.reset();
+            let reached = records.progress();
+            if reported.replace(reached) != Some(reached) {
+                progress(reached);
+            }
+        }
+        Ok(Self::of(trace, surveyor))
+    }
+
+    fn of(trace: &Trace, surveyor: Surveyor) -> Self {
+        let Surveyor { census, context, mut devices, memory, images, buffers, pipelines, .. } = surveyor;
+        let (follows_addresses, idle) = (pipelines.follows_addresses, pipelines.into_idle());
+        Self {
+            follows_addresses,
+            mapped: memory.mapped.values().copied().collect(),
+            recorded: devices.take_recorded_abilities(&census),
+            queues: devices.queues,
+            name: trace.file().path().file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            extensions: devices.extensions,
+            features: devices.features,
+            families: devices.families,
+            uses: context.into_uses(),
+            idle_uses: idle.uses,
+            idle: idle.ordinals,
+            images: images.uses,
+            odd_offsets: buffers.odd_offsets,
+            labels: surveyor.labels.judge(census.frame_rule()),
+            idle_calls: idle.calls,
+            failed_calls: surveyor.failures.failed,
+            mapped_allocations: memory.mapped.into_keys().collect(),
+            buffer_ranges: memory.buffer_ranges,
+            names: surveyor.names.given,
+            census,
+        }
+    }
+
+    /// Like `pipeline "marks", call 41`.
+    pub(crate) fn describe(&self, place: CallPlace) -> String {
+        let what = self.names.get(&(place.call, place.element)).map_or(place.command.info().name, String::as_str);
+        format!("{what}, call {}", place.call)
+    }
+
+    /// Whether the host ever touches the allocation.
+    #[allow(dead_code)]
+    pub(crate) fn is_mapped(&self, allocation: ObjectId) -> bool {
+        self.mapped_allocations.contains(&allocation)
+    }
+
+    /// Whether the call creates shader modules or pipelines, none of which is ever bound or part of one that is.
+    #[allow(dead_code)]
+    pub(crate) fn is_idle(&self, call: RecordNumber) -> bool {
+        self.idle_calls.contains(&call)
+    }
+
+    /// Whether the call was recorded before it ran, and then returned an error.
+    #[allow(dead_code)]
+    pub(crate) fn has_failed(&self, call: RecordNumber) -> bool {
+        self.failed_calls.contains(&call)
+    }
+
+    /// The distinct ranges of the allocation that buffers are ever bound to, by their start. They may overlap.
+    #[allow(dead_code)]
+    pub(crate) fn buffer_ranges(&self, allocation: ObjectId) -> impl Iterator<Item = Range<u64>> {
+        let all = (allocation, 0, 0)..=(allocation, u64::MAX, u64::MAX);
+        self.buffer_ranges.range(all).map(|&(_, start, end)| start..end)
+    }
+}

@@ -1,0 +1,14 @@
+//! Names for records and objects that are the same in the survey and in every lap.
+
+/// A record's place among all that [`Records::read`](vklap_format::trace::Records::read) yields, from 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RecordNumber(pub u64);
+
+/// One object of a trace. Unlike a handle, it is never used again for another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectId {
+    /// The call that made it.
+    pub call: RecordNumber,
+    /// Its index among that call's outputs.
+    pub element: u32,
+}

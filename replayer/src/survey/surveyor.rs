@@ -1,0 +1,204 @@
+//! Walks the records, and shows every struct of every call to each subject.
+
+use super::{
+    buffers::Buffers,
+    context::Context,
+    descriptors::Descriptors,
+    devices::Devices,
+    failures::Failures,
+    fixed_function,
+    images::Images,
+    labels::LabelNumbers,
+    memory::Memory,
+    names::Names,
+    needs::Need,
+    neutral::is_neutral,
+    passes::Passes,
+    pipelines::{Pipelines, creates_shaders},
+    skim::Skim,
+};
+use crate::gpu::Feature;
+use ash::vk::{self, Handle};
+use vklap_format::{
+    Malformed,
+    codec::{self, Arena, Verbatim},
+    schema::{
+        Command, EnumId, HandleKind, Scope, Ty, args,
+        role::{Cmd, Edge, Role},
+    },
+    trace::{BlockHeader, Call, Census, Note, Place, Record, Trace},
+    view::{AnyView, Observer},
+};
+
+/// How many of a block's last calls are remembered, so that a repeat need not be decoded.
+const RECENT_CALLS: usize = 65;
+
+/// How the calls of one command are treated.
+struct Treatment {
+    is_noted: bool,
+    skim: Option<Skim>,
+    /// Its place among the recent calls.
+    slot: usize,
+}
+
+impl Treatment {
+    fn of(command: Command) -> Self {
+        // A label is a repeat only of the label just before it, whichever command began that one.
+        let is_label = matches!(command.role(), Role::Cmd(Cmd::Label(Edge::Begin)));
+        let slot = if is_label { RECENT_CALLS - 1 } else { command as usize % (RECENT_CALLS - 1) };
+        Self { is_noted: false, skim: Skim::of(command), slot }
+    }
+}
+
+pub struct Surveyor {
+    pub census: Census,
+    pub context: Context,
+    pub devices: Devices,
+    pub memory: Memory,
+    pub images: Images,
+    pub buffers: Buffers,
+    pub pipelines: Pipelines,
+    pub labels: LabelNumbers,
+    pub failures: Failures,
+    pub names: Names,
+    descriptors: Descriptors,
+    passes: Passes,
+    /// By [`Command`].
+    treatments: Vec<Treatment>,
+}
+
+impl Observer for Surveyor {
+    #[inline]
+    fn enumerant(&mut self, id: EnumId, value: i64) {
+        self.context.value(id, value);
+    }
+
+    fn structure(&mut self, any: AnyView<'_>) {
+        let (context, id) = (&mut self.context, any.id());
+        if !id.info().extends.is_empty() && !Feature::is_holder(id) && !is_neutral(any) {
+            context.need(Need::Struct(id));
+        }
+        self.devices.see(context, any, &self.census);
+        self.memory.see(context, any, &self.buffers);
+        self.images.see(context, any);
+        self.passes.see(context, any);
+        self.buffers.see(context, any);
+        self.descriptors.see(context, any, &mut self.images, &mut self.buffers);
+        fixed_function::see(context, any, &self.passes);
+        self.pipelines.see(context, any);
+        self.labels.see(any);
+        self.names.see(context, any);
+    }
+}
+
+impl Surveyor {
+    pub fn new() -> Self {
+        Self {
+            census: Census::default(),
+            context: Context::new(),
+            devices: Devices::default(),
+            memory: Memory::default(),
+            images: Images::default(),
+            buffers: Buffers::default(),
+            pipelines: Pipelines::default(),
+            labels: LabelNumbers::default(),
+            failures: Failures::default(),
+            names: Names::default(),
+            descriptors: Descriptors::default(),
+            passes: Passes::default(),
+            treatments: Command::ALL.iter().copied().map(Treatment::of).collect(),
+        }
+    }
+
+    /// Takes each record of the trace in turn.
+    pub fn record(&mut self, trace: &Trace, record: &Record, arena: &Arena) -> Result<(), Malformed> {
+        match record {
+            Record::Block(header, calls) => self.block(trace, header, calls, arena)?,
+            Record::Call(call) => {
+                self.call(call, arena)?;
+                self.failures.called(self.context.record, &call.header);
+                self.labels.pass(call.header.ends_frame, call.header.spelling.command().is_submit());
+            }
+            Record::Returned(thread, outcome) => self.failures.returned(*thread, outcome),
+            Record::MemoryWrite(write) => self.memory.touch((write.device, write.memory.as_raw())),
+            Record::Note(Note::Expected(expected)) => {
+                if let Place::Memory { memory, .. } = expected.place {
+                    self.memory.touch((vk::Device::from_raw(expected.device), memory));
+                }
+            }
+            Record::Note(_) => {}
+        }
+        self.context.record.0 += 1;
+        // A block's calls were counted as it was walked.
+        if matches!(record, Record::Block(..)) { Ok(()) } else { self.census.add(trace, record) }
+    }
+
+    #[inline]
+    fn enter(&mut self, command: Command) {
+        self.context.next_call(command);
+        if !self.treatments[command as usize].is_noted {
+            self.treatments[command as usize].is_noted = true;
+            self.context.need(Need::Command(command));
+        }
+    }
+
+    fn call(&mut self, call: &Call, arena: &Arena) -> Result<(), Malformed> {
+        let command = call.header.spelling.command();
+        let (info, role) = (command.info(), command.role());
+        self.context.device = vk::Device::from_raw(call.target());
+        self.memory.count(command);
+        self.pipelines.count(command);
+        // Of several pipelines, some may be made though the call fails.
+        let failed = role != Role::Create(HandleKind::Pipeline)
+            && info.returns == Ty::Enum(EnumId::Result)
+            && call.header.outcome.is_some_and(|outcome| outcome.returned.result().as_raw() < 0);
+        let needs_nothing = role.only_asks() || (info.scope != Scope::Device && command != Command::CreateDevice);
+        if failed || needs_nothing {
+            self.context.next_call(command);
+            let decoded = codec::decode(command, call.payload, arena, &mut Verbatim)?;
+            if !failed {
+                self.devices.learn(&self.context, &decoded);
+                if let Some(args) = decoded.try_view::<args::GetSwapchainImagesKHR>() {
+                    self.images.add_swapchain_images(&self.context, args);
+                }
+            }
+            return Ok(());
+        }
+        self.enter(command);
+        self.context.is_cited = false;
+        if creates_shaders(command) {
+            self.context.defer();
+        }
+        let decoded = codec::decode_observed(command, call.payload, arena, self)?;
+        if let Some((kind, created)) = decoded.outputs().filter(|_| command != Command::CreateDevice) {
+            self.names.created(&self.context, kind, created);
+            if let Some(uses) = self.context.take_deferred() {
+                self.pipelines.created(&self.context, uses, created);
+            }
+        }
+        Ok(())
+    }
+
+    fn block(&mut self, trace: &Trace, header: &BlockHeader, calls: &[u8], arena: &Arena) -> Result<(), Malformed> {
+        let family = self.devices.family_of(header.command_buffer);
+        self.context.device = family.0;
+        // A call that repeats its command's last one can need nothing new.
+        let mut recent: [Option<(Command, &[u8])>; RECENT_CALLS] = [None; RECENT_CALLS];
+        for call in trace.block_calls(calls) {
+            let call = call?;
+            let command = call.spelling.command();
+            self.census.count(call.spelling);
+            self.enter(command);
+            let treatment = &self.treatments[command as usize];
+            if treatment.skim.as_ref().is_some_and(|skim| skim.passes(call.payload)) {
+                continue;
+            }
+            let seen = Some((command, call.payload));
+            if std::mem::replace(&mut recent[treatment.slot], seen) != seen {
+                self.devices.note_use(family, self.context.place);
+                codec::decode_observed(command, call.payload, arena, self)?;
+            }
+        }
+        Ok(())
+    }
+}
