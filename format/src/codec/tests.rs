@@ -247,6 +247,11 @@ fn the_schema_lets_no_count_or_type_change_after_it_is_used() {
         let pointers = info.steps.iter().filter_map(|step| if let Step::Pointer(p) = step { Some(p) } else { None });
         let pointers: Vec<_> = pointers.collect();
         for (index, pointer) in pointers.iter().enumerate() {
+            assert_ne!(pointer.element, Ty::Char, "{id:?} has text that need not end with a zero");
+            if let Some(stride) = pointer.stride {
+                assert!(!is_marked(stride), "{id:?}");
+                assert!(pointers[..index].iter().all(|earlier| earlier.stride != Some(stride)), "{id:?}");
+            }
             match pointer.len {
                 Len::Fixed(_) => {}
                 Len::Field { offset, .. } => {
