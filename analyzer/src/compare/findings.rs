@@ -1,92 +1,16 @@
 //! Turns judgements into findings, each change told once, at the finest place where it is sure.
 
 use super::{
-    judge::{Direction, Judgement},
+    change::{Blame, Change, Kind},
+    change_test::{Direction, Judgement},
     trial::{Group, Trial, is_under},
 };
-use crate::names::titled;
-use serde::Serialize;
-use vklap_format::{Nanos, results::SiteId};
+use crate::summary::Source;
+use vklap_format::results::SiteId;
 
 const BLAMED: usize = 5;
 /// A label or frame is no finding of its own when those inside it explain this much of its change.
 const EXPLAINED: f64 = 1.0 / 3.0;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Kind {
-    /// A call, or all with one label path, command and pipeline.
-    Call,
-    Label,
-    Frame,
-    /// Calls that only the new run has. The change is that of the label or frame around them.
-    Added,
-}
-
-/// Times are of one frame.
-#[derive(Clone, Debug, Serialize)]
-pub struct Change {
-    pub path: String,
-    /// New over base, less one, estimated lap by lap.
-    pub change: f64,
-    pub kind: Kind,
-    pub name: String,
-    pub base_ns: Nanos,
-    pub new_ns: Nanos,
-    /// Negative for time won.
-    pub lost_ns: i64,
-    pub ci95: Option<[f64; 2]>,
-    /// The smallest change that would have been sure.
-    pub detectable: Option<f64>,
-    pub shader_changed: bool,
-    /// Of a finding: the calls in it that changed most.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub calls: Vec<Blame>,
-}
-
-/// Calls with the time that they add to a frame, or take from it.
-#[derive(Clone, Debug, Serialize)]
-pub struct Blame {
-    pub id: String,
-    pub path: String,
-    pub name: String,
-    pub lost_ns: i64,
-}
-
-impl Change {
-    fn new(kind: Kind, path: &str, name: String, judgement: &Judgement) -> Self {
-        Self {
-            path: path.to_owned(),
-            change: judgement.change,
-            kind,
-            name,
-            base_ns: Nanos(judgement.base.round() as u64),
-            new_ns: Nanos(judgement.new.round() as u64),
-            lost_ns: judgement.lost().round() as i64,
-            ci95: judgement.interval,
-            detectable: judgement.detectable,
-            shader_changed: false,
-            calls: Vec::new(),
-        }
-    }
-
-    pub(super) fn of_frame(judgement: &Judgement) -> Self {
-        Self::new(Kind::Frame, "", "whole frame".into(), judgement)
-    }
-
-    pub(super) fn of_label(path: &str, judgement: &Judgement) -> Self {
-        Self::new(
-            Kind::Label,
-            path,
-            if path.is_empty() { "all calls" } else { "all under this label" }.into(),
-            judgement,
-        )
-    }
-
-    pub fn title(&self) -> String {
-        titled(&self.path, &self.name)
-    }
-}
 
 fn sign(direction: Direction) -> f64 {
     if direction == Direction::Slower { 1.0 } else { -1.0 }
@@ -100,10 +24,13 @@ fn most<T>(items: impl Iterator<Item = (f64, T)>, direction: Direction) -> impl 
     items.into_iter().take(BLAMED).filter(move |(lost, _)| lost.abs() >= least)
 }
 
-impl Trial<'_> {
+/// Says what was judged, by the names that the base and the new run have for it.
+pub struct Describer<'a>(pub &'a [Source<'a>; 2]);
+
+impl Describer<'_> {
     /// `sites` are of the run at `side`.
     fn blame(&self, side: usize, sites: &[SiteId], lost: f64) -> Blame {
-        let (source, first) = (self.timings[side].source, sites[0].index());
+        let (source, first) = (&self.0[side], sites[0].index());
         let (names, results) = (&source.names, source.results);
         Blame {
             id: names.id(results, first),
@@ -151,23 +78,23 @@ impl Trial<'_> {
     }
 
     /// Largest first.
-    pub fn findings(&self, direction: Direction) -> Vec<Change> {
-        let mut findings: Vec<_> = self.groups.iter().flat_map(|group| self.findings_in(group, direction)).collect();
+    pub fn findings(&self, trial: &Trial, direction: Direction) -> Vec<Change> {
+        let mut findings: Vec<_> = trial.groups.iter().flat_map(|group| self.findings_in(group, direction)).collect();
         let sure = |judgement: &Judgement| judgement.direction == Some(direction);
         // In reverse order of paths, a label comes after all that are inside it.
-        let labels = self
+        let labels = trial
             .labels
             .iter()
             .rev()
             .filter(|(_, label)| sure(label))
             .map(|(path, label)| Change::of_label(path, label));
-        for mut wider in labels.chain(self.frame.filter(sure).as_ref().map(Change::of_frame)) {
+        for mut wider in labels.chain(trial.frame.filter(sure).as_ref().map(Change::of_frame)) {
             let inside = findings.iter().filter(|finding| is_under(&finding.path, &wider.path));
             let lost = (wider.lost_ns as f64).abs();
             if inside.map(|finding| (finding.lost_ns as f64).abs()).sum::<f64>() >= lost * EXPLAINED {
                 continue;
             }
-            let groups = self.groups.iter().filter(|group| is_under(group.path, &wider.path));
+            let groups = trial.groups.iter().filter(|group| is_under(group.path, &wider.path));
             let blamed: Vec<_> = most(groups.map(|group| (group.lost(), group)), direction).collect();
             wider.calls = blamed.iter().map(|(_, group)| self.blame_group(group)).collect();
             if blamed.first().is_some_and(|(added, group)| group.matched.base.is_empty() && added * 2.0 >= lost) {
@@ -178,11 +105,5 @@ impl Trial<'_> {
         }
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.lost_ns.unsigned_abs()));
         findings
-    }
-}
-
-impl Group<'_> {
-    pub fn lost(&self) -> f64 {
-        self.judgement.map_or(self.times[1] - self.times[0], |judgement| judgement.lost())
     }
 }

@@ -1,26 +1,32 @@
 //! `vklap compare`: did the new run get slower, and where?
 //!
-//! `matching` pairs the calls, `series` reduces each to a number a lap, `inference` and `judge` test one thing,
-//! `trial` tests them all, `findings` says each change once, and `tables` words the result.
+//! `matching` pairs the calls, `series` reduces each to a number a lap, `inference` and `change_test` test one thing,
+//! `trial` tests them all, `findings` says each `change` once, and `presentation` and `picture` show the result.
 
+mod change;
+mod change_test;
 mod findings;
 mod inference;
-mod judge;
 pub(crate) mod matching;
+mod picture;
+mod presentation;
 mod series;
-mod tables;
 mod trial;
+mod verdict;
 
-pub use findings::{Blame, Change, Kind};
+pub use change::{Blame, Change, Kind};
+pub use verdict::Verdict;
 
 use crate::{
     output::{Folder, WriteError},
-    picture,
     summary::Source,
-    text::{counted, shortened},
+    text::{self, counted, percent, shortened},
 };
-use judge::{Direction, Judgement};
-use serde::{Deserialize, Serialize};
+use change::signed;
+use change_test::{Direction, Judgement};
+use findings::Describer;
+use presentation::Presentation;
+use serde::Serialize;
 use std::{cmp::Reverse, path::Path};
 use trial::Trial;
 use vklap_format::results::{Level, Results};
@@ -29,15 +35,6 @@ use vklap_format::results::{Level, Results};
 pub const DEFAULT_THRESHOLD: f64 = 5.0;
 /// For "unchanged", calls with this share of the time must be shown not to have slowed by the threshold.
 const CLEARED: f64 = 0.9;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    Regressed,
-    Improved,
-    Unchanged,
-    Inconclusive,
-}
 
 #[derive(Debug, Serialize)]
 pub struct Compared {
@@ -76,8 +73,9 @@ impl Comparison {
     /// `threshold` is in percent.
     pub fn new(base: &Results, new: &Results, threshold: f64) -> Self {
         let (sources, threshold) = ([base, new].map(Source::new), threshold / 100.0);
-        let trial = Trial::new(&sources, threshold);
-        let [regressions, improvements] = [Direction::Slower, Direction::Faster].map(|way| trial.findings(way));
+        let (trial, describer) = (Trial::new(&sources, threshold), Describer(&sources));
+        let [regressions, improvements] =
+            [Direction::Slower, Direction::Faster].map(|way| describer.findings(&trial, way));
 
         let mut judged: Vec<Judgement> = trial.groups.iter().filter_map(|group| group.judgement).collect();
         if judged.is_empty() {
@@ -103,11 +101,12 @@ impl Comparison {
 
         let alone = |lacking: fn(&matching::Matched) -> bool| {
             let groups = trial.groups.iter().filter(|group| lacking(&group.matched));
-            let mut alone: Vec<_> = groups.map(|group| trial.blame_group(group)).collect();
+            let mut alone: Vec<_> = groups.map(|group| describer.blame_group(group)).collect();
             alone.sort_by_key(|blame| Reverse(blame.lost_ns.unsigned_abs()));
             alone
         };
-        let groups = trial.groups.iter().filter_map(|g| Some(trial.change(g, &g.matched.new, g.judgement.as_ref()?)));
+        let groups =
+            trial.groups.iter().filter_map(|g| Some(describer.change(g, &g.matched.new, g.judgement.as_ref()?)));
         let mut calls: Vec<_> = groups.collect();
         if calls.is_empty() {
             calls.extend(trial.labels.iter().map(|(path, judgement)| Change::of_label(path, judgement)));
@@ -140,16 +139,78 @@ impl Comparison {
         &self.warnings[usize::from(!self.alternated)..]
     }
 
+    pub fn title(&self) -> String {
+        let [base, new] = [&self.base, &self.new].map(|run| shortened(&run.trace, 50));
+        format!("Verdict: {} ({new} against {base})", self.verdict.name())
+    }
+
+    /// The verdict's reason.
+    pub fn headline(&self) -> String {
+        let first = |findings: &[Change], noun: &str| {
+            let (first, count) = (&findings[0], counted(findings.len(), noun));
+            format!(
+                "{count}, led by {}: {}, {} a frame.",
+                first.title(),
+                text::change(first.change),
+                signed(first.lost_ns)
+            )
+        };
+        let threshold = percent(self.threshold);
+        match self.verdict {
+            Verdict::Regressed => first(&self.regressions, "regression"),
+            Verdict::Improved => first(&self.improvements, "improvement"),
+            Verdict::Unchanged => format!("Nothing changed by {threshold} or more."),
+            Verdict::Inconclusive if self.frame.is_none() => "There is no GPU time to compare.".into(),
+            Verdict::Inconclusive if self.detectable.is_none() => {
+                "One lap shows no noise, so no change can be sure.".into()
+            }
+            Verdict::Inconclusive => {
+                format!("No change is sure, but the laps are too noisy or too few to rule out one of {threshold}.")
+            }
+        }
+    }
+
+    /// What was compared, and how finely.
+    pub fn setting(&self) -> Vec<String> {
+        let run = |role: &str, run: &Compared| {
+            let [trace, device, driver] = [&run.trace, &run.device, &run.driver].map(|text| shortened(text, 80));
+            let (frames, laps) = (counted(run.frames as usize, "frame"), counted(run.laps, "lap"));
+            format!("{role}: {trace} on {device} ({driver}), {frames}, {laps}.")
+        };
+        let mut lines = vec![run("Base", &self.base), run("New", &self.new)];
+        lines.extend(self.detectable.map(|detectable| {
+            let (threshold, detectable) = (percent(self.threshold), percent(detectable));
+            format!("The threshold is {threshold}. The smallest change that this data could have shown is about {detectable}.")
+        }));
+        lines
+    }
+
+    fn presentation(&self) -> Presentation<'_> {
+        Presentation {
+            verdict: self.verdict,
+            threshold: self.threshold,
+            title: self.title(),
+            headline: self.headline(),
+            setting: self.setting(),
+            warnings: &self.warnings,
+            regressions: &self.regressions,
+            improvements: &self.improvements,
+            added: &self.added,
+            removed: &self.removed,
+            longest: self.frame.iter().chain(&self.calls).collect(),
+        }
+    }
+
     pub fn terminal(&self) -> String {
-        tables::document(self, false).terminal()
+        self.presentation().document(false).terminal()
     }
 
     pub fn write(&self, folder: &Path) -> Result<(), WriteError> {
         let folder = Folder::create(folder)?;
         let [json, markdown, svg] = Self::FILES;
         folder.json(json, self)?;
-        folder.text(markdown, &tables::document(self, true).markdown())?;
-        folder.text(svg, &picture::comparison(self))
+        folder.text(markdown, &self.presentation().document(true).markdown())?;
+        folder.text(svg, &picture::draw(&self.presentation()))
     }
 }
 

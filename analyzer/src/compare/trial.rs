@@ -1,8 +1,8 @@
 //! Lists what two runs have in common, and judges each with its share of the false alarms.
 
 use super::{
+    change_test::{ChangeTest, FALSE_ALARMS, Judgement, READINGS, REFERENCES, Reference},
     inference::Confidence,
-    judge::{FALSE_ALARMS, Judge, Judgement, READINGS, REFERENCES, Reference},
     matching::{self, Matched, Side},
     series::{Detail, Series, Timings},
 };
@@ -26,6 +26,12 @@ pub struct Group<'a> {
     pub judgement: Option<Judgement>,
     /// Of each pair of calls, where there are several and their number is the same.
     pub calls: Vec<Judgement>,
+}
+
+impl Group<'_> {
+    pub fn lost(&self) -> f64 {
+        self.judgement.map_or(self.times[1] - self.times[0], |judgement| judgement.lost())
+    }
 }
 
 pub struct Trial<'a> {
@@ -62,7 +68,7 @@ impl<'a> Trial<'a> {
         let frames = base.frame.as_ref().zip(new.frame.as_ref());
         let series = references.iter().map(|&(a, b)| Reference::new(&base.sum(&[a]), &new.sum(&[b]))).collect();
         let total = frames.map_or(0.0, |(base, _)| base.time());
-        let judge = Judge::new([base.results(), new.results()], threshold, total, series);
+        let test = ChangeTest::new([base.results(), new.results()], threshold, total, series);
         let among = |inside: &dyn Fn(SiteId) -> bool| {
             (0..references.len()).filter(|&at| inside(references[at].0)).collect::<Vec<_>>()
         };
@@ -83,27 +89,26 @@ impl<'a> Trial<'a> {
 
         let label = |(label, [before, after]): (&'a str, [Series; 2])| {
             let own = among(&|site| is_under(path(base, site), label));
-            (label, judge.judge(&before, &after, Some(&own[..]).filter(|_| !label.is_empty()), &for_label))
+            (label, test.run(&before, &after, Some(&own[..]).filter(|_| !label.is_empty()), &for_label))
         };
         let group = |matched: Matched| {
             let (before, after) = (base.sum(&matched.base), new.sum(&matched.new));
             let own = among(&|site| matched.base.binary_search(&site).is_ok());
-            let call =
-                |(a, b)| judge.judge(&base.sum(&[a]), &new.sum(&[b]), Some(&among(&|site| site == a)), &for_call);
+            let call = |(a, b)| test.run(&base.sum(&[a]), &new.sum(&[b]), Some(&among(&|site| site == a)), &for_call);
             Group {
                 path: path_of(&matched),
                 times: [before.time(), after.time()],
-                judgement: in_both(&&matched).then(|| judge.judge(&before, &after, Some(&own), &for_group)),
+                judgement: in_both(&&matched).then(|| test.run(&before, &after, Some(&own), &for_group)),
                 calls: matched.pairs().take(one_by_one(&matched)).map(call).collect(),
                 matched,
             }
         };
         let frame = frames.map(|(before, after)| match base.frames == new.frames {
-            true => judge.judge(before, after, None, &for_frame),
+            true => test.run(before, after, None, &for_frame),
             // Setup weighs more in the mean of the shorter trace.
             false => {
                 let [before, after] = [before, after].map(|side| Series { mean: side.typical.clone(), ..side.clone() });
-                judge.judge(&before, &after, None, &for_frame)
+                test.run(&before, &after, None, &for_frame)
             }
         });
         let (labels, groups) =

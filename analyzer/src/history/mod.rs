@@ -1,15 +1,17 @@
 //! `vklap history`: the results of many nights as a trend for each trace and label.
 
+mod picture;
 mod steps;
+mod trend;
+
+pub use trend::{Point, Step, Trend};
 
 use crate::{
     document::{Cell, Document, Table},
-    names::titled,
     output::{Folder, WriteError},
-    picture,
     stats::median,
     summary::Summary,
-    text::{change, counted, date, nanos, shortened},
+    text::{counted, shortened},
 };
 use serde::Serialize;
 use std::{cmp::Reverse, collections::BTreeMap, path::Path};
@@ -17,55 +19,6 @@ use vklap_format::Nanos;
 
 /// The charts in `history.svg`. The page has them all.
 const CHARTS: usize = 40;
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Point {
-    pub started_unix: u64,
-    pub median_ns: Nanos,
-    pub driver: String,
-    /// The results file.
-    pub source: String,
-}
-
-/// Where a trend moved to a new level.
-#[derive(Debug, Serialize)]
-pub struct Step {
-    /// Of the first point at the new level.
-    pub index: usize,
-    pub started_unix: u64,
-    pub before_ns: Nanos,
-    pub after_ns: Nanos,
-    pub change: f64,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Trend {
-    pub trace: String,
-    pub device: String,
-    /// The label path; none for the whole frame.
-    pub path: Option<String>,
-    /// Oldest first.
-    pub points: Vec<Point>,
-    pub changes: Vec<Step>,
-}
-
-impl Trend {
-    pub fn title(&self) -> String {
-        titled(&self.trace, self.path.as_deref().unwrap_or("frame"))
-    }
-
-    fn note(&self, step: &Step) -> String {
-        let (last, first) = (&self.points[step.index - 1], &self.points[step.index]);
-        let (before, after, when) = (nanos(step.before_ns), nanos(step.after_ns), date(step.started_unix));
-        let [device, source, driver] = [&self.device, &first.source, &first.driver].map(|text| shortened(text, 80));
-        let driver = if last.driver == first.driver { String::new() } else { format!(" The driver became {driver}.") };
-        format!(
-            "{} on {device} went from {before} to {after} ({}) on {when}, in {source}.{driver}",
-            self.title(),
-            change(step.change)
-        )
-    }
-}
 
 /// Gathers runs, keeping only their medians.
 #[derive(Default)]
@@ -163,7 +116,7 @@ impl History {
         let folder = Folder::create(folder)?;
         folder.json("history.json", self)?;
         folder.text("history.md", &self.document(CHARTS).markdown())?;
-        folder.text("history.svg", &picture::history(self, CHARTS))?;
+        folder.text("history.svg", &picture::history(&self.title(), &self.notes(), &self.trends, CHARTS))?;
         let mut page = self.document(usize::MAX);
         for trends in self.trends.chunk_by(|a, b| (&a.trace, &a.device) == (&b.trace, &b.device)) {
             page.heading(format!("{} on {}", shortened(&trends[0].trace, 60), shortened(&trends[0].device, 80)));

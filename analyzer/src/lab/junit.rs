@@ -1,6 +1,6 @@
 //! JUnit XML: a test case for each replay. A regression or a broken budget is a failure, and anything else an error.
 
-use super::{Overview, Row, Status};
+use super::{Row, Status};
 use crate::text::markup;
 
 fn element(row: &Row) -> Option<&'static str> {
@@ -27,8 +27,7 @@ fn case(row: &Row) -> String {
     )
 }
 
-pub fn xml(overview: &Overview) -> String {
-    let rows = &overview.rows;
+pub fn xml(rows: &[Row]) -> String {
     let [failures, errors] =
         ["failure", "error"].map(|kind| rows.iter().filter(|row| element(row) == Some(kind)).count());
     let (tests, seconds) = (rows.len(), rows.iter().fold(0.0, |sum, row| sum + row.seconds));

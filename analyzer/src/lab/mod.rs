@@ -1,15 +1,18 @@
 //! Many traces on many machines: `vklap suite` and `vklap merge`. Replaying is left to the caller.
 //!
-//! `file` reads `LAB.toml` into jobs, `row` judges one job's results, `overview` holds the rows of a suite, `merge`
-//! joins overviews, and `junit` writes one for CI.
+//! `file` reads `LAB.toml` into jobs, `identity` names their files, `row` judges one job's results,
+//! `overview` holds the rows of a suite, `merge` joins overviews, and `junit` and `picture` show the rows.
 
 mod file;
+mod identity;
 mod junit;
 mod merge;
 mod overview;
+mod picture;
 mod row;
 
 pub use file::{Budget, Job, LabError, Shard, read};
+pub use identity::Identity;
 pub use merge::merge;
 pub use overview::Overview;
-pub use row::{Checked, Identity, Row, Status};
+pub use row::{Checked, Row, Status};

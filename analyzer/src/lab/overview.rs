@@ -1,10 +1,9 @@
 //! The rows of a suite, as `suite.json` and as people read them.
 
-use super::{Identity, LabError, Row, Shard, Status, junit};
+use super::{Identity, LabError, Row, Shard, Status, junit, picture};
 use crate::{
     document::{Cell, Document, Table},
     output::{Folder, SCHEMA, WriteError},
-    picture,
     text::{counted, shortened},
 };
 use serde::{Deserialize, Serialize};
@@ -52,9 +51,9 @@ impl Overview {
 
     pub fn write(&self, folder: &Path) -> Result<(), WriteError> {
         self.save(folder)?;
-        let (folder, svg) = (Folder::create(folder)?, picture::overview(self));
+        let (folder, svg) = (Folder::create(folder)?, picture::overview(&self.title(), &self.rows, &self.faults()));
         folder.text("report.svg", &svg)?;
-        folder.text("junit.xml", &junit::xml(self))?;
+        folder.text("junit.xml", &junit::xml(&self.rows))?;
         folder.text("summary.md", &self.document(None).markdown())?;
         folder.text("index.html", &self.document(Some(svg)).html())
     }

@@ -1,6 +1,6 @@
 //! What became of one job.
 
-use super::{Budget, Job};
+use super::{Budget, Identity, Job};
 use crate::{
     compare::{Comparison, Verdict},
     output::WriteError,
@@ -9,47 +9,13 @@ use crate::{
     text::{self, nanos},
 };
 use serde::{Deserialize, Serialize};
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{fs, path::Path};
 use vklap_format::{Nanos, ReadError, results::Results};
 
 /// The exit statuses that a row can have without a replay having failed.
 const REGRESSION: u8 = 1;
 const BAD_INPUT: u8 = 3;
 const BAD_OUTPUT: u8 = 7;
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Identity {
-    /// The trace's name in the lab file.
-    pub name: String,
-    /// The device as it was asked for; none for the default one.
-    pub device: Option<String>,
-    /// Names its files: the name, with the device where one trace ran on several.
-    pub stem: String,
-}
-
-impl Identity {
-    pub(super) fn is_file_name(name: &str) -> bool {
-        !name.is_empty() && !name.starts_with('.') && !name.contains(|c: char| c == '/' || c == '\\' || c.is_control())
-    }
-
-    /// With `device` in its stem.
-    pub(super) fn on(&self, device: &str) -> Self {
-        let words: Vec<_> =
-            device.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-        Self { stem: format!("{}@{:.80}", self.name, words.join("-")), ..self.clone() }
-    }
-
-    pub fn results(&self, folder: &Path) -> PathBuf {
-        folder.join(format!("{}.laps", self.stem))
-    }
-
-    pub fn report(&self, folder: &Path) -> PathBuf {
-        folder.join("reports").join(&self.stem)
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

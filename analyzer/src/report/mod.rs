@@ -1,28 +1,24 @@
 //! `vklap report`: one or more runs, as every file that people and tools read.
 
 mod exports;
+mod picture;
+mod run;
 mod side_by_side;
 mod tables;
 mod timeline;
 
+pub use run::Run;
 pub use side_by_side::SideBySide;
 
 use crate::{
+    document::Document,
     output::{Folder, WriteError},
-    picture,
     summary::Summary,
 };
 use serde::Serialize;
 use std::path::Path;
 use tables::Depth;
 use vklap_format::results::Results;
-
-/// A run with its summary, and the name that tells it from the others in the report.
-pub struct Run<'a> {
-    pub name: String,
-    pub results: &'a Results,
-    pub summary: Summary,
-}
 
 pub struct Report<'a> {
     runs: Vec<Run<'a>>,
@@ -50,8 +46,12 @@ impl<'a> Report<'a> {
         &self.runs
     }
 
+    fn document(&self, depth: Depth, picture: Option<String>) -> Document {
+        tables::document(&self.runs, self.side_by_side.as_ref(), depth, picture)
+    }
+
     pub fn terminal(&self) -> String {
-        tables::document(self, Depth::Terminal, None).terminal()
+        self.document(Depth::Terminal, None).terminal()
     }
 
     pub fn write(&self, folder: &Path) -> Result<(), WriteError> {
@@ -65,8 +65,8 @@ impl<'a> Report<'a> {
         let pictures = || {
             let svg = picture::report(&self.runs, self.side_by_side.as_ref());
             folder.text("report.svg", &svg)?;
-            folder.text("summary.md", &tables::document(self, Depth::Markdown, None).markdown())?;
-            folder.text("index.html", &tables::document(self, Depth::Page, Some(svg)).html())?;
+            folder.text("summary.md", &self.document(Depth::Markdown, None).markdown())?;
+            folder.text("index.html", &self.document(Depth::Page, Some(svg)).html())?;
             folder.stream("calls.csv", |file| exports::calls_csv(&self.runs, file))
         };
         let data = || {

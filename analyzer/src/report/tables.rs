@@ -1,6 +1,6 @@
 //! A report as a document: short in the terminal, longer in Markdown, whole on the page.
 
-use super::{Report, SideBySide};
+use super::{Run, SideBySide};
 use crate::{
     document::{Cell, Document, Table},
     stats::Distribution,
@@ -65,14 +65,14 @@ impl Depth {
     }
 }
 
-pub fn document(report: &Report, depth: Depth, picture: Option<String>) -> Document {
-    let mut document = Document::new(match &report.runs[..] {
+pub fn document(runs: &[Run], both: Option<&SideBySide>, depth: Depth, picture: Option<String>) -> Document {
+    let mut document = Document::new(match runs {
         [run] => run.summary.title(),
         runs => format!("{} side by side", text::counted(runs.len(), "run")),
     });
     picture.into_iter().for_each(|svg| document.picture(svg));
-    if let Some(both) = &report.side_by_side {
-        let frames = Table::new(&depth.columns(&["Run"], &[]), &report.runs, usize::MAX, |run| {
+    if let Some(both) = both {
+        let frames = Table::new(&depth.columns(&["Run"], &[]), runs, usize::MAX, |run| {
             let mut row = depth.row(vec![run.name.as_str().into()], 0.0, &run.summary.frame, Vec::new());
             row[1] = Cell::Empty;
             row
@@ -80,8 +80,8 @@ pub fn document(report: &Report, depth: Depth, picture: Option<String>) -> Docum
         document.table("GPU time of a frame", frames);
         document.table("Median of each call", side_by_side(both, depth));
     }
-    for run in &report.runs {
-        if report.runs.len() > 1 {
+    for run in runs {
+        if runs.len() > 1 {
             document.heading(run.summary.title());
         }
         describe(&mut document, &run.summary, depth);

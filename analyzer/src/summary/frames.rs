@@ -3,7 +3,9 @@
 use super::{Call, Source};
 use crate::{
     laps::{FramedLap, covered, interval},
+    names::titled,
     stats::{Distribution, quantile, ratio, sum},
+    text::nanos,
 };
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -36,6 +38,20 @@ pub struct Hitch {
     /// The median of its neighbours.
     pub usual_ns: Nanos,
     pub causes: Vec<Cause>,
+}
+
+impl Hitch {
+    pub fn note(&self) -> String {
+        let causes = self.causes.iter().map(|c| format!("{} (+{})", titled(&c.path, &c.name), nanos(c.extra_ns)));
+        let causes = causes.collect::<Vec<_>>().join("; ");
+        let explained = sum(self.causes.iter().map(|cause| cause.extra_ns.0));
+        let blame = match explained {
+            0 => "No timed call explains it.".into(),
+            _ if explained < self.median_ns.0.saturating_sub(self.usual_ns.0) / 2 => format!("Partly from {causes}."),
+            _ => format!("From {causes}."),
+        };
+        format!("Frame {} takes {}, not the usual {}. {blame}", self.frame, nanos(self.median_ns), nanos(self.usual_ns))
+    }
 }
 
 #[derive(Debug, Serialize)]

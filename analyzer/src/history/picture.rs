@@ -1,25 +1,22 @@
 //! A small chart for each trend, two to a row.
 
-use super::canvas::*;
-use crate::{
-    history::{History, Trend},
-    text,
-};
+use super::Trend;
+use crate::{canvas::*, text};
 
 const HEIGHT: i32 = 90;
 const COLUMN: i32 = (RIGHT - LEFT) / 2;
 
 /// The `most` trends that matter most: those that changed, then whole frames.
-pub fn history(history: &History, most: usize) -> String {
+pub fn history(title: &str, notes: &[String], all: &[Trend], most: usize) -> String {
     let mut canvas = Canvas::new();
-    canvas.title(&history.title(), Pen::TITLE);
-    canvas.paragraphs(&history.notes(), 10, Pen::BODY);
+    canvas.title(title, Pen::TITLE);
+    canvas.paragraphs(notes, 10, Pen::BODY);
     canvas.heading("Median GPU time in a frame, run by run", "");
-    let mut trends: Vec<_> = history.trends.iter().collect();
+    let mut trends: Vec<_> = all.iter().collect();
     trends.sort_by_key(|trend| (trend.changes.is_empty(), trend.path.is_some()));
     trends.truncate(most);
     charts(&mut canvas, &trends);
-    canvas.more(history.trends.len(), most);
+    canvas.more(all.len(), most);
     canvas.svg()
 }
 

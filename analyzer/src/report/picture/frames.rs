@@ -1,7 +1,6 @@
 //! Frame times, their moving average and the hitches.
 
-use super::canvas::*;
-use crate::{stats::quantile, summary::Summary, text};
+use crate::{canvas::*, stats::quantile, summary::Summary, text};
 use vklap_format::{FrameNumber, Nanos};
 
 const HEIGHT: i32 = 150;

@@ -1,7 +1,7 @@
 //! The label tree as a flame chart.
 
-use super::canvas::*;
 use crate::{
+    canvas::*,
     summary::{Label, Summary},
     text,
 };

@@ -1,7 +1,7 @@
 //! Bars for the costliest calls, of one run or of several.
 
-use super::canvas::*;
 use crate::{
+    canvas::*,
     names::titled,
     report::{Run, SideBySide},
     summary::Summary,

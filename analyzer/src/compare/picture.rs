@@ -1,35 +1,27 @@
 //! A comparison: each change with its interval, around the band of the threshold.
 
-use super::canvas::*;
-use crate::{
-    compare::{Blame, Change, Comparison, Verdict},
-    text,
+use super::{
+    change::{Blame, Change},
+    presentation::Presentation,
 };
+use crate::{canvas::*, text};
 use plotters::style::RGBColor;
 
 const ROW: i32 = 20;
 const ROWS: usize = 15;
 const PLOT: (i32, i32) = (480, RIGHT - 226);
 
-pub fn verdict_color(verdict: Verdict) -> RGBColor {
-    match verdict {
-        Verdict::Regressed => RED,
-        Verdict::Improved => GREEN,
-        Verdict::Unchanged | Verdict::Inconclusive => INK,
-    }
-}
-
-pub fn comparison(comparison: &Comparison) -> String {
+pub fn draw(comparison: &Presentation) -> String {
     let mut canvas = Canvas::new();
-    canvas.title(&comparison.title(), Pen::TITLE.colored(verdict_color(comparison.verdict)));
-    canvas.paragraph(&comparison.headline(), Pen::LEAD);
+    canvas.title(&comparison.title, Pen::TITLE.colored(comparison.verdict.color()));
+    canvas.paragraph(&comparison.headline, Pen::LEAD);
     canvas.y += 4;
-    canvas.paragraphs(&comparison.setting(), usize::MAX, Pen::NOTE);
-    canvas.paragraphs(&comparison.warnings, usize::MAX, Pen::BODY.colored(ORANGE));
+    canvas.paragraphs(&comparison.setting, usize::MAX, Pen::NOTE);
+    canvas.paragraphs(comparison.warnings, usize::MAX, Pen::BODY.colored(ORANGE));
     let lists = [
-        ("Regressions", Vec::from_iter(&comparison.regressions), RED),
-        ("Improvements", Vec::from_iter(&comparison.improvements), GREEN),
-        ("The frame and its longest calls", Vec::from_iter(comparison.frame.iter().chain(&comparison.calls)), BLUE),
+        ("Regressions", Vec::from_iter(comparison.regressions), RED),
+        ("Improvements", Vec::from_iter(comparison.improvements), GREEN),
+        ("The frame and its longest calls", comparison.longest.clone(), BLUE),
     ];
     // One scale serves all lists. It follows the changes, and a wide interval may run off it.
     let shown = lists.iter().flat_map(|(_, changes, _)| changes.iter().take(ROWS));
@@ -46,7 +38,7 @@ pub fn comparison(comparison: &Comparison) -> String {
         rows(&mut canvas, &changes[..changes.len().min(ROWS)], &scale, comparison.threshold, *color);
         canvas.more(changes.len(), ROWS);
     }
-    for (heading, calls) in [("Added", &comparison.added), ("Removed", &comparison.removed)] {
+    for (heading, calls) in [("Added", comparison.added), ("Removed", comparison.removed)] {
         if !calls.is_empty() {
             canvas.heading(heading, "");
             canvas.paragraphs(&calls.iter().map(Blame::note).collect::<Vec<_>>(), 8, Pen::BODY);

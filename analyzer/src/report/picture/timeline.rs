@@ -1,7 +1,7 @@
 //! The typical and the worst frame, on CPU threads and GPU queues.
 
-use super::canvas::*;
 use crate::{
+    canvas::*,
     laps::{self, FramedLap, covered, interval},
     names::activity_name,
     summary::{Source, Summary},

@@ -1,21 +1,18 @@
 //! A suite: each trace's frame time, change and status.
 
-use super::canvas::*;
-use crate::{
-    lab::{Overview, Status},
-    text,
-};
+use super::{Row, Status};
+use crate::{canvas::*, text};
 use std::cmp::Reverse;
 
 const ROW: i32 = 22;
 const ROWS: usize = 200;
 const BARS: (i32, i32) = (540, RIGHT - 160);
 
-pub fn overview(overview: &Overview) -> String {
+pub fn overview(title: &str, all: &[Row], faults: &[String]) -> String {
     let mut canvas = Canvas::new();
-    canvas.title(&overview.title(), Pen::TITLE);
+    canvas.title(title, Pen::TITLE);
     canvas.paragraph("GPU time of the median frame, worst status first. The pale bar reaches p95.", Pen::NOTE);
-    let mut rows: Vec<_> = overview.rows.iter().collect();
+    let mut rows: Vec<_> = all.iter().collect();
     rows.sort_by_key(|row| Reverse(row.status));
     rows.truncate(ROWS);
     let longest = rows.iter().filter_map(|row| row.frame_p95_ns).max().unwrap_or_default();
@@ -39,21 +36,15 @@ pub fn overview(overview: &Overview) -> String {
             canvas.text(&text::nanos(median), (RIGHT - 76, middle), 76, Pen::BODY.right());
         }
         if let (Some(change), Some(verdict)) = (row.frame_change, row.verdict) {
-            canvas.text(
-                &text::change(change),
-                (RIGHT, middle),
-                72,
-                Pen::BODY.colored(super::changes::verdict_color(verdict)).right(),
-            );
+            canvas.text(&text::change(change), (RIGHT, middle), 72, Pen::BODY.colored(verdict.color()).right());
         }
         canvas.y += ROW;
     }
     canvas.y += LINE;
-    canvas.more(overview.rows.len(), ROWS);
-    let faults = overview.faults();
+    canvas.more(all.len(), ROWS);
     if !faults.is_empty() {
         canvas.heading("Faults", "");
-        canvas.paragraphs(&faults, 30, Pen::BODY);
+        canvas.paragraphs(faults, 30, Pen::BODY);
     }
     canvas.svg()
 }

@@ -67,7 +67,7 @@ fn logarithms(laps: &[f64]) -> Vec<f64> {
 /// How slow the machine was in each lap of each run, going by the references.
 type Speed = [Vec<f64>; 2];
 
-pub struct Judge {
+pub struct ChangeTest {
     threshold: f64,
     /// A change in one execution below this is within the clock's grain.
     grain: f64,
@@ -80,7 +80,7 @@ pub struct Judge {
     two_sided_95: Confidence,
 }
 
-impl Judge {
+impl ChangeTest {
     /// `total` is the base's time in a frame.
     pub fn new(runs: [&Results; 2], threshold: f64, total: f64, references: Vec<Reference>) -> Self {
         let [base, new] = runs.map(|results| &results.run);
@@ -94,7 +94,7 @@ impl Judge {
             let share = if run.method.levels.contains(&vklap_format::results::Level::Isolated) { 0.5 } else { 1.0 };
             (run.method.floor.0 as f64 * share).max(run.device.timestamp_period.into())
         };
-        let mut judge = Self {
+        let mut test = Self {
             threshold,
             grain: grain(base).max(grain(new)),
             trifle: total * threshold / 100.0,
@@ -104,8 +104,8 @@ impl Judge {
             speed: None,
             two_sided_95: Confidence::new(0.025),
         };
-        judge.speed = judge.speed_without(&[]);
-        judge
+        test.speed = test.speed_without(&[]);
+        test
     }
 
     /// None where too few references remain, or where they changed themselves.
@@ -133,7 +133,7 @@ impl Judge {
     }
 
     /// `own` is none for what cannot be set against other calls, like the whole frame.
-    pub fn judge(&self, base: &Series, new: &Series, own: Option<&[usize]>, confidence: &Confidence) -> Judgement {
+    pub fn run(&self, base: &Series, new: &Series, own: Option<&[usize]>, confidence: &Confidence) -> Judgement {
         let read = |laps: fn(&Series) -> &Vec<f64>| {
             let estimate = self.absolute.estimate(logarithms(laps(base)), logarithms(laps(new)));
             (estimate, [base, new].map(|side| median(laps(side).iter().copied())))

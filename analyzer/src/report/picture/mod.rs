@@ -1,24 +1,16 @@
-//! The SVG pictures. Each panel draws a bounded number of shapes, whatever the size of the run.
+//! `report.svg`. Each panel draws a bounded number of shapes, whatever the size of the run.
 
 mod calls;
-mod canvas;
-mod changes;
 mod flame;
 mod frames;
-mod overview;
 mod timeline;
-mod trends;
-
-pub use changes::comparison;
-pub use overview::overview;
-pub use trends::{history, trends};
 
 use crate::{
+    canvas::{Canvas, Pen, RED},
     report::{Run, SideBySide},
     summary::Source,
     text,
 };
-use canvas::{Canvas, Pen, RED};
 
 /// With more runs than this, the picture holds only the comparison and each run's headline.
 const DETAILED_RUNS: usize = 3;

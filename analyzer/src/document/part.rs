@@ -1,0 +1,90 @@
+//! What a document is made of.
+
+use crate::text;
+use vklap_format::Nanos;
+
+pub enum Part {
+    Heading(String),
+    Paragraph(String),
+    List(Vec<String>),
+    Table(Table),
+    /// SVG that this crate drew. Only the page shows it.
+    Picture(String),
+    /// Text and a relative path. Only the page shows them.
+    Links(Vec<(String, String)>),
+}
+
+pub struct Table {
+    pub(super) columns: Vec<String>,
+    pub(super) rows: Vec<Vec<Cell>>,
+    /// Rows that were left out to keep it short.
+    pub(super) omitted: usize,
+}
+
+pub enum Cell {
+    Text(String),
+    /// As shown, and the value to sort by.
+    Number(String, f64),
+    Empty,
+}
+
+impl Cell {
+    pub fn time(nanos: Nanos) -> Self {
+        Self::Number(text::nanos(nanos), nanos.0 as f64)
+    }
+
+    pub fn share(share: f64) -> Self {
+        Self::Number(text::percent(share), share)
+    }
+
+    pub fn change(share: f64) -> Self {
+        Self::Number(text::change(share), share)
+    }
+
+    pub fn count(count: u64) -> Self {
+        Self::Number(text::number(count), count as f64)
+    }
+
+    pub(super) fn shown(&self) -> &str {
+        match self {
+            Self::Text(shown) | Self::Number(shown, _) => shown,
+            Self::Empty => "",
+        }
+    }
+}
+
+impl From<&str> for Cell {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+impl From<Option<Cell>> for Cell {
+    fn from(cell: Option<Cell>) -> Self {
+        cell.unwrap_or(Self::Empty)
+    }
+}
+
+impl Table {
+    /// The first `limit` of `items`, a row each. A column with nothing in it is left out.
+    pub fn new<'a, T>(
+        columns: &[impl AsRef<str>],
+        items: &'a [T],
+        limit: usize,
+        row: impl Fn(&'a T) -> Vec<Cell>,
+    ) -> Self {
+        let mut rows: Vec<_> = items.iter().take(limit).map(row).collect();
+        let mut columns: Vec<_> = columns.iter().map(|column| column.as_ref().to_owned()).collect();
+        for column in (0..columns.len()).rev() {
+            if rows.iter().all(|row| row[column].shown().is_empty()) {
+                columns.remove(column);
+                rows.iter_mut().for_each(|row| drop(row.remove(column)));
+            }
+        }
+        Self { columns, omitted: items.len() - rows.len(), rows }
+    }
+
+    pub(super) fn is_numeric(&self, column: usize) -> bool {
+        self.rows.iter().any(|row| matches!(row[column], Cell::Number(..)))
+    }
+}

@@ -1,0 +1,25 @@
+//! What summaries, comparisons and pictures are made from.
+
+use crate::{
+    laps::{self, FramedLap},
+    names::Names,
+};
+use vklap_format::results::{Level, Results};
+
+/// The laps of a run, sorted by what each is good for.
+pub struct Source<'a> {
+    pub results: &'a Results,
+    pub names: Names,
+    pub bare: Vec<FramedLap<'a>>,
+    pub passes: Vec<FramedLap<'a>>,
+    pub calls: Vec<FramedLap<'a>>,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(results: &'a Results) -> Self {
+        let (names, calls) =
+            rayon::join(|| Names::new(results), || FramedLap::all(&laps::at(results, Level::times_calls)));
+        let bare = FramedLap::all(&laps::barest(results));
+        Self { results, names, bare, passes: FramedLap::all(&laps::at(results, |level| level == Level::Pass)), calls }
+    }
+}
