@@ -9,6 +9,8 @@
 //! - [`lab`]: `LAB.toml`, budgets, shards and their overview. [`history`]: trends over many nights.
 //! - `document`, `canvas`, [`output`], [`text`]: tables, SVG, files, and users' text made harmless.
 
+#![forbid(unsafe_code)]
+
 mod canvas;
 pub mod compare;
 mod document;

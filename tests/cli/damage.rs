@@ -32,8 +32,6 @@ fn no_flip_or_cut_passes_unnoticed() {
     let mut random = fastrand::Rng::with_seed(3);
     for round in 0..1000 {
         let bytes = spoil(&whole, round, &mut random);
-        // A new file, since the last reader may still be unpacking ahead in the old one.
-        let _ = fs::remove_file(&path);
         fs::write(&path, &bytes).unwrap();
         let read = Trace::open(&path).and_then(|trace| Census::take(&trace).map(|_| trace.is_complete()));
         match &read {

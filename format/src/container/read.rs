@@ -1,12 +1,15 @@
-//! Finds, checks and unpacks the chunks of a memory-mapped file.
+//! Finds, checks and unpacks the chunks of a file.
+//!
+//! The file is read and not mapped, since anyone may cut or rewrite it while it is open.
 
 use super::*;
 use crate::{Malformed, ReadError, ReadFault, limits};
-use memmap2::{Mmap, UncheckedAdvice};
 use std::{
     collections::HashMap,
     fs::File,
     io::{self, Read},
+    ops::Range,
+    os::unix::fs::FileExt,
     path::{Path, PathBuf},
 };
 
@@ -20,7 +23,7 @@ pub struct Chunk {
 
 impl Chunk {
     /// The part of the stream that this chunk holds.
-    pub fn stream_range(&self) -> std::ops::Range<u64> {
+    pub fn stream_range(&self) -> Range<u64> {
         self.header.stream_offset..self.header.stream_offset + u64::from(self.header.plain_size)
     }
 
@@ -28,7 +31,7 @@ impl Chunk {
         self.in_journal
     }
 
-    fn stored_range(&self) -> std::ops::Range<usize> {
+    fn stored_range(&self) -> Range<usize> {
         let start = self.position + CHUNK_HEADER_BYTES;
         start..start + self.header.stored_size as usize
     }
@@ -36,7 +39,7 @@ impl Chunk {
 
 pub struct ChunkFile {
     path: PathBuf,
-    map: Mmap,
+    contents: Contents,
     journal: Vec<u8>,
     id: FileId,
     version: u32,
@@ -52,21 +55,42 @@ pub fn kind_of(path: &Path) -> Result<Option<FileKind>, ReadError> {
     Ok([FileKind::Trace, FileKind::Results].into_iter().find(|kind| magic == kind.magic()))
 }
 
-fn map(path: &Path) -> io::Result<Mmap> {
-    if !path.metadata()?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    // SAFETY: vklap's files are only appended to, and contents are used only after their checksum passes.
-    unsafe { Mmap::map(&File::open(path)?) }
+/// A file's bytes, up to the length that it had when it was opened.
+struct Contents {
+    file: File,
+    len: usize,
 }
 
-/// Lets the system take back pages that have been read, so that resident memory does not grow with the file.
-fn release(map: &Mmap, range: std::ops::Range<usize>) {
-    // The system maps the neighbours of a touched page too, up to a huge page.
-    const AROUND: usize = 2 << 20;
-    let (start, end) = (range.start / AROUND * AROUND, range.end.next_multiple_of(AROUND).min(map.len()));
-    // SAFETY: the mapping is shared and read-only, so dropped pages come back from the file unchanged.
-    let _ = unsafe { map.unchecked_advise_range(UncheckedAdvice::DontNeed, start, end - start) };
+impl Contents {
+    fn open(path: &Path) -> io::Result<Self> {
+        if !path.metadata()?.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        let file = File::open(path)?;
+        Ok(Self { len: file.metadata()?.len() as usize, file })
+    }
+
+    /// As much of `range` as there was.
+    fn read(&self, range: Range<usize>) -> Result<Vec<u8>, ReadFault> {
+        let mut bytes = vec![0; range.end.min(self.len).saturating_sub(range.start)];
+        match self.file.read_exact_at(&mut bytes, range.start as u64) {
+            Ok(()) => Ok(bytes),
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                Err(damaged(range.start, "it was cut short while it was being read"))
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn is_zero_from(&self, position: usize) -> Result<bool, ReadFault> {
+        const STEP: usize = 64 << 10;
+        for start in (position..self.len).step_by(STEP) {
+            if self.read(start..start + STEP)?.iter().any(|&byte| byte != 0) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
 }
 
 fn damaged(offset: usize, reason: &str) -> ReadFault {
@@ -98,12 +122,12 @@ fn check_header(bytes: &[u8], kind: FileKind) -> Result<(FileId, u32), ReadFault
 }
 
 /// The whole chunks of a file, and whether the end mark follows them.
-fn index(map: &Mmap, id: FileId) -> Result<(Vec<Chunk>, bool), ReadFault> {
+fn index(contents: &Contents, id: FileId) -> Result<(Vec<Chunk>, bool), ReadFault> {
     let (mut chunks, mut position, mut stream_offset) = (Vec::new(), FILE_HEADER_BYTES, 0);
-    while let Some(bytes) = map[position..].first_chunk() {
+    while let Some(bytes) = contents.read(position..position + CHUNK_HEADER_BYTES)?.first_chunk() {
         let Some(header) = ChunkHeader::from_bytes(bytes, id) else {
             // A power cut can leave zeros where the last writes should be.
-            if map[position..].iter().all(|&byte| byte == 0) {
+            if contents.is_zero_from(position)? {
                 break;
             }
             return Err(damaged(position, "a chunk header fails its checksum"));
@@ -115,14 +139,15 @@ fn index(map: &Mmap, id: FileId) -> Result<(Vec<Chunk>, bool), ReadFault> {
         } else if header.plain_size as usize > limits::CHUNK_BYTES {
             return Err(damaged(position, "a chunk is past the limit of 1 GiB"));
         } else if header.coding == Coding::End {
-            return if end == map.len() { Ok((chunks, true)) } else { Err(damaged(end, "data follows the end mark")) };
-        } else if end > map.len() {
+            return if end == contents.len {
+                Ok((chunks, true))
+            } else {
+                Err(damaged(end, "data follows the end mark"))
+            };
+        } else if end > contents.len {
             break;
         }
         chunks.push(chunk);
-        if position >> 22 != end >> 22 {
-            release(map, position >> 22 << 22..end);
-        }
         (position, stream_offset) = (end, chunk.stream_range().end);
     }
     Ok((chunks, false))
@@ -132,17 +157,16 @@ impl ChunkFile {
     /// Checks the file's structure. Each chunk's contents are checked when it is read.
     pub fn open(path: &Path, kind: FileKind) -> Result<Self, ReadError> {
         let open = || {
-            let map = map(path)?;
-            let (id, version) = check_header(&map, kind)?;
-            let (chunks, complete) = index(&map, id)?;
-            Ok(Self { path: path.into(), map, journal: Vec::new(), id, version, chunks, complete })
+            let contents = Contents::open(path)?;
+            let (id, version) = check_header(&contents.read(0..FILE_HEADER_BYTES)?, kind)?;
+            let (chunks, complete) = index(&contents, id)?;
+            Ok(Self { path: path.into(), contents, journal: Vec::new(), id, version, chunks, complete })
         };
         open().map_err(|fault| ReadError { path: path.into(), fault })
     }
 
     /// Continues an incomplete file with the chunks that follow on in `journal`, wherever in it they lie.
     pub fn extend_from(&mut self, journal: &Path) {
-        // Not mapped: its writer may still be changing it, and touching its holes on a full tmpfs raises SIGBUS.
         let is_plausible = journal.metadata().is_ok_and(|it| it.is_file() && it.len() <= limits::CHUNK_BYTES as u64);
         let Some(Ok(journal)) = is_plausible.then(|| std::fs::read(journal)) else { return };
         let found = memchr::memmem::find_iter(&journal, CHUNK_MARK).filter_map(|position| {
@@ -188,18 +212,22 @@ impl ChunkFile {
 
     /// Checks and unpacks one chunk.
     pub fn read(&self, chunk: &Chunk) -> Result<Vec<u8>, ReadError> {
-        let source = if chunk.in_journal { &self.journal[..] } else { &self.map[..] };
-        let (stored, size) = (&source[chunk.stored_range()], chunk.header.plain_size as usize);
-        if self.id.checksum(stored) != chunk.header.checksum {
+        let stored = if chunk.in_journal {
+            self.journal.get(chunk.stored_range()).unwrap_or_default().to_vec()
+        } else {
+            self.contents.read(chunk.stored_range()).map_err(|fault| match fault {
+                ReadFault::Damaged { reason, .. } => self.damage(chunk, reason),
+                fault => self.error(fault),
+            })?
+        };
+        if self.id.checksum(&stored) != chunk.header.checksum {
             return Err(self.damage(chunk, Malformed::new("the chunk that starts there fails its checksum")));
         }
+        let size = chunk.header.plain_size as usize;
         let plain = match chunk.header.coding {
-            Coding::Zstd => zstd::bulk::decompress(stored, size).ok(),
-            _ => Some(stored.to_vec()),
+            Coding::Zstd => zstd::bulk::decompress(&stored, size).ok(),
+            _ => Some(stored),
         };
-        if !chunk.in_journal {
-            release(&self.map, chunk.stored_range());
-        }
         plain
             .filter(|plain| plain.len() == size)
             .ok_or_else(|| self.damage(chunk, Malformed::new("the chunk that starts there cannot be unpacked")))
@@ -212,7 +240,7 @@ impl ChunkFile {
 
     /// The fault of a file that stops before it says anything.
     pub fn ends_too_early(&self) -> ReadError {
-        self.error(damaged(self.map.len(), "it is incomplete, and ends before its first whole chunk"))
+        self.error(damaged(self.contents.len, "it is incomplete, and ends before its first whole chunk"))
     }
 
     pub fn error(&self, fault: ReadFault) -> ReadError {

@@ -3,6 +3,8 @@
 //! The replayer streams [`Entry`] values through a [`ResultsWriter`]; [`Results::read`] gathers them. The encoding
 //! is positional, so a released type never changes: new data goes into a new, last `Entry` variant.
 
+#![forbid(unsafe_code)]
+
 mod entry;
 mod file;
 mod lap;
