@@ -25,7 +25,7 @@ impl<'a> Line<'a> {
     }
 
     pub fn is_command_buffer_command(&self) -> bool {
-        self.second.starts_with("vkCmd")
+        self.get("role").is_some_and(|role| role.starts_with("Cmd."))
     }
 
     /// The name without its `Vk`, `vk` or `Vklap`.
