@@ -3,6 +3,7 @@
 mod commands;
 mod console;
 mod exit;
+mod os;
 
 use clap::Parser;
 use std::process::ExitCode;

@@ -3,6 +3,7 @@
 use crate::{
     console,
     exit::{Exit, Outcome},
+    os::allocator,
 };
 use indicatif::{HumanBytes, HumanCount};
 use serde_json::{Value, json};
@@ -81,18 +82,8 @@ fn version(packed: u32) -> String {
     format!("{}.{}.{}", packed >> 22 & 0x7f, packed >> 12 & 0x3ff, packed & 0xfff)
 }
 
-/// Lets each chunk be unpacked into the pages of an earlier one. Fresh pages cost a quarter of the time.
-fn keep_freed_pages() {
-    #[cfg(target_env = "gnu")]
-    // SAFETY: the calls only tune the allocator.
-    unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 16 << 20);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 32 << 20);
-    }
-}
-
 fn of_trace(path: &Path) -> Outcome<Description> {
-    keep_freed_pages();
+    allocator::keep_freed_pages();
     let trace = Trace::open(path)?;
     let (census, origin) = (Census::take(&trace)?, trace.origin());
     warn_if_incomplete(&trace);

@@ -56,6 +56,9 @@ pub enum Command {
     /// The process that holds the driver during a replay
     #[command(hide = true, name = replay::WORKER)]
     ReplayWorker,
+    /// One replay of a suite, which tells the suite why it failed
+    #[command(hide = true, name = suite::REPLAY)]
+    SuiteReplay(suite::ReplayArgs),
     /// Runs a built-in Vulkan program with a known answer
     #[command(hide = true)]
     Fixture(vklap_fixtures::Options),
@@ -76,6 +79,7 @@ impl Command {
             Self::Layer(args) => layer::run(args),
             Self::Compare(args) => compare::run(args),
             Self::Suite(args) => suite::run(args),
+            Self::SuiteReplay(args) => suite::run_replay(args),
             Self::Merge(args) => merge::run(args),
             Self::History(args) => history::run(args),
             Self::Completions { shell } => completions::print(shell),

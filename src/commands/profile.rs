@@ -4,6 +4,7 @@ use super::{record, replay, report};
 use crate::{
     console,
     exit::{Exit, Failure, Outcome},
+    os::child,
 };
 use std::{
     ffi::OsString,
@@ -54,9 +55,7 @@ pub fn demo(args: DemoArgs) -> Outcome {
     vklap_replayer::gpu::Instance::new(false)
         .and_then(|instance| instance.choose(args.replaying.device.as_deref()))
         .map_err(lacking)?;
-    let vklap = std::env::current_exe()
-        .map_err(|error| Failure::new(Exit::Output, format!("vklap cannot find itself: {error}")))?;
-    let program = [vklap.into(), "fixture".into(), "scene".into(), "--quiet".into()];
+    let program = [child::own_path(Exit::Output)?.into(), "fixture".into(), "scene".into(), "--quiet".into()];
     profile(&args.output, "scene".as_ref(), &program, &record::Options::default(), args.replaying)
 }
 

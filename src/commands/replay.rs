@@ -3,6 +3,7 @@
 use crate::{
     console,
     exit::{Exit, Failure, Outcome},
+    os::child,
 };
 use std::{
     fs,
@@ -177,8 +178,7 @@ pub fn run(args: Args) -> Outcome {
 /// Runs `jobs`, and gives `tell` a line about each.
 pub fn replay(jobs: &[Job], settings: &Settings, tell: impl Fn(String) -> Outcome<()>) -> Outcome {
     const STEPS: u64 = 10_000;
-    let vklap = std::env::current_exe()
-        .map_err(|error| Failure::new(Exit::Replay, format!("vklap cannot find itself: {error}")))?;
+    let vklap = child::own_path(Exit::Replay)?;
     let worker = || {
         let mut command = Command::new(&vklap);
         command.arg(WORKER);
@@ -193,6 +193,7 @@ pub fn replay(jobs: &[Job], settings: &Settings, tell: impl Fn(String) -> Outcom
         }
     });
     bar.finish_and_clear();
+    // Unlike `info::counted`, without a thousands separator: this line is on standard output, where scripts read it.
     let counted = |count: u64, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     for (job, done) in jobs.iter().zip(replayed?) {
         let (laps, frames) = (counted(settings.laps.into(), "lap"), counted(done.frames.into(), "frame"));

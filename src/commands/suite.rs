@@ -1,19 +1,26 @@
-//! `vklap suite`: each replay is a `vklap replay` of its own, so that no trace can take the others down.
+//! `vklap suite`: each replay is a process of its own, so that no trace can take the others down.
 
+use super::replay;
 use crate::{
     console,
     exit::{Exit, Failure, Outcome},
+    os::child::{self, Ended},
 };
+use clap::Parser;
 use std::{
-    env, fs,
-    io::{self, BufRead, BufReader},
-    os::unix::process::CommandExt,
+    ffi::OsString,
+    fs, io, panic,
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::Command,
     time::Instant,
 };
 use vklap_analyzer::lab::{self, Job, LabError, Overview, Row, Shard};
 use vklap_format::results::Results;
+
+/// The hidden subcommand that a suite starts for each replay.
+pub const REPLAY: &str = "suite-replay";
+/// A row's error takes no further lines once it is this long.
+const ERROR_BYTES: usize = 4000;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,13 +44,20 @@ pub struct Args {
     fresh: bool,
 }
 
+#[derive(clap::Args)]
+pub struct ReplayArgs {
+    /// Those of "vklap replay"
+    // Parsed later, so that a wrong one is a failure like any other.
+    #[arg(last = true)]
+    arguments: Vec<OsString>,
+}
+
 pub fn run(args: Args) -> Outcome {
     let (jobs, folder) = (lab::read(&args.lab, &args.device)?, &args.output);
     if let Some(baseline) = &args.baseline {
         check_baseline(baseline, folder)?;
     }
-    let vklap =
-        env::current_exe().map_err(|cause| Failure::new(Exit::Replay, format!("vklap cannot find itself: {cause}")))?;
+    let vklap = child::own_path(Exit::Replay)?;
     let mine = jobs.iter().enumerate().filter(|(index, _)| args.shard.is_none_or(|shard| shard.holds(*index)));
     let mine: Vec<_> = mine.map(|(_, job)| job).collect();
     let mut earlier = Overview::read(folder).map(|overview| overview.rows).unwrap_or_default();
@@ -123,45 +137,49 @@ fn replay(vklap: &Path, job: &Job, folder: &Path) -> Outcome<(Results, f64)> {
         Err(cause) if cause.kind() != io::ErrorKind::NotFound => return Err(Failure::unwritable(&path, cause)),
         _ => {}
     }
-    let mut output = std::ffi::OsString::from("--output=");
+    let mut output = OsString::from("--output=");
     output.push(&path);
     let mut command = Command::new(vklap);
-    command
-        .arg("replay")
-        .args(&job.options)
-        .arg(output)
-        .arg("--")
-        .arg(&job.file)
-        .stdout(Stdio::null())
-        .stderr(Stdio::piped());
-    // A suite that CI kills must not leave a replay behind, holding the GPU and writing into its folder.
-    let end_with_parent = || {
-        // SAFETY: the call takes no pointer.
-        unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) };
-        Ok(())
-    };
-    // SAFETY: the closure makes one system call, which is safe between fork and exec.
-    unsafe { command.pre_exec(end_with_parent) };
-    let broken = |cause| Failure::new(Exit::Replay, format!("the replay cannot be run: {cause}"));
-    let mut child = command.spawn().map_err(broken)?;
-    // Its last message says why it failed, and may go on for several lines.
-    let mut message = String::new();
-    for line in child.stderr.take().into_iter().flat_map(|pipe| BufReader::new(pipe).split(b'\n').map_while(Result::ok))
-    {
-        let line = String::from_utf8_lossy(&line);
-        console::note(format_args!("  {}", line.strip_prefix("vklap: ").unwrap_or(&line)));
-        match line.strip_prefix("vklap: ") {
-            Some(first) => message = first.to_owned(),
-            None if message.len() < 4000 => message.extend([" ", line.trim()]),
-            None => {}
-        }
-    }
-    let status = child.wait().map_err(broken)?;
+    command.args([REPLAY, "--"]).args(&job.options).arg(output).arg("--").arg(&job.file);
+    let show = |line: &str| console::note(format_args!("  {}", line.strip_prefix("vklap: ").unwrap_or(line)));
+    let Ended { status, reason } = child::run(command, show)
+        .map_err(|cause| Failure::new(Exit::Replay, format!("the replay cannot be run: {cause}")))?;
+    let reason = one_line(&reason);
     match status.code() {
         Some(0) => Ok((Results::read(&path)?, start.elapsed().as_secs_f64())),
-        Some(code @ 2..=7) => Err(Failure::new(Exit::Program(code as u8), message.trim())),
-        _ => Err(Failure::new(Exit::Replay, format!("the replay ended with {status}. {message}").trim())),
+        Some(code @ 2..=7) => Err(Failure::new(Exit::Program(code as u8), reason)),
+        _ => Err(Failure::new(Exit::Replay, format!("the replay ended with {status}. {reason}").trim())),
     }
+}
+
+fn one_line(reason: &str) -> String {
+    let mut joined = String::new();
+    for line in console::printable(reason).lines().map(str::trim).filter(|line| !line.is_empty()) {
+        if joined.len() < ERROR_BYTES {
+            joined.extend([line, " "]);
+        }
+    }
+    joined.trim_end().into()
+}
+
+/// The other side of [`replay()`].
+pub fn run_replay(args: ReplayArgs) -> Outcome {
+    #[derive(Parser)]
+    #[command(no_binary_name = true, bin_name = "vklap replay")]
+    struct Replay {
+        #[command(flatten)]
+        args: replay::Args,
+    }
+
+    let print_panic = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        child::send_reason(&panic.to_string());
+        print_panic(panic);
+    }));
+    Replay::try_parse_from(args.arguments)
+        .map_err(|error| Failure::new(Exit::Usage, error.to_string().trim_end()))
+        .and_then(|parsed| replay::run(parsed.args))
+        .inspect_err(|failure| child::send_reason(&failure.message))
 }
 
 impl From<LabError> for Failure {

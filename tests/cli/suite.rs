@@ -94,3 +94,19 @@ fn a_trace_far_slower_than_its_baseline_regresses() {
     suite(&lab, "-o base --baseline base", 2).says("overwrite the baseline");
     suite(&lab, "-o new --baseline nowhere", 3).says("nowhere");
 }
+
+#[test]
+fn a_row_fails_with_its_replays_own_message_whatever_else_is_on_standard_error() {
+    let lab = Lab::new();
+    let trace = |name, file, keys| format!("[[trace]]\nname = '{name}'\nfile = \"{file}\"\n{keys}\n");
+    let traces = [trace("a", "gone", ""), trace("b", "two\\nvklap: lines", ""), trace("c", "gone", "laps = 2000000")];
+    fs::write(lab.path("LAB.toml"), traces.concat()).unwrap();
+    // The system's loader then writes to standard error as each process ends, as some drivers and profilers do.
+    lab.vklap("suite LAB.toml -o out").env("LD_DEBUG", "files").exits(3);
+    let rows = lab.json("out/suite.json")["rows"].take();
+    let missing = "cannot be read: No such file or directory (os error 2)";
+    assert_eq!(rows[0]["error"], format!("gone {missing}"));
+    assert_eq!(rows[1]["error"], format!("two vklap: lines {missing}"));
+    assert!(rows[2]["error"].as_str().unwrap().contains("2000000"), "{}", rows[2]);
+    assert_eq!([0, 1, 2].map(|row| rows[row]["exit"].as_u64()), [3, 3, 2].map(Some));
+}

@@ -1,9 +1,7 @@
 //! `vklap record`.
 //!
-//! - `launch`: runs the program, and waits for it and for what it started.
 //! - `traces`: what each process left behind, and which trace gets the name.
 
-mod launch;
 #[path = "../../../recorder/src/protocol.rs"]
 pub mod protocol;
 mod traces;
@@ -12,6 +10,7 @@ use super::{info, layer};
 use crate::{
     console,
     exit::{Exit, Failure, Outcome},
+    os::launch,
 };
 use std::{
     env,

@@ -1,10 +1,11 @@
 //! What the recording processes left behind, and which trace gets the name that was asked for.
 
-use super::{
-    launch::{Activity, Ended},
-    protocol::{self, Event, Totals},
+use super::protocol::{self, Event, Totals};
+use crate::{
+    commands::info::counted,
+    console,
+    os::launch::{Activity, Ended},
 };
-use crate::{commands::info::counted, console};
 use std::{
     env,
     error::Error,
