@@ -1,32 +1,21 @@
-//! The Vulkan layer that writes traces. The `vklap` binary embeds it.
+//! The Vulkan layer that writes traces. The `vklap` binary embeds it. Each module imports only from those after it.
 //!
-//! - `loader`, `instance`, `device`, `registry`: the way into the layer, and on down the chain.
-//! - `command_buffer`: the `vkCmd*` path, which takes no lock. `call`: every other call, and their order.
-//! - `ignored`: which pointers and handles must not be followed. `texels`: how many bytes an image copy moves.
+//! - `layer`: the loader's entry points.
+//! - `intercept`: the order of calls, the `vkCmd*` path, and the instance and device that own the three subjects below.
+//! - `present`: presented images, for `--digests`.
+//! - `sanitize`: hidden extensions, and pointers that may hold junk.
 //! - `memory`: what the program writes to mapped memory.
-//! - `hidden`: what the program is not offered. `present`: presented images, for `--digests`.
-//! - `session`, `settings`, `process`: the trace of this process, from its first instance to its exit.
-//! - `protocol`: what the layer and `vklap record` tell each other.
+//! - `driver`: the next layer's functions, and a call on its way to them.
+//! - `output`: this process's trace and its lock, the settings, and messages to `vklap record`.
+//! - `os`: watched and shared pages, signals, fork and exit.
+//! - `panics`: a panic stops the recording and not the program.
 
-mod call;
-mod command_buffer;
-mod device;
-mod hidden;
-mod ignored;
-mod instance;
-mod loader;
+mod driver;
+mod intercept;
+mod layer;
 mod memory;
+mod os;
+mod output;
+mod panics;
 mod present;
-mod process;
-mod protocol;
-mod registry;
-mod session;
-mod settings;
-mod texels;
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// A panic stops the recording and not the program, which still needs what the lock guards.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+mod sanitize;

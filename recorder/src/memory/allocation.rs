@@ -4,10 +4,9 @@ use super::{
     backing::{Backing, View},
     diff::{Runs, overlap},
     mirror::{Found, Hazards},
-    pages::Live,
     progress::TransferId,
 };
-use crate::session::Session;
+use crate::{os::pages::Live, output::Session};
 use ash::vk::{self, Handle};
 use rangemap::{RangeMap, RangeSet};
 use rustc_hash::FxHashMap;

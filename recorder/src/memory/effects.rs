@@ -1,6 +1,6 @@
 //! What commands and descriptors let the device write.
 
-use crate::texels::{self, ImageShape};
+use crate::driver::texels::{self, ImageShape};
 use ash::vk;
 use vklap_format::{
     codec::pointers::slice,

@@ -4,8 +4,8 @@
 use super::{
     diff::{changed, joined, overlap, shifted},
     mirror::{CHEAP_GAP, Found, Hazards},
-    pages::{self, Baseline, Live, PAGE},
 };
+use crate::os::pages::{self, Baseline, Live, PAGE};
 use rangemap::RangeSet;
 use std::{io, ops::Range};
 

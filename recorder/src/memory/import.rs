@@ -1,7 +1,9 @@
 //! Gives the driver the recorder's own pages, through `VK_EXT_external_memory_host`.
 
-use super::pages::{self, Pages};
-use crate::device::Driver;
+use crate::{
+    driver::Driver,
+    os::pages::{self, Pages},
+};
 use ash::{ext::external_memory_host, vk};
 use std::sync::Arc;
 use vklap_format::codec::pointers;

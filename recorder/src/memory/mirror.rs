@@ -7,8 +7,10 @@
 
 use super::{
     diff::{Runs, changed, joined, overlap, shifted},
-    pages::{self, Baseline, Live, PAGE, Pages},
     progress::TransferId,
+};
+use crate::os::{
+    pages::{self, Baseline, Live, PAGE, Pages},
     watch::Watched,
 };
 use rangemap::{RangeMap, RangeSet};
@@ -180,10 +182,8 @@ impl Mirror {
 
 #[cfg(test)]
 mod tests {
-    use super::{
-        super::{pages::Views, watch::Watcher},
-        *,
-    };
+    use super::*;
+    use crate::os::{pages::Views, watch::Watcher};
 
     const SIZE: usize = 6 * PAGE;
     /// The device writes the first half of this page, and the program the rest of it and all others.

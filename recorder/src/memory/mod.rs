@@ -1,62 +1,93 @@
 //! Finds what the program writes to mapped memory, with no signal handler.
 //!
+//! - `mapping`, `resources`, `sync`: the commands that matter here.
 //! - `tracker`: one device's allocations and resources. `allocation`: one of them, and its records.
-//! - `backing`, `import`: how an allocation is made. `mirror`, `foreign`: how its writes are found.
+//! - `allocator`, `import`: how an allocation is made. `backing`: where its bytes then are.
+//! - `mirror`, `foreign`: how its writes are found. `diff`: byte ranges.
 //! - `effects`, `progress`: what the device may write, and until when.
-//! - `pages`, `watch`: the parts that are specific to Linux. `diff`: byte ranges.
-//! - `calls`, `resources`, `sync`: the commands that feed all this.
 
 mod allocation;
+mod allocator;
 mod backing;
-pub mod calls;
 mod diff;
 pub mod effects;
 mod foreign;
 mod import;
+mod mapping;
 mod mirror;
-mod pages;
 mod progress;
-pub mod resources;
-pub mod sync;
+mod resources;
+mod sync;
 mod tracker;
-mod watch;
 
-use crate::{device::Driver, lock, session::Session, settings::Tracking};
-use backing::Allocator;
-use import::Importer;
-use std::sync::{Arc, Mutex, MutexGuard};
+use crate::{
+    driver::{Call, Driver, Submission, texels::ImageShape},
+    output::Session,
+    panics::lock,
+};
+use allocator::Allocator;
+use ash::vk::{self, Handle};
+use effects::Effect;
+use progress::Batch;
+use std::sync::{Arc, Mutex};
 use tracker::Tracker;
-use watch::Watcher;
+use vklap_format::{schema::Returned, trace::Resource};
 
 pub struct Memory {
+    session: &'static Session,
     allocator: Allocator,
     tracker: Mutex<Tracker>,
 }
 
 impl Memory {
-    /// Chooses the best method that passes its trial. `can_import` says that the extension is enabled.
+    /// `can_import` says that the extension is enabled.
     pub fn new(session: &'static Session, driver: &Arc<Driver>, can_import: bool, has_addresses: bool) -> Self {
-        let forced = session.settings.tracking;
-        let watcher = (forced != Some(Tracking::Compare)).then(|| Watcher::open().ok()).flatten();
-        let importer = can_import.then(|| Importer::new(driver)).flatten();
-        let method = match (&watcher, &importer) {
-            (Some(_), Some(_)) if forced != Some(Tracking::Shadow) => Tracking::Import,
-            (Some(_), _) => Tracking::Shadow,
-            (None, _) => Tracking::Compare,
-        };
-        if let Some(forced) = forced.filter(|&forced| forced != method) {
-            session.warn(&format!("tracking by {} does not work here, so {} was used", forced.name(), method.name()));
-        }
-        session.note_setting("tracking", method.name());
-        let digests = session.settings.digests;
-        let (is_forced, shadows_only) = (forced.is_some() && !digests, digests && forced.is_none());
-        Self {
-            allocator: Allocator { driver: driver.clone(), method, is_forced, shadows_only, watcher, importer },
-            tracker: Mutex::new(Tracker::new(session, driver.calls.handle(), has_addresses)),
+        let allocator = Allocator::choose(session, driver, can_import);
+        Self { session, allocator, tracker: Mutex::new(Tracker::new(session, driver.calls.handle(), has_addresses)) }
+    }
+
+    pub fn before(&self, call: &Call) {
+        mapping::before(&self.tracker, call);
+        resources::before(&self.tracker, call);
+        sync::before(self.session, &self.tracker, call);
+    }
+
+    /// Records what the program has written, and then takes the submission to be in flight.
+    pub fn submit<'a>(
+        &self,
+        submission: Submission,
+        mut effects_of: impl FnMut(vk::CommandBuffer) -> Option<&'a [Effect]>,
+    ) {
+        let batches = submission.batches.into_iter().map(|info| {
+            let effects: Vec<_> = info.command_buffers.into_iter().filter_map(&mut effects_of).collect();
+            let works = !effects.is_empty();
+            (Batch { waits: info.waits, signals: info.signals, transfers: Vec::new(), works }, effects)
+        });
+        let batches = batches.collect();
+        lock(&self.tracker).submit(submission.queue, batches, submission.fence);
+    }
+
+    /// Runs the call, if it is one that cannot go down as it is.
+    pub fn substitute(&self, call: &Call) -> Option<Returned> {
+        mapping::substitute(self.session, &self.allocator, &self.tracker, call)
+            .or_else(|| resources::substitute(self.allocator.importer.as_ref()?, call))
+    }
+
+    /// The call has not failed, and is in the trace.
+    pub fn after(&self, call: &Call, returned: Returned) {
+        mapping::after(&self.tracker, call);
+        resources::after(self.session, &self.allocator.driver, &self.tracker, call);
+        sync::after(&self.tracker, call, returned);
+    }
+
+    /// Lets all later work write what these descriptors name.
+    pub fn shade(&self, effects: &[Effect]) {
+        if !effects.is_empty() {
+            lock(&self.tracker).shade_all(effects);
         }
     }
 
-    pub fn tracker(&self) -> MutexGuard<'_, Tracker> {
-        lock(&self.tracker)
+    pub fn shape_of(&self, image: vk::Image) -> Option<ImageShape> {
+        lock(&self.tracker).described(Resource::Image(image.as_raw()))?.shape
     }
 }

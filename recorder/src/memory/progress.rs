@@ -3,6 +3,7 @@
 //! Only the program's own waits count, never the device's true state: a replay repeats those waits, so what is
 //! finished here is finished there too.
 
+use crate::driver::Signal;
 use ash::vk;
 use rustc_hash::FxHashMap;
 use std::{collections::VecDeque, ops::Range};
@@ -21,9 +22,6 @@ pub struct Transfer {
     pub memory: vk::DeviceMemory,
     pub range: Range<usize>,
 }
-
-/// A semaphore and its value, which is 0 for a binary one.
-pub type Signal = (vk::Semaphore, u64);
 
 /// One `VkSubmitInfo`.
 #[derive(Default)]

@@ -1,29 +1,37 @@
 //! The commands that create buffers and images, bind them, and open them to shaders.
 
-use super::{allocation::Layout, effects::Span, import::HANDLE_TYPE, tracker::Described};
+use super::{
+    allocation::Layout,
+    effects::Span,
+    import::{HANDLE_TYPE, Importer},
+    tracker::{Described, Tracker},
+};
 use crate::{
-    call::Call,
-    device::{Device, Driver},
-    texels::{self, ImageShape},
+    driver::{
+        Call, Driver,
+        texels::{self, ImageShape},
+    },
+    output::Session,
+    panics::lock,
 };
 use ash::vk::{self, Handle};
+use std::sync::Mutex;
 use vklap_format::{
     codec::pointers::{self, slice},
     schema::{Command, Returned, args::*},
     trace::{Footprint, Note, Record, Resource, SubresourceLayout},
 };
 
-pub fn before(device: &Device, call: &Call) {
+pub fn before(tracker: &Mutex<Tracker>, call: &Call) {
     if let Some(call) = call.get::<DestroyBuffer>() {
-        device.memory.tracker().remove_resource(Resource::Buffer(call.buffer.as_raw()));
+        lock(tracker).remove_resource(Resource::Buffer(call.buffer.as_raw()));
     } else if let Some(call) = call.get::<DestroyImage>() {
-        device.memory.tracker().remove_resource(Resource::Image(call.image.as_raw()));
+        lock(tracker).remove_resource(Resource::Image(call.image.as_raw()));
     }
 }
 
 /// Runs the call, if imported memory makes a difference to it.
-pub fn substitute(device: &Device, call: &Call) -> Option<Returned> {
-    let importer = device.memory.allocator.importer.as_ref()?;
+pub fn substitute(importer: &Importer, call: &Call) -> Option<Returned> {
     // SAFETY: the call is valid, and each substituted struct lives through it.
     unsafe {
         let needs = match call.command() {
@@ -64,18 +72,18 @@ pub fn substitute(device: &Device, call: &Call) -> Option<Returned> {
     }
 }
 
-pub fn after(device: &Device, call: &Call) {
+pub fn after(session: &Session, driver: &Driver, tracker: &Mutex<Tracker>, call: &Call) {
     let (buffer, image) =
         (|it: vk::Buffer| Resource::Buffer(it.as_raw()), |it: vk::Image| Resource::Image(it.as_raw()));
-    let tracker = || device.memory.tracker();
+    let tracker = || lock(tracker);
     // SAFETY: the call is valid, and has succeeded.
     unsafe {
         if let Some(call) = call.get::<CreateBuffer>() {
             tracker().add_resource(buffer(*call.p_buffer), describe_buffer(&*call.p_create_info));
         } else if let Some(call) = call.get::<CreateImage>() {
-            let footprint = footprint(&device.driver, *call.p_image, &*call.p_create_info);
+            let footprint = footprint(driver, *call.p_image, &*call.p_create_info);
             tracker().add_resource(image(*call.p_image), describe_image(&*call.p_create_info, footprint.size));
-            device.session.write(&Record::Note(Note::Footprint(footprint)));
+            session.write(&Record::Note(Note::Footprint(footprint)));
         } else if let Some(call) = call.get::<BindBufferMemory>() {
             tracker().bind(buffer(call.buffer), call.memory, call.memory_offset, None);
         } else if let Some(call) = call.get::<BindImageMemory>() {
@@ -86,7 +94,7 @@ pub fn after(device: &Device, call: &Call) {
             }
         } else if let Some(call) = call.get::<BindImageMemory2>() {
             for bind in slice(call.p_bind_infos, call.bind_info_count) {
-                tracker().bind(image(bind.image), bind.memory, bind.memory_offset, plane_size(device, bind));
+                tracker().bind(image(bind.image), bind.memory, bind.memory_offset, plane_size(driver, bind));
             }
         } else if let Some(call) = call.get::<GetBufferDeviceAddress>() {
             tracker().shade(Span::whole((*call.p_info).buffer));
@@ -142,7 +150,7 @@ unsafe fn footprint(driver: &Driver, image: vk::Image, info: &vk::ImageCreateInf
 }
 
 /// The size of the plane that `bind` is for, if it is for one.
-unsafe fn plane_size(device: &Device, bind: &vk::BindImageMemoryInfo) -> Option<u64> {
+unsafe fn plane_size(driver: &Driver, bind: &vk::BindImageMemoryInfo) -> Option<u64> {
     // SAFETY: the caller vouches for the chain, and a program that binds planes has the query.
     unsafe {
         let aspect = pointers::find::<vk::BindImagePlaneMemoryInfo>(bind.p_next)?.plane_aspect;
@@ -150,8 +158,8 @@ unsafe fn plane_size(device: &Device, bind: &vk::BindImageMemoryInfo) -> Option<
         let mut info = vk::ImageMemoryRequirementsInfo2::default().image(bind.image).push_next(&mut plane);
         let mut needs = vk::MemoryRequirements2::default();
         let (p_info, p_memory_requirements) = ((&raw mut info).cast(), &raw mut needs);
-        device.functions.call(GetImageMemoryRequirements2 {
-            device: device.driver.calls.handle(),
+        driver.functions.call(GetImageMemoryRequirements2 {
+            device: driver.calls.handle(),
             p_info,
             p_memory_requirements,
         })?;

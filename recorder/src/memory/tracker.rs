@@ -6,7 +6,7 @@ use super::{
     effects::{Effect, Span},
     progress::{Batch, Point, Progress, Transfer, TransferId},
 };
-use crate::{session::Session, texels::ImageShape};
+use crate::{driver::texels::ImageShape, output::Session};
 use ash::{
     prelude::VkResult,
     vk::{self, Handle},

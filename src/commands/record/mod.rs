@@ -2,7 +2,7 @@
 //!
 //! - `traces`: what each process left behind, and which trace gets the name.
 
-#[path = "../../../recorder/src/protocol.rs"]
+#[path = "../../../recorder/src/output/protocol.rs"]
 pub mod protocol;
 mod traces;
 

@@ -1,7 +1,10 @@
 //! What cannot be recorded faithfully is not offered to the program, which then takes the path that it would take
 //! on a driver without it.
 
-use crate::{call::Call, instance::Instance, session::Session};
+use crate::{
+    driver::{Call, InstanceDriver},
+    output::Session,
+};
 use ash::{prelude::VkResult, vk};
 use std::{ffi::c_void, slice};
 use vklap_format::{
@@ -55,7 +58,11 @@ unsafe fn clear_chained(next: *const c_void) {
 }
 
 /// All that this physical device has and the program is not shown.
-pub fn names(instance: &Instance, physical: vk::PhysicalDevice, available: &[vk::ExtensionProperties]) -> Vec<String> {
+pub fn names(
+    instance: &InstanceDriver,
+    physical: vk::PhysicalDevice,
+    available: &[vk::ExtensionProperties],
+) -> Vec<String> {
     // SAFETY: the physical device is the instance's.
     let has_sparse = unsafe { instance.calls.get_physical_device_features(physical) }.sparse_binding != vk::FALSE;
     available
@@ -90,7 +97,7 @@ pub unsafe fn check_request(session: &Session, info: &vk::DeviceCreateInfo) -> V
     Ok(())
 }
 
-unsafe fn enumerate(instance: &Instance, call: &EnumerateDeviceExtensionProperties) -> VkResult<()> {
+unsafe fn enumerate(instance: &InstanceDriver, call: &EnumerateDeviceExtensionProperties) -> VkResult<()> {
     let mut shown = instance.extensions(call.physical_device)?;
     shown.retain(|extension| !is_hidden(&name(extension)));
     // SAFETY: the caller vouches for the count, and for that much room.
@@ -106,7 +113,7 @@ unsafe fn enumerate(instance: &Instance, call: &EnumerateDeviceExtensionProperti
 }
 
 /// Runs the call, if it could show something hidden.
-pub fn substitute(instance: &Instance, call: &Call) -> Option<Returned> {
+pub fn substitute(instance: &InstanceDriver, call: &Call) -> Option<Returned> {
     // SAFETY: the call is valid, and has written its outputs once it has gone down.
     unsafe {
         match call.command() {

@@ -1,14 +1,49 @@
 //! What the rules need to know of objects that were created earlier.
 
-use super::{Rules, descriptors::Template, pipeline::Subpass};
-use crate::{call::Call, device::Device, lock};
+use crate::{driver::Call, output::Session, panics::lock};
 use ash::vk;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::sync::{
-    Arc, Mutex,
-    atomic::{AtomicBool, AtomicU64, Ordering::*},
+use std::{
+    collections::hash_map::Entry,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, AtomicU64, Ordering::*},
+    },
 };
 use vklap_format::{codec::pointers::slice, schema::args::*};
+
+/// The kinds of attachment that are drawn to.
+#[derive(Clone, Copy, Default)]
+pub struct Subpass {
+    pub has_color: bool,
+    pub has_depth: bool,
+}
+
+impl Subpass {
+    fn new(mut colors: impl Iterator<Item = u32>, depth: Option<u32>) -> Self {
+        let is_used = |attachment| attachment != vk::ATTACHMENT_UNUSED;
+        Self { has_color: colors.any(is_used), has_depth: depth.is_some_and(is_used) }
+    }
+}
+
+pub struct Template {
+    pub bind_point: vk::PipelineBindPoint,
+    pub entries: Vec<vk::DescriptorUpdateTemplateEntry>,
+}
+
+impl Template {
+    /// # Safety
+    /// `info` is valid.
+    unsafe fn new(info: &vk::DescriptorUpdateTemplateCreateInfo) -> Self {
+        let is_pushed = info.template_type == vk::DescriptorUpdateTemplateType::PUSH_DESCRIPTORS_KHR;
+        // SAFETY: as for this function.
+        let entries = unsafe { slice(info.p_descriptor_update_entries, info.descriptor_update_entry_count) };
+        Self {
+            bind_point: if is_pushed { info.pipeline_bind_point } else { Default::default() },
+            entries: entries.iter().copied().filter(|entry| entry.descriptor_count > 0).collect(),
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct Facts {
@@ -16,22 +51,18 @@ pub struct Facts {
     templates: Mutex<FxHashMap<vk::DescriptorUpdateTemplate, Arc<Template>>>,
     samplers: Mutex<FxHashSet<vk::Sampler>>,
     /// Without any, every sampler that a descriptor write names is a real one.
-    pub has_immutable_samplers: AtomicBool,
+    has_immutable_samplers: AtomicBool,
     /// Rises when a template or sampler is created or destroyed.
     generation: AtomicU64,
-}
-
-/// A command buffer's copy of the facts that it has used, so that pushing descriptors takes no lock.
-#[derive(Default)]
-pub struct Remembered {
-    generation: u64,
-    templates: FxHashMap<vk::DescriptorUpdateTemplate, Arc<Template>>,
-    samplers: FxHashMap<vk::Sampler, bool>,
 }
 
 impl Facts {
     pub fn subpass(&self, render_pass: vk::RenderPass, index: u32) -> Option<Subpass> {
         lock(&self.subpasses).get(&render_pass)?.get(index as usize).copied()
+    }
+
+    pub fn note_immutable_samplers(&self) {
+        self.has_immutable_samplers.store(true, Relaxed);
     }
 
     fn changed<T>(&self, _done: T) {
@@ -48,7 +79,7 @@ impl Facts {
         }
     }
 
-    pub fn after(&self, device: &Device, call: &Call) {
+    pub fn after(&self, session: &Session, call: &Call) {
         // SAFETY: the call is valid, and has succeeded.
         unsafe {
             // The two versions have different structs with the same field names.
@@ -77,38 +108,45 @@ impl Facts {
                     .iter()
                     .any(|it| it.code_type == vk::ShaderCodeTypeEXT::BINARY)
             {
-                device
-                    .session
-                    .warn("the program creates shaders from driver binaries, which only this driver can replay");
+                session.warn("the program creates shaders from driver binaries, which only this driver can replay");
             }
         }
     }
 }
 
-impl<'a> Rules<'a> {
-    fn facts(&mut self) -> Option<&'a Facts> {
-        let facts = &self.device?.facts;
-        let generation = facts.generation.load(Acquire);
-        if std::mem::replace(&mut self.remembered.generation, generation) != generation {
-            self.remembered.templates.clear();
-            self.remembered.samplers.clear();
-        }
-        Some(facts)
+/// Keeps a copy of the facts that it has looked up, so that pushing descriptors takes no lock.
+pub struct CachedFacts<'a> {
+    pub facts: &'a Facts,
+    generation: u64,
+    templates: FxHashMap<vk::DescriptorUpdateTemplate, Arc<Template>>,
+    samplers: FxHashMap<vk::Sampler, bool>,
+}
+
+impl<'a> CachedFacts<'a> {
+    pub fn new(facts: &'a Facts) -> Self {
+        Self { facts, generation: 0, templates: FxHashMap::default(), samplers: FxHashMap::default() }
     }
 
-    /// Valid while the template is, which the program sees to for the length of its call.
-    pub(super) fn template(&mut self, handle: vk::DescriptorUpdateTemplate) -> Option<*const Template> {
-        let facts = self.facts()?;
-        if let Some(template) = self.remembered.templates.get(&handle) {
-            return Some(Arc::as_ptr(template));
+    fn drop_stale(&mut self) {
+        let generation = self.facts.generation.load(Acquire);
+        if std::mem::replace(&mut self.generation, generation) != generation {
+            self.templates.clear();
+            self.samplers.clear();
         }
-        let template = lock(&facts.templates).get(&handle)?.clone();
-        Some(Arc::as_ptr(self.remembered.templates.entry(handle).or_insert(template)))
+    }
+
+    pub fn template(&mut self, handle: vk::DescriptorUpdateTemplate) -> Option<&Template> {
+        self.drop_stale();
+        Some(match self.templates.entry(handle) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => unknown.insert(lock(&self.facts.templates).get(&handle)?.clone()),
+        })
     }
 
     /// False for the junk that may stand where a binding has an immutable sampler.
-    pub(super) fn is_sampler(&mut self, handle: vk::Sampler) -> bool {
-        let Some(facts) = self.facts().filter(|facts| facts.has_immutable_samplers.load(Relaxed)) else { return true };
-        *self.remembered.samplers.entry(handle).or_insert_with(|| lock(&facts.samplers).contains(&handle))
+    pub fn is_sampler(&mut self, handle: vk::Sampler) -> bool {
+        self.drop_stale();
+        !self.facts.has_immutable_samplers.load(Relaxed)
+            || *self.samplers.entry(handle).or_insert_with(|| lock(&self.facts.samplers).contains(&handle))
     }
 }

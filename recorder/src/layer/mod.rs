@@ -1,6 +1,6 @@
-//! What the Vulkan loader calls, and the tables of the next layer's functions.
+//! What the Vulkan loader calls.
 
-use crate::{call, command_buffer, device::Device, instance::Instance};
+use crate::intercept::{self, Device, Instance};
 use ash::vk;
 use std::{
     ffi::{CStr, c_char},
@@ -21,38 +21,11 @@ impl Interceptor for Recorder {
         // SAFETY: the arguments are the program's.
         unsafe {
             if const { matches!(A::SCOPE, Scope::CommandBuffer) } {
-                command_buffer::record(spelling, args)
+                intercept::record_command(spelling, args)
             } else {
-                A::Output::restore(call::record(spelling, args))
+                A::Output::restore(intercept::record_call(spelling, args))
             }
         }
-    }
-}
-
-/// The next layer's function for each spelling that it has.
-pub struct Functions([Option<Function>; Spelling::COUNT]);
-
-impl Functions {
-    pub fn load(scopes: &[Scope], find: impl Fn(&CStr) -> Option<Function>) -> Self {
-        let mut table = [None; Spelling::COUNT];
-        for spelling in Spelling::all().filter(|spelling| scopes.contains(&spelling.command().info().scope)) {
-            table[spelling.index()] = find(spelling.info().c_name);
-        }
-        Self(table)
-    }
-
-    #[inline(always)]
-    pub fn get(&self, spelling: Spelling) -> Option<Function> {
-        self.0[spelling.index()]
-    }
-
-    /// Makes a call of the recorder's own, in any spelling that there is.
-    ///
-    /// # Safety
-    /// The arguments are valid.
-    pub unsafe fn call<A: Args>(&self, args: A) -> Option<A::Output> {
-        // SAFETY: the function implements this command.
-        A::COMMAND.spellings().find_map(|spelling| self.get(spelling)).map(|function| unsafe { args.call(function) })
     }
 }
 
@@ -94,7 +67,7 @@ unsafe extern "system" fn instance_function(instance: vk::Instance, name: *const
     // SAFETY: the loader passes a C string, and an instance that is null or live.
     unsafe {
         let name = CStr::from_ptr(name);
-        in_front_of(Instance::of(instance).and_then(|instance| instance.next_function(name)), name)
+        in_front_of(Instance::of(instance).and_then(|instance| instance.driver.next_function(name)), name)
     }
 }
 
@@ -103,7 +76,7 @@ unsafe extern "system" fn physical_device_function(instance: vk::Instance, name:
     unsafe {
         let (known, text) = (Instance::of(instance)?, CStr::from_ptr(name));
         match text.to_str().ok().and_then(Spelling::named) {
-            None => known.next_physical_device_lookup?(instance, name),
+            None => known.driver.next_physical_device_lookup?(instance, name),
             Some(spelling) => {
                 let target = spelling.command().info().args.info().fields[0].ty;
                 (target == Ty::Handle(HandleKind::PhysicalDevice)).then(|| instance_function(instance, name))?
@@ -116,7 +89,7 @@ unsafe extern "system" fn device_function(device: vk::Device, name: *const c_cha
     // SAFETY: the loader passes a C string and a live device.
     let (device, name) = unsafe { (Device::of(device)?, CStr::from_ptr(name)) };
     match name.to_str().ok().and_then(Spelling::named) {
-        Some(spelling) => device.functions.get(spelling).and_then(|next| in_front_of(Some(next), name)),
+        Some(spelling) => device.driver.functions.get(spelling).and_then(|next| in_front_of(Some(next), name)),
         None => in_front_of(device.driver.next_function(name), name),
     }
 }

@@ -1,32 +1,16 @@
 //! A descriptor write uses one of its three arrays, and of an image descriptor only some fields.
 
-use super::{Rules, typed};
+use super::{
+    facts::{CachedFacts, Facts},
+    fields::typed,
+};
 use crate::memory::effects::{Effect, Span};
 use ash::vk::{self, DescriptorType as Type};
-use std::{ffi::c_void, ptr, sync::atomic::Ordering::Relaxed};
+use std::{ffi::c_void, ptr};
 use vklap_format::{
-    codec::{Keep, TemplateData, pointers::slice},
+    codec::{Arena, Keep, TemplateData, pointers::slice},
     schema::{StructId, args::*},
 };
-
-pub struct Template {
-    bind_point: vk::PipelineBindPoint,
-    entries: Vec<vk::DescriptorUpdateTemplateEntry>,
-}
-
-impl Template {
-    /// # Safety
-    /// `info` is valid.
-    pub unsafe fn new(info: &vk::DescriptorUpdateTemplateCreateInfo) -> Self {
-        let is_pushed = info.template_type == vk::DescriptorUpdateTemplateType::PUSH_DESCRIPTORS_KHR;
-        // SAFETY: as for this function.
-        let entries = unsafe { slice(info.p_descriptor_update_entries, info.descriptor_update_entry_count) };
-        Self {
-            bind_point: if is_pushed { info.pipeline_bind_point } else { Default::default() },
-            entries: entries.iter().copied().filter(|entry| entry.descriptor_count > 0).collect(),
-        }
-    }
-}
 
 /// The array that a type of descriptor is taken from.
 #[derive(PartialEq, Eq)]
@@ -58,18 +42,44 @@ fn has_sampler(kind: Type) -> bool {
     matches!(kind, Type::SAMPLER | Type::COMBINED_IMAGE_SAMPLER)
 }
 
-impl Rules<'_> {
-    pub(super) unsafe fn apply_to_descriptors(&mut self, id: StructId, copy: *mut u8) -> Option<Keep> {
+pub struct Descriptors<'a> {
+    known: Option<CachedFacts<'a>>,
+    /// Whether the writes are pushed, and so have no set.
+    is_pushing: bool,
+}
+
+impl<'a> Descriptors<'a> {
+    pub fn written(facts: Option<&'a Facts>) -> Self {
+        Self { known: facts.map(CachedFacts::new), is_pushing: false }
+    }
+
+    pub fn pushed(facts: &'a Facts) -> Self {
+        Self { known: Some(CachedFacts::new(facts)), is_pushing: true }
+    }
+
+    /// None for a struct that has no rule here. Cleaned arrays go into `arena`, and what the descriptors let the device
+    /// write into `effects`.
+    ///
+    /// # Safety
+    /// `copy` is a writable `id`.
+    pub unsafe fn clean(
+        &mut self,
+        id: StructId,
+        copy: *mut u8,
+        arena: &Arena,
+        effects: &mut Vec<Effect>,
+    ) -> Option<Keep> {
         // SAFETY: each arm takes `copy` as the type that `id` names, with valid pointers where they are used.
         unsafe {
             match id {
-                StructId::WriteDescriptorSet => self.clean_write(typed(copy)),
+                StructId::WriteDescriptorSet => self.clean_write(typed(copy), arena, effects),
                 StructId::DescriptorSetLayoutBinding => {
                     let binding = typed::<vk::DescriptorSetLayoutBinding>(copy);
                     if !has_sampler(binding.descriptor_type) || binding.descriptor_count == 0 {
                         binding.p_immutable_samplers = ptr::null();
-                    } else if let Some(device) = self.device.filter(|_| !binding.p_immutable_samplers.is_null()) {
-                        device.facts.has_immutable_samplers.store(true, Relaxed);
+                    } else if let Some(known) = self.known.as_ref().filter(|_| !binding.p_immutable_samplers.is_null())
+                    {
+                        known.facts.note_immutable_samplers();
                     }
                 }
                 StructId::DescriptorUpdateTemplateCreateInfo => {
@@ -82,17 +92,23 @@ impl Rules<'_> {
                 }
                 StructId::UpdateDescriptorSetWithTemplateArgs => {
                     let call = typed::<UpdateDescriptorSetWithTemplate>(copy);
-                    call.p_data = self.expand(call.descriptor_update_template, call.descriptor_set, call.p_data.cast());
+                    call.p_data =
+                        self.expand(arena, call.descriptor_update_template, call.descriptor_set, call.p_data.cast());
                 }
                 StructId::CmdPushDescriptorSetWithTemplateArgs => {
                     let call = typed::<CmdPushDescriptorSetWithTemplate>(copy);
-                    call.p_data =
-                        self.expand(call.descriptor_update_template, vk::DescriptorSet::null(), call.p_data.cast());
+                    call.p_data = self.expand(
+                        arena,
+                        call.descriptor_update_template,
+                        vk::DescriptorSet::null(),
+                        call.p_data.cast(),
+                    );
                 }
                 StructId::PushDescriptorSetWithTemplateInfo => {
                     let info = typed::<vk::PushDescriptorSetWithTemplateInfoKHR>(copy);
-                    info.p_data =
-                        self.expand(info.descriptor_update_template, vk::DescriptorSet::null(), info.p_data).cast();
+                    info.p_data = self
+                        .expand(arena, info.descriptor_update_template, vk::DescriptorSet::null(), info.p_data)
+                        .cast();
                 }
                 _ => return None,
             }
@@ -100,7 +116,7 @@ impl Rules<'_> {
         Some(Keep::Yes)
     }
 
-    unsafe fn clean_write(&mut self, write: &mut vk::WriteDescriptorSet) {
+    unsafe fn clean_write(&mut self, write: &mut vk::WriteDescriptorSet, arena: &Arena, effects: &mut Vec<Effect>) {
         let (kind, count) = (write.descriptor_type, write.descriptor_count);
         let (images, buffers, views) = (write.p_image_info, write.p_buffer_info, write.p_texel_buffer_view);
         (write.p_image_info, write.p_buffer_info, write.p_texel_buffer_view) = Default::default();
@@ -109,10 +125,10 @@ impl Rules<'_> {
         }
         match source(kind) {
             Source::Images => {
-                // SAFETY: this is the array that the type uses. The copy lives in the arena, which is not reset here.
-                let cleaned = unsafe { &mut *ptr::from_mut(self.arena.alloc_slice_copy(slice(images, count))) };
+                // SAFETY: this is the array that the type uses.
+                let cleaned = arena.alloc_slice_copy(unsafe { slice(images, count) });
                 for image in &mut *cleaned {
-                    if !has_sampler(kind) || !self.is_sampler(image.sampler) {
+                    if !has_sampler(kind) || self.known.as_mut().is_some_and(|known| !known.is_sampler(image.sampler)) {
                         image.sampler = vk::Sampler::null();
                     }
                     if kind == Type::SAMPLER {
@@ -125,7 +141,7 @@ impl Rules<'_> {
                 write.p_buffer_info = buffers;
                 if matches!(kind, Type::STORAGE_BUFFER | Type::STORAGE_BUFFER_DYNAMIC) {
                     // SAFETY: this is the array that the type uses.
-                    self.effects.extend(unsafe { slice(buffers, count) }.iter().map(|info| {
+                    effects.extend(unsafe { slice(buffers, count) }.iter().map(|info| {
                         let size = if kind == Type::STORAGE_BUFFER { info.range } else { vk::WHOLE_SIZE };
                         Effect::Shaded(Span { buffer: info.buffer, offset: info.offset, size })
                     }));
@@ -139,15 +155,14 @@ impl Rules<'_> {
     /// The same update as ordinary writes, which are cleaned like any other when they are encoded.
     unsafe fn expand(
         &mut self,
+        arena: &Arena,
         template: vk::DescriptorUpdateTemplate,
         dst_set: vk::DescriptorSet,
         data: *const c_void,
     ) -> *mut TemplateData<'static> {
-        // SAFETY: the program keeps the template alive during its call.
-        let Some(template) = self.template(template).map(|template| unsafe { &*template }) else {
+        let Some(template) = self.known.as_mut().and_then(|known| known.template(template)) else {
             return ptr::null_mut();
         };
-        let arena = &self.arena;
         let writes = arena.alloc_slice_fill_iter(template.entries.iter().map(|entry| {
             let mut write = vk::WriteDescriptorSet {
                 dst_set,
@@ -189,7 +204,7 @@ impl Rules<'_> {
 
 /// # Safety
 /// There is a `T` at each of the `count` places.
-unsafe fn gather<T>(arena: &vklap_format::codec::Arena, count: usize, at: impl Fn(usize) -> *const c_void) -> *const T {
+unsafe fn gather<T>(arena: &Arena, count: usize, at: impl Fn(usize) -> *const c_void) -> *const T {
     // SAFETY: as for this function.
     arena.alloc_slice_fill_with(count, |index| unsafe { at(index).cast::<T>().read_unaligned() }).as_ptr()
 }

@@ -1,5 +1,6 @@
 //! Runs of whole pages from the system, and byte ranges that somebody else may be writing.
 
+use super::disk;
 use std::{
     fs::File,
     io,
@@ -15,6 +16,15 @@ pub const PAGE: usize = 4096;
 pub fn split(range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
     let pages = if range.is_empty() { 0..0 } else { range.start / PAGE..range.end.div_ceil(PAGE) };
     pages.map(move |page| (page * PAGE).max(range.start)..((page + 1) * PAGE).min(range.end))
+}
+
+/// Whether these bytes can be read, found out without touching them.
+pub fn is_readable(start: *const u8, len: usize) -> bool {
+    let mut copy = vec![0u8; len];
+    let to = libc::iovec { iov_base: copy.as_mut_ptr().cast(), iov_len: len };
+    let from = libc::iovec { iov_base: start.cast_mut().cast(), iov_len: len };
+    // SAFETY: the kernel checks the source, and `copy` has room.
+    unsafe { libc::process_vm_readv(libc::getpid(), &to, 1, &from, 1, 0) == len as isize }
 }
 
 /// Memory that the program or the device may write at any moment, so it is copied and never borrowed.
@@ -82,7 +92,7 @@ pub struct Views {
 
 impl Views {
     pub fn new(len: usize) -> io::Result<Self> {
-        if len as u64 > crate::process::file_size_limit() {
+        if len as u64 > disk::file_size_limit() {
             // Sizing the file would raise SIGXFSZ in the program.
             return Err(io::ErrorKind::FileTooLarge.into());
         }

@@ -1,7 +1,10 @@
 //! A graphics pipeline reads only the state of the parts that it has, and none that is dynamic.
 
-use super::{Facts, Rules, clear, typed};
-use crate::process;
+use super::{
+    facts::{Facts, Subpass},
+    fields::{clear, typed},
+};
+use crate::os::pages;
 use ash::vk::{
     self, DynamicState as Dynamic, GraphicsPipelineLibraryFlagsEXT as Part, Handle, ShaderStageFlags as Stage,
 };
@@ -13,20 +16,6 @@ use vklap_format::{
     },
     schema::StructId,
 };
-
-/// The kinds of attachment that are drawn to.
-#[derive(Clone, Copy, Default)]
-pub struct Subpass {
-    has_color: bool,
-    has_depth: bool,
-}
-
-impl Subpass {
-    pub fn new(mut colors: impl Iterator<Item = u32>, depth: Option<u32>) -> Self {
-        let is_used = |attachment| attachment != vk::ATTACHMENT_UNUSED;
-        Self { has_color: colors.any(is_used), has_depth: depth.is_some_and(is_used) }
-    }
-}
 
 /// What the structs inside a pipeline, or inside a secondary's inheritance, need to know of it.
 #[derive(Default)]
@@ -51,11 +40,119 @@ impl Context {
     fn clean_attachments<T>(&self, count: &mut u32, first: &mut *const T) -> Keep {
         // Without rasterisation the array may be junk, yet validation compares it with the rendering if it is there.
         let is_harmless =
-            self.is_discarding && *count <= 32 && process::is_readable(first.cast(), *count as usize * size_of::<T>());
+            self.is_discarding && *count <= 32 && pages::is_readable(first.cast(), *count as usize * size_of::<T>());
         if !self.has_output && !is_harmless {
             clear(count, first);
         }
         if self.has_render_pass { Keep::No } else { Keep::Yes }
+    }
+
+    /// None for a struct that has no rule here.
+    ///
+    /// # Safety
+    /// `copy` is a writable `id`.
+    pub unsafe fn clean(&mut self, id: StructId, copy: *mut u8, facts: Option<&Facts>) -> Option<Keep> {
+        let is_fixed = |states: &[Dynamic]| !states.iter().any(|&state| self.is_dynamic(state));
+        // SAFETY: each arm takes `copy` as the type that `id` names.
+        unsafe {
+            match id {
+                StructId::GraphicsPipelineCreateInfo => *self = clean_graphics(typed(copy), facts),
+                StructId::ComputePipelineCreateInfo => {
+                    let info = typed::<vk::ComputePipelineCreateInfo>(copy);
+                    if !flags(info.flags, info.p_next).contains(vk::PipelineCreateFlags::DERIVATIVE) {
+                        info.base_pipeline_handle = vk::Pipeline::null();
+                    }
+                }
+                StructId::PipelineRenderingCreateInfo => {
+                    let info = typed::<vk::PipelineRenderingCreateInfo>(copy);
+                    return Some(
+                        self.clean_attachments(&mut info.color_attachment_count, &mut info.p_color_attachment_formats),
+                    );
+                }
+                StructId::AttachmentSampleCountInfoAMD => {
+                    let info = typed::<vk::AttachmentSampleCountInfoAMD>(copy);
+                    return Some(
+                        self.clean_attachments(&mut info.color_attachment_count, &mut info.p_color_attachment_samples),
+                    );
+                }
+                StructId::CustomResolveCreateInfoEXT => {
+                    let info = typed::<CustomResolve>(copy);
+                    return Some(
+                        self.clean_attachments(&mut info.color_attachment_count, &mut info.p_color_attachment_formats),
+                    );
+                }
+                StructId::PipelineViewportStateCreateInfo => {
+                    let info = typed::<vk::PipelineViewportStateCreateInfo>(copy);
+                    keep_if(is_fixed(&[Dynamic::VIEWPORT, Dynamic::VIEWPORT_WITH_COUNT]), &mut info.p_viewports);
+                    keep_if(is_fixed(&[Dynamic::SCISSOR, Dynamic::SCISSOR_WITH_COUNT]), &mut info.p_scissors);
+                }
+                StructId::PipelineViewportWScalingStateCreateInfoNV => {
+                    let info = typed::<vk::PipelineViewportWScalingStateCreateInfoNV>(copy);
+                    let is_on = info.viewport_w_scaling_enable != vk::FALSE
+                        || !is_fixed(&[Dynamic::VIEWPORT_W_SCALING_ENABLE_NV]);
+                    keep_if(is_on && is_fixed(&[Dynamic::VIEWPORT_W_SCALING_NV]), &mut info.p_viewport_w_scalings);
+                }
+                StructId::PipelineViewportExclusiveScissorStateCreateInfoNV => {
+                    let info = typed::<vk::PipelineViewportExclusiveScissorStateCreateInfoNV>(copy);
+                    keep_if(is_fixed(&[Dynamic::EXCLUSIVE_SCISSOR_NV]), &mut info.p_exclusive_scissors);
+                }
+                StructId::PipelineViewportShadingRateImageStateCreateInfoNV => {
+                    let info = typed::<vk::PipelineViewportShadingRateImageStateCreateInfoNV>(copy);
+                    keep_if(is_fixed(&[Dynamic::VIEWPORT_SHADING_RATE_PALETTE_NV]), &mut info.p_shading_rate_palettes);
+                }
+                StructId::PipelineDiscardRectangleStateCreateInfoEXT => {
+                    let info = typed::<vk::PipelineDiscardRectangleStateCreateInfoEXT>(copy);
+                    keep_if(
+                        self.has_pre_rasterization && is_fixed(&[Dynamic::DISCARD_RECTANGLE_EXT]),
+                        &mut info.p_discard_rectangles,
+                    );
+                }
+                StructId::PipelineMultisampleStateCreateInfo => {
+                    keep_if(
+                        is_fixed(&[Dynamic::SAMPLE_MASK_EXT]),
+                        &mut typed::<vk::PipelineMultisampleStateCreateInfo>(copy).p_sample_mask,
+                    );
+                }
+                StructId::PipelineCoverageModulationStateCreateInfoNV => {
+                    let info = typed::<vk::PipelineCoverageModulationStateCreateInfoNV>(copy);
+                    let is_on = info.coverage_modulation_table_enable != vk::FALSE
+                        || !is_fixed(&[Dynamic::COVERAGE_MODULATION_TABLE_ENABLE_NV]);
+                    keep_if(
+                        is_on && is_fixed(&[Dynamic::COVERAGE_MODULATION_TABLE_NV]),
+                        &mut info.p_coverage_modulation_table,
+                    );
+                }
+                StructId::PipelineColorBlendStateCreateInfo => {
+                    let info = typed::<vk::PipelineColorBlendStateCreateInfo>(copy);
+                    let states = [
+                        Dynamic::COLOR_BLEND_ENABLE_EXT,
+                        Dynamic::COLOR_BLEND_EQUATION_EXT,
+                        Dynamic::COLOR_WRITE_MASK_EXT,
+                    ];
+                    let is_dynamic = states.iter().all(|&state| self.is_dynamic(state));
+                    // With advanced blending not dynamic too, it depends on a feature whether the array is read.
+                    let bytes = info.attachment_count as usize * size_of::<vk::PipelineColorBlendAttachmentState>();
+                    let may_be_read = || {
+                        is_fixed(&[Dynamic::COLOR_BLEND_ADVANCED_EXT])
+                            && info.attachment_count <= 32
+                            && pages::is_readable(info.p_attachments.cast(), bytes)
+                    };
+                    keep_if(!is_dynamic || may_be_read(), &mut info.p_attachments);
+                }
+                StructId::PipelineColorWriteCreateInfoEXT => {
+                    let info = typed::<vk::PipelineColorWriteCreateInfoEXT>(copy);
+                    return Some(
+                        if is_fixed(&[Dynamic::COLOR_WRITE_ENABLE_EXT]) && !info.p_color_write_enables.is_null() {
+                            Keep::Yes
+                        } else {
+                            Keep::No
+                        },
+                    );
+                }
+                _ => return None,
+            }
+        }
+        Some(Keep::Yes)
     }
 }
 
@@ -146,116 +243,4 @@ struct CustomResolve {
     custom_resolve: vk::Bool32,
     color_attachment_count: u32,
     p_color_attachment_formats: *const vk::Format,
-}
-
-impl Rules<'_> {
-    pub(super) unsafe fn apply_to_pipeline(&mut self, id: StructId, copy: *mut u8) -> Option<Keep> {
-        let context = &self.pipeline;
-        let is_fixed = |states: &[Dynamic]| !states.iter().any(|&state| context.is_dynamic(state));
-        // SAFETY: each arm takes `copy` as the type that `id` names.
-        unsafe {
-            match id {
-                StructId::GraphicsPipelineCreateInfo => {
-                    self.pipeline = clean_graphics(typed(copy), self.device.map(|it| &it.facts))
-                }
-                StructId::ComputePipelineCreateInfo => {
-                    let info = typed::<vk::ComputePipelineCreateInfo>(copy);
-                    if !flags(info.flags, info.p_next).contains(vk::PipelineCreateFlags::DERIVATIVE) {
-                        info.base_pipeline_handle = vk::Pipeline::null();
-                    }
-                }
-                StructId::PipelineRenderingCreateInfo => {
-                    let info = typed::<vk::PipelineRenderingCreateInfo>(copy);
-                    return Some(
-                        context
-                            .clean_attachments(&mut info.color_attachment_count, &mut info.p_color_attachment_formats),
-                    );
-                }
-                StructId::AttachmentSampleCountInfoAMD => {
-                    let info = typed::<vk::AttachmentSampleCountInfoAMD>(copy);
-                    return Some(
-                        context
-                            .clean_attachments(&mut info.color_attachment_count, &mut info.p_color_attachment_samples),
-                    );
-                }
-                StructId::CustomResolveCreateInfoEXT => {
-                    let info = typed::<CustomResolve>(copy);
-                    return Some(
-                        context
-                            .clean_attachments(&mut info.color_attachment_count, &mut info.p_color_attachment_formats),
-                    );
-                }
-                StructId::PipelineViewportStateCreateInfo => {
-                    let info = typed::<vk::PipelineViewportStateCreateInfo>(copy);
-                    keep_if(is_fixed(&[Dynamic::VIEWPORT, Dynamic::VIEWPORT_WITH_COUNT]), &mut info.p_viewports);
-                    keep_if(is_fixed(&[Dynamic::SCISSOR, Dynamic::SCISSOR_WITH_COUNT]), &mut info.p_scissors);
-                }
-                StructId::PipelineViewportWScalingStateCreateInfoNV => {
-                    let info = typed::<vk::PipelineViewportWScalingStateCreateInfoNV>(copy);
-                    let is_on = info.viewport_w_scaling_enable != vk::FALSE
-                        || !is_fixed(&[Dynamic::VIEWPORT_W_SCALING_ENABLE_NV]);
-                    keep_if(is_on && is_fixed(&[Dynamic::VIEWPORT_W_SCALING_NV]), &mut info.p_viewport_w_scalings);
-                }
-                StructId::PipelineViewportExclusiveScissorStateCreateInfoNV => {
-                    let info = typed::<vk::PipelineViewportExclusiveScissorStateCreateInfoNV>(copy);
-                    keep_if(is_fixed(&[Dynamic::EXCLUSIVE_SCISSOR_NV]), &mut info.p_exclusive_scissors);
-                }
-                StructId::PipelineViewportShadingRateImageStateCreateInfoNV => {
-                    let info = typed::<vk::PipelineViewportShadingRateImageStateCreateInfoNV>(copy);
-                    keep_if(is_fixed(&[Dynamic::VIEWPORT_SHADING_RATE_PALETTE_NV]), &mut info.p_shading_rate_palettes);
-                }
-                StructId::PipelineDiscardRectangleStateCreateInfoEXT => {
-                    let info = typed::<vk::PipelineDiscardRectangleStateCreateInfoEXT>(copy);
-                    keep_if(
-                        context.has_pre_rasterization && is_fixed(&[Dynamic::DISCARD_RECTANGLE_EXT]),
-                        &mut info.p_discard_rectangles,
-                    );
-                }
-                StructId::PipelineMultisampleStateCreateInfo => {
-                    keep_if(
-                        is_fixed(&[Dynamic::SAMPLE_MASK_EXT]),
-                        &mut typed::<vk::PipelineMultisampleStateCreateInfo>(copy).p_sample_mask,
-                    );
-                }
-                StructId::PipelineCoverageModulationStateCreateInfoNV => {
-                    let info = typed::<vk::PipelineCoverageModulationStateCreateInfoNV>(copy);
-                    let is_on = info.coverage_modulation_table_enable != vk::FALSE
-                        || !is_fixed(&[Dynamic::COVERAGE_MODULATION_TABLE_ENABLE_NV]);
-                    keep_if(
-                        is_on && is_fixed(&[Dynamic::COVERAGE_MODULATION_TABLE_NV]),
-                        &mut info.p_coverage_modulation_table,
-                    );
-                }
-                StructId::PipelineColorBlendStateCreateInfo => {
-                    let info = typed::<vk::PipelineColorBlendStateCreateInfo>(copy);
-                    let states = [
-                        Dynamic::COLOR_BLEND_ENABLE_EXT,
-                        Dynamic::COLOR_BLEND_EQUATION_EXT,
-                        Dynamic::COLOR_WRITE_MASK_EXT,
-                    ];
-                    let is_dynamic = states.iter().all(|&state| context.is_dynamic(state));
-                    // With advanced blending not dynamic too, it depends on a feature whether the array is read.
-                    let bytes = info.attachment_count as usize * size_of::<vk::PipelineColorBlendAttachmentState>();
-                    let may_be_read = || {
-                        is_fixed(&[Dynamic::COLOR_BLEND_ADVANCED_EXT])
-                            && info.attachment_count <= 32
-                            && process::is_readable(info.p_attachments.cast(), bytes)
-                    };
-                    keep_if(!is_dynamic || may_be_read(), &mut info.p_attachments);
-                }
-                StructId::PipelineColorWriteCreateInfoEXT => {
-                    let info = typed::<vk::PipelineColorWriteCreateInfoEXT>(copy);
-                    return Some(
-                        if is_fixed(&[Dynamic::COLOR_WRITE_ENABLE_EXT]) && !info.p_color_write_enables.is_null() {
-                            Keep::Yes
-                        } else {
-                            Keep::No
-                        },
-                    );
-                }
-                _ => return None,
-            }
-        }
-        Some(Keep::Yes)
-    }
 }

@@ -1,8 +1,9 @@
 //! The commands that allocate, map and flush memory.
 
-use crate::{call::Call, device::Device};
+use super::{allocator::Allocator, tracker::Tracker};
+use crate::{driver::Call, output::Session, panics::lock};
 use ash::vk;
-use std::ffi::c_void;
+use std::{ffi::c_void, sync::Mutex};
 use vklap_format::{
     codec::pointers::{self, slice},
     schema::{Command, Output, Returned, args::*},
@@ -26,17 +27,16 @@ fn mapping(call: &Call) -> Option<(vk::DeviceMemory, u64, *mut *mut u8)> {
         .map(|(memory, offset, out): (_, _, *mut c_void)| (memory, offset, out.cast()))
 }
 
-pub fn before(device: &Device, call: &Call) {
+pub fn before(tracker: &Mutex<Tracker>, call: &Call) {
     if let Some(call) = call.get::<FlushMappedMemoryRanges>() {
-        let mut tracker = device.memory.tracker();
+        let mut tracker = lock(tracker);
         ranges(call.p_memory_ranges, call.memory_range_count).for_each(|memory| tracker.collect_one(memory));
     }
 }
 
 /// Runs the call, if it is one that cannot go down as it is.
-pub fn substitute(device: &Device, call: &Call) -> Option<Returned> {
-    let memory = &device.memory;
-    let unmap = |handle| memory.tracker().unmap(handle).then(|| vk::Result::SUCCESS.erase());
+pub fn substitute(session: &Session, allocator: &Allocator, tracker: &Mutex<Tracker>, call: &Call) -> Option<Returned> {
+    let unmap = |handle| lock(tracker).unmap(handle).then(|| vk::Result::SUCCESS.erase());
     match call.command() {
         Command::AllocateMemory => {
             let args = call.args::<AllocateMemory>();
@@ -44,13 +44,13 @@ pub fn substitute(device: &Device, call: &Call) -> Option<Returned> {
             unsafe {
                 let import = pointers::find::<vk::ImportMemoryFdInfoKHR>((*args.p_allocate_info).p_next);
                 if import.is_some_and(|import| !import.handle_type.is_empty()) {
-                    device.session.warn(
+                    session.warn(
                         "the program imports memory from a file descriptor; what others write there is not recorded",
                     );
                 }
-                Some(match memory.allocator.allocate(args, call.function) {
+                Some(match allocator.allocate(args, call.function) {
                     Ok(backing) => {
-                        backing.into_iter().for_each(|backing| memory.tracker().add_memory(*args.p_memory, backing));
+                        backing.into_iter().for_each(|backing| lock(tracker).add_memory(*args.p_memory, backing));
                         vk::Result::SUCCESS.erase()
                     }
                     Err(error) => error.erase(),
@@ -58,14 +58,14 @@ pub fn substitute(device: &Device, call: &Call) -> Option<Returned> {
             }
         }
         Command::FreeMemory => {
-            let _kept_until_freed = memory.tracker().remove_memory(call.args::<FreeMemory>().memory);
+            let _kept_until_freed = lock(tracker).remove_memory(call.args::<FreeMemory>().memory);
             Some(call.go_down())
         }
         Command::MapMemory | Command::MapMemory2 => {
             let (handle, offset, out) = mapping(call)?;
             // SAFETY: the program gave room for one address.
             let give = |start: *mut u8| unsafe { *out = start.wrapping_add(offset as usize) };
-            Some(memory.tracker().map(handle)?.map(give).err().unwrap_or(vk::Result::SUCCESS).erase())
+            Some(lock(tracker).map(handle)?.map(give).err().unwrap_or(vk::Result::SUCCESS).erase())
         }
         Command::UnmapMemory => unmap(call.args::<UnmapMemory>().memory).map(|_| ().erase()),
         // SAFETY: the call is valid.
@@ -74,8 +74,8 @@ pub fn substitute(device: &Device, call: &Call) -> Option<Returned> {
     }
 }
 
-pub fn after(device: &Device, call: &Call) {
+pub fn after(tracker: &Mutex<Tracker>, call: &Call) {
     if let Some((memory, ..)) = mapping(call) {
-        device.memory.tracker().mapped(memory);
+        lock(tracker).mapped(memory);
     }
 }

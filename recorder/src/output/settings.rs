@@ -1,6 +1,6 @@
 //! The user's choices: from the environment, or else from the file that Vulkan Configurator writes.
 
-use crate::protocol;
+use super::protocol;
 use std::{
     env,
     ffi::OsString,

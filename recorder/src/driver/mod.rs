@@ -1,0 +1,20 @@
+//! The next layer down, which to the recorder is the driver.
+//!
+//! - `call`: a call of the program's on its way down. `submit`: both kinds of queue submission in one form.
+//! - `instance`, `device`: the next layer's side of each, and the recorder's own questions to it.
+//! - `functions`: their tables. `registry`: from a dispatchable handle to the layer's state for it.
+//! - `texels`: how many bytes an image copy moves.
+
+mod call;
+mod device;
+mod functions;
+mod instance;
+mod registry;
+mod submit;
+pub mod texels;
+
+pub use call::{AnyArgs, Call};
+pub use device::Driver;
+pub use instance::InstanceDriver;
+pub use registry::Registry;
+pub use submit::{Signal, Submission};

@@ -1,0 +1,182 @@
+//! Chooses how a device's writes are tracked, and makes each allocation to suit.
+
+use super::{
+    backing::{Backing, NO_HOST_MEMORY, View},
+    foreign::Foreign,
+    import::Importer,
+    mirror::Mirror,
+};
+use crate::{
+    driver::Driver,
+    os::{
+        pages::{self, Live, PAGE, Pages, Views},
+        watch::{Watched, Watcher},
+    },
+    output::{Session, Tracking},
+};
+use ash::{prelude::VkResult, vk};
+use std::{ffi::c_void, sync::Arc};
+use vklap_format::{
+    codec::pointers,
+    schema::{Args, Function, args::AllocateMemory},
+};
+
+/// Up to this size a shadow is cheap, and it is exact whatever the program does.
+const SMALL_BYTES: usize = 64 << 10;
+/// Up to this size comparing is as quick as asking the system for the written pages.
+const UNWATCHED_BYTES: usize = 2 * PAGE;
+
+pub struct Allocator {
+    pub driver: Arc<Driver>,
+    method: Tracking,
+    /// Whether even small allocations are imported.
+    is_forced: bool,
+    /// `--digests` needs to know exactly which bytes the device wrote.
+    shadows_only: bool,
+    watcher: Option<Arc<Watcher>>,
+    pub importer: Option<Importer>,
+}
+
+impl Allocator {
+    /// Takes the best method that passes its trial. `can_import` says that the extension is enabled.
+    pub fn choose(session: &Session, driver: &Arc<Driver>, can_import: bool) -> Self {
+        let forced = session.settings.tracking;
+        let watcher = (forced != Some(Tracking::Compare)).then(|| Watcher::open().ok()).flatten();
+        let importer = can_import.then(|| Importer::new(driver)).flatten();
+        let method = match (&watcher, &importer) {
+            (Some(_), Some(_)) if forced != Some(Tracking::Shadow) => Tracking::Import,
+            (Some(_), _) => Tracking::Shadow,
+            (None, _) => Tracking::Compare,
+        };
+        if let Some(forced) = forced.filter(|&forced| forced != method) {
+            session.warn(&format!("tracking by {} does not work here, so {} was used", forced.name(), method.name()));
+        }
+        session.note_setting("tracking", method.name());
+        let digests = session.settings.digests;
+        let (is_forced, shadows_only) = (forced.is_some() && !digests, digests && forced.is_none());
+        Self { driver: driver.clone(), method, is_forced, shadows_only, watcher, importer }
+    }
+
+    /// Does the program's `vkAllocateMemory`. There is no backing for memory that the host cannot write.
+    ///
+    /// # Safety
+    /// `call` is valid, and `function` is the next layer's.
+    pub unsafe fn allocate(&self, call: &AllocateMemory, function: Function) -> VkResult<Option<Backing>> {
+        // SAFETY: the call's pointers are valid.
+        let (info, origin) = unsafe { (*call.p_allocate_info, Origin::of(&*call.p_allocate_info)) };
+        let (size, flags) = (info.allocation_size as usize, self.driver.memory_flags(info.memory_type_index));
+        let is_visible = flags.contains(vk::MemoryPropertyFlags::HOST_VISIBLE);
+        if is_visible && origin == Origin::Plain {
+            // SAFETY: as for this function.
+            if let Some(backing) = unsafe { self.import(call, function) } {
+                return Ok(Some(backing));
+            }
+        }
+        // SAFETY: as for this function.
+        let memory = unsafe { call.call(function).result().map(|()| *call.p_memory)? };
+        let mut backing = Backing::new(self.driver.clone(), memory, size, View::Unmapped, None);
+        backing.is_coherent = flags.contains(vk::MemoryPropertyFlags::HOST_COHERENT);
+        let view = match origin {
+            Origin::HostPointer(start) => {
+                backing.is_host_pointer = true;
+                // SAFETY: the program keeps imported memory mapped until it frees the allocation.
+                Foreign::new(unsafe { Live::new(start.cast(), size) }).map(View::Foreign).or(Err(NO_HOST_MEMORY))
+            }
+            _ if !is_visible => return Ok(None),
+            Origin::External => Ok(View::Unmapped),
+            Origin::Plain | Origin::Particular => backing.map_whole().and_then(|device| {
+                clear(device, self.driver.is_slow_to_read(info.memory_type_index));
+                backing.flush(std::slice::from_ref(&(0..size)));
+                self.shadow(device).ok_or(NO_HOST_MEMORY)
+            }),
+        };
+        // SAFETY: the program has not seen the allocation.
+        backing.view = view.inspect_err(|_| unsafe {
+            (self.driver.calls.fp_v1_0().free_memory)(call.device, memory, call.p_allocator.cast())
+        })?;
+        Ok(Some(backing))
+    }
+
+    /// Allocates by importing the recorder's own pages, where that is possible and worthwhile.
+    unsafe fn import(&self, call: &AllocateMemory, function: Function) -> Option<Backing> {
+        // SAFETY: the call's pointers are valid.
+        let info = unsafe { *call.p_allocate_info };
+        let (importer, size) = (self.importer.as_ref()?, info.allocation_size as usize);
+        let memory_type = importer.type_for(info.memory_type_index)?;
+        let is_large = self.method == Tracking::Import && (size > SMALL_BYTES || self.is_forced);
+        if !is_large && !self.driver.is_slow_to_read(info.memory_type_index) {
+            return None;
+        }
+        let whole_pages = size.checked_next_multiple_of(pages::system_page())?;
+        let shared = (is_large && !self.shadows_only).then(|| Views::new(whole_pages).ok()).flatten();
+        let shared =
+            shared.map(|views| (Watched::new(views.program, self.watcher.as_ref()), views.spare, views.device));
+        // SAFETY: the pages live in the backing, beside the view.
+        let live = |pages: &Pages| unsafe { Live::new(pages.live().start(), size) };
+        let (view, pages) = match shared.filter(|(program, ..)| program.is_watched()) {
+            Some((program, spare, device)) => {
+                (View::Mirrored(Mirror::shared(program, spare, live(&device)).ok()?), device)
+            }
+            None => Pages::pinnable(size).ok().and_then(|device| Some((self.shadow(live(&device))?, device)))?,
+        };
+        let mut import = Importer::import_info(&pages);
+        import.p_next = info.p_next;
+        let mut info = info.allocation_size(whole_pages as u64).memory_type_index(memory_type);
+        info.p_next = (&raw const import).cast();
+        // SAFETY: the substituted info lives through the call, and the pages until the memory is freed.
+        let memory = unsafe {
+            AllocateMemory { p_allocate_info: (&raw mut info).cast(), ..*call }.call(function).result().ok()?;
+            *call.p_memory
+        };
+        let backing = Backing::new(self.driver.clone(), memory, size, view, Some(pages));
+        // Only so that the program's flushes, which go down, are of mapped memory.
+        let _ = backing.map_whole();
+        Some(backing)
+    }
+
+    fn shadow(&self, device: Live) -> Option<View> {
+        let watcher = self.watcher.as_ref().filter(|_| device.len() > UNWATCHED_BYTES);
+        Mirror::shadow(Watched::new(Pages::private(device.len()).ok()?, watcher), device).ok().map(View::Mirrored)
+    }
+}
+
+/// Makes new memory hold zeros, as the shadow and a replay's memory do.
+fn clear(memory: Live, is_slow_to_read: bool) {
+    for page in pages::split(0..memory.len()) {
+        let zeros = &[0; PAGE][..page.len()];
+        // Writing would make the system provide pages that the program may never use.
+        if is_slow_to_read || !memory.equals(page.start, zeros) {
+            memory.write(page.start, zeros);
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    Plain,
+    /// Dedicated, or with another wish that an import could break.
+    Particular,
+    HostPointer(*mut c_void),
+    /// Imported from or exported to another process or API.
+    External,
+}
+
+impl Origin {
+    unsafe fn of(info: &vk::MemoryAllocateInfo) -> Self {
+        use {pointers::find, vk::StructureType as S};
+        // SAFETY: the caller vouches for the chain.
+        unsafe {
+            let host = find::<vk::ImportMemoryHostPointerInfoEXT>(info.p_next).filter(|it| !it.handle_type.is_empty());
+            let imports = find::<vk::ImportMemoryFdInfoKHR>(info.p_next).is_some_and(|it| !it.handle_type.is_empty());
+            let exports =
+                find::<vk::ExportMemoryAllocateInfo>(info.p_next).is_some_and(|it| !it.handle_types.is_empty());
+            let harmless = [S::MEMORY_ALLOCATE_FLAGS_INFO, S::MEMORY_PRIORITY_ALLOCATE_INFO_EXT];
+            match host {
+                Some(host) => Self::HostPointer(host.p_host_pointer),
+                None if imports || exports => Self::External,
+                None if pointers::chain(info.p_next).all(|node| harmless.contains(&(*node).s_type)) => Self::Plain,
+                None => Self::Particular,
+            }
+        }
+    }
+}

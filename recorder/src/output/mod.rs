@@ -1,0 +1,17 @@
+//! Where the recording goes.
+//!
+//! - `session`: the trace of this process, from its first instance to its exit, and its lock.
+//! - `stream`: what that lock guards: the writer, the count of frames, and where `--stop-after` ends them.
+//! - `messages`, `protocol`: what the layer tells `vklap record`, or the user.
+//! - `files`: creates files without replacing any. `settings`: the user's choices.
+
+mod files;
+mod messages;
+mod protocol;
+mod session;
+mod settings;
+mod stream;
+
+pub use session::Session;
+pub use settings::{Settings, Tracking};
+pub use stream::Marking;

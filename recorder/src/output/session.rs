@@ -1,0 +1,232 @@
+//! The trace of this process. Its lock is the one ticket that orders all calls but `vkCmd*`.
+
+use super::{
+    files,
+    messages::Messages,
+    protocol::Event,
+    settings::Settings,
+    stream::{Marking, Stream},
+};
+use crate::{
+    os::{disk, process, signals::without_signals},
+    panics::{self, lock},
+};
+use rustc_hash::FxHashSet;
+use std::{
+    io,
+    ops::Range,
+    ptr,
+    sync::{
+        Mutex, OnceLock,
+        atomic::{AtomicBool, AtomicPtr, Ordering::*},
+    },
+    thread,
+    time::{Duration, Instant},
+};
+use vklap_format::{
+    Malformed, Nanos,
+    schema::Spelling,
+    trace::{Call, Note, Record},
+};
+
+/// `exit` may be called by a signal handler that interrupted the holder of the lock.
+const PATIENCE_AT_EXIT: Duration = Duration::from_secs(5);
+
+/// Leaked, and replaced in a forked child.
+static CURRENT: AtomicPtr<OnceLock<Session>> = AtomicPtr::new(ptr::null_mut());
+
+pub struct Session {
+    pub settings: Settings,
+    began: Instant,
+    stream: Mutex<Option<Stream>>,
+    is_stopped: AtomicBool,
+    /// In a forked child, which must leave its parent's trace and locks alone.
+    is_inherited: AtomicBool,
+    limits_file_size: bool,
+    warnings: Mutex<FxHashSet<String>>,
+    messages: Messages,
+}
+
+impl Session {
+    /// This process's session, which starts with the first call.
+    pub fn get() -> &'static Self {
+        if CURRENT.load(Acquire).is_null() {
+            let _ = CURRENT.compare_exchange(ptr::null_mut(), Box::into_raw(Box::default()), AcqRel, Acquire);
+        }
+        // SAFETY: the pointer is to a leaked box, and becomes null only in a child that has no other thread.
+        unsafe { &*CURRENT.load(Acquire) }.get_or_init(|| without_signals(Self::start))
+    }
+
+    fn started() -> Option<&'static Self> {
+        // SAFETY: the pointer is null or to a leaked box.
+        unsafe { CURRENT.load(Acquire).as_ref() }?.get()
+    }
+
+    fn new(settings: Settings, messages: Messages) -> Self {
+        Self {
+            settings,
+            began: Instant::now(),
+            stream: Mutex::new(None),
+            is_stopped: AtomicBool::new(false),
+            is_inherited: AtomicBool::new(false),
+            limits_file_size: disk::limits_file_size(),
+            warnings: Mutex::default(),
+            messages,
+        }
+    }
+
+    fn start() -> Self {
+        process::install(process::Hooks { after_fork: Self::disown, at_exit: Self::finish_at_exit });
+        let session = Self::new(Settings::read(), Messages::open());
+        match files::create_trace(session.settings.output.as_deref()) {
+            Ok((writer, path)) => {
+                *lock(&session.stream) = Some(Stream::new(writer, session.settings.stop_after));
+                session.messages.tell(&Event::Started { process_id: std::process::id(), trace: path.into() });
+            }
+            Err(error) => session.fail(&format!("no trace can be created: {error}")),
+        }
+        session.settings.complaints.iter().for_each(|complaint| session.warn(complaint));
+        session
+    }
+
+    /// Called in a forked child.
+    fn disown() {
+        if let Some(parents) = Self::started() {
+            parents.is_inherited.store(true, Relaxed);
+            parents.is_stopped.store(true, Relaxed);
+        }
+        CURRENT.store(ptr::null_mut(), Release);
+    }
+
+    pub fn is_inherited(&self) -> bool {
+        self.is_inherited.load(Relaxed)
+    }
+
+    /// Whether the trace has ended. The program runs on, and its mapped memory must keep working.
+    pub fn is_stopped(&self) -> bool {
+        self.is_stopped.load(Relaxed)
+    }
+
+    pub fn wants_digests(&self) -> bool {
+        self.settings.digests && !self.is_stopped()
+    }
+
+    pub fn now(&self) -> Nanos {
+        self.began.elapsed().into()
+    }
+
+    /// Ends the trace where it is, without its end mark.
+    pub fn fail(&self, reason: &str) {
+        if !self.is_stopped.swap(true, Relaxed) {
+            self.messages.tell(&Event::Failed(reason.into()));
+        }
+    }
+
+    #[cold]
+    pub fn refuse_call(&self, spelling: Spelling, reason: &Malformed) {
+        self.fail(&format!("a call of {} cannot be recorded: {reason}", spelling.name()));
+    }
+
+    /// A panic in `work` ends the trace, not the program.
+    pub fn guard<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        let result = panics::catch(work);
+        if result.is_none() {
+            self.fail("the recorder has a bug, and stopped");
+        }
+        result
+    }
+
+    fn with_stream(&self, work: impl FnOnce(&mut Option<Stream>) -> io::Result<()>) {
+        if self.is_stopped() {
+            return;
+        }
+        let mut stream = lock(&self.stream);
+        if self.is_stopped() {
+            return;
+        }
+        let work = || stream.as_mut().map_or(Ok(()), Stream::check_room).and_then(|()| work(&mut stream));
+        let result = if self.limits_file_size { without_signals(work) } else { work() };
+        if let Err(error) = result {
+            self.fail(&format!("the trace could not be written in full: {error}"));
+        }
+    }
+
+    fn with_writer(&self, work: impl FnOnce(&mut Stream) -> io::Result<()>) {
+        self.with_stream(|stream| stream.as_mut().map_or(Ok(()), work));
+    }
+
+    pub fn write(&self, record: &Record) {
+        self.with_writer(|stream| stream.writer.write(record));
+    }
+
+    pub fn write_block(&self, block: &Record, calls: u64) {
+        self.with_writer(|stream| stream.write_block(block, calls));
+    }
+
+    /// With `commits`, the trace up to this call survives a crash. `work` counts the timed commands that it submits.
+    pub fn write_call(&self, call: Call, bulk: &[Range<usize>], commits: bool, work: u64) {
+        self.with_stream(|slot| {
+            let Some(stream) = slot else { return Ok(()) };
+            stream.write_call(call, bulk)?;
+            stream.add_work(work);
+            match stream.is_over() {
+                true => self.finish(slot),
+                false if commits => stream.writer.commit(),
+                false => Ok(()),
+            }
+        });
+    }
+
+    pub fn commit(&self) {
+        self.with_writer(|stream| stream.writer.commit());
+    }
+
+    pub fn expect_marks(&self, marking: Marking) {
+        self.with_writer(|stream| {
+            stream.expect_marks(marking);
+            Ok(())
+        });
+    }
+
+    /// Notes, once, a way in which the trace may be unfaithful.
+    pub fn warn(&self, warning: &str) {
+        let mut warnings = lock(&self.warnings);
+        if !self.is_stopped() && !warnings.contains(warning) {
+            warnings.insert(warning.into());
+            self.write(&Record::Note(Note::Warning(warning.into())));
+            self.messages.tell(&Event::Warning(warning.into()));
+        }
+    }
+
+    pub fn note_setting(&self, name: &str, value: &str) {
+        self.write(&Record::Note(Note::Setting { name: name.into(), value: value.into() }));
+    }
+
+    pub fn note_hidden(&self, names: Vec<String>) {
+        if !names.is_empty() && !self.is_stopped() {
+            self.write(&Record::Note(Note::Hidden(names.clone())));
+            self.messages.tell(&Event::Hidden(names));
+        }
+    }
+
+    fn finish(&self, slot: &mut Option<Stream>) -> io::Result<()> {
+        let Some(stream) = slot.take() else { return Ok(()) };
+        let totals = stream.finish()?;
+        self.is_stopped.store(true, Relaxed);
+        self.messages.tell(&Event::Finished(totals));
+        self.messages.close();
+        Ok(())
+    }
+
+    fn finish_at_exit() {
+        let Some(session) = Self::started() else { return };
+        let asked = Instant::now();
+        while session.stream.try_lock().is_err() {
+            if session.is_stopped() || asked.elapsed() > PATIENCE_AT_EXIT {
+                return;
+            }
+            thread::yield_now();
+        }
+        session.with_stream(|slot| session.finish(slot));
+    }
+}

@@ -1,0 +1,123 @@
+//! The records of a trace in their order, the frames that they make, and where `--stop-after` ends them.
+
+use super::protocol::Totals;
+use crate::os::disk;
+use std::{io, num::NonZeroU32, ops::Range};
+use vklap_format::trace::{Call, Checkpoint, Record, TraceWriter};
+
+/// With `--stop-after`, how many submissions a program that could present gets to open its window in.
+const SUBMISSIONS_BEFORE_A_WINDOW: u32 = 1000;
+/// With less room than this on the disk, the journal would take what the trace needs.
+const ROOM_FOR_A_JOURNAL: u64 = 64 << 20;
+const BYTES_BETWEEN_ROOM_CHECKS: u64 = 4 << 20;
+
+/// How sure it is that the program marks its frames, rather than each submission being one.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Marking {
+    #[default]
+    Impossible,
+    Possible,
+    Expected,
+}
+
+pub struct Stream {
+    pub writer: TraceWriter,
+    last_frame: Option<u32>,
+    calls: u64,
+    marks: u32,
+    submissions: u32,
+    /// The timed commands that were submitted.
+    work: u64,
+    marking: Marking,
+    /// The size of the stream at which to look at the disk again.
+    next_room_check: u64,
+    /// Where `--stop-after` ends the trace if it turns out to have no marks.
+    provisional_end: Option<(Checkpoint, Totals)>,
+    is_over: bool,
+}
+
+impl Stream {
+    pub fn new(writer: TraceWriter, stop_after: Option<NonZeroU32>) -> Self {
+        Self {
+            writer,
+            last_frame: stop_after.map(u32::from),
+            calls: 0,
+            marks: 0,
+            submissions: 0,
+            work: 0,
+            marking: Marking::default(),
+            next_room_check: 0,
+            provisional_end: None,
+            is_over: false,
+        }
+    }
+
+    pub fn check_room(&mut self) -> io::Result<()> {
+        if self.writer.stream_size() >= self.next_room_check {
+            self.next_room_check = self.writer.stream_size() + BYTES_BETWEEN_ROOM_CHECKS;
+            if disk::room_beside(self.writer.file()).is_some_and(|room| room < ROOM_FOR_A_JOURNAL) {
+                self.next_room_check = u64::MAX;
+                return self.writer.drop_journal();
+            }
+        }
+        Ok(())
+    }
+
+    pub fn expect_marks(&mut self, marking: Marking) {
+        self.marking = self.marking.max(marking);
+    }
+
+    pub fn add_work(&mut self, timed_commands: u64) {
+        self.work += timed_commands;
+    }
+
+    pub fn write_block(&mut self, block: &Record, calls: u64) -> io::Result<()> {
+        self.calls += calls;
+        self.writer.write(block)
+    }
+
+    /// Leaves out a call that comes after the last frame.
+    pub fn write_call(&mut self, call: Call, bulk: &[Range<usize>]) -> io::Result<()> {
+        let (is_submit, is_mark) = (call.header.spelling.command().is_submit(), call.header.ends_frame);
+        // A frame that is one submission lasts until the next, so that its wait and its output are kept.
+        if is_submit
+            && !is_mark
+            && self.marks == 0
+            && let Some(beyond) = self.last_frame.and_then(|last| self.submissions.checked_sub(last))
+        {
+            if beyond == 0 {
+                self.provisional_end = Some((self.writer.checkpoint()?, self.totals()));
+            }
+            if self.marking == Marking::Impossible
+                || (self.marking == Marking::Possible && beyond >= SUBMISSIONS_BEFORE_A_WINDOW)
+            {
+                self.is_over = true;
+                return Ok(());
+            }
+        }
+        self.writer.write_with_bulk(&Record::Call(call), bulk)?;
+        self.calls += 1;
+        self.submissions += u32::from(is_submit);
+        self.marks += u32::from(is_mark);
+        self.is_over = is_mark && Some(self.marks) == self.last_frame;
+        Ok(())
+    }
+
+    /// Whether it has all the frames that `--stop-after` asks for.
+    pub fn is_over(&self) -> bool {
+        self.is_over
+    }
+
+    fn totals(&self) -> Totals {
+        let frames = if self.marks > 0 { self.marks } else { self.submissions };
+        Totals { frames, calls: self.calls, work: self.work + u64::from(self.submissions) }
+    }
+
+    pub fn finish(self) -> io::Result<Totals> {
+        let totals = self.totals();
+        match self.provisional_end.filter(|_| self.marks == 0) {
+            Some((end, totals_then)) => self.writer.finish_at(end).map(|()| totals_then),
+            None => self.writer.finish().map(|()| totals),
+        }
+    }
+}
