@@ -233,13 +233,19 @@ mod tests {
 
     #[test]
     fn program_and_device_can_write_one_page_under_each_method() {
-        for (seed, watcher) in (0..20).zip([None, Watcher::open().ok()].iter().cycle()) {
+        let watcher = Watcher::open().expect("watching pages needs Linux 6.7, and userfaultfd to be allowed");
+        for (seed, watcher) in (0..20).zip([None, Some(&watcher)].into_iter().cycle()) {
+            let watch = |pages| {
+                let view = Watched::new(pages, watcher);
+                assert_eq!(view.is_watched(), watcher.is_some());
+                view
+            };
             let device = Pages::private(SIZE).unwrap();
-            let view = Watched::new(Pages::private(SIZE).unwrap(), watcher.as_ref());
+            let view = watch(Pages::private(SIZE).unwrap());
             run(Mirror::shadow(view, device.live()).unwrap(), device.live(), seed);
 
             let Views { program, device, spare } = Views::new(SIZE).unwrap();
-            let view = Watched::new(program, watcher.as_ref());
+            let view = watch(program);
             run(Mirror::shared(view, spare, device.live()).unwrap(), device.live(), seed);
         }
     }
