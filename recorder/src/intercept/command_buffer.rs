@@ -6,6 +6,7 @@ use crate::{
     memory::effects::{self, Effect},
     os::process,
     output::Session,
+    panics,
     sanitize::{Facts, Sanitizer},
 };
 use ash::vk::{self, Handle};
@@ -124,16 +125,13 @@ impl CommandBuffer {
     pub unsafe fn record<A: Args>(&mut self, spelling: Spelling, args: &mut A) -> A::Output {
         // SAFETY: as for this function.
         unsafe {
-            if let Err(reason) = self.block.push(spelling, args, &mut self.sanitizer) {
-                self.session.refuse_call(spelling, &reason);
-            }
-            self.calls += 1;
-            self.timed += u32::from(A::TIMED);
-            if const { effects::has_any(A::COMMAND) } {
-                effects::add(args, &mut self.sanitizer.effects);
-            }
-            if const { matches!(A::COMMAND, Command::CmdExecuteCommands) } {
-                args.downcast().into_iter().for_each(|call| self.execute(call));
+            if panics::catch(
+                #[inline(always)]
+                || self.push(spelling, args),
+            )
+            .is_none()
+            {
+                self.session.fail_after_panic();
             }
             match self.driver.functions.get(spelling) {
                 Some(function) if self.block.bytes().len() < self.next_cut => args.call(function),
@@ -146,21 +144,42 @@ impl CommandBuffer {
         }
     }
 
+    #[inline(always)]
+    unsafe fn push<A: Args>(&mut self, spelling: Spelling, args: &mut A) {
+        // SAFETY: the caller vouches for the arguments.
+        unsafe {
+            // First, since the program's mapped memory depends on these even if encoding panics.
+            if const { effects::has_any(A::COMMAND) } {
+                effects::add(args, &mut self.sanitizer.effects);
+            }
+            if const { matches!(A::COMMAND, Command::CmdExecuteCommands) } {
+                args.downcast().into_iter().for_each(|call| self.execute(call));
+            }
+            if let Err(reason) = self.block.push(spelling, args, &mut self.sanitizer) {
+                self.session.refuse_call(spelling, &reason);
+            }
+            self.calls += 1;
+            self.timed += u32::from(A::TIMED);
+        }
+    }
+
     /// The rare call that is timed, ends a block, or has a function that must be looked for.
     #[inline(never)]
     fn run_slowly(&mut self, spelling: Spelling, run: &dyn Fn(Function) -> Returned) -> Returned {
         let session = self.session;
         let start = self.times_commands.then(|| session.now());
         let returned = self.driver.function(spelling).map(run).unwrap_or_default();
-        if let Some(start) = start {
-            self.block.push_cpu_time(start, Nanos(session.now().0 - start.0));
-        }
-        let len = self.block.bytes().len();
-        if len >= HELD_BYTES {
-            self.write_blocks();
-        } else if self.cuts.last().is_none_or(|last| len >= last.offset + BLOCK_BYTES) {
-            self.cut();
-        }
+        session.guard(|| {
+            if let Some(start) = start {
+                self.block.push_cpu_time(start, Nanos(session.now().0 - start.0));
+            }
+            let len = self.block.bytes().len();
+            if len >= HELD_BYTES {
+                self.write_blocks();
+            } else if self.cuts.last().is_none_or(|last| len >= last.offset + BLOCK_BYTES) {
+                self.cut();
+            }
+        });
         returned
     }
 

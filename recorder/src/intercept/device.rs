@@ -101,9 +101,10 @@ impl Device {
             let create = (link.get_instance_proc_addr)(instance.driver.calls.handle(), c"vkCreateDevice".as_ptr());
             let (Some(create), next_lookup) = (create, link.second) else { return failed };
 
-            let for_import = match admit(instance, physical, &info) {
-                Ok(extensions) => extensions,
-                Err(refusal) => return refusal.erase(),
+            let for_import = match session.guard(|| admit(instance, physical, &info)) {
+                Some(Ok(extensions)) => extensions,
+                Some(Err(refusal)) => return refusal.erase(),
+                None => &[],
             };
             let asked = slice(info.pp_enabled_extension_names, info.enabled_extension_count);
             let extensions = instance::with_added(asked, for_import);

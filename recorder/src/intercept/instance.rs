@@ -3,6 +3,7 @@
 use crate::{
     driver::{Call, InstanceDriver, Registry},
     output::{Session, Settings, Tracking},
+    panics,
 };
 use ash::vk::{self, Handle};
 use std::{
@@ -70,7 +71,8 @@ impl Instance {
             let Some(create) = create else { return failed };
 
             let api_version = info.p_application_info.as_ref().map_or(0, |application| application.api_version);
-            let may_import = Settings::read().tracking == Some(Tracking::Import) || !is_validated(&info);
+            let decided = panics::catch(|| Settings::read().tracking == Some(Tracking::Import) || !is_validated(&info));
+            let may_import = decided.unwrap_or(false);
             let more = if may_import && api_version < vk::API_VERSION_1_1 { &FOR_IMPORT[..] } else { &[] };
             let extensions = with_added(slice(info.pp_enabled_extension_names, info.enabled_extension_count), more);
             (info.pp_enabled_extension_names, info.enabled_extension_count) =
@@ -80,6 +82,9 @@ impl Instance {
                 let handle = *call.p_instance;
                 let driver = Arc::new(InstanceDriver::load(handle, link, api_version));
                 let instance = Self { session: Session::get(), driver, may_import };
+                if decided.is_none() {
+                    instance.session.fail_after_panic();
+                }
                 INSTANCES.insert(DispatchKey::of(handle).0, Box::new(instance));
             }
             result.erase()

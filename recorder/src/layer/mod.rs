@@ -1,5 +1,10 @@
 //! What the Vulkan loader calls.
 
+#[cfg(test)]
+mod fake;
+#[cfg(test)]
+mod tests;
+
 use crate::intercept::{self, Device, Instance};
 use ash::vk;
 use std::{

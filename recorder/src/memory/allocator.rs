@@ -57,6 +57,11 @@ impl Allocator {
         Self { driver: driver.clone(), method, is_forced, shadows_only, watcher, importer }
     }
 
+    /// The method that needs no trial.
+    pub fn comparing(driver: Arc<Driver>) -> Self {
+        Self { driver, method: Tracking::Compare, is_forced: false, shadows_only: false, watcher: None, importer: None }
+    }
+
     /// Does the program's `vkAllocateMemory`. There is no backing for memory that the host cannot write.
     ///
     /// # Safety

@@ -42,7 +42,8 @@ pub struct Memory {
 impl Memory {
     /// `can_import` says that the extension is enabled.
     pub fn new(session: &'static Session, driver: &Arc<Driver>, can_import: bool, has_addresses: bool) -> Self {
-        let allocator = Allocator::choose(session, driver, can_import);
+        let allocator = session.guard(|| Allocator::choose(session, driver, can_import));
+        let allocator = allocator.unwrap_or_else(|| Allocator::comparing(driver.clone()));
         Self { session, allocator, tracker: Mutex::new(Tracker::new(session, driver.calls.handle(), has_addresses)) }
     }
 

@@ -76,16 +76,23 @@ impl Session {
     }
 
     fn start() -> Self {
-        process::install(process::Hooks { after_fork: Self::disown, at_exit: Self::finish_at_exit });
-        let session = Self::new(Settings::read(), Messages::open());
-        match files::create_trace(session.settings.output.as_deref()) {
+        let messages = panics::catch(Messages::open).unwrap_or_default();
+        let begun = panics::catch(|| {
+            process::install(process::Hooks { after_fork: Self::disown, at_exit: Self::finish_at_exit });
+            let settings = Settings::read();
+            (files::create_trace(settings.output.as_deref()), settings)
+        });
+        let (trace, settings) =
+            begun.unwrap_or_else(|| (Err(io::Error::other("the recorder has a bug")), Settings::default()));
+        let session = Self::new(settings, messages);
+        match trace {
             Ok((writer, path)) => {
                 *lock(&session.stream) = Some(Stream::new(writer, session.settings.stop_after));
                 session.messages.tell(&Event::Started { process_id: std::process::id(), trace: path.into() });
             }
             Err(error) => session.fail(&format!("no trace can be created: {error}")),
         }
-        session.settings.complaints.iter().for_each(|complaint| session.warn(complaint));
+        session.guard(|| session.settings.complaints.iter().for_each(|complaint| session.warn(complaint)));
         session
     }
 
@@ -127,11 +134,16 @@ impl Session {
         self.fail(&format!("a call of {} cannot be recorded: {reason}", spelling.name()));
     }
 
+    #[cold]
+    pub fn fail_after_panic(&self) {
+        self.fail("the recorder has a bug, so the trace is incomplete");
+    }
+
     /// A panic in `work` ends the trace, not the program.
     pub fn guard<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
         let result = panics::catch(work);
         if result.is_none() {
-            self.fail("the recorder has a bug, and stopped");
+            self.fail_after_panic();
         }
         result
     }

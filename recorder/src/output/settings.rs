@@ -56,6 +56,8 @@ fn value_in(file: &str, variable: &str) -> Option<OsString> {
 
 impl Settings {
     pub fn read() -> Self {
+        #[cfg(test)]
+        assert!(env::var_os("VKLAP_TEST_BUG").is_none(), "a planted bug");
         let file = settings_file().unwrap_or_default();
         Self::from(|variable| env::var_os(variable).or_else(|| value_in(&file, variable)))
     }
