@@ -46,7 +46,7 @@ impl FileId {
 /// Magic, version (4), id (8), checksum (4).
 const FILE_HEADER_BYTES: usize = 24;
 /// Mark (3), coding (1), stored size (4), plain size (4), stream offset (8), checksums of contents (8) and header (4).
-const CHUNK_HEADER_BYTES: usize = 32;
+pub(crate) const CHUNK_HEADER_BYTES: usize = 32;
 const CHUNK_MARK: &[u8; 3] = b"\xC7nk";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -10,7 +10,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub(super) const SLOTS: usize = 8;
+const SLOTS: usize = 8;
 const SLOT_BYTES: u64 = 3 << 20;
 
 pub fn journal_path(trace: &Path) -> PathBuf {
@@ -22,20 +22,28 @@ pub(super) struct Journal {
     id: FileId,
     slot: usize,
     used: u64,
+    /// Where in the stream the last chunk of each slot ends.
+    ends: [u64; SLOTS],
 }
 
 impl Journal {
     pub fn create(trace: &Path, id: FileId) -> io::Result<Self> {
-        Ok(Self { file: File::create(journal_path(trace))?, id, slot: 0, used: 0 })
+        Ok(Self { file: File::create(journal_path(trace))?, id, slot: 0, used: 0, ends: [0; SLOTS] })
     }
 
-    /// Adds an entry to the current slot. False if it does not fit.
-    pub fn append(&mut self, stream_offset: u64, bytes: &[u8]) -> io::Result<bool> {
+    /// Whether the current slot has room for an entry of this many bytes.
+    pub fn has_room(&self, len: usize) -> bool {
+        self.used + (container::CHUNK_HEADER_BYTES + len) as u64 <= SLOT_BYTES
+    }
+
+    /// How much of the stream must be in the trace before the current slot is written.
+    pub fn replaces_up_to(&self) -> u64 {
+        self.ends[self.slot]
+    }
+
+    /// Adds an entry to the current slot, which has room for it.
+    pub fn append(&mut self, stream_offset: u64, bytes: &[u8]) -> io::Result<()> {
         let header = container::frame_plain(self.id, stream_offset, bytes);
-        let size = (header.len() + bytes.len()) as u64;
-        if self.used + size > SLOT_BYTES {
-            return Ok(false);
-        }
         let mut parts = &mut [IoSlice::new(&header), IoSlice::new(bytes)][..];
         while !parts.is_empty() {
             match self.file.write_vectored(parts) {
@@ -45,12 +53,13 @@ impl Journal {
                 Err(error) => return Err(error),
             }
         }
-        self.used += size;
-        Ok(true)
+        self.used += (header.len() + bytes.len()) as u64;
+        Ok(())
     }
 
-    /// Moves on to the oldest slot, whose chunk must be in the trace by now.
-    pub fn next_slot(&mut self) -> io::Result<()> {
+    /// Ends the current slot's chunk at `chunk_end`, and moves on to the oldest slot.
+    pub fn next_slot(&mut self, chunk_end: u64) -> io::Result<()> {
+        self.ends[self.slot] = chunk_end;
         (self.slot, self.used) = ((self.slot + 1) % SLOTS, 0);
         self.file.seek(SeekFrom::Start(self.slot as u64 * SLOT_BYTES)).map(drop)
     }

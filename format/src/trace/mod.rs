@@ -1,12 +1,15 @@
 //! The `.vklap` file: a stream of [`Record`]s in the order that the calls took effect.
 //!
 //! - `record`, `block`, `note`: what the stream holds.
-//! - `write`, `journal`: the writer, which keeps committed records safe from a crash while it compresses behind.
+//! - `write`: the writer. `journal` keeps committed records safe from a crash while `compressor` works behind, and
+//!   `hashed` is what a thread can do to a record before its turn.
 //! - `read`, `repeats`: the reader, which unpacks ahead and keeps what records repeat.
 //! - `census`: counts of calls and frames.
 
 mod block;
 mod census;
+mod compressor;
+mod hashed;
 mod journal;
 mod note;
 mod read;
@@ -16,6 +19,8 @@ mod write;
 
 pub use block::{BlockCall, BlockCalls, BlockWriter};
 pub use census::{Census, FrameCounter, FrameRule};
+pub use compressor::Backlog;
+pub use hashed::HashedRecord;
 pub use journal::{journal_path, salvage};
 pub use note::*;
 pub use read::{Position, Records, Trace};

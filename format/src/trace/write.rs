@@ -1,8 +1,10 @@
-//! Gathers records into chunks, journals them on request, and compresses on a thread of its own.
+//! Gathers records into chunks, journals them on request, and hands them to the compressor.
 
 use super::{
-    Origin, Record,
-    journal::{Journal, SLOTS, journal_path},
+    MemoryWrite, Origin, Record,
+    compressor::{Backlog, Compressor},
+    hashed::HashedRecord,
+    journal::{Journal, journal_path},
     record::{RECORD_HEADER_BYTES, tag},
 };
 use crate::{
@@ -15,20 +17,20 @@ use std::{
     io::{self, Seek, SeekFrom},
     ops::Range,
     path::{Path, PathBuf},
-    sync::mpsc,
-    thread::{self, JoinHandle},
     time::{Duration, Instant},
 };
 
 const CHUNK_TARGET: usize = 1 << 20;
 /// A chunk goes to the trace at the first commit after this long, however small.
 const CHUNK_AGE: Duration = Duration::from_millis(250);
-/// Bulk data is looked up in pieces of this size, so that a large upload that changed in part is still shared.
-const PIECE_BYTES: usize = 64 << 10;
-const LEAST_PIECE_BYTES: usize = 512;
+/// While a full chunk waits for the journal, a commit falls due once in this many bytes, so most small records pass.
+const OVERFLOW_STEP: usize = 64 << 10;
 const REMEMBERED_PIECES: usize = 1 << 17;
 
 /// After any error the writer is of no more use, and what was committed before stays readable.
+///
+/// Threads that share one behind a lock use [`append`](Self::append) and [`try_commit`](Self::try_commit), which leave
+/// the hashing and the waiting to be done outside it.
 pub struct TraceWriter {
     path: PathBuf,
     /// Shares its position with the compressor's.
@@ -38,14 +40,11 @@ pub struct TraceWriter {
     chunk_offset: u64,
     chunk_began: Instant,
     committed: usize,
-    head: Vec<u8>,
+    /// The end of the last chunk that is not whole in the journal. No later entry can be read until it is in the trace.
+    unjournalled_end: u64,
     /// Pieces already in the stream as hash and offset, each in the one slot that its hash gives it.
     pieces: Vec<(u128, u64)>,
-    to_compressor: mpsc::Sender<Vec<u8>>,
-    /// Each chunk's buffer comes back once it is in the trace.
-    from_compressor: mpsc::Receiver<io::Result<Vec<u8>>>,
-    in_flight: usize,
-    compressor: JoinHandle<ChunkWriter<File>>,
+    compressor: Compressor,
 }
 
 /// A place between two chunks, at which the trace can be made to end.
@@ -53,10 +52,6 @@ pub struct TraceWriter {
 pub struct Checkpoint {
     file_size: u64,
     stream_offset: u64,
-}
-
-fn stopped() -> io::Error {
-    io::Error::other("the trace's compressor has stopped")
 }
 
 impl TraceWriter {
@@ -69,18 +64,6 @@ impl TraceWriter {
         chunks.append(&opening)?;
 
         let journal = Some(Journal::create(path, chunks.id())?);
-        let (to_compressor, inbox) = mpsc::channel::<Vec<u8>>();
-        let (outbox, from_compressor) = mpsc::channel();
-        let compressor = thread::Builder::new().name("vklap-compress".into()).spawn(move || {
-            for chunk in inbox {
-                let written = chunks.append(&chunk).map(|()| chunk);
-                let failed = written.is_err();
-                if outbox.send(written).is_err() || failed {
-                    break;
-                }
-            }
-            chunks
-        })?;
         Ok(Self {
             path: path.into(),
             file,
@@ -89,48 +72,39 @@ impl TraceWriter {
             chunk_offset: opening.len() as u64,
             chunk_began: Instant::now(),
             committed: 0,
-            head: Vec::new(),
+            unjournalled_end: 0,
             pieces: vec![(0, 0); REMEMBERED_PIECES],
-            to_compressor,
-            from_compressor,
-            in_flight: 0,
-            compressor,
+            compressor: Compressor::start(chunks)?,
         })
     }
 
     /// Appends a record. Written and expected bytes that are already in the trace are not stored again.
     pub fn write(&mut self, record: &Record) -> io::Result<()> {
-        match *record {
-            Record::MemoryWrite(write) => {
-                write.bytes.chunks(CHUNK_TARGET).zip((write.offset..).step_by(CHUNK_TARGET)).try_for_each(
-                    |(bytes, offset)| {
-                        let part = Record::MemoryWrite(super::MemoryWrite { offset, bytes, ..write });
-                        self.write_with_bulk(&part, std::slice::from_ref(&(0..bytes.len())))
-                    },
-                )
-            }
-            Record::Note(super::Note::Expected(expected)) => {
-                self.write_with_bulk(record, std::slice::from_ref(&(0..expected.bytes.len())))
-            }
-            _ => self.write_with_bulk(record, &[]),
-        }
+        let Record::MemoryWrite(write) = *record else { return self.write_hashed(&HashedRecord::new(record)) };
+        write.bytes.chunks(CHUNK_TARGET).zip((write.offset..).step_by(CHUNK_TARGET)).try_for_each(|(bytes, offset)| {
+            self.write_hashed(&HashedRecord::new(&Record::MemoryWrite(MemoryWrite { offset, bytes, ..write })))
+        })
     }
 
     /// Appends a record whose payload has bulk data in the given ascending ranges, as
     /// [`EncodeHooks::bulk`](crate::codec::EncodeHooks::bulk) reports them.
     pub fn write_with_bulk(&mut self, record: &Record, bulk: &[Range<usize>]) -> io::Result<()> {
-        self.head.clear();
-        let (mut tag, tail) = record.write_head(&mut self.head);
-        let pieces = bulk
-            .iter()
-            .flat_map(|range| range.clone().step_by(PIECE_BYTES).map(|at| at..range.end.min(at + PIECE_BYTES)));
-        let pieces: Vec<_> = (pieces.filter(|piece| piece.len() >= LEAST_PIECE_BYTES))
-            .map(|piece| {
-                let hash = xxhash_rust::xxh3::xxh3_128(&tail[piece.clone()]);
-                let (known, offset) = self.pieces[hash as usize % REMEMBERED_PIECES];
-                (piece, hash, (known == hash).then_some(offset))
-            })
-            .collect();
+        self.write_hashed(&HashedRecord::with_bulk(record, bulk))
+    }
+
+    fn write_hashed(&mut self, record: &HashedRecord) -> io::Result<()> {
+        if self.append(record) { self.commit() } else { Ok(()) }
+    }
+
+    /// Appends a record, and neither writes nor waits. True if a commit is due, without which memory grows.
+    #[must_use]
+    pub fn append(&mut self, record: &HashedRecord) -> bool {
+        let (mut tag, head, tail) = (record.tag, &record.head, record.tail);
+        let find = |(piece, hash): &(Range<usize>, u128)| {
+            let (known, offset) = self.pieces[*hash as usize % REMEMBERED_PIECES];
+            (piece.clone(), *hash, (known == *hash).then_some(offset))
+        };
+        let pieces: Vec<_> = record.pieces.iter().map(find).collect();
 
         let start = self.chunk.len();
         self.chunk.extend([0; RECORD_HEADER_BYTES]);
@@ -139,14 +113,14 @@ impl TraceWriter {
             self.chunk.extend((repeats().count() as u32).to_le_bytes());
             let mut cut = 0;
             for (piece, offset) in repeats() {
-                self.chunk.extend(((self.head.len() + piece.start - cut) as u32).to_le_bytes());
+                self.chunk.extend(((head.len() + piece.start - cut) as u32).to_le_bytes());
                 self.chunk.extend(offset.to_le_bytes());
                 self.chunk.extend((piece.len() as u32).to_le_bytes());
                 cut += piece.len();
             }
             self.chunk.push(std::mem::replace(&mut tag, tag::SPLICED));
         }
-        self.chunk.extend_from_slice(&self.head);
+        self.chunk.extend_from_slice(head);
         let mut copied = 0;
         for (piece, hash, offset) in &pieces {
             self.chunk.extend_from_slice(&tail[copied..piece.start]);
@@ -157,44 +131,60 @@ impl TraceWriter {
         }
         self.chunk.extend_from_slice(&tail[copied..]);
         close_record(&mut self.chunk, start, tag);
-        if self.chunk.len() >= CHUNK_TARGET { self.commit() } else { Ok(()) }
+        self.chunk.len() >= CHUNK_TARGET && self.chunk.len() / OVERFLOW_STEP > start / OVERFLOW_STEP
     }
 
     /// Makes all records so far survive the death of this process.
     pub fn commit(&mut self) -> io::Result<()> {
-        if self.committed == self.chunk.len() {
-            return Ok(());
+        while let Some(backlog) = self.try_commit(self.stream_size())? {
+            backlog.wait();
         }
-        // The trace may have room for compressed records where the journal has none for plain ones.
-        let (offset, fresh) = (self.chunk_offset + self.committed as u64, &self.chunk[self.committed..]);
-        let journalled = self.journal.as_mut().is_some_and(|journal| journal.append(offset, fresh).unwrap_or(false));
-        self.committed = self.chunk.len();
-        if !journalled {
-            self.hand_off(0)
-        } else if self.chunk.len() >= CHUNK_TARGET || self.chunk_began.elapsed() > CHUNK_AGE {
-            self.hand_off(SLOTS - 1)
-        } else {
-            Ok(())
-        }
+        Ok(())
     }
 
-    /// Sends the chunk to the compressor, and waits until at most `most_in_flight` chunks are not yet in the trace.
-    fn hand_off(&mut self, most_in_flight: usize) -> io::Result<()> {
-        self.chunk_offset += self.chunk.len() as u64;
-        if !self.chunk.is_empty() {
-            // A compressor that has stopped left its reason in the other channel.
-            let _ = self.to_compressor.send(std::mem::take(&mut self.chunk));
-            self.in_flight += 1;
+    /// Makes the records before `end`, an earlier [`stream_size`](Self::stream_size), survive the death of this
+    /// process. If that needs the compressor, it returns what to wait for before trying again.
+    pub fn try_commit(&mut self, end: u64) -> io::Result<Option<Backlog>> {
+        let (offset, fresh) = (self.chunk_offset + self.committed as u64, &self.chunk[self.committed..]);
+        if offset < end && !fresh.is_empty() {
+            let journal = self.journal.as_mut().filter(|journal| journal.has_room(fresh.len()));
+            if let Some(journal) = &journal
+                && let Some(backlog) = self.compressor.backlog(journal.replaces_up_to())?
+            {
+                return Ok(Some(backlog));
+            }
+            // The trace may have room for compressed records where the journal has none for plain ones.
+            let is_journalled = journal.is_some_and(|journal| journal.append(offset, fresh).is_ok());
+            self.committed = self.chunk.len();
+            if !is_journalled {
+                self.unjournalled_end = self.stream_size();
+            }
+            if !is_journalled || self.chunk.len() >= CHUNK_TARGET || self.chunk_began.elapsed() > CHUNK_AGE {
+                self.hand_off()?;
+            }
         }
-        let mut back = self.from_compressor.try_recv().ok();
-        while back.is_some() || self.in_flight > most_in_flight {
-            self.chunk = back.take().or_else(|| self.from_compressor.recv().ok()).ok_or_else(stopped)??;
-            self.in_flight -= 1;
-        }
+        self.compressor.backlog(end.min(self.unjournalled_end))
+    }
+
+    /// Sends the chunk to the compressor, and begins the next.
+    fn hand_off(&mut self) -> io::Result<()> {
+        let (start, end) = (self.chunk_offset, self.stream_size());
+        self.chunk = self.compressor.send(start, std::mem::take(&mut self.chunk));
         self.chunk.clear();
         self.chunk.shrink_to(4 * CHUNK_TARGET);
-        (self.committed, self.chunk_began) = (0, Instant::now());
-        self.journal.as_mut().map_or(Ok(()), Journal::next_slot)
+        (self.chunk_offset, self.committed, self.chunk_began) = (end, 0, Instant::now());
+        self.journal.as_mut().map_or(Ok(()), |journal| journal.next_slot(end))
+    }
+
+    /// Waits until all records so far are in the trace itself.
+    fn drain(&mut self) -> io::Result<()> {
+        if !self.chunk.is_empty() {
+            self.hand_off()?;
+        }
+        while let Some(backlog) = self.compressor.backlog(self.chunk_offset)? {
+            backlog.wait();
+        }
+        Ok(())
     }
 
     /// The bytes of all records so far, before compression.
@@ -208,13 +198,13 @@ impl TraceWriter {
 
     /// Leaves the journal's room on the disk to the trace. From now on each commit waits for the compressor.
     pub fn drop_journal(&mut self) -> io::Result<()> {
-        self.hand_off(0)?;
+        self.drain()?;
         self.journal.take().map_or(Ok(()), |_| fs::remove_file(journal_path(&self.path)))
     }
 
     /// Waits until all records so far are in the trace itself.
     pub fn checkpoint(&mut self) -> io::Result<Checkpoint> {
-        self.hand_off(0)?;
+        self.drain()?;
         Ok(Checkpoint { file_size: self.file.stream_position()?, stream_offset: self.chunk_offset })
     }
 
@@ -226,8 +216,7 @@ impl TraceWriter {
 
     /// The same, without the records after `end`.
     pub fn finish_at(mut self, end: Checkpoint) -> io::Result<()> {
-        drop(self.to_compressor);
-        let id = self.compressor.join().map_err(|_| stopped())?.id();
+        let id = self.compressor.finish()?;
         // First, since the end mark may need its space. Someone else may have removed it.
         let _ = fs::remove_file(journal_path(&self.path));
         self.file.set_len(end.file_size)?;

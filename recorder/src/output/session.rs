@@ -1,4 +1,6 @@
 //! The trace of this process. Its lock is the one ticket that orders all calls but `vkCmd*`.
+//!
+//! A thread hashes its record before it takes the lock, and waits for the compressor after it has let go.
 
 use super::{
     files,
@@ -26,7 +28,7 @@ use std::{
 use vklap_format::{
     Malformed, Nanos,
     schema::Spelling,
-    trace::{Call, Note, Record},
+    trace::{Call, HashedRecord, Note, Record},
 };
 
 /// `exit` may be called by a signal handler that interrupted the holder of the lock.
@@ -148,53 +150,67 @@ impl Session {
         result
     }
 
-    fn with_stream(&self, work: impl FnOnce(&mut Option<Stream>) -> io::Result<()>) {
+    /// None if the trace has ended, or ends now because `work` fails.
+    fn with_stream<T>(&self, work: impl FnOnce(&mut Stream) -> io::Result<T>) -> Option<T> {
         if self.is_stopped() {
-            return;
+            return None;
         }
-        let mut stream = lock(&self.stream);
+        let mut slot = lock(&self.stream);
         if self.is_stopped() {
-            return;
+            return None;
         }
-        let work = || stream.as_mut().map_or(Ok(()), Stream::check_room).and_then(|()| work(&mut stream));
+        let work = || {
+            let Some(stream) = slot.as_mut() else { return Ok(None) };
+            let result = stream.check_room().and_then(|()| work(stream))?;
+            match slot.take_if(|stream| stream.is_over()) {
+                Some(stream) => self.finish(stream).map(|()| None),
+                None => Ok(Some(result)),
+            }
+        };
         let result = if self.limits_file_size { without_signals(work) } else { work() };
-        if let Err(error) = result {
-            self.fail(&format!("the trace could not be written in full: {error}"));
-        }
+        result.inspect_err(|error| self.fail(&format!("the trace could not be written in full: {error}"))).ok()?
     }
 
-    fn with_writer(&self, work: impl FnOnce(&mut Stream) -> io::Result<()>) {
-        self.with_stream(|stream| stream.as_mut().map_or(Ok(()), work));
+    /// Runs `append` under the lock. If that says so, commits the trace up to there.
+    fn append(&self, append: impl FnOnce(&mut Stream) -> io::Result<bool>) {
+        let mut end = 0;
+        let mut waiting = self.with_stream(|stream| {
+            let commits = append(stream)?;
+            end = stream.writer.stream_size();
+            if commits { stream.writer.try_commit(end) } else { Ok(None) }
+        });
+        while let Some(Some(backlog)) = waiting {
+            backlog.wait();
+            waiting = self.with_stream(|stream| stream.writer.try_commit(end));
+        }
     }
 
     pub fn write(&self, record: &Record) {
-        self.with_writer(|stream| stream.writer.write(record));
+        if !self.is_stopped() {
+            let record = HashedRecord::new(record);
+            self.append(|stream| Ok(stream.writer.append(&record)));
+        }
     }
 
     pub fn write_block(&self, block: &Record, calls: u64) {
-        self.with_writer(|stream| stream.write_block(block, calls));
+        let block = HashedRecord::new(block);
+        self.append(|stream| Ok(stream.append_block(&block, calls)));
     }
 
     /// With `commits`, the trace up to this call survives a crash. `work` counts the timed commands that it submits.
     pub fn write_call(&self, call: Call, bulk: &[Range<usize>], commits: bool, work: u64) {
-        self.with_stream(|slot| {
-            let Some(stream) = slot else { return Ok(()) };
-            stream.write_call(call, bulk)?;
-            stream.add_work(work);
-            match stream.is_over() {
-                true => self.finish(slot),
-                false if commits => stream.writer.commit(),
-                false => Ok(()),
-            }
-        });
+        if !self.is_stopped() {
+            let record = HashedRecord::with_bulk(&Record::Call(call), bulk);
+            self.append(|stream| Ok(stream.append_call(&call.header, &record, work)? || commits));
+        }
     }
 
     pub fn commit(&self) {
-        self.with_writer(|stream| stream.writer.commit());
+        self.append(|_| Ok(true));
     }
 
     pub fn expect_marks(&self, marking: Marking) {
-        self.with_writer(|stream| {
+        self.with_stream(|stream| {
             stream.expect_marks(marking);
             Ok(())
         });
@@ -221,8 +237,7 @@ impl Session {
         }
     }
 
-    fn finish(&self, slot: &mut Option<Stream>) -> io::Result<()> {
-        let Some(stream) = slot.take() else { return Ok(()) };
+    fn finish(&self, stream: Stream) -> io::Result<()> {
         let totals = stream.finish()?;
         self.is_stopped.store(true, Relaxed);
         self.messages.tell(&Event::Finished(totals));
@@ -239,6 +254,50 @@ impl Session {
             }
             thread::yield_now();
         }
-        session.with_stream(|slot| session.finish(slot));
+        session.with_stream(|stream| {
+            stream.end();
+            Ok(())
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::{fs::File, io::Read, os::fd::OwnedFd, sync::mpsc};
+    use vklap_format::trace::{MemoryWrite, Origin, TraceWriter};
+
+    /// It turns a hang into a failure.
+    const PATIENCE: Duration = Duration::from_secs(30);
+
+    #[test]
+    fn other_threads_record_while_one_waits_for_the_compressor() {
+        // The compressor writes to a pipe, and so gets only as far as the test reads.
+        let (folder, (mut disk, pipe)) = (tempfile::tempdir().unwrap(), io::pipe().unwrap());
+        let file = File::from(OwnedFd::from(pipe));
+        let writer = TraceWriter::new(file, &folder.path().join("t.vklap"), &Origin::default()).unwrap();
+        let session: &Session = Box::leak(Box::new(Session::new(Settings::default(), Messages::default())));
+        *lock(&session.stream) = Some(Stream::new(writer, None));
+
+        // More than the journal holds.
+        let mut noise = vec![0; 32 << 20];
+        fastrand::Rng::with_seed(1).fill(&mut noise);
+        let uploader = thread::spawn(move || {
+            let (device, memory) = Default::default();
+            session.write(&Record::MemoryWrite(MemoryWrite { device, memory, offset: 0, bytes: &noise }));
+            session.commit();
+        });
+        disk.read_exact(&mut vec![0; 256 << 10]).unwrap();
+
+        let (done, is_done) = mpsc::channel();
+        thread::spawn(move || {
+            session.note_setting("tracking", "compare");
+            done.send(())
+        });
+        is_done.recv_timeout(PATIENCE).expect("a small record waits for the compressor");
+        assert!(!uploader.is_finished() && !session.is_stopped());
+        thread::spawn(move || io::copy(&mut disk, &mut io::sink()));
+        uploader.join().unwrap();
+        assert!(!session.is_stopped());
     }
 }

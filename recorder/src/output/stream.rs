@@ -2,8 +2,8 @@
 
 use super::protocol::Totals;
 use crate::os::disk;
-use std::{io, num::NonZeroU32, ops::Range};
-use vklap_format::trace::{Call, Checkpoint, Record, TraceWriter};
+use std::{io, num::NonZeroU32};
+use vklap_format::trace::{CallHeader, Checkpoint, HashedRecord, TraceWriter};
 
 /// With `--stop-after`, how many submissions a program that could present gets to open its window in.
 const SUBMISSIONS_BEFORE_A_WINDOW: u32 = 1000;
@@ -67,18 +67,16 @@ impl Stream {
         self.marking = self.marking.max(marking);
     }
 
-    pub fn add_work(&mut self, timed_commands: u64) {
-        self.work += timed_commands;
-    }
-
-    pub fn write_block(&mut self, block: &Record, calls: u64) -> io::Result<()> {
+    /// True if a commit is due.
+    pub fn append_block(&mut self, block: &HashedRecord, calls: u64) -> bool {
         self.calls += calls;
-        self.writer.write(block)
+        self.writer.append(block)
     }
 
-    /// Leaves out a call that comes after the last frame.
-    pub fn write_call(&mut self, call: Call, bulk: &[Range<usize>]) -> io::Result<()> {
-        let (is_submit, is_mark) = (call.header.spelling.command().is_submit(), call.header.ends_frame);
+    /// The same for a call, which is left out if it comes after the last frame. `work` counts the timed commands that
+    /// it submits.
+    pub fn append_call(&mut self, header: &CallHeader, call: &HashedRecord, work: u64) -> io::Result<bool> {
+        let (is_submit, is_mark) = (header.spelling.command().is_submit(), header.ends_frame);
         // A frame that is one submission lasts until the next, so that its wait and its output are kept.
         if is_submit
             && !is_mark
@@ -92,18 +90,22 @@ impl Stream {
                 || (self.marking == Marking::Possible && beyond >= SUBMISSIONS_BEFORE_A_WINDOW)
             {
                 self.is_over = true;
-                return Ok(());
+                return Ok(false);
             }
         }
-        self.writer.write_with_bulk(&Record::Call(call), bulk)?;
+        self.work += work;
         self.calls += 1;
         self.submissions += u32::from(is_submit);
         self.marks += u32::from(is_mark);
         self.is_over = is_mark && Some(self.marks) == self.last_frame;
-        Ok(())
+        Ok(self.writer.append(call))
     }
 
-    /// Whether it has all the frames that `--stop-after` asks for.
+    pub fn end(&mut self) {
+        self.is_over = true;
+    }
+
+    /// Whether it was ended, or has all the frames that `--stop-after` asks for.
     pub fn is_over(&self) -> bool {
         self.is_over
     }
