@@ -1,10 +1,10 @@
 //! `vklap fixture`: runs one of the built-in Vulkan programs, for the demo, the tests and the benchmark.
 
 use crate::exit::{Exit, Failure, Outcome};
-use vklap_fixtures::{Error, Options};
+use vklap_fixtures::{Error, Invocation};
 
-pub fn run(options: &Options) -> Outcome {
-    vklap_fixtures::run(options).map(|()| Exit::Done).map_err(|error| {
+pub fn run(invocation: &Invocation) -> Outcome {
+    invocation.run().map(|()| Exit::Done).map_err(|error| {
         let exit = match error {
             Error::Usage(_) => Exit::Usage,
             Error::Unsupported(_) => Exit::Device,

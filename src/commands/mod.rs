@@ -61,7 +61,7 @@ pub enum Command {
     SuiteReplay(suite::ReplayArgs),
     /// Runs a built-in Vulkan program with a known answer
     #[command(hide = true)]
-    Fixture(vklap_fixtures::Options),
+    Fixture(vklap_fixtures::Invocation),
 }
 
 impl Command {

@@ -2,19 +2,20 @@
 
 use crate::harness::{Driver, Lab};
 use clap::ValueEnum;
-use vklap_fixtures::Program;
+use vklap_fixtures::Fixture;
 
 /// The arguments for a short run of each fixture that ends by itself.
 pub fn every_fixture() -> impl Iterator<Item = String> {
-    Program::value_variants().iter().filter(|program| **program != Program::Crash).map(|program| {
-        let options = match program {
-            Program::Scene => "--frames 2",
-            Program::Draws => "--frames 2 --count 40 --threads 4",
-            Program::Mapped => "--frames 6 --mib 1",
-            Program::DrawLadder | Program::DispatchLadder => "--frames 2 --scale 1",
+    let names = Fixture::value_variants().iter().map(Fixture::to_string);
+    names.filter(|name| name != "crash").map(|name| {
+        let options = match name.as_str() {
+            "scene" => "--frames 2",
+            "draws" => "--frames 2 --count 40 --threads 4",
+            "mapped" => "--frames 6 --mib 1",
+            "draw-ladder" | "dispatch-ladder" => "--frames 2 --scale 1",
             _ => "",
         };
-        format!("{} {options}", program.to_possible_value().unwrap().get_name())
+        format!("{name} {options}")
     })
 }
 
@@ -55,4 +56,13 @@ fn the_number_of_threads_does_not_change_the_result_of_draws() {
 #[test]
 fn a_fixture_that_the_device_cannot_run_exits_4() {
     Lab::new().vklap("fixture draws").on(Driver::SwiftShader).exits(4).says("FEATURE_NOT_PRESENT");
+}
+
+#[test]
+fn accumulate_is_valid_with_the_same_result_on_both_drivers() {
+    let lab = Lab::new();
+    let [first, second] = [Driver::Lavapipe, Driver::SwiftShader]
+        .map(|driver| lab.vklap("fixture accumulate --frames 40").on(driver).validated().succeeds().report());
+    assert_eq!((first.frames, first.submissions), (40, 41));
+    assert_eq!(first.checksum, second.checksum);
 }

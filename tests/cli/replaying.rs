@@ -73,6 +73,18 @@ fn split_passes_keep_their_output_on_swiftshader() {
 }
 
 #[test]
+fn state_that_lasts_across_frames_verifies_on_both_drivers() {
+    let lab = Lab::new();
+    let program = lab.record("t.vklap", "accumulate");
+    for driver in [Driver::Lavapipe, Driver::SwiftShader] {
+        for level in ["call", "isolated"] {
+            checked_replay(&lab, &format!("--timing {level}")).on(driver).succeeds();
+            assert_executed(&lab, &program, &format!("{driver:?} at {level}"));
+        }
+    }
+}
+
+#[test]
 fn vkcube_is_recorded_with_a_display_and_replayed_without() {
     let lab = Lab::new();
     lab.vklap("record --digests -o t.vklap -- vkcube --c 30 --width 128 --height 128").with_display().succeeds();
