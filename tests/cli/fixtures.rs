@@ -12,6 +12,7 @@ pub fn every_fixture() -> impl Iterator<Item = String> {
             "scene" => "--frames 2",
             "draws" => "--frames 2 --count 40 --threads 4",
             "mapped" => "--frames 6 --mib 1",
+            "misaligned" => "--mib 1",
             "draw-ladder" | "dispatch-ladder" => "--frames 2 --scale 1",
             _ => "",
         };

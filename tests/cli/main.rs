@@ -1,6 +1,8 @@
 //! End-to-end tests: the built `vklap` binary on real drivers. One module for each subject.
 
+mod editing;
 mod harness;
+mod observing;
 
 mod damage;
 mod disguise;
