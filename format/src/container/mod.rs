@@ -3,8 +3,7 @@
 //! The chunks' contents, uncompressed and joined, are the file's *stream*. A file that stops before its end mark
 //! is incomplete but usable; one that fails a checksum is damaged.
 
-#![forbid(unsafe_code)]
-
+mod mapping;
 mod read;
 mod write;
 

@@ -1,15 +1,12 @@
-//! Finds, checks and unpacks the chunks of a file.
-//!
-//! The file is read and not mapped, since anyone may cut or rewrite it while it is open.
+//! Finds, checks and unpacks the chunks of a memory-mapped file.
 
-use super::*;
+use super::{mapping::Mapping, *};
 use crate::{Malformed, ReadError, ReadFault, limits};
 use std::{
     collections::HashMap,
     fs::File,
     io::{self, Read},
     ops::Range,
-    os::unix::fs::FileExt,
     path::{Path, PathBuf},
 };
 
@@ -39,7 +36,7 @@ impl Chunk {
 
 pub struct ChunkFile {
     path: PathBuf,
-    contents: Contents,
+    contents: Mapping,
     journal: Vec<u8>,
     id: FileId,
     version: u32,
@@ -55,42 +52,18 @@ pub fn kind_of(path: &Path) -> Result<Option<FileKind>, ReadError> {
     Ok([FileKind::Trace, FileKind::Results].into_iter().find(|kind| magic == kind.magic()))
 }
 
-/// A file's bytes, up to the length that it had when it was opened.
-struct Contents {
-    file: File,
-    len: usize,
+fn read(contents: &Mapping, range: Range<usize>) -> Result<Vec<u8>, ReadFault> {
+    contents.read(range.clone())?.ok_or_else(|| damaged(range.start, "it was cut short while it was being read"))
 }
 
-impl Contents {
-    fn open(path: &Path) -> io::Result<Self> {
-        if !path.metadata()?.is_file() {
-            return Err(io::Error::other("it is not a regular file"));
-        }
-        let file = File::open(path)?;
-        Ok(Self { len: file.metadata()?.len() as usize, file })
-    }
-
-    /// As much of `range` as there was.
-    fn read(&self, range: Range<usize>) -> Result<Vec<u8>, ReadFault> {
-        let mut bytes = vec![0; range.end.min(self.len).saturating_sub(range.start)];
-        match self.file.read_exact_at(&mut bytes, range.start as u64) {
-            Ok(()) => Ok(bytes),
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
-                Err(damaged(range.start, "it was cut short while it was being read"))
-            }
-            Err(error) => Err(error.into()),
+fn is_zero_from(contents: &Mapping, position: usize) -> Result<bool, ReadFault> {
+    const STEP: usize = 1 << 20;
+    for start in (position..contents.len()).step_by(STEP) {
+        if read(contents, start..start + STEP)?.iter().any(|&byte| byte != 0) {
+            return Ok(false);
         }
     }
-
-    fn is_zero_from(&self, position: usize) -> Result<bool, ReadFault> {
-        const STEP: usize = 64 << 10;
-        for start in (position..self.len).step_by(STEP) {
-            if self.read(start..start + STEP)?.iter().any(|&byte| byte != 0) {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
+    Ok(true)
 }
 
 fn damaged(offset: usize, reason: &str) -> ReadFault {
@@ -122,12 +95,12 @@ fn check_header(bytes: &[u8], kind: FileKind) -> Result<(FileId, u32), ReadFault
 }
 
 /// The whole chunks of a file, and whether the end mark follows them.
-fn index(contents: &Contents, id: FileId) -> Result<(Vec<Chunk>, bool), ReadFault> {
+fn index(contents: &Mapping, id: FileId) -> Result<(Vec<Chunk>, bool), ReadFault> {
     let (mut chunks, mut position, mut stream_offset) = (Vec::new(), FILE_HEADER_BYTES, 0);
-    while let Some(bytes) = contents.read(position..position + CHUNK_HEADER_BYTES)?.first_chunk() {
+    while let Some(bytes) = read(contents, position..position + CHUNK_HEADER_BYTES)?.first_chunk() {
         let Some(header) = ChunkHeader::from_bytes(bytes, id) else {
             // A power cut can leave zeros where the last writes should be.
-            if contents.is_zero_from(position)? {
+            if is_zero_from(contents, position)? {
                 break;
             }
             return Err(damaged(position, "a chunk header fails its checksum"));
@@ -139,12 +112,12 @@ fn index(contents: &Contents, id: FileId) -> Result<(Vec<Chunk>, bool), ReadFaul
         } else if header.plain_size as usize > limits::CHUNK_BYTES {
             return Err(damaged(position, "a chunk is past the limit of 1 GiB"));
         } else if header.coding == Coding::End {
-            return if end == contents.len {
+            return if end == contents.len() {
                 Ok((chunks, true))
             } else {
                 Err(damaged(end, "data follows the end mark"))
             };
-        } else if end > contents.len {
+        } else if end > contents.len() {
             break;
         }
         chunks.push(chunk);
@@ -157,8 +130,8 @@ impl ChunkFile {
     /// Checks the file's structure. Each chunk's contents are checked when it is read.
     pub fn open(path: &Path, kind: FileKind) -> Result<Self, ReadError> {
         let open = || {
-            let contents = Contents::open(path)?;
-            let (id, version) = check_header(&contents.read(0..FILE_HEADER_BYTES)?, kind)?;
+            let contents = Mapping::open(path)?;
+            let (id, version) = check_header(&read(&contents, 0..FILE_HEADER_BYTES)?, kind)?;
             let (chunks, complete) = index(&contents, id)?;
             Ok(Self { path: path.into(), contents, journal: Vec::new(), id, version, chunks, complete })
         };
@@ -167,6 +140,7 @@ impl ChunkFile {
 
     /// Continues an incomplete file with the chunks that follow on in `journal`, wherever in it they lie.
     pub fn extend_from(&mut self, journal: &Path) {
+        // Not mapped: touching its holes on a full tmpfs raises SIGBUS.
         let is_plausible = journal.metadata().is_ok_and(|it| it.is_file() && it.len() <= limits::CHUNK_BYTES as u64);
         let Some(Ok(journal)) = is_plausible.then(|| std::fs::read(journal)) else { return };
         let found = memchr::memmem::find_iter(&journal, CHUNK_MARK).filter_map(|position| {
@@ -215,7 +189,7 @@ impl ChunkFile {
         let stored = if chunk.in_journal {
             self.journal.get(chunk.stored_range()).unwrap_or_default().to_vec()
         } else {
-            self.contents.read(chunk.stored_range()).map_err(|fault| match fault {
+            read(&self.contents, chunk.stored_range()).map_err(|fault| match fault {
                 ReadFault::Damaged { reason, .. } => self.damage(chunk, reason),
                 fault => self.error(fault),
             })?
@@ -240,7 +214,7 @@ impl ChunkFile {
 
     /// The fault of a file that stops before it says anything.
     pub fn ends_too_early(&self) -> ReadError {
-        self.error(damaged(self.contents.len, "it is incomplete, and ends before its first whole chunk"))
+        self.error(damaged(self.contents.len(), "it is incomplete, and ends before its first whole chunk"))
     }
 
     pub fn error(&self, fault: ReadFault) -> ReadError {
