@@ -46,7 +46,7 @@ impl From<ReadError> for Error {
     }
 }
 
-/// A failure inside a lap, before the engine has added where it happened.
+/// A failure inside a lap, before the player has added where it happened.
 #[derive(Debug)]
 pub(crate) enum Fault {
     Malformed(Malformed),

@@ -1,29 +1,48 @@
 //! Re-executes a trace on a device and times its calls.
 //!
-//! - [`gpu`]: the instance, and what each device offers.
-//! - [`survey`]: what a trace uses.
-//! - [`plan`]: whether a device can run that, and with which adjustments.
-//! - `spirv`: what a shader asks of a device.
-//! - `device`: the one device that all laps share.
-//! - `engine`: a lap, record by record.
-//! - `adapt`: memory, queues, swapchains and the rest, fitted to the device.
-//! - `commands`: command buffers as data, filled when they are submitted.
-//! - `timing`: timestamps to samples.
-//! - `verify`: output compared with the recording's, and screenshots.
+//! [`replay`] does so in worker processes, and [`Replayer`] in this one. Each module imports only from those below it:
+//!
 //! - `worker`: the process that holds the driver, and the supervisor that survives it.
+//! - `replayer`: a trace on a device, in this process.
+//! - `play`: a lap, record by record; snapshots; the self-test.
+//! - `verify`: output compared with the recording's, and screenshots.
+//! - `fill`: recordings to an outline, and a script to command buffers.
+//! - `timing`: queries to samples.
+//! - `measure`: ways of measuring, as data.
+//! - `adapt`: the program's objects on this device.
+//! - `state`: the program's objects in the trace's own terms.
+//! - `queue`: which batch may go when.
+//! - `device`: the one device that all laps share.
+//! - [`plan`]: whether a device can run a trace, and with which adjustments.
+//! - [`survey`]: what a trace uses.
+//! - [`gpu`], `spirv`: what a device offers, and what a shader asks of it.
+//! - `os`, `error`: what a replay needs of Linux, and why it stops.
 
 mod adapt;
-mod commands;
 mod device;
-mod engine;
 mod error;
+mod fill;
 pub mod gpu;
+mod measure;
+mod os;
 pub mod plan;
+mod play;
+mod queue;
+mod replayer;
 mod spirv;
+mod state;
 pub mod survey;
 mod timing;
 mod verify;
 mod worker;
 
 pub use error::{Error, ErrorKind};
-pub use worker::{Event, Job, Replayed, Settings, replay, serve};
+pub use replayer::{Options, Replayer, Snapshot};
+#[allow(deprecated)]
+pub use worker::serve;
+pub use worker::{Event, Job, Replayed, Settings, replay, serve_supervisor};
+
+/// Compiles the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/library.md")]
+struct Manual;

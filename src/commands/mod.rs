@@ -71,7 +71,8 @@ impl Command {
             Self::Check(args) => check::run(args),
             Self::Devices(args) => devices::run(&args),
             Self::Replay(args) => replay::run(args),
-            Self::ReplayWorker => vklap_replayer::serve(),
+            // SAFETY: this process is a worker and nothing else.
+            Self::ReplayWorker => unsafe { vklap_replayer::serve_supervisor() },
             Self::Profile(args) => profile::run(args),
             Self::Demo(args) => profile::demo(args),
             Self::Info(args) => info::run(args),

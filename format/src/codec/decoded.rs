@@ -93,6 +93,7 @@ impl<'a> Decoded<'a> {
 
     /// # Panics
     /// If `A` is another command's.
+    #[deprecated(note = "lets safe code write a count or pointer that is later followed; use `view` or `args_mut`")]
     #[inline]
     pub fn args<A: Args>(&mut self) -> &mut A {
         assert_eq!(self.command, A::COMMAND);
@@ -119,6 +120,7 @@ impl<'a> Decoded<'a> {
     }
 
     /// Replaces the device, queue or command buffer that the call is made on.
+    #[deprecated(note = "overwrites a pointer in a command that has no target; use `retarget`")]
     #[inline]
     pub fn set_target(&mut self, target: impl vk::Handle) {
         // SAFETY: every command's first argument is a handle or a pointer.

@@ -1,66 +1,87 @@
 //! Device addresses. Any eight bytes from the host that fall inside a buffer whose address the program asked for
 //! are taken to be an address, and moved to where that buffer is now.
 
-use ash::vk::{self, Handle};
+use ash::vk;
+use rangemap::RangeMap;
 use rustc_hash::FxHashMap;
-use std::{borrow::Cow, cell::Cell, collections::BTreeMap, ffi::c_void};
+use std::{
+    borrow::Cow,
+    ffi::c_void,
+    ops::Range,
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
+};
 use vklap_format::schema::{StructId, args};
+
+/// A buffer, and what is added to its recorded addresses, wrapping.
+type Move = (vk::Buffer, u64);
 
 #[derive(Default)]
 pub struct Addresses {
-    /// By recorded address and buffer: the size and the live address. Aliased buffers overlap.
-    ranges: BTreeMap<(u64, u64), (u64, u64)>,
-    starts: FxHashMap<vk::Buffer, u64>,
-    longest: u64,
-    relocated: Cell<u64>,
+    /// The buffers at each recorded address. Aliased buffers overlap, and the last one counts.
+    covering: RangeMap<u64, Vec<Move>>,
+    buffers: FxHashMap<vk::Buffer, Range<u64>>,
+    relocated: AtomicU64,
 }
 
 impl Addresses {
     pub fn add(&mut self, buffer: vk::Buffer, size: u64, recorded: u64, live: u64) {
-        self.ranges.insert((recorded, buffer.as_raw()), (size, live));
-        self.starts.insert(buffer, recorded);
-        self.longest = self.longest.max(size);
+        let range = recorded..recorded.saturating_add(size);
+        if !range.is_empty() && self.buffers.get(&buffer) != Some(&range) {
+            self.remove(buffer);
+            self.change(&range, |moves| moves.push((buffer, live.wrapping_sub(recorded))));
+            self.buffers.insert(buffer, range);
+        }
     }
 
     pub fn remove(&mut self, buffer: vk::Buffer) {
-        if let Some(recorded) = self.starts.remove(&buffer) {
-            self.ranges.remove(&(recorded, buffer.as_raw()));
+        if let Some(range) = self.buffers.remove(&buffer) {
+            self.change(&range, |moves| moves.retain(|&(other, _)| other != buffer));
+        }
+    }
+
+    fn change(&mut self, range: &Range<u64>, change: impl Fn(&mut Vec<Move>)) {
+        let clip = |part: &Range<u64>| part.start.max(range.start)..part.end.min(range.end);
+        let covered = self.covering.overlapping(range).map(|(part, moves)| (clip(part), moves.clone()));
+        let parts: Vec<_> = covered.chain(self.covering.gaps(range).map(|gap| (gap, Vec::new()))).collect();
+        for (part, mut moves) in parts {
+            change(&mut moves);
+            if moves.is_empty() { self.covering.remove(part) } else { self.covering.insert(part, moves) }
         }
     }
 
     #[inline]
     pub fn in_use(&self) -> bool {
-        !self.ranges.is_empty()
+        !self.buffers.is_empty()
     }
 
     /// How many values have been moved.
     pub fn relocated(&self) -> u64 {
-        self.relocated.get()
+        self.relocated.load(Relaxed)
     }
 
     pub fn live(&self, recorded: u64) -> Option<u64> {
-        let candidates = self.ranges.range((recorded.saturating_sub(self.longest), 0)..=(recorded, u64::MAX));
-        candidates
-            .rev()
-            .find_map(|(&(start, _), &(size, live))| (recorded - start < size).then(|| live + (recorded - start)))
+        Some(recorded.wrapping_add(self.covering.get(&recorded)?.last()?.1))
+    }
+
+    /// The recorded addresses of each buffer.
+    pub fn ranges(&self) -> impl Iterator<Item = Range<u64>> {
+        self.buffers.values().cloned()
     }
 
     /// Each address in `bytes`, looked for every `step` bytes, with its position and its new value.
     fn find(&self, bytes: &[u8], step: usize) -> Vec<(usize, u64)> {
-        let (Some((&(lowest, _), _)), Some((&(highest, _), _))) =
-            (self.ranges.first_key_value(), self.ranges.last_key_value())
+        let (Some((first, _)), Some((last, _))) = (self.covering.first_range_value(), self.covering.last_range_value())
         else {
             return Vec::new();
         };
         let (mut found, mut at) = (Vec::new(), 0);
         while let Some(word) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
             let value = u64::from_le_bytes(*word);
-            let live =
-                (lowest..highest.saturating_add(self.longest)).contains(&value).then(|| self.live(value)).flatten();
+            let live = (first.start..last.end).contains(&value).then(|| self.live(value)).flatten();
             found.extend(live.map(|live| (at, live)));
             at += if live.is_some() { 8 } else { step };
         }
-        self.relocated.set(self.relocated.get() + found.len() as u64);
+        self.relocated.fetch_add(found.len() as u64, Relaxed);
         found
     }
 
@@ -76,9 +97,9 @@ impl Addresses {
 
     /// The same for output that is only compared, and so not counted.
     pub fn relocate_expected<'a>(&self, offset: u64, bytes: &'a [u8]) -> Cow<'a, [u8]> {
-        let count = self.relocated.get();
+        let count = self.relocated();
         let bytes = self.relocate_memory(offset, bytes);
-        self.relocated.set(count);
+        self.relocated.store(count, Relaxed);
         bytes
     }
 
@@ -114,6 +135,28 @@ impl Addresses {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use ash::vk::Handle;
+
+    #[test]
+    fn buffers_that_come_go_and_overlap_give_what_a_plain_list_does() {
+        let (mut random, mut addresses, mut list) = (fastrand::Rng::with_seed(11), Addresses::default(), Vec::new());
+        for handle in 1..400 {
+            if random.u8(..3) == 0 && !list.is_empty() {
+                let (buffer, _, _) = list.remove(random.usize(..list.len()));
+                addresses.remove(buffer);
+            } else {
+                let (start, size, live) = (random.u64(..4000), random.u64(1..200), random.u64(..1 << 40));
+                addresses.add(vk::Buffer::from_raw(handle), size, start, live);
+                list.push((vk::Buffer::from_raw(handle), start..start + size, live));
+            }
+            for value in std::iter::repeat_with(|| random.u64(..4300)).take(20) {
+                let holder = list.iter().rfind(|(_, range, _)| range.contains(&value));
+                assert_eq!(addresses.live(value), holder.map(|(_, range, live)| live + (value - range.start)));
+            }
+        }
+        list.into_iter().for_each(|(buffer, _, _)| addresses.remove(buffer));
+        assert!(addresses.covering.is_empty() && !addresses.in_use());
+    }
 
     #[test]
     fn only_values_inside_a_live_buffer_move() {

@@ -1,24 +1,29 @@
 //! Buffers that shaders read at offsets which this device forbids. The plan's [`AlignedCopies`] say how each is laid out.
 
-use super::{
-    heaps::{Block, Intent},
-    memory::Memory,
+use super::memory::Memory;
+use crate::{
+    device::{
+        Device, full_barrier,
+        heaps::{Block, Intent},
+    },
+    error::Result,
+    plan::AlignedCopies,
+    survey::BufferKey,
 };
-use crate::{commands::full_barrier, device::Device, error::Result, plan::AlignedCopies, survey::BufferKey};
 use ash::vk::{self, BufferUsageFlags as Usage, DescriptorType as Type};
 use gpu_allocator::vulkan::AllocationScheme;
 use rustc_hash::FxHashMap;
 use vklap_format::{codec::pointers, schema::StructId};
 
-struct Live {
+struct AlignedBuffer {
     key: BufferKey,
     buffer: vk::Buffer,
     block: Block,
 }
 
-/// One recorded device's spreads, by the live handle of the original.
+/// One recorded device's copies, by the live handle of the original.
 #[derive(Default)]
-pub struct LiveAlignedCopies(FxHashMap<vk::Buffer, Live>);
+pub struct LiveAlignedCopies(FxHashMap<vk::Buffer, AlignedBuffer>);
 
 /// Which copies may no longer be what their originals are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,7 +35,7 @@ pub enum Stale {
     All,
 }
 
-/// Lets a buffer be copied from, if it will have a spread.
+/// Lets a buffer be copied from, if it will have copies.
 pub fn prepare(device: &Device, key: BufferKey, info: &mut vk::BufferCreateInfo) {
     if device.plan.changes.aligned_copies.buffers.contains_key(&key) {
         info.usage |= Usage::TRANSFER_SRC;
@@ -42,7 +47,11 @@ pub fn prepare(device: &Device, key: BufferKey, info: &mut vk::BufferCreateInfo)
 }
 
 impl LiveAlignedCopies {
-    /// Gives `original`, just made from `info`, its spread if the plan has one for it.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Gives `original`, just made from `info`, its copies if the plan has any for it.
     pub fn add(
         &mut self,
         device: &Device,
@@ -52,12 +61,12 @@ impl LiveAlignedCopies {
         info: &vk::BufferCreateInfo,
     ) -> Result {
         let plan = &device.plan.changes.aligned_copies;
-        let Some(spread) = plan.buffers.get(&key) else { return Ok(()) };
+        let Some(layout) = plan.buffers.get(&key) else { return Ok(()) };
         let usage = info.usage & (Usage::UNIFORM_BUFFER | Usage::UNIFORM_TEXEL_BUFFER) | Usage::TRANSFER_DST;
         let info = vk::BufferCreateInfo {
             p_next: std::ptr::null(),
             flags: Default::default(),
-            size: plan.size(spread),
+            size: plan.size(layout),
             usage,
             ..*info
         };
@@ -67,7 +76,7 @@ impl LiveAlignedCopies {
             let wanted = device.raw.get_buffer_memory_requirements(buffer);
             let block = memory.heaps.allocate(wanted, Intent::DEVICE, true, AllocationScheme::GpuAllocatorManaged)?;
             device.raw.bind_buffer_memory(buffer, block.memory(), block.offset())?;
-            self.0.insert(original, Live { key, buffer, block });
+            self.0.insert(original, AlignedBuffer { key, buffer, block });
         }
         Ok(())
     }
@@ -137,8 +146,8 @@ impl LiveAlignedCopies {
         let plan = &device.plan.changes.aligned_copies;
         let mut any = false;
         for (&original, live) in &self.0 {
-            let spread = &plan.buffers[&live.key];
-            if stale < if spread.written { Stale::Written } else { Stale::All } || memory.range_of(original).is_none() {
+            let layout = &plan.buffers[&live.key];
+            if stale < if layout.written { Stale::Written } else { Stale::All } || memory.range_of(original).is_none() {
                 continue;
             }
             if !std::mem::replace(&mut any, true) {
@@ -146,9 +155,9 @@ impl LiveAlignedCopies {
             }
             let copy = |&shift: &u64| {
                 let size = live.key.size.checked_sub(shift).filter(|&size| size > 0)?;
-                Some(vk::BufferCopy { src_offset: shift, dst_offset: plan.start(spread.stride, shift), size })
+                Some(vk::BufferCopy { src_offset: shift, dst_offset: plan.start(layout.stride, shift), size })
             };
-            let copies: Vec<_> = spread.shifts.iter().filter_map(copy).collect();
+            let copies: Vec<_> = layout.shifts.iter().filter_map(copy).collect();
             // SAFETY: both buffers are bound, and each copy lies within them.
             unsafe { device.raw.cmd_copy_buffer(buffer, original, live.buffer, &copies) };
         }

@@ -2,19 +2,25 @@
 //!
 //! Buffers go into a *mirror*: a block with the allocation's size, in which they keep their offsets, and so their
 //! aliasing and whatever was stored before they were bound. Buffers that this device wants aligned otherwise, or in
-//! another memory type, go into a further mirror, shifted to suit. A linear image with other pitches has a block of
-//! its own. Every byte has one *home* among these, where writes to it go.
+//! another memory type, go into further mirrors, shifted to suit. Each of those covers only a *window*: the buffers that
+//! are misaligned alike and touch one another, with those that alias them. A linear image with other pitches has a block
+//! of its own. Every byte has one *home* among these, where writes to it go.
 
-use super::{
-    heaps::{Block, Heaps, Intent},
-    pitch::Pitches,
+use super::pitch::Pitches;
+use crate::{
+    device::{
+        Device,
+        heaps::{Block, Heaps, Intent},
+        transfer::{self, Direction},
+    },
+    error::{Fault, Result},
+    survey::{ObjectId, Survey},
 };
-use crate::error::{Fault, Result};
 use ash::vk;
 use gpu_allocator::vulkan::AllocationScheme;
-use rangemap::RangeMap;
+use rangemap::{RangeMap, RangeSet};
 use rustc_hash::FxHashMap;
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 /// Room for a buffer at the end of an allocation that needs more padding here.
 const MIRROR_SLACK: u64 = 256;
@@ -27,8 +33,36 @@ pub enum Home {
 
 struct Mirror {
     block: Block,
-    /// Where offset 0 of the allocation is in the block.
+    /// The first offset of the allocation that it holds, and where that is in the block.
+    start: u64,
     shift: u64,
+}
+
+impl Mirror {
+    fn position(&self, offset: u64) -> u64 {
+        self.shift + (offset - self.start)
+    }
+
+    fn takes(&self, offset: u64, wanted: &vk::MemoryRequirements) -> bool {
+        offset >= self.start && self.block.takes(self.position(offset), wanted)
+    }
+}
+
+/// An alignment, and how far an offset is past a multiple of it.
+type Misalignment = (u64, u64);
+
+/// The windows for one misalignment among all the ranges that buffers are ever bound to.
+fn windows(buffers: &[Range<u64>], (alignment, remainder): Misalignment) -> RangeSet<u64> {
+    let buffers = || buffers.iter().filter(|buffer| !buffer.is_empty()).cloned();
+    let alike: RangeSet<_> = buffers().filter(|buffer| buffer.start % alignment == remainder).collect();
+    buffers().filter(|buffer| alike.overlaps(buffer)).collect()
+}
+
+/// The further mirrors for one misalignment.
+struct Shifted {
+    windows: RangeSet<u64>,
+    /// By the start of their window. Several have one window if they are of different memory types.
+    mirrors: FxHashMap<u64, Vec<usize>>,
 }
 
 pub struct Repitched {
@@ -43,24 +77,50 @@ pub struct Allocation {
     /// The recording device had one kind of memory for everything, so the type says nothing of the intent.
     pub from_unified_memory: bool,
     pub dedicated: bool,
+    id: ObjectId,
+    survey: Arc<Survey>,
     mirrors: Vec<Mirror>,
+    shifted: FxHashMap<Misalignment, Shifted>,
     repitched: FxHashMap<vk::Image, Repitched>,
     homes: RangeMap<u64, Home>,
 }
 
 impl Allocation {
-    pub fn new(size: u64, intent: Intent, from_unified_memory: bool, dedicated: bool) -> Self {
-        let (mirrors, repitched, homes) = Default::default();
-        Self { size, intent, from_unified_memory, dedicated, mirrors, repitched, homes }
+    pub fn new(
+        survey: Arc<Survey>,
+        id: ObjectId,
+        size: u64,
+        intent: Intent,
+        from_unified_memory: bool,
+        dedicated: bool,
+    ) -> Self {
+        let (mirrors, shifted, repitched, homes) = Default::default();
+        Self { size, intent, from_unified_memory, dedicated, id, survey, mirrors, shifted, repitched, homes }
     }
 
     /// A mirror that takes a resource at `offset`, preferably the one that already holds those bytes.
     pub fn find_mirror(&self, offset: u64, wanted: &vk::MemoryRequirements) -> Option<usize> {
         let homes = self.homes.overlapping(offset..offset + wanted.size.max(1));
         let present = homes.filter_map(|(_, home)| if let Home::Mirror(index) = home { Some(*index) } else { None });
-        present
-            .chain(0..self.mirrors.len())
-            .find(|&index| self.mirrors[index].block.takes(self.mirrors[index].shift + offset, wanted))
+        let shifted = self.shifted.get(&(wanted.alignment, offset % wanted.alignment));
+        let shifted = shifted.and_then(|shifted| shifted.mirrors.get(&shifted.windows.get(&offset)?.start));
+        (present.chain(self.has_mirror().then_some(0)).chain(shifted.into_iter().flatten().copied()))
+            .find(|&index| self.mirrors[index].takes(offset, wanted))
+    }
+
+    /// What the next mirror covers, if it is for a resource at `offset`.
+    fn claim_window(&mut self, offset: u64, alignment: u64) -> Range<u64> {
+        if self.mirrors.is_empty() {
+            return 0..self.size;
+        }
+        let shifted = self.shifted.entry((alignment, offset % alignment)).or_insert_with_key(|&misalignment| {
+            let buffers: Vec<_> = self.survey.buffer_ranges(self.id).collect();
+            Shifted { windows: windows(&buffers, misalignment), mirrors: FxHashMap::default() }
+        });
+        // A linear image may be where no buffer is.
+        let window = shifted.windows.get(&offset).cloned().unwrap_or(offset..offset);
+        shifted.mirrors.entry(window.start).or_default().push(self.mirrors.len());
+        window.start..window.end.min(self.size)
     }
 
     pub fn has_mirror(&self) -> bool {
@@ -76,35 +136,34 @@ impl Allocation {
         intent: Intent,
         granularity: u64,
     ) -> Result<usize> {
-        let shift = offset.wrapping_neg() % wanted.alignment;
-        // Later resources may want more alignment than the first, and large allocations can afford it.
-        let alignment = wanted.alignment.max(granularity).max(if self.size >= 1 << 20 { 1 << 16 } else { 256 });
-        let size = (shift + (self.size + MIRROR_SLACK).max(offset + wanted.size)).next_multiple_of(granularity);
+        let Range { start, end } = self.claim_window(offset, wanted.alignment);
+        let shift = (offset - start).wrapping_neg() % wanted.alignment;
+        // Later resources may want more alignment than the first, and large mirrors can afford it.
+        let alignment = wanted.alignment.max(granularity).max(if end >= start + (1 << 20) { 1 << 16 } else { 256 });
+        let size = (shift + (end + MIRROR_SLACK).max(offset + wanted.size) - start).next_multiple_of(granularity);
         let block = heaps.allocate(
             vk::MemoryRequirements { size, alignment, ..*wanted },
             intent,
             true,
             AllocationScheme::GpuAllocatorManaged,
         )?;
-        self.mirrors.push(Mirror { block, shift });
+        self.mirrors.push(Mirror { block, start, shift });
         Ok(self.mirrors.len() - 1)
     }
 
     /// Where to bind a resource whose recorded offset is `offset`.
     pub fn binding(&self, mirror: usize, offset: u64) -> (vk::DeviceMemory, u64) {
-        let Mirror { block, shift } = &self.mirrors[mirror];
-        (block.memory(), block.offset() + shift + offset)
+        let mirror = &self.mirrors[mirror];
+        (mirror.block.memory(), mirror.block.offset() + mirror.position(offset))
     }
 
     /// Calls `visit` with the recorded offset and the live bytes of each mappable part of `range`.
     fn visit(&mut self, home: Home, range: Range<u64>, mut visit: impl FnMut(u64, &mut [u8])) {
         match home {
             Home::Mirror(index) => {
-                let Mirror { block, shift } = &mut self.mirrors[index];
-                block
-                    .bytes(*shift + range.start, range.end - range.start)
-                    .into_iter()
-                    .for_each(|bytes| visit(range.start, bytes));
+                let mirror = &mut self.mirrors[index];
+                let bytes = mirror.block.bytes(mirror.position(range.start), range.end - range.start);
+                bytes.into_iter().for_each(|bytes| visit(range.start, bytes));
             }
             Home::Repitched(image) => {
                 let Some(Repitched { block, recorded, pitches }) = self.repitched.get_mut(&image) else { return };
@@ -188,6 +247,34 @@ impl Allocation {
         Ok(())
     }
 
+    /// The ranges that have a home.
+    pub fn housed(&self) -> RangeSet<u64> {
+        self.homes.iter().map(|(range, _)| range.clone()).collect()
+    }
+
+    /// Copies between `bytes` and the housed ones at `offset`, mapped or not. The device must be idle.
+    pub fn copy(
+        &mut self,
+        device: &Device,
+        heaps: &mut Heaps,
+        offset: u64,
+        bytes: &mut [u8],
+        direction: Direction,
+    ) -> Result {
+        for (part, home) in self.parts(&(offset..offset + bytes.len() as u64)) {
+            let bytes = &mut bytes[(part.start - offset) as usize..(part.end - offset) as usize];
+            if let Home::Mirror(index) = home {
+                let at = self.mirrors[index].position(part.start);
+                transfer::copy_block(device, heaps, (&mut self.mirrors[index].block, at), bytes, direction)?;
+            } else {
+                self.visit(home, part.clone(), |at, live| {
+                    direction.copy(&mut bytes[(at - part.start) as usize..][..live.len()], live)
+                });
+            }
+        }
+        Ok(())
+    }
+
     pub fn add_repitched(&mut self, image: vk::Image, repitched: Repitched) {
         let range = repitched.recorded.clone();
         self.repitched.insert(image, repitched);
@@ -213,5 +300,17 @@ impl Allocation {
 
     pub fn into_blocks(self) -> impl Iterator<Item = Block> {
         self.mirrors.into_iter().map(|mirror| mirror.block).chain(self.repitched.into_values().map(|image| image.block))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_window_holds_the_buffers_that_are_misaligned_alike_and_their_aliases() {
+        let buffers = [0..16, 16..272, 272..300, 288..400, 400..500, 1040..1100];
+        assert_eq!(Vec::from_iter(windows(&buffers, (256, 16))), [16..400, 1040..1100]);
+        assert_eq!(Vec::from_iter(windows(&buffers, (256, 144))), Vec::from_iter(std::iter::once(400..500)));
     }
 }

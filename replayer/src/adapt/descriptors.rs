@@ -6,7 +6,7 @@ use crate::{
 };
 use ash::vk;
 use rustc_hash::FxHashMap;
-use vklap_format::codec::pointers;
+use vklap_format::view::View;
 
 /// An overflow pool has room for this many sets like the one that did not fit, unless they are large.
 const OVERFLOW_SETS: u32 = 64;
@@ -28,16 +28,11 @@ pub struct Descriptors {
 }
 
 impl Descriptors {
-    pub fn add_layout(&mut self, layout: vk::DescriptorSetLayout, info: &vk::DescriptorSetLayoutCreateInfo) {
-        // SAFETY: the array is decoded.
-        let bindings =
-            unsafe { pointers::slice(info.p_bindings, info.binding_count) }.iter().filter(|b| b.descriptor_count > 0);
-        self.needs.insert(
-            layout,
-            bindings
-                .map(|b| vk::DescriptorPoolSize { ty: b.descriptor_type, descriptor_count: b.descriptor_count })
-                .collect(),
-        );
+    pub fn add_layout(&mut self, layout: vk::DescriptorSetLayout, info: View<vk::DescriptorSetLayoutCreateInfo>) {
+        let bindings = info.bindings().filter(|binding| binding.descriptor_count > 0);
+        let needs =
+            bindings.map(|b| vk::DescriptorPoolSize { ty: b.descriptor_type, descriptor_count: b.descriptor_count });
+        self.needs.insert(layout, needs.collect());
     }
 
     pub fn add_pool(&mut self, pool: vk::DescriptorPool, flags: vk::DescriptorPoolCreateFlags) {
@@ -48,18 +43,14 @@ impl Descriptors {
     pub fn allocate(
         &mut self,
         device: &Device,
-        info: &vk::DescriptorSetAllocateInfo,
+        info: View<vk::DescriptorSetAllocateInfo>,
         index: usize,
         recorded: u64,
     ) -> Result<vk::DescriptorSet> {
         let pool = self.pools.get_mut(&info.descriptor_pool).ok_or_else(|| unknown("a descriptor pool"))?;
-        // SAFETY: the arrays and the chain are decoded.
-        let (layouts, variable_counts) = unsafe {
-            let variable = pointers::find::<vk::DescriptorSetVariableDescriptorCountAllocateInfo>(info.p_next);
-            let counts = variable.map(|v| pointers::slice(v.p_descriptor_counts, v.descriptor_set_count));
-            (pointers::slice(info.p_set_layouts, info.descriptor_set_count), counts.unwrap_or_default())
-        };
-        let layout = layouts.get(index..=index).ok_or_else(|| unknown("a descriptor set layout"))?;
+        let variable = info.next::<vk::DescriptorSetVariableDescriptorCountAllocateInfo>();
+        let variable_counts = variable.map(|variable| variable.descriptor_counts()).unwrap_or_default();
+        let layout = info.set_layouts().get(index..=index).ok_or_else(|| unknown("a descriptor set layout"))?;
         let try_in = |source: vk::DescriptorPool| {
             let mut one = vk::DescriptorSetAllocateInfo::default().descriptor_pool(source).set_layouts(layout);
             let mut variable = vk::DescriptorSetVariableDescriptorCountAllocateInfo::default();

@@ -2,23 +2,27 @@
 
 use super::{
     allocation::{Allocation, Home, Repitched},
-    heaps::{Block, Heaps, Intent},
     pitch::Pitches,
+    stand_in::stand_in,
 };
 use crate::{
-    device::Device,
+    device::{
+        Device,
+        heaps::{Block, Heaps, Intent},
+    },
     error::{Fault, Result, unknown},
+    survey::{ObjectId, Survey},
 };
 use ash::vk::{self, MemoryPropertyFlags as Flags};
 use gpu_allocator::vulkan::AllocationScheme;
 use rustc_hash::FxHashMap;
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 use vklap_format::{
-    codec::pointers,
     trace::{Footprint, PhysicalDevice},
+    view::View,
 };
 
-/// A recorded place: an allocation, by its made-up handle, and an offset.
+/// A recorded place: an allocation, by its stand-in handle, and an offset.
 pub type Place = (vk::DeviceMemory, u64);
 
 pub struct Buffer {
@@ -33,8 +37,12 @@ pub struct Image {
     pub extent: vk::Extent3D,
     pub usage: vk::ImageUsageFlags,
     pub places: Vec<Place>,
-    linear: bool,
-    flags: vk::ImageCreateFlags,
+    pub ty: vk::ImageType,
+    pub levels: u32,
+    pub layers: u32,
+    pub samples: vk::SampleCountFlags,
+    pub linear: bool,
+    pub flags: vk::ImageCreateFlags,
     footprint: Option<Footprint>,
 }
 
@@ -54,6 +62,7 @@ pub struct Memory {
     displaced: FxHashMap<vk::DeviceMemory, FxHashMap<u64, Vec<Displaced>>>,
     /// What a plain buffer requires, for memory that is written before anything is bound to it.
     any_buffer: vk::MemoryRequirements,
+    survey: Arc<Survey>,
     pub shifted_buffers: u64,
     pub repitched_images: u64,
 }
@@ -68,7 +77,7 @@ fn requirements(ask: impl FnOnce(&mut vk::MemoryRequirements2)) -> (vk::MemoryRe
 }
 
 impl Memory {
-    pub fn new(device: &Device) -> Result<Self> {
+    pub fn new(device: &Device, survey: Arc<Survey>) -> Result<Self> {
         let usage = vk::BufferUsageFlags::TRANSFER_SRC
             | vk::BufferUsageFlags::STORAGE_BUFFER
             | vk::BufferUsageFlags::UNIFORM_BUFFER;
@@ -87,19 +96,15 @@ impl Memory {
             images,
             displaced,
             any_buffer,
+            survey,
             shifted_buffers: 0,
             repitched_images: 0,
         })
     }
 
     /// Only notes the allocation: what it needs is known once something is bound or written.
-    pub fn allocate(
-        &mut self,
-        memory: vk::DeviceMemory,
-        info: &vk::MemoryAllocateInfo,
-        mapped: bool,
-        recorded_on: &PhysicalDevice,
-    ) {
+    pub fn allocate(&mut self, id: ObjectId, info: View<vk::MemoryAllocateInfo>, recorded_on: &PhysicalDevice) {
+        let mapped = self.survey.is_mapped(id);
         let types = || recorded_on.memory_types.iter().map(|&flags| Flags::from_raw(flags));
         let flags = types().nth(info.memory_type_index as usize).unwrap_or(Flags::DEVICE_LOCAL);
         let intent = Intent {
@@ -107,11 +112,11 @@ impl Memory {
             device_local: flags.contains(Flags::DEVICE_LOCAL),
             cached: mapped && flags.contains(Flags::HOST_CACHED),
         };
-        // SAFETY: the chain is decoded.
-        let dedicated = unsafe { pointers::find::<vk::MemoryDedicatedAllocateInfo>(info.p_next) }
-            .is_some_and(|d| d.image != vk::Image::null());
+        let dedicated = info.next::<vk::MemoryDedicatedAllocateInfo>().is_some_and(|d| d.image != vk::Image::null());
         let unified = types().all(|flags| flags.contains(Flags::DEVICE_LOCAL));
-        self.allocations.insert(memory, Allocation::new(info.allocation_size.min(1 << 48), intent, unified, dedicated));
+        let size = info.allocation_size.min(1 << 48);
+        self.allocations
+            .insert(stand_in(id), Allocation::new(self.survey.clone(), id, size, intent, unified, dedicated));
     }
 
     /// The blocks to give back once the device is done with them.
@@ -189,6 +194,10 @@ impl Memory {
                 extent: info.extent,
                 usage: info.usage,
                 places,
+                ty: info.image_type,
+                levels: info.mip_levels,
+                layers: info.array_layers,
+                samples: info.samples,
                 linear,
                 flags: info.flags,
                 footprint: None,

@@ -1,17 +1,39 @@
-//! Each way in which a recorded call is fitted to the replay's device, by subject.
+//! The program's objects on this device, and each way in which a recorded call is fitted to it.
+//!
+//! - `live`: all of that together. `handles`, `stand_in`, `retired`: how it is found, and how it ends.
+//! - `translate`: recorded arguments to live ones, by `chains`, `families` and `rewrite`. `arguments`: changing them.
+//! - `cache`, `descriptions`: immutable objects, which last for all laps, and what is known about them.
+//! - `memory`, `allocation`, `pitch`, `aligned_copies`, `addresses`: where bytes are.
+//! - `descriptors`, `push`, `swapchain`, `render_pass`, `fallback_commands`: those subjects.
 
-pub mod addresses;
+mod addresses;
 pub mod aligned_copies;
 mod allocation;
-pub mod chains;
-pub mod descriptors;
+pub mod arguments;
+mod cache;
+mod chains;
+mod descriptions;
+mod descriptors;
 pub mod fallback_commands;
-pub mod families;
-pub mod heaps;
+mod families;
+mod handles;
+mod live;
 pub mod memory;
 mod pitch;
 pub mod push;
-pub mod queues;
+pub mod render_pass;
+mod retired;
 pub mod rewrite;
-pub mod semaphores;
-pub mod swapchain;
+mod stand_in;
+mod swapchain;
+mod translate;
+
+pub use addresses::Addresses;
+pub use cache::Description;
+pub use descriptions::Descriptions;
+pub use handles::{DeviceIndex, HandleMap, Handles};
+pub use live::{Live, QueryPool};
+pub use retired::Remains;
+pub use stand_in::stand_in;
+pub use swapchain::{Swapchain, plain_layout};
+pub use translate::Translator;

@@ -1,4 +1,4 @@
-//! The plan's changes that concern one struct at a time. None happens on the device that recorded the trace.
+//! The plan's changes that concern one struct at a time. The device that recorded the trace needs few.
 
 use super::memory::Memory;
 use crate::{device::Device, error::Result, plan::Plan, spirv, survey::ImageKind};
@@ -59,6 +59,19 @@ pub unsafe fn structure(plan: &Plan, id: StructId, at: *mut u8) {
                 let info = &mut *at.cast::<vk::ImageCreateInfo>();
                 info.usage = image_usage(plan, info);
             }
+            StructId::ImageViewUsageCreateInfo => {
+                allow_copies(plan, &mut (*at.cast::<vk::ImageViewUsageCreateInfo>()).usage)
+            }
+            StructId::ImageStencilUsageCreateInfo => {
+                allow_copies(plan, &mut (*at.cast::<vk::ImageStencilUsageCreateInfo>()).stencil_usage)
+            }
+            // It must say what the view's usage is (VUID-VkRenderPassBeginInfo-framebuffer-04627).
+            StructId::FramebufferAttachmentImageInfo => {
+                allow_copies(plan, &mut (*at.cast::<vk::FramebufferAttachmentImageInfo>()).usage)
+            }
+            StructId::EventCreateInfo if plan.changes.allows_snapshots => {
+                (*at.cast::<vk::EventCreateInfo>()).flags &= !vk::EventCreateFlags::DEVICE_ONLY
+            }
             StructId::ShaderModuleCreateInfo => {
                 let info = &mut *at.cast::<vk::ShaderModuleCreateInfo>();
                 trim_shader(plan, info.p_code, &mut info.code_size);
@@ -84,9 +97,19 @@ pub unsafe fn structure(plan: &Plan, id: StructId, at: *mut u8) {
     }
 }
 
+/// A snapshot copies every image, which rules out transient ones (VUID-VkImageCreateInfo-usage-00963).
+fn allow_copies(plan: &Plan, usage: &mut vk::ImageUsageFlags) {
+    use vk::ImageUsageFlags as Usage;
+    if plan.changes.allows_snapshots {
+        *usage = *usage & !Usage::TRANSIENT_ATTACHMENT | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
+    }
+}
+
 /// The image's usage, less what the device lacks for its format and the trace never relies on.
 pub fn image_usage(plan: &Plan, info: &vk::ImageCreateInfo) -> vk::ImageUsageFlags {
-    plan.changes.image_usages.get(&ImageKind::of(info)).copied().unwrap_or(info.usage)
+    let mut usage = plan.changes.image_usages.get(&ImageKind::of(info)).copied().unwrap_or(info.usage);
+    allow_copies(plan, &mut usage);
+    usage
 }
 
 /// A view may not ask for what its image has lost.
@@ -109,11 +132,11 @@ pub unsafe fn make_modules<'a>(device: &Device, call: &mut Decoded<'a>) -> Resul
     unsafe {
         let stages: Vec<&mut vk::PipelineShaderStageCreateInfo> = match call.command() {
             Command::CreateComputePipelines => {
-                let args = call.args::<args::CreateComputePipelines>();
+                let args = call.args_mut::<args::CreateComputePipelines>();
                 slice_mut(args.p_create_infos, args.create_info_count).iter_mut().map(|info| &mut info.stage).collect()
             }
             Command::CreateGraphicsPipelines => {
-                let args = call.args::<args::CreateGraphicsPipelines>();
+                let args = call.args_mut::<args::CreateGraphicsPipelines>();
                 let infos = pointers::slice(args.p_create_infos, args.create_info_count);
                 infos.iter().flat_map(|info| slice_mut(info.p_stages, info.stage_count)).collect()
             }

@@ -1,24 +1,33 @@
 //! Swapchains without a window: ordinary images, acquired in the recorded order.
 
-use super::{queues::Batch, semaphores::Operation};
-use crate::{
-    engine::{Call, Engine},
-    error::{Result, unknown},
-};
+use super::{handles::Handles, memory::Memory, rewrite};
+use crate::{device::Device, error::Result, queue::Ticket};
 use ash::vk::{self, Handle};
+use std::collections::VecDeque;
 use vklap_format::{
-    codec::pointers,
     results::QueueId,
-    schema::{Command, HandleKind, args},
+    schema::{HandleKind, StructId},
+    view::View,
 };
 
+/// Far more presents than can be unfinished at once.
+const REMEMBERED_PRESENTS: usize = 256;
+
+pub struct SwapchainImage {
+    pub live: vk::Image,
+    pub recorded: u64,
+    /// The queue that last presented it.
+    pub presenter: Option<QueueId>,
+}
+
 pub struct Swapchain {
+    pub images: Vec<SwapchainImage>,
     /// Without its pointers.
     image: vk::ImageCreateInfo<'static>,
     families: Vec<u32>,
     view_formats: Vec<vk::Format>,
-    /// Each image, its recorded handle, and the queue that last presented it.
-    images: Vec<(vk::Image, u64, Option<QueueId>)>,
+    /// The last presents that had an id, which rises from one to the next.
+    presents: VecDeque<(u64, Ticket)>,
 }
 
 /// The layouts of presentation exist only with the swapchain extension.
@@ -31,7 +40,7 @@ pub fn plain_layout(layout: vk::ImageLayout) -> vk::ImageLayout {
 }
 
 impl Swapchain {
-    fn new(info: &vk::SwapchainCreateInfoKHR) -> Self {
+    pub fn new(info: View<vk::SwapchainCreateInfoKHR>) -> Self {
         let mutable = info.flags.contains(vk::SwapchainCreateFlagsKHR::MUTABLE_FORMAT);
         let image = vk::ImageCreateInfo::default()
             .flags(if mutable {
@@ -47,148 +56,46 @@ impl Swapchain {
             .samples(vk::SampleCountFlags::TYPE_1)
             .usage(info.image_usage | vk::ImageUsageFlags::TRANSFER_SRC)
             .sharing_mode(info.image_sharing_mode);
-        // SAFETY: the arrays and the chain are decoded.
-        let (families, view_formats) = unsafe {
-            let list = pointers::find::<vk::ImageFormatListCreateInfo>(info.p_next);
-            let formats = list.map(|list| pointers::slice(list.p_view_formats, list.view_format_count));
-            (pointers::slice(info.p_queue_family_indices, info.queue_family_index_count), formats.unwrap_or_default())
-        };
-        Self { image, families: families.into(), view_formats: view_formats.into(), images: Vec::new() }
-    }
-}
-
-impl Engine {
-    /// False if the call is none of this module's.
-    pub(crate) fn swapchain_call(&mut self, call: &mut Call) -> Result<bool> {
-        let decoded = &mut call.decoded;
-        // SAFETY: all pointers are decoded.
-        unsafe {
-            match decoded.command() {
-                Command::CreateSwapchainKHR => {
-                    let args = *decoded.args::<args::CreateSwapchainKHR>();
-                    self.create_swapchains(
-                        call.owner,
-                        pointers::slice(args.p_create_info, 1),
-                        pointers::slice(args.p_swapchain, 1),
-                    );
-                }
-                Command::CreateSharedSwapchainsKHR => {
-                    let args = *decoded.args::<args::CreateSharedSwapchainsKHR>();
-                    let count = args.swapchain_count;
-                    self.create_swapchains(
-                        call.owner,
-                        pointers::slice(args.p_create_infos, count),
-                        pointers::slice(args.p_swapchains, count),
-                    );
-                }
-                Command::GetSwapchainImagesKHR => {
-                    let args = *decoded.args::<args::GetSwapchainImagesKHR>();
-                    let count = args.p_swapchain_image_count.as_ref().copied().unwrap_or(0);
-                    self.create_images(call.owner, args.swapchain, pointers::slice(args.p_swapchain_images, count))?;
-                }
-                // A time-out acquires nothing.
-                Command::AcquireNextImageKHR | Command::AcquireNextImage2KHR
-                    if !matches!(call.returned.result(), vk::Result::SUCCESS | vk::Result::SUBOPTIMAL_KHR) => {}
-                Command::AcquireNextImageKHR => {
-                    let args = *decoded.args::<args::AcquireNextImageKHR>();
-                    self.acquire(args.swapchain, args.p_image_index.as_ref(), args.semaphore, args.fence)?;
-                }
-                Command::AcquireNextImage2KHR => {
-                    let args = *decoded.args::<args::AcquireNextImage2KHR>();
-                    let info = args.p_acquire_info.as_ref().ok_or_else(|| unknown("a swapchain"))?;
-                    self.acquire(info.swapchain, args.p_image_index.as_ref(), info.semaphore, info.fence)?;
-                }
-                Command::QueuePresentKHR => {
-                    let info = decoded.args::<args::QueuePresentKHR>().p_present_info.as_ref();
-                    self.present(self.queue_of(call)?, info.ok_or_else(|| unknown("a swapchain"))?)?;
-                }
-                _ => return Ok(false),
-            }
-        }
-        Ok(true)
+        let view_formats = info.next::<vk::ImageFormatListCreateInfo>().map(|list| list.view_formats());
+        let (families, view_formats) = (info.queue_family_indices().into(), view_formats.unwrap_or_default().into());
+        Self { images: Vec::new(), image, families, view_formats, presents: VecDeque::new() }
     }
 
-    fn create_swapchains(&mut self, owner: usize, infos: &[vk::SwapchainCreateInfoKHR], recorded: &[vk::SwapchainKHR]) {
-        for (info, recorded) in infos.iter().zip(recorded) {
-            let swapchain = self.make_up(owner, HandleKind::SwapchainKHR, recorded.as_raw());
-            self.lap.swapchains.insert(swapchain, Swapchain::new(info));
-        }
-    }
-
-    fn create_images(&mut self, owner: usize, swapchain: vk::SwapchainKHR, recorded: &[vk::Image]) -> Result {
-        let swapchain = self.lap.swapchains.get_mut(&swapchain).ok_or_else(|| unknown("a swapchain"))?;
-        let handles = &mut self.lap.devices[owner];
-        for recorded in recorded.iter().skip(swapchain.images.len()).map(|image| image.as_raw()) {
-            let mut list = vk::ImageFormatListCreateInfo::default().view_formats(&swapchain.view_formats);
-            let mut info = swapchain.image.queue_family_indices(&swapchain.families);
-            info.usage = super::rewrite::image_usage(&self.device.plan, &info);
-            if !swapchain.view_formats.is_empty()
-                && self.device.plan.keeps(vklap_format::schema::StructId::ImageFormatListCreateInfo)
-            {
+    /// Makes those of the `recorded` images that it does not have yet.
+    pub fn add_images(
+        &mut self,
+        device: &Device,
+        memory: &mut Memory,
+        handles: &mut Handles,
+        recorded: &[vk::Image],
+    ) -> Result {
+        for recorded in recorded.iter().skip(self.images.len()).map(|image| image.as_raw()) {
+            let mut list = vk::ImageFormatListCreateInfo::default().view_formats(&self.view_formats);
+            let mut info = self.image.queue_family_indices(&self.families);
+            info.usage = rewrite::image_usage(&device.plan, &info);
+            if !self.view_formats.is_empty() && device.plan.keeps(StructId::ImageFormatListCreateInfo) {
                 info = info.push_next(&mut list);
             }
             // SAFETY: the description is whole.
-            let image = unsafe { self.device.raw.create_image(&info, None) }?;
-            handles.insert(HandleKind::Image, recorded, image.as_raw());
-            self.memory.add_image(image, &info);
-            self.memory.bind_images(
-                &self.device,
-                &[(image, None, (vk::DeviceMemory::null(), 0))],
-                &handles.physical,
-            )?;
-            swapchain.images.push((image, recorded, None));
+            let live = unsafe { device.raw.create_image(&info, None) }?;
+            handles.insert(HandleKind::Image, recorded, live.as_raw());
+            memory.add_image(live, &info);
+            memory.bind_images(device, &[(live, None, (vk::DeviceMemory::null(), 0))], &handles.physical)?;
+            self.images.push(SwapchainImage { live, recorded, presenter: None });
         }
         Ok(())
     }
 
-    /// Signals once the image's last present is through, as a presentation engine with no delay would.
-    fn acquire(
-        &mut self,
-        swapchain: vk::SwapchainKHR,
-        index: Option<&u32>,
-        semaphore: vk::Semaphore,
-        fence: vk::Fence,
-    ) -> Result {
-        let image = index.and_then(|&index| self.lap.swapchains.get(&swapchain)?.images.get(index as usize));
-        let queue = image.and_then(|image| image.2).unwrap_or(self.own_queue());
-        self.queues.push(queue, Batch { signals: vec![Operation::new(semaphore, 0)], ..Batch::default() });
-        self.flush(queue, &[fence]).map(drop)
+    /// An id of 0 is none.
+    pub fn note_present(&mut self, id: u64, ticket: Ticket) {
+        if id != 0 {
+            self.presents.drain(..(self.presents.len() + 1).saturating_sub(REMEMBERED_PRESENTS));
+            self.presents.push_back((id, ticket));
+        }
     }
 
-    fn present(&mut self, queue: QueueId, info: &vk::PresentInfoKHR) -> Result {
-        // SAFETY: the arrays and the chain are decoded.
-        let (waits, swapchains, indices, fences) = unsafe {
-            let fences = pointers::find::<vk::SwapchainPresentFenceInfoEXT>(info.p_next);
-            (
-                pointers::slice(info.p_wait_semaphores, info.wait_semaphore_count),
-                pointers::slice(info.p_swapchains, info.swapchain_count),
-                pointers::slice(info.p_image_indices, info.swapchain_count),
-                fences.map(|fences| pointers::slice(fences.p_fences, fences.swapchain_count)).unwrap_or_default(),
-            )
-        };
-        let waits = waits.iter().map(|&semaphore| Operation::new(semaphore, 0)).collect();
-        self.queues.push(queue, Batch { waits, ..Batch::default() });
-        let ticket = self.flush(queue, fences)?;
-        for (position, (&swapchain, &index)) in swapchains.iter().zip(indices).enumerate() {
-            let entry = self.lap.swapchains.get_mut(&swapchain).and_then(|known| known.images.get_mut(index as usize));
-            let (image, _, presenter) = entry.ok_or_else(|| unknown("a swapchain image"))?;
-            *presenter = Some(queue);
-            let image = *image;
-            self.inspect_present(ticket, swapchain, image, position)?;
-        }
-        Ok(())
-    }
-
-    /// Its images go with it.
-    pub(crate) fn remove_swapchain(&mut self, owner: usize, swapchain: vk::SwapchainKHR) -> Result {
-        for (image, recorded, _) in self.lap.swapchains.remove(&swapchain).map(|known| known.images).unwrap_or_default()
-        {
-            // A newer swapchain may have been given the same handle for one of its images.
-            if self.lap.devices[owner].live(HandleKind::Image, recorded) == image.as_raw() {
-                self.lap.devices[owner].remove(HandleKind::Image, recorded);
-            }
-            self.retire(owner, HandleKind::Image, image.as_raw())?;
-        }
-        Ok(())
+    /// The first present whose id is at least this.
+    pub fn present(&self, id: u64) -> Option<Ticket> {
+        self.presents.iter().find(|present| present.0 >= id).map(|present| present.1)
     }
 }

@@ -6,7 +6,7 @@ use ash::vk;
 use rustc_hash::FxHashMap;
 use vklap_format::schema::{Command, EnumId};
 
-/// All is empty on the device that recorded them.
+/// All is empty on the device that recorded them, unless snapshots are taken.
 #[derive(Default)]
 pub struct Changes {
     /// By enum: values or single flags, and what takes their place.
@@ -26,6 +26,8 @@ pub struct Changes {
     /// The survey's idle shaders and pipelines are not created.
     pub skips_idle: bool,
     pub aligned_copies: AlignedCopies,
+    /// Images, events and queries are made so that their contents can be read and put back.
+    pub allows_snapshots: bool,
 }
 
 impl Changes {

@@ -42,11 +42,8 @@ pub struct Survey {
     pub(crate) uses: Uses,
     /// What is used only by shader modules and pipelines that are never bound.
     pub(crate) idle_uses: Uses,
-    /// The calls that create those, by their place among the calls that create either.
-    pub(crate) idle: FxHashSet<u64>,
     pub(crate) images: FxHashMap<ImageKind, ImageUse>,
     pub(crate) odd_offsets: FxHashMap<BufferKey, OddOffsets>,
-    #[allow(dead_code)]
     pub(crate) labels: Labels,
     idle_calls: FxHashSet<RecordNumber>,
     failed_calls: FxHashSet<RecordNumber>,
@@ -92,7 +89,6 @@ impl Survey {
             families: devices.families,
             uses: context.into_uses(),
             idle_uses: idle.uses,
-            idle: idle.ordinals,
             images: images.uses,
             odd_offsets: buffers.odd_offsets,
             labels: surveyor.labels.judge(census.frame_rule()),
@@ -112,25 +108,21 @@ impl Survey {
     }
 
     /// Whether the host ever touches the allocation.
-    #[allow(dead_code)]
     pub(crate) fn is_mapped(&self, allocation: ObjectId) -> bool {
         self.mapped_allocations.contains(&allocation)
     }
 
     /// Whether the call creates shader modules or pipelines, none of which is ever bound or part of one that is.
-    #[allow(dead_code)]
     pub(crate) fn is_idle(&self, call: RecordNumber) -> bool {
         self.idle_calls.contains(&call)
     }
 
     /// Whether the call was recorded before it ran, and then returned an error.
-    #[allow(dead_code)]
     pub(crate) fn has_failed(&self, call: RecordNumber) -> bool {
         self.failed_calls.contains(&call)
     }
 
     /// The distinct ranges of the allocation that buffers are ever bound to, by their start. They may overlap.
-    #[allow(dead_code)]
     pub(crate) fn buffer_ranges(&self, allocation: ObjectId) -> impl Iterator<Item = Range<u64>> {
         let all = (allocation, 0, 0)..=(allocation, u64::MAX, u64::MAX);
         self.buffer_ranges.range(all).map(|&(_, start, end)| start..end)

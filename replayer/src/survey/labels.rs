@@ -184,7 +184,6 @@ impl Labels {
     }
 
     /// The [stable](Self::stable) form of the first label of each template that has a counter, sorted.
-    #[allow(dead_code)]
     pub fn counters(&self) -> &[String] {
         &self.patterns
     }

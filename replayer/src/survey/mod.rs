@@ -34,10 +34,6 @@ pub use findings::Survey;
 
 pub(crate) use buffers::BufferKey;
 pub(crate) use devices::FamilyUse;
-#[allow(unused_imports)]
 pub(crate) use ids::{ObjectId, RecordNumber};
 pub(crate) use images::{ImageKind, ImageUse};
-#[allow(unused_imports)]
-pub(crate) use labels::Labels;
 pub(crate) use needs::{CallPlace, Limit, Need, Tiling, Uses};
-pub(crate) use pipelines::creates_shaders;

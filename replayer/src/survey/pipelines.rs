@@ -24,7 +24,6 @@ pub fn creates_shaders(command: Command) -> bool {
 
 /// A call that created shader modules or pipelines, none of which has been bound yet.
 struct Unbound {
-    ordinal: u64,
     uses: Uses,
     /// The calls that made its modules, libraries and base pipelines.
     parts: Vec<RecordNumber>,
@@ -34,8 +33,6 @@ struct Unbound {
 #[derive(Default)]
 pub struct Idle {
     pub calls: FxHashSet<RecordNumber>,
-    /// The same, by their place among the calls that create either.
-    pub ordinals: FxHashSet<u64>,
     pub uses: Uses,
 }
 
@@ -43,8 +40,6 @@ pub struct Idle {
 pub struct Pipelines {
     /// Some shader dereferences device addresses.
     pub follows_addresses: bool,
-    /// How many calls have created shader modules or pipelines, or failed to.
-    creations: u64,
     creators: FxHashMap<Key, RecordNumber>,
     unbound: BTreeMap<RecordNumber, Unbound>,
     /// Of the call in hand.
@@ -78,23 +73,17 @@ fn stage_needs(
 }
 
 impl Pipelines {
-    /// Is told of every call before it is seen.
-    pub fn count(&mut self, command: Command) {
-        self.creations += u64::from(creates_shaders(command));
-    }
-
     /// The call in hand made these, which need `uses` if one of them is ever bound.
     pub fn created(&mut self, context: &Context, uses: Uses, handles: &[u64]) {
         self.creators.extend(handles.iter().map(|&handle| ((context.device, handle), context.record)));
         let parts = std::mem::take(&mut self.parts);
-        self.unbound.insert(context.record, Unbound { ordinal: self.creations - 1, uses, parts });
+        self.unbound.insert(context.record, Unbound { uses, parts });
     }
 
     pub fn into_idle(self) -> Idle {
         let mut idle = Idle::default();
         for (call, unbound) in self.unbound {
             idle.calls.insert(call);
-            idle.ordinals.insert(unbound.ordinal);
             idle.uses.merge(unbound.uses);
         }
         idle

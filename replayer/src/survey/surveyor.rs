@@ -147,7 +147,6 @@ impl Surveyor {
         let (info, role) = (command.info(), command.role());
         self.context.device = vk::Device::from_raw(call.target());
         self.memory.count(command);
-        self.pipelines.count(command);
         // Of several pipelines, some may be made though the call fails.
         let failed = role != Role::Create(HandleKind::Pipeline)
             && info.returns == Ty::Enum(EnumId::Result)

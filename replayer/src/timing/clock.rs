@@ -1,6 +1,9 @@
 //! The device's clock, tied to the host's.
 
-use crate::{commands::run_once, device::Device, error::Result};
+use crate::{
+    device::{Device, run_once},
+    error::Result,
+};
 use ash::vk;
 use std::time::Instant;
 use vklap_format::{Nanos, results::ClockLink, schema::args};
@@ -50,41 +53,24 @@ fn calibrated(device: &Device) -> Result<Reading> {
     Ok(Reading { ticks: Ticks(ticks), window: began..Instant::now(), deviation })
 }
 
-/// Runs commands that write `count` timestamps, on the general queue, which must be idle.
-pub fn run_stamped(
-    device: &Device,
-    count: u32,
-    record: impl FnOnce(vk::CommandBuffer, &mut dyn FnMut()),
-) -> Result<(Vec<Ticks>, std::ops::Range<Instant>)> {
-    let (raw, family) = (&device.raw, device.plan.queues.general);
+/// The general queue must be idle.
+fn bracketed(device: &Device) -> Result<Reading> {
+    let (raw, (family, queue), mut value) = (&device.raw, device.general_queue(), [0]);
+    let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(1);
     // SAFETY: the pool is reset before it is written, and read and destroyed after the wait.
     unsafe {
-        let pool = raw.create_query_pool(
-            &vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(count),
-            None,
-        )?;
-        let window = run_once(device, family, raw.get_device_queue(family, 0), |buffer| {
-            raw.cmd_reset_query_pool(buffer, pool, 0, count);
-            let mut queries = 0..count;
-            record(buffer, &mut || {
-                queries.next().into_iter().for_each(|query| {
-                    raw.cmd_write_timestamp(buffer, vk::PipelineStageFlags::BOTTOM_OF_PIPE, pool, query)
-                })
-            });
+        let pool = raw.create_query_pool(&info, None)?;
+        let window = run_once(device, family, queue, |buffer| {
+            raw.cmd_reset_query_pool(buffer, pool, 0, 1);
+            raw.cmd_write_timestamp(buffer, vk::PipelineStageFlags::BOTTOM_OF_PIPE, pool, 0);
         })?;
-        let mut values = vec![0u64; count as usize];
-        let read = raw.get_query_pool_results(pool, 0, &mut values, vk::QueryResultFlags::TYPE_64);
+        let read = raw.get_query_pool_results(pool, 0, &mut value, vk::QueryResultFlags::TYPE_64);
         raw.destroy_query_pool(pool, None);
         match read {
-            Ok(()) | Err(vk::Result::NOT_READY) => Ok((values.into_iter().map(Ticks).collect(), window)),
+            Ok(()) | Err(vk::Result::NOT_READY) => Ok(Reading { ticks: Ticks(value[0]), window, deviation: 0 }),
             Err(error) => Err(error.into()),
         }
     }
-}
-
-fn bracketed(device: &Device) -> Result<Reading> {
-    let (ticks, window) = run_stamped(device, 1, |_, stamp| stamp())?;
-    Ok(Reading { ticks: ticks[0], window, deviation: 0 })
 }
 
 impl Clock {

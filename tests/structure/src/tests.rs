@@ -3,7 +3,7 @@
 use crate::faults;
 use std::{fs, path::Path};
 
-const CRATES: &[&str] = &["format", "analyzer", "recorder"];
+const CRATES: &[&str] = &["format", "analyzer", "recorder", "replayer"];
 
 #[test]
 fn modules_import_one_way_and_each_type_has_its_methods_in_one_file() {

@@ -1,0 +1,179 @@
+//! Immutable objects: samplers, layouts, render passes, shaders and pipelines.
+//!
+//! Each is made once for all laps and found again by a hash of its description, so that no later lap compiles
+//! anything, and a command buffer can still be recorded after the program has destroyed its layouts. A device limits
+//! only how many samplers there are. At that limit those that the program has destroyed go, with all that names them.
+
+use super::{descriptions::Descriptions, retired::Remains, rewrite};
+use crate::{device::Device, error::Result};
+use ash::vk::{self, Handle};
+use rustc_hash::{FxHashMap, FxHashSet};
+use vklap_format::{
+    codec::{self, Arena, Decoded, pointers},
+    schema::{Command, HandleKind, args},
+    view::Observer,
+};
+use xxhash_rust::xxh3::xxh3_128;
+
+/// A kind and a live handle.
+type Object = (HandleKind, u64);
+
+/// The inputs of a call that makes immutable objects.
+pub struct Description {
+    inputs: Vec<u8>,
+    hash: u128,
+}
+
+struct Cached {
+    object: Object,
+    /// Of its description, which holds the live handles of the objects that it `names`.
+    hash: u128,
+    names: Vec<Object>,
+    /// It names an object that is gone, so it is found no more.
+    is_stale: bool,
+}
+
+#[derive(Default)]
+pub struct ObjectCache {
+    pub descriptions: Descriptions,
+    by_hash: FxHashMap<u128, Vec<u64>>,
+    /// In the order that they were made.
+    all: Vec<Cached>,
+    /// How many of the program's objects each stands for now.
+    holders: FxHashMap<Object, u32>,
+    samplers: u32,
+    /// Whether the program has let go of a sampler since the last eviction.
+    has_spare_samplers: bool,
+}
+
+/// The program may have been told to compile later, or found the pipeline in its cache. The replay compiles now.
+fn insist_on_compiling(call: &mut Decoded) {
+    let optional =
+        vk::PipelineCreateFlags::FAIL_ON_PIPELINE_COMPILE_REQUIRED | vk::PipelineCreateFlags::EARLY_RETURN_ON_FAILURE;
+    let insist = |flags: &mut vk::PipelineCreateFlags, chain| {
+        *flags &= !optional;
+        // SAFETY: the chain is decoded.
+        if let Some(wide) = unsafe { pointers::find_mut::<vk::PipelineCreateFlags2CreateInfoKHR>(chain) } {
+            wide.flags &= !vk::PipelineCreateFlags2KHR::from_raw(optional.as_raw().into());
+        }
+    };
+    macro_rules! each {
+        ($args:ty) => {{
+            let args = *call.view::<$args>();
+            // SAFETY: the array is decoded.
+            unsafe { pointers::slice_mut(args.p_create_infos, args.create_info_count) }
+                .iter_mut()
+                .for_each(|info| insist(&mut info.flags, info.p_next))
+        }};
+    }
+    match call.command() {
+        Command::CreateGraphicsPipelines => each!(args::CreateGraphicsPipelines),
+        Command::CreateComputePipelines => each!(args::CreateComputePipelines),
+        _ => {}
+    }
+}
+
+impl Description {
+    /// `call` is translated.
+    pub fn take(call: &mut Decoded) -> Result<Self> {
+        insist_on_compiling(call);
+        let inputs = call.encode_inputs()?;
+        Ok(Self { hash: xxh3_128(&inputs) ^ call.command() as u128, inputs })
+    }
+
+    fn names(&self, command: Command) -> Result<Vec<Object>> {
+        struct Names(Vec<Object>);
+        impl Observer for Names {
+            fn handle(&mut self, kind: HandleKind, live: u64) {
+                self.0.push((kind, live));
+            }
+        }
+        let mut names = Names(Vec::new());
+        codec::decode_observed(command, &self.inputs, &Arena::new(), &mut names)?;
+        Ok(names.0)
+    }
+}
+
+impl ObjectCache {
+    pub fn find(&self, description: &Description) -> Option<&[u64]> {
+        self.by_hash.get(&description.hash).map(Vec::as_slice)
+    }
+
+    /// Makes the call that `description` was taken from.
+    pub fn create(&mut self, device: &Device, call: &mut Decoded, description: &Description) -> Result {
+        let (hash, names) = (description.hash, description.names(call.command())?);
+        if device.plan.changes.makes_modules {
+            // SAFETY: the call is translated.
+            for (module, code) in unsafe { rewrite::make_modules(device, call) }? {
+                let object = (HandleKind::ShaderModule, module.as_raw());
+                self.all.push(Cached { object, hash, names: Vec::new(), is_stale: false });
+                self.descriptions.add_module(module, code);
+            }
+        }
+        device.forward(device.handle(), call)?;
+        let (kind, made) = call.outputs().expect("the call creates objects");
+        self.all.extend(made.iter().map(|&live| Cached {
+            object: (kind, live),
+            hash,
+            names: names.clone(),
+            is_stale: false,
+        }));
+        self.by_hash.insert(hash, made.into());
+        self.samplers += u32::from(kind == HandleKind::Sampler);
+        self.descriptions.add(call)
+    }
+
+    pub fn hold(&mut self, kind: HandleKind, live: u64) {
+        *self.holders.entry((kind, live)).or_default() += 1;
+    }
+
+    pub fn release(&mut self, kind: HandleKind, live: u64) {
+        self.holders.entry((kind, live)).and_modify(|holders| *holders = holders.saturating_sub(1));
+        self.has_spare_samplers |= kind == HandleKind::Sampler;
+    }
+
+    pub fn release_all(&mut self) {
+        self.holders.clear();
+        self.has_spare_samplers = true;
+    }
+
+    /// If one more sampler would pass the device's limit, gives up the samplers that the program no longer has.
+    pub fn make_room_for_sampler(&mut self, device: &Device) -> Vec<Remains> {
+        let is_full = self.samplers >= device.gpu.properties.limits.max_sampler_allocation_count;
+        if !is_full || !std::mem::take(&mut self.has_spare_samplers) {
+            return Vec::new();
+        }
+        let (mut stale, mut evicted) = (FxHashSet::default(), Vec::new());
+        self.all.retain_mut(|cached| {
+            let (kind, live) = cached.object;
+            let is_held = self.holders.get(&cached.object).is_some_and(|&holders| holders > 0);
+            // The driver may give the handle to another object, and then a description that holds it means that one.
+            let goes_stale =
+                (kind == HandleKind::Sampler && !is_held) || cached.names.iter().any(|name| stale.contains(name));
+            if goes_stale && !std::mem::replace(&mut cached.is_stale, true) {
+                self.by_hash.remove(&cached.hash);
+            }
+            stale.extend(cached.is_stale.then_some(cached.object));
+            // A command buffer may use a pipeline layout that the program has destroyed.
+            let stays = !cached.is_stale || is_held || kind == HandleKind::PipelineLayout;
+            if !stays {
+                self.samplers -= u32::from(kind == HandleKind::Sampler);
+                self.holders.remove(&cached.object);
+                evicted.push(Remains::Object(kind, live));
+            }
+            stays
+        });
+        evicted.reverse();
+        evicted
+    }
+
+    /// The device must be idle.
+    pub fn destroy(self, device: &Device) -> Result {
+        self.descriptions.passes.destroy(device);
+        // SAFETY: each was made here, and nothing runs that could use it.
+        self.all
+            .iter()
+            .rev()
+            .try_for_each(|&Cached { object: (kind, live), .. }| unsafe { device.destroy_object(kind, live) })
+    }
+}

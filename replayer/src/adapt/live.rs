@@ -1,0 +1,49 @@
+//! What stands for the program's objects on this device.
+
+use super::{
+    addresses::Addresses, cache::ObjectCache, descriptors::Descriptors, handles::Devices, memory::Memory,
+    retired::Retired, swapchain::Swapchain,
+};
+use crate::{device::Device, error::Result, survey::Survey};
+use ash::vk;
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+#[derive(Clone, Copy)]
+pub struct QueryPool {
+    pub ty: vk::QueryType,
+    pub count: u32,
+}
+
+/// Its tables go by live handles, or by [stand-ins](super::stand_in).
+pub struct Live {
+    pub device: Arc<Device>,
+    pub devices: Devices,
+    pub cache: ObjectCache,
+    pub memory: Memory,
+    pub addresses: Addresses,
+    pub descriptors: Descriptors,
+    pub swapchains: FxHashMap<vk::SwapchainKHR, Swapchain>,
+    pub query_pools: FxHashMap<vk::QueryPool, QueryPool>,
+    pub retired: Retired,
+}
+
+impl Live {
+    pub fn new(device: Arc<Device>, survey: Arc<Survey>) -> Result<Self> {
+        let memory = Memory::new(&device, survey)?;
+        let (devices, cache, addresses, descriptors, swapchains, query_pools, retired) = Default::default();
+        Ok(Self { device, devices, cache, memory, addresses, descriptors, swapchains, query_pools, retired })
+    }
+
+    /// Forgets the last lap, whose objects have all ended.
+    pub fn begin_lap(&mut self) {
+        (self.devices, self.addresses) = Default::default();
+        (self.memory.shifted_buffers, self.memory.repitched_images) = (0, 0);
+        self.cache.release_all();
+    }
+
+    /// The last lap's objects must have ended.
+    pub fn destroy(self) -> Result {
+        self.cache.destroy(&self.device)
+    }
+}

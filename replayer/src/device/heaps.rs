@@ -1,0 +1,147 @@
+//! Real memory: which type suits an intent, and blocks of it from the sub-allocator.
+
+use super::open::Device;
+use crate::error::{Fault, Result};
+use ash::vk::{self, MemoryPropertyFlags as Flags};
+use gpu_allocator::{
+    AllocationError, MemoryLocation,
+    vulkan::{Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc},
+};
+
+/// What a program wanted of a memory type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Intent {
+    pub mapped: bool,
+    pub device_local: bool,
+    pub cached: bool,
+}
+
+impl Intent {
+    pub const DEVICE: Self = Self { mapped: false, device_local: true, cached: false };
+    pub const READBACK: Self = Self { mapped: true, device_local: false, cached: true };
+
+    /// The types among `allowed` that can serve, the best first.
+    fn rank(self, memory: &vk::PhysicalDeviceMemoryProperties, allowed: u32) -> Vec<u32> {
+        // Coherent types spare the replay every flush and invalidation; the specification guarantees one.
+        let required = if self.mapped { Flags::HOST_VISIBLE | Flags::HOST_COHERENT } else { Flags::empty() };
+        let special = Flags::PROTECTED | Flags::LAZILY_ALLOCATED | Flags::DEVICE_COHERENT_AMD;
+        let flags = |index: u32| memory.memory_types[index as usize].property_flags;
+        let mut types: Vec<_> = (0..memory.memory_type_count)
+            .filter(|&index| {
+                allowed >> index & 1 == 1 && flags(index).contains(required) && !flags(index).intersects(special)
+            })
+            .collect();
+        let wishes = [
+            (Flags::DEVICE_LOCAL, self.device_local),
+            (Flags::HOST_VISIBLE, self.mapped),
+            (Flags::HOST_CACHED, self.cached),
+        ];
+        types.sort_by_key(|&index| wishes.map(|(flag, wanted)| flags(index).contains(flag) != wanted));
+        types
+    }
+}
+
+pub struct Block {
+    allocation: Allocation,
+    memory_type: u32,
+}
+
+impl Block {
+    pub fn memory(&self) -> vk::DeviceMemory {
+        // SAFETY: the memory is only bound to, never mapped or freed.
+        unsafe { self.allocation.memory() }
+    }
+
+    pub fn offset(&self) -> u64 {
+        self.allocation.offset()
+    }
+
+    pub fn has_type_for(&self, wanted: &vk::MemoryRequirements) -> bool {
+        wanted.memory_type_bits >> self.memory_type & 1 == 1
+    }
+
+    /// Whether a resource can be bound `at` this many bytes into the block.
+    pub fn takes(&self, at: u64, wanted: &vk::MemoryRequirements) -> bool {
+        self.has_type_for(wanted)
+            && (self.offset() + at).is_multiple_of(wanted.alignment)
+            && at + wanted.size <= self.allocation.size()
+    }
+
+    /// None unless the block is mapped and has that range.
+    pub fn bytes(&mut self, at: u64, len: u64) -> Option<&mut [u8]> {
+        self.allocation.mapped_slice_mut()?.get_mut(at as usize..at.checked_add(len)? as usize)
+    }
+
+    /// Fresh memory from a driver is zeroed in practice, and programs come to rely on it.
+    pub fn clear(&mut self) {
+        self.allocation.mapped_slice_mut().into_iter().for_each(|bytes| bytes.fill(0));
+    }
+}
+
+pub struct Heaps {
+    allocator: Allocator,
+    types: vk::PhysicalDeviceMemoryProperties,
+}
+
+impl Heaps {
+    pub fn new(device: &Device) -> Result<Self> {
+        let description = AllocatorCreateDesc {
+            // SAFETY: the allocator is dropped before the device, which holds the instance.
+            instance: unsafe { device.instance.raw() }.clone(),
+            device: device.raw.clone(),
+            physical_device: device.gpu.handle,
+            debug_settings: Default::default(),
+            buffer_device_address: device.plan.extras.buffer_device_address,
+            allocation_sizes: gpu_allocator::AllocationSizes::new(64 << 20, 16 << 20),
+        };
+        let allocator = Allocator::new(&description).map_err(|error| Fault::Unsupported(error.to_string()))?;
+        Ok(Self { allocator, types: device.gpu.memory })
+    }
+
+    pub fn allocate(
+        &mut self,
+        wanted: vk::MemoryRequirements,
+        intent: Intent,
+        linear: bool,
+        scheme: AllocationScheme,
+    ) -> Result<Block> {
+        let mut reason = "it has no suitable memory type for a resource".to_owned();
+        for memory_type in intent.rank(&self.types, wanted.memory_type_bits) {
+            let requirements = vk::MemoryRequirements { memory_type_bits: 1 << memory_type, ..wanted };
+            let location = MemoryLocation::Unknown;
+            match self.allocator.allocate(&AllocationCreateDesc {
+                name: "",
+                requirements,
+                location,
+                linear,
+                allocation_scheme: scheme,
+            }) {
+                Ok(allocation) => return Ok(Block { allocation, memory_type }),
+                Err(AllocationError::OutOfMemory) => reason = format!("it has no room for {} more bytes", wanted.size),
+                Err(error) => reason = error.to_string(),
+            }
+        }
+        Err(Fault::Unsupported(reason))
+    }
+
+    pub fn free(&mut self, block: Block) {
+        self.allocator.free(block.allocation).expect("every block comes from this allocator");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_discrete_device_gets_the_type_that_the_program_meant() {
+        let host = Flags::HOST_VISIBLE | Flags::HOST_COHERENT;
+        let flags = [Flags::empty(), Flags::DEVICE_LOCAL, host, host | Flags::HOST_CACHED, host | Flags::DEVICE_LOCAL];
+        let types = flags.map(|property_flags| vk::MemoryType { property_flags, heap_index: 0 });
+        let memory = vk::PhysicalDeviceMemoryProperties::default().memory_types(&types);
+        assert_eq!(Intent::DEVICE.rank(&memory, !0)[0], 1);
+        assert_eq!(Intent::READBACK.rank(&memory, !0), [3, 2, 4]);
+        assert_eq!(Intent { mapped: true, ..Intent::DEVICE }.rank(&memory, !0)[0], 4);
+        assert_eq!(Intent::DEVICE.rank(&memory, 0b01100)[0], 2);
+    }
+}

@@ -1,0 +1,93 @@
+//! Real command buffers: a pool for each batch, reused when the batch has finished.
+
+use super::{open::Device, pushed_sets::PushedSets};
+use crate::error::Result;
+use ash::vk;
+use std::{ops::Range, time::Instant};
+
+pub struct CommandPool {
+    handle: vk::CommandPool,
+    pub family: u32,
+    buffers: Vec<vk::CommandBuffer>,
+    used: usize,
+    pub pushed: PushedSets,
+}
+
+impl CommandPool {
+    fn new(device: &Device, family: u32) -> Result<Self> {
+        // SAFETY: the device has queues of that family.
+        let handle = unsafe {
+            device.raw.create_command_pool(&vk::CommandPoolCreateInfo::default().queue_family_index(family), None)
+        }?;
+        Ok(Self { handle, family, buffers: Vec::new(), used: 0, pushed: PushedSets::default() })
+    }
+
+    /// One more command buffer, begun.
+    pub fn begin(&mut self, device: &Device) -> Result<vk::CommandBuffer> {
+        // SAFETY: the pool is this thread's, and its unused buffers are in the initial state.
+        unsafe {
+            if self.used == self.buffers.len() {
+                let one = vk::CommandBufferAllocateInfo::default().command_pool(self.handle).command_buffer_count(1);
+                self.buffers.extend(device.raw.allocate_command_buffers(&one)?);
+            }
+            let (buffer, once) = (self.buffers[self.used], vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+            self.used += 1;
+            device.raw.begin_command_buffer(buffer, &vk::CommandBufferBeginInfo::default().flags(once))?;
+            Ok(buffer)
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct CommandPools(Vec<CommandPool>);
+
+impl CommandPools {
+    pub fn take(&mut self, device: &Device, family: u32) -> Result<CommandPool> {
+        match self.0.iter().rposition(|pool| pool.family == family) {
+            Some(index) => Ok(self.0.swap_remove(index)),
+            None => CommandPool::new(device, family),
+        }
+    }
+
+    /// Takes back the pool of a finished batch.
+    pub fn recycle(&mut self, device: &Device, pool: Option<CommandPool>) -> Result {
+        let Some(mut pool) = pool else { return Ok(()) };
+        // SAFETY: none of its buffers is pending.
+        unsafe { device.raw.reset_command_pool(pool.handle, vk::CommandPoolResetFlags::empty()) }?;
+        pool.pushed.reset(device)?;
+        self.0.push(CommandPool { used: 0, ..pool });
+        Ok(())
+    }
+
+    pub fn destroy(&mut self, device: &Device) {
+        for pool in self.0.drain(..) {
+            // SAFETY: recycled pools are unused.
+            unsafe { device.raw.destroy_command_pool(pool.handle, None) };
+            pool.pushed.destroy(device);
+        }
+    }
+}
+
+/// Runs commands of the replayer's own and waits for them. Returns when they were submitted and seen finished.
+pub fn run_once(
+    device: &Device,
+    family: u32,
+    queue: vk::Queue,
+    record: impl FnOnce(vk::CommandBuffer),
+) -> Result<Range<Instant>> {
+    let mut pool = CommandPool::new(device, family)?;
+    let buffer = pool.begin(device)?;
+    record(buffer);
+    // SAFETY: the queue is of that family and this thread's; the pool and fence go once the work has finished.
+    unsafe {
+        device.raw.end_command_buffer(buffer)?;
+        let fence = device.raw.create_fence(&vk::FenceCreateInfo::default(), None)?;
+        let submitted = Instant::now();
+        device.raw.queue_submit(queue, &[vk::SubmitInfo::default().command_buffers(&[buffer])], fence)?;
+        device.raw.wait_for_fences(&[fence], true, device.timeout_ns())?;
+        let finished = Instant::now();
+        device.raw.destroy_fence(fence, None);
+        device.raw.destroy_command_pool(pool.handle, None);
+        Ok(submitted..finished)
+    }
+}

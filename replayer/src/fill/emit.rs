@@ -1,0 +1,72 @@
+//! Single calls into a real command buffer.
+
+use crate::{
+    adapt::{Descriptions, Translator, fallback_commands, push},
+    device::{self, CommandPool},
+    error::{Result, unknown},
+};
+use ash::vk;
+use vklap_format::{
+    codec::{self, Arena, Decoded},
+    schema::role::{Cmd, Role, Setting},
+    trace::BlockCall,
+};
+
+pub struct Emitter<'a> {
+    pub translator: Translator<'a>,
+    pub descriptions: &'a Descriptions,
+    pub pool: &'a mut CommandPool,
+    /// It is recording.
+    pub buffer: vk::CommandBuffer,
+    /// Nothing but state has been recorded since the last full barrier.
+    pub is_fenced: bool,
+}
+
+impl Emitter<'_> {
+    #[inline(always)]
+    pub fn decode<'d>(&mut self, call: BlockCall, arena: &'d Arena) -> Result<Decoded<'d>> {
+        Ok(codec::decode(call.spelling.command(), call.payload, arena, &mut self.translator)?)
+    }
+
+    /// Decodes and records a call.
+    #[inline(always)]
+    pub fn replay(&mut self, call: BlockCall, arena: &Arena) -> Result {
+        let mut decoded = self.decode(call, arena)?;
+        self.emit(&mut decoded)
+    }
+
+    pub fn emit(&mut self, call: &mut Decoded) -> Result {
+        let (device, command) = (self.translator.device, call.command());
+        if command.role() == Role::Cmd(Cmd::SetState(Setting::PushDescriptors)) {
+            self.push_descriptors(call)
+        } else if fallback_commands::sets_nothing(call) {
+            Ok(())
+        } else if device.plan.changes.emulated.contains(&command) {
+            fallback_commands::record(device, self.buffer, call)
+        } else {
+            device.forward(self.buffer, call)
+        }
+    }
+
+    fn push_descriptors(&mut self, call: &mut Decoded) -> Result {
+        let device = self.translator.device;
+        for push in push::as_plain(self.buffer, call)? {
+            if device.plan.changes.emulates_push_descriptors {
+                let layouts =
+                    self.descriptions.set_layouts.get(&push.layout).ok_or_else(|| unknown("a pipeline layout"))?;
+                self.pool.pushed.push(device, push, layouts)?;
+            } else {
+                // SAFETY: the writes are as valid as they were in the recorded call.
+                unsafe { device.call(push) }?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A full barrier, unless it would order nothing new. No pass may be open.
+    pub fn fence(&mut self) {
+        if !std::mem::replace(&mut self.is_fenced, true) {
+            device::full_barrier(self.translator.device, self.buffer);
+        }
+    }
+}

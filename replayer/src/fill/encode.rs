@@ -1,0 +1,241 @@
+//! The second walk through a batch: records its calls, and a script's operations among them. It changes nothing but
+//! the command pool that it is given.
+
+use super::{emit::Emitter, pieces::Split, treatments::Treatments};
+use crate::{
+    adapt::{
+        HandleMap, Live, Translator,
+        aligned_copies::Stale,
+        render_pass::{self, Piece},
+    },
+    device::CommandPool,
+    error::Result,
+    measure::{Op, Position, Script, Side},
+    os::SharedProgress,
+    state::{Recording, Step, Walk},
+    timing::BatchQueries,
+};
+use ash::vk;
+use vklap_format::{
+    codec::{self, Arena},
+    schema::role::{Cmd, Edge, Work},
+    trace::BlockCall,
+};
+
+/// The arena is emptied when it has less room than this, rather than for every call.
+const ARENA_LOW: usize = 2048;
+
+#[derive(Clone, Copy)]
+pub struct Sources<'a> {
+    pub live: &'a Live,
+    pub treatments: &'a Treatments,
+    pub script: &'a Script,
+    pub queries: &'a BatchQueries,
+    pub progress: &'a SharedProgress,
+}
+
+struct Encoder<'a> {
+    with: Sources<'a>,
+    out: Emitter<'a>,
+    /// What is left of the script.
+    ops: &'a [(Position, Op)],
+    /// The pipeline layouts of the command buffers around the innermost.
+    outer_layouts: Vec<Option<&'a HandleMap>>,
+    is_in_pass: bool,
+    split: Option<Split<'a>>,
+    /// What the script has said about the next call.
+    splits_next: bool,
+    skips_next: bool,
+    stale: Stale,
+}
+
+/// The ended command buffers, in order.
+pub fn encode<'a>(
+    mut walk: Walk<'a>,
+    with: Sources<'a>,
+    translator: Translator<'a>,
+    pool: &'a mut CommandPool,
+) -> Result<Vec<vk::CommandBuffer>> {
+    let (device, descriptions) = (&*with.live.device, &with.live.cache.descriptions);
+    let (mut arena, mut buffers) = (Arena::with_capacity(4 * ARENA_LOW), Vec::new());
+    if with.queries.needs_reset(device) {
+        buffers.push(pool.begin(device)?);
+        with.queries.record_reset(device, buffers[0]);
+        // SAFETY: the buffer is recording.
+        unsafe { device.raw.end_command_buffer(buffers[0]) }?;
+    }
+    let out = Emitter { translator, descriptions, pool, buffer: vk::CommandBuffer::null(), is_fenced: false };
+    let (outer_layouts, is_in_pass, split, splits_next, skips_next) = Default::default();
+    let (ops, stale) = (&with.script.ops[..], Stale::All);
+    let mut encoder = Encoder { with, out, ops, outer_layouts, is_in_pass, split, splits_next, skips_next, stale };
+    while let Some((step, what)) = walk.step()? {
+        match what {
+            Step::Enter { recording, begins_buffer } => buffers.extend(encoder.enter(recording, begins_buffer)?),
+            Step::Call(call) => encoder.call(step, call, &arena)?,
+            Step::Leave { ends_buffer } => encoder.leave(step, ends_buffer)?,
+        }
+        encoder.run_ops(step, Side::After)?;
+        arena.reset();
+        encoder.pass_through(&mut walk, &mut arena)?;
+    }
+    Ok(buffers)
+}
+
+impl<'a> Encoder<'a> {
+    /// Returns the real command buffer that begins here, if one does.
+    fn enter(&mut self, recording: &Recording, begins_buffer: bool) -> Result<Option<vk::CommandBuffer>> {
+        let Translator { device, handles, layouts, .. } = &mut self.out.translator;
+        self.outer_layouts.push(std::mem::replace(layouts, handles.layouts_at_end(recording.handle)));
+        if !begins_buffer {
+            return Ok(None);
+        }
+        // Here the copies are outside every span. A queue that only transfers has no use for them.
+        let runs_shaders = device.family(self.out.pool.family).queue_flags.contains(vk::QueueFlags::COMPUTE);
+        (self.out.buffer, self.out.is_fenced) = (self.out.pool.begin(device)?, false);
+        if runs_shaders {
+            self.refresh_aligned_copies();
+        }
+        Ok(Some(self.out.buffer))
+    }
+
+    fn leave(&mut self, step: u64, ends_buffer: bool) -> Result {
+        self.out.translator.layouts = self.outer_layouts.pop().flatten();
+        self.run_ops(step, Side::Before)?;
+        if ends_buffer {
+            // SAFETY: the buffer is recording.
+            unsafe { self.with.live.device.raw.end_command_buffer(self.out.buffer) }?;
+        }
+        Ok(())
+    }
+
+    /// Outside a render pass, before work that may read them.
+    fn refresh_aligned_copies(&mut self) {
+        let (stale, live) = (std::mem::replace(&mut self.stale, Stale::None), self.with.live);
+        if stale != Stale::None {
+            self.out.translator.handles.aligned_copies.refresh(&live.device, &live.memory, self.out.buffer, stale);
+        }
+    }
+
+    #[inline]
+    fn run_ops(&mut self, step: u64, side: Side) -> Result {
+        while let [(at, op), rest @ ..] = self.ops
+            && *at == (Position { step, side })
+        {
+            self.ops = rest;
+            self.run(*op)?;
+        }
+        Ok(())
+    }
+
+    fn run(&mut self, op: Op) -> Result {
+        let (raw, buffer) = (&self.with.live.device.raw, self.out.buffer);
+        match op {
+            Op::Stamp(slot) | Op::BeginCount(slot) | Op::EndCount(slot) => {
+                self.out.is_fenced = false;
+                let Some((pool, query)) = self.with.queries.locate(slot) else { return Ok(()) };
+                // SAFETY: the buffer is recording, and the queries are reset before it runs. A script ends each count
+                // in the subpass that it began in, and before it begins another.
+                unsafe {
+                    match op {
+                        Op::BeginCount(_) => raw.cmd_begin_query(buffer, pool, query, vk::QueryControlFlags::empty()),
+                        Op::EndCount(_) => raw.cmd_end_query(buffer, pool, query),
+                        _ => raw.cmd_write_timestamp(buffer, vk::PipelineStageFlags::BOTTOM_OF_PIPE, pool, query),
+                    }
+                }
+            }
+            Op::Barrier => self.out.fence(),
+            Op::SplitPass => self.splits_next = true,
+            Op::EndPiece => self.split.iter_mut().try_for_each(|split| split.close(&self.out))?,
+            Op::Skip => self.skips_next = true,
+        }
+        Ok(())
+    }
+
+    /// The short way for the calls between two operations: replays until one needs the long way.
+    #[inline(never)]
+    fn pass_through(&mut self, walk: &mut Walk<'a>, arena: &mut Arena) -> Result {
+        if self.split.is_some() {
+            return Ok(());
+        }
+        let (Sources { treatments, progress, .. }, Emitter { translator, buffer, is_fenced, .. }) =
+            (self.with, &mut self.out);
+        // Outside a pass, work may need aligned copies refreshed.
+        let takes_actions =
+            self.is_in_pass || self.stale == Stale::None || translator.handles.aligned_copies.is_empty();
+        let (buffer, most) = (*buffer, self.ops.first().map_or(u64::MAX, |(at, _)| at.step - walk.steps()));
+        Ok(walk.take_while(most, |spelling, payload| {
+            let Some(short) = treatments.shortcut(spelling).filter(|short| takes_actions || !short.is_action) else {
+                return Ok(false);
+            };
+            if arena.chunk_capacity() < ARENA_LOW {
+                arena.reset();
+            }
+            // SAFETY: as in `Device::forward`.
+            let made =
+                unsafe { codec::decode_and_call(short.command, payload, arena, translator, buffer, short.function) };
+            if made.is_some() && short.is_action {
+                progress.set_action(spelling);
+                *is_fenced = false;
+            }
+            made.transpose().map(|made| made.is_some())
+        })?)
+    }
+
+    fn call(&mut self, step: u64, call: BlockCall<'a>, arena: &Arena) -> Result {
+        let role = self.with.treatments.role(call.spelling);
+        match role {
+            Cmd::Action(Work::Dispatch) if !self.is_in_pass => self.refresh_aligned_copies(),
+            // The pass's own dependency may be all that orders it after a write.
+            Cmd::Pass(Edge::Begin) => {
+                self.stale = self.stale.max(Stale::Written);
+                self.refresh_aligned_copies();
+                self.stale = Stale::Written;
+            }
+            Cmd::Barrier => self.stale = self.stale.max(Stale::Written),
+            Cmd::WaitEvents => self.stale = Stale::All,
+            _ => {}
+        }
+        self.run_ops(step, Side::Before)?;
+        if std::mem::take(&mut self.skips_next) {
+            self.out.is_fenced = false;
+            return Ok(());
+        }
+        match role {
+            Cmd::Label(_) | Cmd::Execute | Cmd::Ignored(_) => Ok(()),
+            Cmd::SetState(_) => match &mut self.split {
+                Some(split) => split.set_state(&mut self.out, call, arena),
+                None => self.out.replay(call, arena),
+            },
+            Cmd::Pass(Edge::Begin) if std::mem::take(&mut self.splits_next) => {
+                (self.split, self.is_in_pass) = (Some(Split::begin(&mut self.out, call, arena)?), true);
+                Ok(())
+            }
+            Cmd::Pass(Edge::Begin) | Cmd::NextSubpass => {
+                (self.is_in_pass, self.out.is_fenced) = (true, false);
+                let mut decoded = self.out.decode(call, arena)?;
+                render_pass::inline_contents(&mut decoded);
+                self.out.emit(&mut decoded)
+            }
+            Cmd::Pass(Edge::End) => {
+                if let Some(mut split) = self.split.take() {
+                    split.close(&self.out)?;
+                    split.open(&mut self.out, Piece::Last, arena)?;
+                }
+                self.is_in_pass = false;
+                self.out.replay(call, arena)
+            }
+            Cmd::Action(_) => {
+                self.with.progress.set_action(call.spelling);
+                self.work(call, arena)
+            }
+            Cmd::Barrier | Cmd::WaitEvents | Cmd::Query(_) | Cmd::Scoped | Cmd::Ordered => self.work(call, arena),
+        }
+    }
+
+    /// A call that belongs inside its pass, if it has one.
+    fn work(&mut self, call: BlockCall<'a>, arena: &Arena) -> Result {
+        self.split.iter_mut().try_for_each(|split| split.open(&mut self.out, Piece::Middle, arena))?;
+        self.out.is_fenced = false;
+        self.out.replay(call, arena)
+    }
+}

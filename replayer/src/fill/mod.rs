@@ -1,0 +1,20 @@
+//! Command buffers are data until they are submitted. Only then is a real one filled, with its secondaries inlined,
+//! so that every execution has timestamps of its own.
+//!
+//! - `filler`: the three steps for a batch: its outline, a method's script for that, and the real command buffers.
+//! - `outliner`: recordings to an outline. `bound`: the pipeline that each call runs.
+//! - `subjects`, `describe`: an outline's items as sites, and the size of a call in words.
+//! - `encode`: recordings and a script to command buffers. `pieces`: passes that it splits. `emit`: single calls.
+//! - `treatments`: what the two walks do with each command.
+
+mod bound;
+mod describe;
+mod emit;
+mod encode;
+mod filler;
+mod outliner;
+mod pieces;
+mod subjects;
+mod treatments;
+
+pub use filler::{Filled, Filler, Measuring, Order};

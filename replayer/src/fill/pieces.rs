@@ -1,0 +1,72 @@
+//! A render pass that is recorded in pieces.
+
+use super::emit::Emitter;
+use crate::{
+    adapt::{
+        HandleMap,
+        render_pass::{self, Opening, Piece},
+    },
+    error::Result,
+};
+use ash::vk::Handle;
+use vklap_format::{codec::Arena, schema::args, trace::BlockCall};
+
+pub struct Split<'a> {
+    begin: BlockCall<'a>,
+    opening: Opening,
+    is_open: bool,
+    /// Under multiview no state survives the start of a pass, so these calls are repeated in each piece, with the
+    /// pipeline layouts of their command buffers.
+    state: Option<Vec<(BlockCall<'a>, Option<&'a HandleMap>)>>,
+}
+
+impl<'a> Split<'a> {
+    /// Begins the first piece of the pass that `begin` begins.
+    pub fn begin(out: &mut Emitter<'a>, begin: BlockCall<'a>, arena: &Arena) -> Result<Self> {
+        let opening = Opening::of(&out.decode(begin, arena)?)?;
+        let state = out.descriptions.passes.is_multiview(&opening).then(Vec::new);
+        let mut split = Self { begin, opening, is_open: false, state };
+        split.open(out, Piece::First, arena)?;
+        Ok(split)
+    }
+
+    /// Begins a piece unless one is open.
+    pub fn open(&mut self, out: &mut Emitter<'a>, piece: Piece, arena: &Arena) -> Result {
+        if std::mem::replace(&mut self.is_open, true) {
+            return Ok(());
+        }
+        if piece != Piece::First {
+            out.fence();
+        }
+        out.is_fenced = false;
+        let mut begin = out.decode(self.begin, arena)?;
+        render_pass::inline_contents(&mut begin);
+        out.descriptions.passes.rewrite_opening(&mut begin, piece)?;
+        out.emit(&mut begin)?;
+        let own_layouts = out.translator.layouts;
+        for &(call, layouts) in self.state.iter().flatten() {
+            out.translator.layouts = layouts;
+            out.replay(call, arena)?;
+        }
+        out.translator.layouts = own_layouts;
+        Ok(())
+    }
+
+    /// Ends the piece that is open, if one is.
+    pub fn close(&mut self, out: &Emitter) -> Result {
+        let (device, command_buffer) = (out.translator.device, out.buffer);
+        // SAFETY: a pass of that kind, with one subpass, is open.
+        unsafe {
+            match std::mem::take(&mut self.is_open) {
+                false => Ok(()),
+                true if self.opening.pass.is_null() => device.call(args::CmdEndRendering { command_buffer }),
+                true => device.call(args::CmdEndRenderPass { command_buffer }),
+            }
+        }
+    }
+
+    pub fn set_state(&mut self, out: &mut Emitter<'a>, call: BlockCall<'a>, arena: &Arena) -> Result {
+        self.state.iter_mut().for_each(|state| state.push((call, out.translator.layouts)));
+        if self.is_open || self.state.is_none() { out.replay(call, arena) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,88 @@
+//! What the outliner and the encoder do with each command on this device, as tables that follow from its role.
+
+use crate::{adapt::fallback_commands, device::Device};
+use vklap_format::schema::{
+    Command, Function, Spelling,
+    role::{Cmd, Role, Setting},
+};
+
+/// What the outliner needs of a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interest {
+    None,
+    /// It is only counted.
+    State,
+    /// It is only counted, unless calls are listed.
+    Action,
+    /// It matters where calls are listed.
+    Detail,
+    Always,
+}
+
+/// A work or state command that reaches the driver just as it was recorded.
+#[derive(Clone, Copy)]
+pub struct Shortcut {
+    pub function: Function,
+    pub command: Command,
+    pub is_action: bool,
+}
+
+/// Each is by spelling.
+pub struct Treatments {
+    roles: Vec<Cmd>,
+    interests: Vec<Interest>,
+    shortcuts: Vec<Option<Shortcut>>,
+}
+
+fn role(device: &Device, command: Command) -> Cmd {
+    match command.role() {
+        // Labels never reach the device.
+        Role::Cmd(role) if matches!(role, Cmd::Label(_)) || device.plan.runs(command) => role,
+        _ => Cmd::Ignored("the device can do without it"),
+    }
+}
+
+fn interest(role: Cmd) -> Interest {
+    match role {
+        Cmd::Ordered | Cmd::Ignored(_) => Interest::None,
+        Cmd::SetState(Setting::PushDescriptors | Setting::Inputs | Setting::Dynamic) => Interest::State,
+        Cmd::Action(_) => Interest::Action,
+        Cmd::SetState(Setting::Shaders) | Cmd::Barrier | Cmd::WaitEvents | Cmd::Query(_) | Cmd::Scoped => {
+            Interest::Detail
+        }
+        Cmd::Pass(_) | Cmd::NextSubpass | Cmd::Label(_) | Cmd::Execute => Interest::Always,
+    }
+}
+
+fn shortcut(device: &Device, command: Command) -> Option<Shortcut> {
+    let role = role(device, command);
+    let is_plain =
+        matches!(role, Cmd::Action(_) | Cmd::SetState(Setting::Shaders | Setting::Inputs | Setting::Dynamic));
+    let is_changed = device.plan.changes.emulated.contains(&command) || fallback_commands::may_set_nothing(command);
+    let function = (is_plain && !is_changed).then(|| device.function(command).ok())??;
+    Some(Shortcut { function, command, is_action: matches!(role, Cmd::Action(_)) })
+}
+
+impl Treatments {
+    pub fn new(device: &Device) -> Self {
+        let commands = || Spelling::all().map(Spelling::command);
+        let roles: Vec<_> = commands().map(|command| role(device, command)).collect();
+        let interests = roles.iter().copied().map(interest).collect();
+        Self { roles, interests, shortcuts: commands().map(|command| shortcut(device, command)).collect() }
+    }
+
+    #[inline]
+    pub fn role(&self, spelling: Spelling) -> Cmd {
+        self.roles[spelling.index()]
+    }
+
+    #[inline]
+    pub fn interest(&self, spelling: Spelling) -> Interest {
+        self.interests[spelling.index()]
+    }
+
+    #[inline]
+    pub fn shortcut(&self, spelling: Spelling) -> Option<Shortcut> {
+        self.shortcuts[spelling.index()]
+    }
+}

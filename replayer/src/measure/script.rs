@@ -1,0 +1,94 @@
+//! What a method adds to a batch, and what its queries stand for.
+
+use super::outline::{Boundary, Detail, ItemId, Outline, Position};
+use vklap_format::{results::SiteKind, schema::role::Edge};
+
+/// One of a script's queries.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Slot(u32);
+
+impl Slot {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Op {
+    /// A timestamp for when all earlier work has finished.
+    Stamp(Slot),
+    BeginCount(Slot),
+    EndCount(Slot),
+    /// A full barrier, unless nothing but state has come since the last one.
+    Barrier,
+    /// The pass that begins next runs in pieces. A piece begins when a call needs one.
+    SplitPass,
+    /// Ends the piece that is open, if one is.
+    EndPiece,
+    /// Leaves out the call that comes next. The barriers around it stay.
+    Skip,
+}
+
+/// An item between two queries, or within one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub item: ItemId,
+    pub begin: Slot,
+    pub end: Slot,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Script {
+    /// In order. The calls between two of them reach the driver as they are.
+    pub ops: Vec<(Position, Op)>,
+    /// By slot, how many queries it takes: one for each view (VUID-vkCmdWriteTimestamp-query-00831).
+    pub slots: Vec<u32>,
+    /// In the order that they end.
+    pub spans: Vec<Span>,
+    /// By item: what it is reported as, if it is.
+    pub reported: Vec<Option<SiteKind>>,
+    /// By item, the slot at its start.
+    begun: Vec<Slot>,
+}
+
+pub trait TimingMethod {
+    fn detail(&self) -> Detail;
+    fn script(&self, outline: &Outline) -> Script;
+}
+
+impl Script {
+    pub fn new(outline: &Outline) -> Self {
+        let count = outline.items.len();
+        Self { reported: vec![None; count], begun: vec![Slot::default(); count], ..Self::default() }
+    }
+
+    pub fn add(&mut self, at: Position, op: Op) {
+        self.ops.push((at, op));
+    }
+
+    fn slot(&mut self, views: Option<u32>) -> Slot {
+        self.slots.push(views.unwrap_or(1));
+        Slot(self.slots.len() as u32 - 1)
+    }
+
+    /// One of the two stamps around an item.
+    pub fn stamp(&mut self, Boundary { at, edge, item, views }: Boundary, kind: SiteKind) {
+        let slot = self.slot(views);
+        self.add(at, Op::Stamp(slot));
+        match edge {
+            Edge::Begin => (self.begun[item.index()], self.reported[item.index()]) = (slot, Some(kind)),
+            Edge::End => self.spans.push(Span { item, begin: self.begun[item.index()], end: slot }),
+        }
+    }
+
+    /// One end of a statistics query around an item.
+    pub fn count(&mut self, Boundary { at, edge, item, views }: Boundary) {
+        if edge == Edge::Begin {
+            self.begun[item.index()] = self.slot(views);
+            return self.add(at, Op::BeginCount(self.begun[item.index()]));
+        }
+        let slot = self.begun[item.index()];
+        self.add(at, Op::EndCount(slot));
+        self.spans.push(Span { item, begin: slot, end: slot });
+    }
+}

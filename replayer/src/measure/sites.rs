@@ -1,0 +1,127 @@
+//! Gives each label path, pipeline and place in a frame its id, the same in every lap.
+
+use rustc_hash::FxHashMap;
+use vklap_format::{
+    FrameNumber,
+    results::{Entry, LabelPath, PathId, Pipeline, PipelineId, Site, SiteId, SiteKind},
+    schema::Spelling,
+};
+
+/// What sites that differ only in their order within a frame have in common.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SiteKey {
+    pub kind: SiteKind,
+    pub command: Option<Spelling>,
+    pub path: PathId,
+    pub pipeline: Option<PipelineId>,
+}
+
+#[derive(Default)]
+struct Group {
+    /// By ordinal.
+    sites: Vec<SiteId>,
+    /// How many were met in the frame whose turn this is.
+    met: usize,
+    turn: u64,
+}
+
+#[derive(Default)]
+struct Path {
+    /// The labels joined by `/`.
+    text: String,
+    children: FxHashMap<String, PathId>,
+}
+
+pub struct Sites {
+    paths: Vec<Path>,
+    pipelines: FxHashMap<Pipeline, PipelineId>,
+    groups: FxHashMap<SiteKey, Group>,
+    keys: Vec<SiteKey>,
+    frame: Option<FrameNumber>,
+    /// Counts frames over all laps.
+    turn: u64,
+    /// Entries that the results file does not have yet.
+    new: Vec<Entry>,
+}
+
+impl Default for Sites {
+    fn default() -> Self {
+        let (pipelines, groups, keys, frame, turn, new) = Default::default();
+        Self { paths: vec![Path::default()], pipelines, groups, keys, frame, turn, new }
+    }
+}
+
+impl Sites {
+    pub fn begin_lap(&mut self) {
+        self.frame = None;
+    }
+
+    pub fn set_frame(&mut self, frame: FrameNumber) {
+        self.turn += u64::from(self.frame.replace(frame) != Some(frame));
+    }
+
+    pub fn take_new(&mut self) -> Vec<Entry> {
+        std::mem::take(&mut self.new)
+    }
+
+    pub fn path(&mut self, parent: PathId, label: &str) -> PathId {
+        let (id, outer) = (PathId(self.paths.len() as u32), &mut self.paths[parent.index()]);
+        if let Some(&known) = outer.children.get(label) {
+            return known;
+        }
+        outer.children.insert(label.into(), id);
+        let text = if parent == PathId::ROOT { label.into() } else { format!("{}/{label}", outer.text) };
+        self.paths.push(Path { text, children: Default::default() });
+        self.new.push(Entry::Path(LabelPath { parent, label: label.into() }));
+        id
+    }
+
+    pub fn path_text(&self, path: PathId) -> &str {
+        &self.paths[path.index()].text
+    }
+
+    /// Pipelines that differ only in fixed state share an id.
+    pub fn pipeline(&mut self, pipeline: &Pipeline) -> PipelineId {
+        if let Some(&known) = self.pipelines.get(pipeline) {
+            return known;
+        }
+        let id = PipelineId(self.pipelines.len() as u32);
+        self.pipelines.insert(pipeline.clone(), id);
+        self.new.push(Entry::Pipeline(pipeline.clone()));
+        id
+    }
+
+    /// The next site of its group in this frame. `details` gives a new site's object name and size.
+    pub fn next(
+        &mut self,
+        key: SiteKey,
+        pass: Option<SiteId>,
+        details: impl FnOnce() -> (Option<String>, String),
+    ) -> SiteId {
+        let group = self.groups.entry(key).or_default();
+        if std::mem::replace(&mut group.turn, self.turn) != self.turn || key.kind == SiteKind::Label {
+            group.met = 0;
+        }
+        if group.met == group.sites.len() {
+            group.sites.push(SiteId(self.keys.len() as u32));
+            self.keys.push(key);
+            let (SiteKey { kind, path, pipeline, .. }, (object, size)) = (key, details());
+            let (command, ordinal) = (key.command.map_or("", Spelling::name).into(), group.met as u32);
+            self.new.push(Entry::Site(Site { kind, command, path, pipeline, ordinal, pass, object, size }));
+        }
+        group.met += 1;
+        group.sites[group.met - 1]
+    }
+
+    pub fn is_call(&self, site: SiteId) -> bool {
+        matches!(self.keys[site.index()].kind, SiteKind::Call | SiteKind::WholePass)
+    }
+
+    pub fn describe(&self, site: SiteId) -> String {
+        let key = self.keys[site.index()];
+        let what = key
+            .command
+            .map_or(if key.kind == SiteKind::Label { "the region" } else { "a command buffer" }, Spelling::name);
+        if key.path == PathId::ROOT { what.into() } else { format!("{what} in \"{}\"", self.path_text(key.path)) }
+    }
+}

@@ -1,0 +1,83 @@
+//! A few words of memory that a worker shares with its supervisor.
+
+use memmap2::{MmapMut, MmapRaw};
+use std::{
+    fs::File,
+    io,
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
+};
+use vklap_format::{FrameNumber, schema::Spelling};
+
+#[repr(C)]
+struct Words {
+    /// Signs of life so far.
+    beats: AtomicU64,
+    frame: AtomicU64,
+    /// Spellings by index, plus one.
+    call: AtomicU64,
+    action: AtomicU64,
+    /// Of the lap, in millionths.
+    progress: AtomicU64,
+}
+
+pub struct SharedProgress(MmapRaw);
+
+impl SharedProgress {
+    pub fn map(file: &File) -> io::Result<Self> {
+        file.set_len(size_of::<Words>() as u64)?;
+        MmapRaw::map_raw(file).map(Self)
+    }
+
+    /// For a replay that no other process watches.
+    pub fn private() -> io::Result<Self> {
+        MmapMut::map_anon(size_of::<Words>()).map(|map| Self(map.into()))
+    }
+
+    #[inline]
+    fn words(&self) -> &Words {
+        // SAFETY: the mapping is aligned and long enough, and both processes use it through these atomics only.
+        unsafe { &*self.0.as_ptr().cast() }
+    }
+
+    /// Only one thread at a time calls this.
+    #[inline]
+    pub fn beat(&self) {
+        self.words().beats.store(self.beats() + 1, Relaxed);
+    }
+
+    pub fn set_call(&self, call: Spelling, frame: FrameNumber) {
+        let words = self.words();
+        self.beat();
+        words.frame.store(frame.0.into(), Relaxed);
+        words.call.store(call.index() as u64 + 1, Relaxed);
+    }
+
+    #[inline]
+    pub fn set_action(&self, action: Spelling) {
+        self.words().action.store(action.index() as u64 + 1, Relaxed);
+    }
+
+    pub fn set_progress(&self, (done, all): (usize, usize)) {
+        self.words().progress.store((done * 1_000_000 / all.max(1)) as u64, Relaxed);
+    }
+
+    /// From 0 to 1.
+    pub fn progress(&self) -> f64 {
+        self.words().progress.load(Relaxed) as f64 / 1e6
+    }
+
+    /// Changes as long as the worker gets on.
+    pub fn beats(&self) -> u64 {
+        self.words().beats.load(Relaxed)
+    }
+
+    pub fn last_call(&self) -> String {
+        let name =
+            |word: &AtomicU64| Spelling::all().nth(word.load(Relaxed).checked_sub(1)? as usize).map(Spelling::name);
+        let Some(call) = name(&self.words().call) else { return "before the first call".into() };
+        let action = name(&self.words().action)
+            .map(|action| format!(", last work given to the device {action}"))
+            .unwrap_or_default();
+        format!("frame {}, last call {call}{action}", self.words().frame.load(Relaxed))
+    }
+}

@@ -1,0 +1,54 @@
+//! Says where a replay stopped.
+
+use super::submitter::Submitter;
+use crate::{
+    error::{Error, ErrorKind, Fault},
+    os::SharedProgress,
+};
+use ash::vk;
+use vklap_format::trace::{Records, Trace};
+
+pub fn in_lap(
+    fault: Fault,
+    trace: &Trace,
+    records: &Records,
+    submitter: &Submitter,
+    progress: &SharedProgress,
+) -> Error {
+    let (Submitter { device, queues, filler, .. }, trace) = (submitter, trace.file().path().display());
+    let (name, place) = (device.gpu.describe().name, progress.last_call());
+    let stopped = |what: String| {
+        let on_device = queues.in_flight().find_map(|filled| filled.queries.whereabouts(device, &filler.naming.sites));
+        Error::new(
+            ErrorKind::Replay,
+            format!("{name} {what} while replaying {trace}: {}", on_device.unwrap_or(place.clone())),
+        )
+    };
+    match fault {
+        Fault::Placed(error) => *error,
+        Fault::Malformed(reason) => records.damage(reason).into(),
+        Fault::Unsupported(reason) => Error::new(
+            ErrorKind::Device,
+            format!("{name} cannot replay {trace}: {reason} ({place}). See \"vklap devices\"."),
+        ),
+        Fault::Vulkan(vk::Result::ERROR_DEVICE_LOST) => stopped("was lost".into()),
+        Fault::TimedOut => stopped(format!("timed out after {} s (see --timeout)", device.timeout.as_secs_f64())),
+        Fault::Vulkan(result) => {
+            Error::new(ErrorKind::Replay, format!("{name} returned VK_{result:?} while replaying {trace}: {place}"))
+        }
+    }
+}
+
+pub fn outside_lap(fault: Fault) -> Error {
+    match fault {
+        Fault::Placed(error) => *error,
+        Fault::Unsupported(reason) => Error::new(ErrorKind::Device, format!("the device cannot replay: {reason}")),
+        Fault::Vulkan(result) => {
+            Error::new(ErrorKind::Replay, format!("the device returned VK_{result:?} outside the trace's own calls"))
+        }
+        Fault::TimedOut => {
+            Error::new(ErrorKind::Replay, "the device timed out outside the trace's own calls (see --timeout)")
+        }
+        Fault::Malformed(reason) => Error::new(ErrorKind::Input, reason),
+    }
+}

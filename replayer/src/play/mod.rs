@@ -1,0 +1,27 @@
+//! One lap: reads the trace and replays each record.
+//!
+//! - `player`: the place in the trace, and the state there.
+//! - `router`: which handler takes each record. `call`: a call as the handlers see it.
+//! - `objects`, `memory`, `descriptors`, `queues`, `waits`, `presents`: the handlers, by subject.
+//! - `submitter`: the queues, with what fills and times their batches.
+//! - `snapshot`: a place in a lap, saved and come back to.
+//! - `self_test`: which level reads true on this device, and what an empty pair costs.
+//! - `failure`: saying where a lap stopped.
+
+mod call;
+mod descriptors;
+mod failure;
+mod memory;
+mod objects;
+mod player;
+mod presents;
+mod queues;
+mod router;
+pub mod self_test;
+mod snapshot;
+mod submitter;
+mod waits;
+
+pub use failure::outside_lap;
+pub use player::Player;
+pub use snapshot::{ImageCopies, Saved};

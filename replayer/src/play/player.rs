@@ -1,0 +1,222 @@
+//! The place in the trace, and the state there.
+
+use super::{
+    failure,
+    router::Router,
+    snapshot::{ImageCopies, Saved},
+    submitter::Submitter,
+};
+use crate::{
+    adapt::Live,
+    device::Device,
+    error::{Error, Result},
+    fill::Filler,
+    measure::{LapPlan, Naming, Selection, Sites},
+    os::SharedProgress,
+    queue::QueueKey,
+    state::State,
+    survey::Survey,
+    timing::Timing,
+    verify::Verifier,
+};
+use std::{path::Path, sync::Arc};
+use vklap_format::{
+    codec::Arena,
+    results::{Adjustment, Dropped, Entry, Run},
+    schema::role::Role,
+    trace::{Record, Records, Trace},
+};
+
+pub struct Player {
+    pub trace: Trace,
+    /// None between laps.
+    place: Option<(State, Records)>,
+    router: Router,
+    progress: Arc<SharedProgress>,
+}
+
+impl Player {
+    /// `only` is what gets stamps, if not everything.
+    pub fn new(
+        trace: Trace,
+        survey: Arc<Survey>,
+        device: Arc<Device>,
+        only: &[String],
+        progress: Arc<SharedProgress>,
+    ) -> Result<Self> {
+        let naming = Naming { sites: Sites::default(), selection: Selection::new(only), survey: survey.clone() };
+        let queues = QueueKey::all(&survey).into_iter().map(|(key, _)| key);
+        let submitter = Submitter::new(device.clone(), queues, Filler::new(&device, naming, progress.clone()));
+        let verifier = Verifier::new(trace.file().path(), &survey, &device);
+        let router = Router { live: Live::new(device, survey.clone())?, survey, submitter, verifier };
+        Ok(Self { trace, place: None, router, progress })
+    }
+
+    pub fn device(&self) -> &Arc<Device> {
+        &self.router.live.device
+    }
+
+    pub fn survey(&self) -> &Arc<Survey> {
+        &self.router.survey
+    }
+
+    pub fn verifier(&mut self) -> &mut Verifier {
+        &mut self.router.verifier
+    }
+
+    /// How many frames of the lap in progress have ended.
+    pub fn frames_ended(&self) -> Option<u32> {
+        self.place.as_ref().map(|(state, _)| state.frames_ended())
+    }
+
+    /// How many action commands the last lap measured.
+    pub fn executed(&self) -> u64 {
+        self.router.submitter.filler.executed.iter().sum()
+    }
+
+    /// Runs `act`, and says where it was if it fails.
+    fn explained<T>(&mut self, act: impl FnOnce(&mut Self) -> Result<T>) -> Result<T, Error> {
+        act(self).map_err(|fault| match &self.place {
+            Some((_, records)) => failure::in_lap(fault, &self.trace, records, &self.router.submitter, &self.progress),
+            None => failure::outside_lap(fault),
+        })
+    }
+
+    /// Ends the lap in progress, if there is one, and leaves the device idle.
+    pub fn stop(&mut self) -> Result<(), Error> {
+        self.explained(|player| player.router.close_devices())?;
+        self.place = None;
+        Ok(())
+    }
+
+    /// Has the laps from now on measured into a new results file.
+    pub fn begin_results(&mut self, path: &Path, run: &Run) -> Result {
+        let Submitter { device, filler, timing, .. } = &mut self.router.submitter;
+        filler.naming.sites = Sites::default();
+        *timing = Some(Timing::new(device, path, run, filler.query_pools.returns.clone())?);
+        Ok(())
+    }
+
+    pub fn end_results(&mut self) -> Result {
+        self.router.submitter.timing.take().map_or(Ok(()), Timing::finish)
+    }
+
+    /// Goes to the start of the trace. `plan` is how the lap is measured, if there is a results file.
+    pub fn begin_lap(&mut self, plan: Option<LapPlan>) -> Result<(), Error> {
+        self.stop()?;
+        let follows_objects = self.device().plan.changes.allows_snapshots && plan.is_none();
+        self.place = Some((State::new(self.survey(), follows_objects), self.trace.records()));
+        self.explained(|Self { router, .. }| {
+            router.clear()?;
+            let Submitter { device, timing, .. } = &mut router.submitter;
+            timing.as_mut().zip(plan).map_or(Ok(()), |(timing, plan)| timing.begin_lap(device, plan))
+        })
+    }
+
+    /// Plays until this many frames have ended.
+    pub fn play_until(&mut self, frames: u32) -> Result<(), Error> {
+        self.explained(|player| player.play(Some(frames)))
+    }
+
+    /// Plays the rest of the lap, and ends it. Returns the samples that it dropped.
+    pub fn finish_lap(&mut self) -> Result<Dropped, Error> {
+        // The rest of an incomplete trace is part of a frame that never ended.
+        let frames = (!self.trace.is_complete()).then(|| self.survey().census.frames());
+        let dropped = self.explained(|player| {
+            player.play(frames)?;
+            player.router.close_devices()?;
+            let Submitter { timing, filler, .. } = &mut player.router.submitter;
+            timing.as_mut().map_or(Ok(Dropped::default()), |timing| timing.end_lap(&filler.executed))
+        })?;
+        self.place = None;
+        Ok(dropped)
+    }
+
+    fn play(&mut self, until: Option<u32>) -> Result {
+        let Self { trace, place: Some((state, records)), router, progress } = self else { return Ok(()) };
+        let mut arena = Arena::new();
+        while until.is_none_or(|frames| state.frames_ended() < frames) {
+            let Some(record) = records.read().map_err(Error::from)? else { break };
+            let (frames, mut is_wait) = (state.frames(), false);
+            if let Record::Call(call) = &record {
+                let role = call.header.spelling.command().role();
+                is_wait = matches!(role, Role::Wait(_));
+                progress
+                    .set_call(call.header.spelling, if role == Role::Submit { frames.current } else { frames.awaited });
+            }
+            router.submitter.frames = frames;
+            if let Some(timing) = &mut router.submitter.timing {
+                timing.note_cpu_times(trace, &record, if is_wait { frames.awaited } else { frames.current })?;
+            }
+            router.record((state, trace.commands()), state.next_record, &record, &arena)?;
+            state.apply(&router.survey, trace.commands(), &record, &arena)?;
+            arena.reset();
+            progress.set_progress(records.progress());
+        }
+        router.submitter.frames = state.frames();
+        Ok(())
+    }
+
+    /// None unless a lap is in progress that follows its objects.
+    pub fn save(&mut self) -> Result<Option<(Saved, ImageCopies)>, Error> {
+        self.explained(|Self { place, router, .. }| match place {
+            Some((state, records)) if state.objects.is_some() => {
+                Saved::take(router, state, records.position()).map(Some)
+            }
+            _ => Ok(None),
+        })
+    }
+
+    pub fn restore(&mut self, saved: &Saved, images: &ImageCopies) -> Result<(), Error> {
+        self.stop()?;
+        self.place = Some((saved.state.clone(), self.trace.records_from(saved.position)?));
+        self.explained(|Self { trace, router, .. }| saved.restore(router, trace.commands(), images))
+    }
+
+    pub fn discard(&mut self, images: ImageCopies) {
+        images.destroy(&mut self.router.live);
+    }
+
+    /// Writes what the plan foresaw and what the last lap had to adjust into the results.
+    pub fn write_adjustments(&self) -> Result {
+        let Router { survey, live, submitter, .. } = &self.router;
+        let counted = [
+            ("addresses", live.addresses.relocated(), "Device addresses relocated in each lap"),
+            ("memory", live.memory.shifted_buffers, "Buffers moved to suit the device's alignment or memory types"),
+            ("memory", live.memory.repitched_images, "Linear images whose rows were moved to the device's pitch"),
+            (
+                "queues",
+                submitter.queues.scheduler.dropped_waits,
+                "Semaphore waits dropped because the trace lacks their signal",
+            ),
+        ];
+        let counted = counted
+            .into_iter()
+            .filter(|row| row.1 > 0)
+            .map(|(topic, count, text)| (topic, format!("{text}: {count}.")));
+        let pools =
+            live.descriptors.overflowed.then(|| ("descriptors", "Descriptor pools that ran out were extended.".into()));
+        let counters = survey.labels.counters();
+        let labels = (!counters.is_empty()).then(|| {
+            ("labels", format!("Labels that count frames are pooled, with # for the number: {}.", counters.join(", ")))
+        });
+        let own = counted.chain(pools).chain(labels).map(|(topic, text)| Adjustment { topic: topic.into(), text });
+        let mut all = live.device.plan.adjustments.iter().cloned().chain(own).map(Entry::Adjustment);
+        submitter.timing.as_ref().map_or(Ok(()), |timing| all.try_for_each(|entry| timing.write(entry)))
+    }
+
+    /// Destroys the device, and returns what is left of it: its instance has counted the validation errors.
+    pub fn destroy(mut self) -> Result<Arc<Device>, Error> {
+        let stopped = self.stop().and_then(|()| self.end_results().map_err(failure::outside_lap));
+        if let Err(error) = stopped {
+            // The device may be lost, or still be running.
+            std::mem::forget(self);
+            return Err(error);
+        }
+        let device = self.device().clone();
+        self.router.submitter.destroy();
+        self.router.live.destroy().map_err(failure::outside_lap)?;
+        device.destroy();
+        Ok(device)
+    }
+}

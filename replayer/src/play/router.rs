@@ -1,0 +1,163 @@
+//! Which handler takes each record. No match here has a default, so a new role or kind of object does not compile until
+//! it is handled.
+
+use super::{
+    call::{Call, required},
+    descriptors, memory,
+    objects::{self, Keeping},
+    presents, queues,
+    submitter::Submitter,
+    waits,
+};
+use crate::{
+    adapt::Live,
+    error::{Fault, Result},
+    state::State,
+    survey::{RecordNumber, Survey},
+    verify::Verifier,
+};
+use ash::vk::Handle;
+use std::{sync::Arc, time::Instant};
+use vklap_format::{
+    Malformed,
+    codec::{self, Arena, Verbatim},
+    results::Activity,
+    schema::{
+        HandleKind, args,
+        role::{DescriptorCall, Edge, MemoryCall, Role, SwapchainCall},
+    },
+    trace::{self, CommandTable, MemoryWrite, Note, Record},
+};
+
+/// All that records act on, apart from the [`State`].
+pub struct Router {
+    pub survey: Arc<Survey>,
+    pub live: Live,
+    pub submitter: Submitter,
+    pub verifier: Verifier,
+}
+
+/// The state before a record, and what the numbers in its recordings stand for.
+pub type Before<'a> = (&'a State, &'a CommandTable);
+
+impl Router {
+    /// Ends all that the last lap has left, and forgets it.
+    pub fn clear(&mut self) -> Result {
+        self.close_devices()?;
+        self.live.begin_lap();
+        self.submitter.begin_lap();
+        self.verifier.expectations = Default::default();
+        Ok(())
+    }
+
+    pub fn close_devices(&mut self) -> Result {
+        self.live
+            .devices
+            .indices()
+            .try_for_each(|owner| objects::close_device(&mut self.live, &mut self.submitter, owner))
+    }
+
+    pub fn record(&mut self, before: Before, number: RecordNumber, record: &Record, arena: &Arena) -> Result {
+        match record {
+            Record::Call(call) if State::took_effect(&self.survey, number, call) => {
+                self.call(before, number, call, arena)?
+            }
+            Record::MemoryWrite(write) => self.write(write)?,
+            Record::Note(Note::PhysicalDevice(physical)) => self.live.devices.describe_physical(physical.clone()),
+            Record::Note(Note::Footprint(footprint)) => {
+                let image = self.live.devices.of(footprint.device)?.get(HandleKind::Image, footprint.image);
+                self.live.memory.set_footprint(image, footprint.clone());
+            }
+            Record::Note(Note::Expected(expected)) => {
+                self.verifier.expect(&mut self.live, expected, self.submitter.frames.awaited)?
+            }
+            // Blocks change only the state, and the survey has read the rest.
+            Record::Block(..)
+            | Record::Call(_)
+            | Record::Returned(..)
+            | Record::Note(Note::Hidden(_) | Note::Warning(_) | Note::Setting { .. }) => {}
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, write: &MemoryWrite) -> Result {
+        let (began, live) = (Instant::now(), &mut self.live);
+        let memory = live.devices.of(write.device.as_raw())?.get(HandleKind::DeviceMemory, write.memory.as_raw());
+        live.memory.write(memory, write.offset, &live.addresses.relocate_memory(write.offset, write.bytes))?;
+        self.submitter.host_span(Activity::Upload, began);
+        Ok(())
+    }
+
+    fn call(&mut self, before: Before, number: RecordNumber, recorded: &trace::Call, arena: &Arena) -> Result {
+        let (Self { survey, live, submitter, verifier }, command) = (self, recorded.header.spelling.command());
+        // Translating is most of the cost of a call, so it is left to the arms that need it.
+        macro_rules! handle {
+            (|$call:ident| $handler:expr) => {{
+                let $call = &mut Call::translate(live, number, recorded, arena)?;
+                $handler
+            }};
+        }
+        match command.role() {
+            // Destroying a null device is allowed, and does nothing.
+            Role::Destroy(_) if recorded.target() == 0 => {}
+            Role::Create(_) if live.device.plan.changes.skips_idle && survey.is_idle(number) => {}
+            Role::Create(kind) => match Keeping::of(kind) {
+                Keeping::Cached => handle!(|call| objects::create_cached(live, submitter, call, kind)?),
+                Keeping::Real => handle!(|call| objects::create_real(live, submitter, call, kind)?),
+                Keeping::StandIn => handle!(|call| objects::create_stand_in(live, call, kind)?),
+                Keeping::DescriptorSet => handle!(|call| descriptors::allocate(live, call)?),
+                Keeping::CommandBuffer => handle!(|call| objects::allocate_command_buffers(live, call)),
+                Keeping::Device => {
+                    let call = codec::decode(command, recorded.payload, arena, &mut Verbatim)?;
+                    let args = call.view::<args::CreateDevice>();
+                    live.devices.add(*required(args.device())?, args.physical_device);
+                }
+                Keeping::Nothing => {}
+            },
+            Role::Destroy(kind) => match Keeping::of(kind) {
+                Keeping::Cached => {
+                    handle!(|call| live.cache.release(kind, live.devices[call.owner].live(kind, call.recorded(kind))))
+                }
+                Keeping::Real | Keeping::StandIn => {
+                    handle!(|call| objects::release(live, submitter, call.owner, kind, call.recorded(kind))?)
+                }
+                Keeping::DescriptorSet => handle!(|call| descriptors::free(live, call)?),
+                Keeping::CommandBuffer => handle!(|call| objects::free_command_buffers(live, call)),
+                Keeping::Device => handle!(|call| objects::close_device(live, submitter, call.owner)?),
+                Keeping::Nothing => {}
+            },
+            Role::Name => handle!(|call| objects::name(live, call)?),
+            Role::Memory(MemoryCall::BindBuffer) => handle!(|call| memory::bind_buffers(live, call)?),
+            Role::Memory(MemoryCall::BindImage) => handle!(|call| memory::bind_images(live, call)?),
+            Role::Memory(MemoryCall::GetAddress) => handle!(|call| memory::get_address(live, survey, call)?),
+            Role::Descriptors(DescriptorCall::Update) | Role::HostWrite => {
+                handle!(|call| live.device.forward(live.device.handle(), &mut call.decoded)?)
+            }
+            Role::Descriptors(DescriptorCall::UpdateWithTemplate) => {
+                handle!(|call| descriptors::update_with_template(live, call)?)
+            }
+            Role::Descriptors(DescriptorCall::ResetPool) => handle!(|call| descriptors::reset_pool(live, call)?),
+            Role::Recording(Edge::End) => {
+                let owner = live.devices.owner(recorded.target())?;
+                live.devices[owner].end_recording(Handle::from_raw(recorded.target()));
+            }
+            Role::GetQueue => handle!(|call| queues::get(live, submitter, call)?),
+            Role::QueueLabel(edge) => handle!(|call| queues::label(submitter, call, edge)?),
+            Role::Submit => handle!(|call| queues::submit(live, submitter, verifier, before, call)?),
+            Role::Swapchain(SwapchainCall::GetImages) => handle!(|call| presents::get_images(live, call)?),
+            Role::Swapchain(SwapchainCall::Acquire) => handle!(|call| presents::acquire(live, submitter, call)?),
+            Role::Swapchain(SwapchainCall::Present) => {
+                handle!(|call| presents::present(live, submitter, verifier, call)?)
+            }
+            Role::Wait(awaited) => handle!(|call| waits::wait(live, submitter, call, awaited)?),
+            Role::Poll(polled) => handle!(|call| waits::poll(submitter, call, polled)?),
+            Role::ResetFences => handle!(|call| waits::reset_fences(submitter, call)),
+            Role::SignalSemaphore => handle!(|call| waits::signal_semaphore(submitter, call)?),
+            // Beginning a command buffer changes only the state.
+            Role::Recording(Edge::Begin) | Role::Question | Role::Ignored(_) => {}
+            Role::Refused(what) => return Err(Fault::Unsupported(format!("vklap does not replay {what}"))),
+            Role::Cmd(_) => return Err(Malformed::new("a command is outside any command buffer").into()),
+        }
+        Ok(())
+    }
+}

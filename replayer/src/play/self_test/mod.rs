@@ -1,0 +1,13 @@
+//! Tests a device's timestamps on a small ladder of calls whose costs are known. The calls are recorded as data, and
+//! are outlined, scripted and encoded as a program's are, so what is found here holds for the laps.
+//!
+//! - `verdict`: what is run, and what follows from it.
+//! - `rig`: the ladder's objects, and its way to the device.
+//! - `draws`, `dispatches`: the ladders.
+
+mod dispatches;
+mod draws;
+mod rig;
+mod verdict;
+
+pub use verdict::{choose_level, floor};

@@ -1,0 +1,76 @@
+//! The steps of saving and restoring.
+
+use super::{bytes::Bytes, descriptors, images::ImageCopies, signals::Signals};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    measure::Labels,
+    play::router::Router,
+    queue::Queues,
+    state::{Objects, State},
+    verify::Expectations,
+};
+use vklap_format::{
+    codec::Arena,
+    trace::{CommandTable, Position},
+};
+
+/// All but the images' contents, which stay on the device.
+pub struct Saved {
+    pub state: State,
+    pub position: Position,
+    bytes: Bytes,
+    signals: Signals,
+    labels: Vec<Labels>,
+    expectations: Expectations,
+}
+
+fn objects(state: &State) -> &Objects {
+    state.objects.as_ref().expect("only a state that follows its objects is saved")
+}
+
+impl Saved {
+    pub(in crate::play) fn take(
+        router: &mut Router,
+        state: &mut State,
+        position: Position,
+    ) -> Result<(Self, ImageCopies)> {
+        let Router { live, submitter, verifier, .. } = router;
+        if submitter.queues.scheduler.oldest_held().is_some() {
+            let frame = state.frames().current;
+            let message = format!("frame {frame} cannot be saved: earlier work waits for a signal that comes later");
+            return Err(Error::new(ErrorKind::Usage, message).into());
+        }
+        submitter.with_queues(Queues::drain)?;
+        state.objects.iter_mut().for_each(Objects::sweep);
+        let mut bytes = Bytes::read(live)?;
+        let (images, signals) = (ImageCopies::take(live, objects(state))?, Signals::read(live, submitter)?);
+        // Copying an image changes its layout for a while, which may disturb whatever shares its memory.
+        images.write(live, objects(state))?;
+        bytes.write_back(live)?;
+        let (labels, expectations) = (submitter.labels.clone(), verifier.expectations.clone());
+        Ok((Self { state: state.clone(), position, bytes, signals, labels, expectations }, images))
+    }
+
+    pub(in crate::play) fn restore(
+        &self,
+        router: &mut Router,
+        commands: &CommandTable,
+        images: &ImageCopies,
+    ) -> Result {
+        router.clear()?;
+        let (before, mut arena) = ((&self.state, commands), Arena::new());
+        for (number, record) in objects(&self.state).records() {
+            router.record(before, number, &record, &arena)?;
+            arena.reset();
+        }
+        let Router { live, submitter, verifier, .. } = router;
+        objects(&self.state).descriptor_writes().try_for_each(|write| descriptors::write(live, write))?;
+        images.write(live, objects(&self.state))?;
+        self.bytes.write_anew(live)?;
+        self.signals.write(live, submitter)?;
+        submitter.labels.clone_from(&self.labels);
+        submitter.labels.iter_mut().for_each(|labels| labels.rename(&mut submitter.filler.naming));
+        verifier.expectations = self.expectations.clone();
+        Ok(())
+    }
+}

@@ -1,0 +1,144 @@
+//! The queues, with what fills their batches and what times them.
+
+use crate::{
+    adapt::{DeviceIndex, Live},
+    device::Device,
+    error::{Result, unknown},
+    fill::{Filled, Filler, Measuring, Order},
+    measure::Labels,
+    queue::{Happened, QueueKey, Queues, Ticket},
+    state::{Frames, Walk},
+    timing::Timing,
+};
+use ash::vk::{self, Handle};
+use rustc_hash::FxHashMap;
+use std::{ops::Range, sync::Arc, time::Instant};
+use vklap_format::{
+    FrameNumber,
+    results::{Activity, QueueId},
+    trace::BlockCall,
+};
+
+pub struct Submitter {
+    pub device: Arc<Device>,
+    pub queues: Queues<Filled>,
+    pub filler: Filler,
+    /// None while nothing is measured.
+    pub timing: Option<Timing>,
+    /// Of the call in hand.
+    pub frames: Frames,
+    /// By queue.
+    pub labels: Vec<Labels>,
+    /// The batch that signals each fence, if any does.
+    pub fences: FxHashMap<vk::Fence, Ticket>,
+    /// By recorded handle.
+    queue_ids: FxHashMap<u64, QueueId>,
+}
+
+impl Submitter {
+    pub fn new(device: Arc<Device>, recorded: impl Iterator<Item = QueueKey>, filler: Filler) -> Self {
+        let queues = Queues::new(device.clone(), recorded);
+        let (labels, (fences, queue_ids)) = (queues.ids().map(|_| Labels::default()).collect(), Default::default());
+        let frames = Frames { current: FrameNumber(1), awaited: FrameNumber(1) };
+        Self { device, queues, filler, timing: None, frames, labels, fences, queue_ids }
+    }
+
+    /// Forgets the last lap, whose batches have all finished.
+    pub fn begin_lap(&mut self) {
+        (self.fences, self.queue_ids, self.queues.scheduler.dropped_waits) = Default::default();
+        self.labels.fill(Labels::default());
+        self.filler.executed.fill(0);
+        self.filler.naming.sites.begin_lap();
+    }
+
+    /// False if the program created no such queue.
+    pub fn name_queue(&mut self, key: QueueKey, recorded: u64) -> bool {
+        let id = self.queues.ids().find(|&id| self.queues.get(id).recorded == Some(key));
+        self.queue_ids.extend(id.map(|id| (recorded, id)));
+        id.is_some()
+    }
+
+    pub fn queue(&self, recorded: u64) -> Result<QueueId> {
+        self.queue_ids.get(&recorded).copied().ok_or_else(|| unknown("a queue"))
+    }
+
+    /// Notes what this thread has been doing since `began`.
+    pub fn host_span(&mut self, activity: Activity, began: Instant) {
+        note_span(&mut self.timing, self.frames, activity, began..Instant::now());
+    }
+
+    /// Acts on the queues, and then takes back the batches that have finished.
+    pub fn with_queues<T>(&mut self, act: impl FnOnce(&mut Queues<Filled>) -> Result<T>) -> Result<T> {
+        let outcome = act(&mut self.queues);
+        for happened in self.queues.happened.drain(..) {
+            match happened {
+                Happened::Submitted(time) => note_span(&mut self.timing, self.frames, Activity::Submit, time),
+                Happened::Waited(time) => note_span(&mut self.timing, self.frames, Activity::Wait, time),
+                Happened::Finished(Filled { pool, queries, .. }, window) => {
+                    if let Some(timing) = &mut self.timing {
+                        timing.collect(self.filler.naming.sites.take_new(), queries, window)?;
+                    }
+                    // After a failure the device is left alone.
+                    self.filler.command_pools.recycle(&self.device, pool.filter(|_| outcome.is_ok()))?;
+                }
+            }
+        }
+        outcome
+    }
+
+    /// `submission` counts the calls that submit, from 1.
+    pub fn fill<'a>(
+        &mut self,
+        live: &mut Live,
+        (owner, queue, submission): (DeviceIndex, QueueId, u32),
+        walk: Walk<'a>,
+        buffer_writes: Option<&mut Vec<BlockCall<'a>>>,
+    ) -> Result<Filled> {
+        let (began, frame, target) = (Instant::now(), self.frames.current, self.queues.get(queue));
+        let method = self.timing.as_ref().and_then(|timing| timing.method(frame));
+        let order = Order {
+            walk,
+            owner,
+            family: target.family,
+            recorded_family: target.recorded.map_or(vk::QUEUE_FAMILY_IGNORED, |key| key.family),
+            labels: &mut self.labels[queue.index()],
+            measuring: method.map(|(method, kind)| Measuring { method, kind, frame, submission, queue }),
+            buffer_writes,
+        };
+        let filled = self.filler.fill(live, order)?;
+        self.host_span(Activity::Record, began);
+        Ok(filled)
+    }
+
+    /// Submits what can go, and has `fences` stand for all that the queue has been given.
+    pub fn flush(&mut self, queue: QueueId, fences: &[vk::Fence]) -> Result<Ticket> {
+        let ticket = self.queues.scheduler.ticket(queue);
+        self.fences.extend(fences.iter().filter(|fence| !fence.is_null()).map(|&fence| (fence, ticket)));
+        self.with_queues(Queues::pump).map(|()| ticket)
+    }
+
+    pub fn wait(&mut self, ticket: Ticket) -> Result {
+        self.with_queues(|queues| queues.wait(ticket))
+    }
+
+    /// Waits for the queues of a recorded device, and for the replayer's own.
+    pub fn wait_for_device(&mut self, recorded: vk::Device) -> Result {
+        for queue in self.queues.ids() {
+            if self.queues.get(queue).recorded.is_none_or(|key| key.device == recorded) {
+                self.wait(self.queues.scheduler.ticket(queue))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// All queues must be idle, and the results file finished.
+    pub fn destroy(self) {
+        self.filler.destroy(&self.device);
+        self.queues.destroy();
+    }
+}
+
+fn note_span(timing: &mut Option<Timing>, frames: Frames, activity: Activity, time: Range<Instant>) {
+    let frame = if activity == Activity::Wait { frames.awaited } else { frames.current };
+    timing.iter_mut().for_each(|timing| timing.host_span(activity, frame, time.clone()));
+}

@@ -1,0 +1,222 @@
+//! Submits what the scheduler releases, and waits for it.
+
+use super::{
+    keys::QueueKey,
+    scheduler::{Batch, Released, Scheduler, Serial, Ticket},
+    semaphores::Operation,
+};
+use crate::{
+    device::Device,
+    error::{Fault, Result},
+};
+use ash::vk;
+use std::{collections::VecDeque, ops::Range, sync::Arc, time::Instant};
+use vklap_format::results::QueueId;
+
+/// A program that never waits is paced by its swapchain. This many submissions in flight stand in for that.
+const MOST_IN_FLIGHT: usize = 32;
+
+/// What a batch runs.
+pub trait Work {
+    /// They are ended, and in no other submission.
+    fn buffers(&self) -> &[vk::CommandBuffer];
+}
+
+/// What the queues have done since they were last asked.
+pub enum Happened<W> {
+    Submitted(Range<Instant>),
+    Waited(Range<Instant>),
+    /// It ran within this time.
+    Finished(W, Range<Instant>),
+}
+
+/// One real submission.
+struct Submission<W> {
+    fence: vk::Fence,
+    first: Serial,
+    submitted: Instant,
+    work: Vec<W>,
+}
+
+/// A queue of the program.
+pub struct Queue<W> {
+    pub live: vk::Queue,
+    pub family: u32,
+    /// None for the replayer's own queue.
+    pub recorded: Option<QueueKey>,
+    in_flight: VecDeque<Submission<W>>,
+}
+
+pub struct Queues<W> {
+    device: Arc<Device>,
+    pub scheduler: Scheduler<W>,
+    all: Vec<Queue<W>>,
+    spare_fences: Vec<vk::Fence>,
+    pub happened: Vec<Happened<W>>,
+}
+
+impl<W: Work> Queues<W> {
+    /// The program's queues, and then one of the replayer's own.
+    pub fn new(device: Arc<Device>, recorded: impl Iterator<Item = QueueKey>) -> Self {
+        let queue = |recorded: Option<QueueKey>| {
+            let plan = &device.plan.queues;
+            let (family, index) =
+                recorded.map_or((plan.general, 0), |key| plan.queue(key.device, key.family, key.index));
+            // SAFETY: the plan created this queue.
+            let live = unsafe { device.raw.get_device_queue(family, index) };
+            Queue { live, family, recorded, in_flight: VecDeque::new() }
+        };
+        let all: Vec<_> = recorded.map(Some).chain([None]).map(queue).collect();
+        Self { device, scheduler: Scheduler::new(all.len()), all, spare_fences: Vec::new(), happened: Vec::new() }
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = QueueId> + use<W> {
+        (0..self.all.len() as u32).map(QueueId)
+    }
+
+    pub fn own(&self) -> QueueId {
+        QueueId(self.all.len() as u32 - 1)
+    }
+
+    pub fn get(&self, queue: QueueId) -> &Queue<W> {
+        &self.all[queue.index()]
+    }
+
+    /// Every batch before this one has finished.
+    pub fn oldest_unfinished(&self) -> Serial {
+        let in_flight = self.all.iter().filter_map(|queue| Some(queue.in_flight.front()?.first));
+        in_flight.chain(self.scheduler.oldest_held()).min().unwrap_or(self.scheduler.next_serial())
+    }
+
+    /// Submits every batch that can go.
+    pub fn pump(&mut self) -> Result {
+        while let Some(released) = self.scheduler.release_ready() {
+            self.submit(released)?;
+        }
+        Ok(())
+    }
+
+    fn submit(&mut self, Released { queue, first, batches }: Released<W>) -> Result {
+        if self.get(queue).in_flight.len() >= MOST_IN_FLIGHT {
+            self.finish_oldest(queue, self.device.timeout_ns())?;
+        }
+        fn column<T>(operations: &[Operation], part: impl Fn(&Operation) -> T) -> Vec<T> {
+            operations.iter().map(part).collect()
+        }
+        let columns: Vec<_> = (batches.iter())
+            .map(|Batch { waits, signals, .. }| {
+                let sides = [waits, signals];
+                (
+                    sides.map(|side| column(side, |o| o.semaphore)),
+                    sides.map(|side| column(side, |o| o.value)),
+                    // Every stage waits: the batch's first stamp does so anyway, and a narrower mask leaves
+                    // races that the recording device happened to win.
+                    column(waits, |_| vk::PipelineStageFlags::ALL_COMMANDS),
+                )
+            })
+            .collect();
+        let mut values: Vec<_> = (columns.iter())
+            .map(|(_, [waits, signals], _)| {
+                vk::TimelineSemaphoreSubmitInfo::default().wait_semaphore_values(waits).signal_semaphore_values(signals)
+            })
+            .collect();
+        let infos: Vec<_> = (batches.iter().zip(&columns).zip(&mut values))
+            .map(|((batch, ([waits, signals], _, stages)), values)| {
+                let info = vk::SubmitInfo::default()
+                    .wait_semaphores(waits)
+                    .wait_dst_stage_mask(stages)
+                    .signal_semaphores(signals)
+                    .command_buffers(batch.work.buffers());
+                let is_timeline = |&semaphore: &vk::Semaphore| self.scheduler.semaphores.is_timeline(semaphore);
+                if waits.iter().chain(signals).any(is_timeline) { info.push_next(values) } else { info }
+            })
+            .collect();
+        let (raw, queue) = (&self.device.raw, &mut self.all[queue.index()]);
+        // SAFETY: the fence is new or was reset, and the buffers are ended and in no other submission.
+        let (fence, submitted, result) = unsafe {
+            let fence =
+                self.spare_fences.pop().map_or_else(|| raw.create_fence(&vk::FenceCreateInfo::default(), None), Ok)?;
+            (fence, Instant::now(), raw.queue_submit(queue.live, &infos, fence))
+        };
+        self.happened.push(Happened::Submitted(submitted..Instant::now()));
+        let work = batches.into_iter().map(|batch| batch.work).collect();
+        queue.in_flight.push_back(Submission { fence, first, submitted, work });
+        Ok(result?)
+    }
+
+    /// Waits for a queue's oldest submission.
+    fn finish_oldest(&mut self, queue: QueueId, timeout_ns: u64) -> Result {
+        let (raw, in_flight, began) = (&self.device.raw, &mut self.all[queue.index()].in_flight, Instant::now());
+        let Some(&Submission { fence, submitted, .. }) = in_flight.front() else { return Ok(()) };
+        // SAFETY: the fence was submitted, and is reset only once it is signalled.
+        unsafe {
+            raw.wait_for_fences(&[fence], true, timeout_ns)?;
+            raw.reset_fences(&[fence])?;
+        }
+        let now = Instant::now();
+        self.happened.extend((timeout_ns > 0).then_some(Happened::Waited(began..now)));
+        self.spare_fences.push(fence);
+        let work = in_flight.pop_front().into_iter().flat_map(|submission| submission.work);
+        self.happened.extend(work.map(|work| Happened::Finished(work, submitted..now)));
+        Ok(())
+    }
+
+    /// Takes back what has finished, without waiting. True if anything is still running.
+    pub fn poll(&mut self) -> Result<bool> {
+        for queue in self.ids() {
+            while !self.get(queue).in_flight.is_empty() {
+                match self.finish_oldest(queue, 0) {
+                    Err(Fault::TimedOut) => break,
+                    other => other?,
+                }
+            }
+        }
+        Ok(self.all.iter().any(|queue| !queue.in_flight.is_empty()))
+    }
+
+    fn unblock(&mut self, queue: QueueId) -> Result {
+        self.scheduler.release_by_force(queue).map_or(Ok(()), |released| self.submit(released))?;
+        self.pump()
+    }
+
+    pub fn wait(&mut self, ticket: Ticket) -> Result {
+        while self.scheduler.is_held(ticket) {
+            self.unblock(ticket.queue)?;
+        }
+        while self.get(ticket.queue).in_flight.front().is_some_and(|oldest| oldest.first < ticket.serial) {
+            self.finish_oldest(ticket.queue, self.device.timeout_ns())?;
+        }
+        Ok(())
+    }
+
+    /// Waits for all that is on the device. What is held stays so.
+    pub fn drain(&mut self) -> Result {
+        for queue in self.ids() {
+            while !self.get(queue).in_flight.is_empty() {
+                self.finish_oldest(queue, self.device.timeout_ns())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Submits whatever must be for a timeline to reach a value, if anything in the trace signals it.
+    pub fn release(&mut self, wait: &Operation) -> Result {
+        while !self.scheduler.semaphores.is_signalled(wait)
+            && let Some(queue) = self.scheduler.signaller(wait)
+        {
+            self.unblock(queue)?;
+        }
+        Ok(())
+    }
+
+    /// The unfinished work on the device, the oldest of each queue first.
+    pub fn in_flight(&self) -> impl Iterator<Item = &W> {
+        self.all.iter().flat_map(|queue| &queue.in_flight).flat_map(|submission| &submission.work)
+    }
+
+    /// All queues must be idle.
+    pub fn destroy(self) {
+        // SAFETY: spare fences are in no submission.
+        self.spare_fences.iter().for_each(|&fence| unsafe { self.device.raw.destroy_fence(fence, None) });
+    }
+}

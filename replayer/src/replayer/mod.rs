@@ -1,0 +1,16 @@
+//! A trace on a device, in this process.
+//!
+//! - `facade`: [`Replayer`], which is what a caller sees.
+//! - `options`: its settings.
+//! - `open`: from a path to a player.
+//! - `series`: the laps of one results file.
+
+mod facade;
+mod open;
+mod options;
+mod series;
+
+pub use facade::{Replayer, Snapshot};
+pub use open::{Opened, check_validation, open};
+pub use options::Options;
+pub use series::{Lapped, Series, SeriesPlan};

@@ -1,0 +1,91 @@
+//! From a path to a player: the survey, the plan and the device.
+
+use super::options::Options;
+use crate::{
+    device::Device,
+    error::{Error, ErrorKind},
+    gpu::{Instance, PhysicalDevice},
+    os::SharedProgress,
+    plan::Plan,
+    play::{Player, outside_lap},
+    survey::Survey,
+};
+use serde::{Deserialize, Serialize};
+use std::{path::Path, sync::Arc};
+use vklap_format::{FrameNumber, FrameRange, trace::Trace};
+
+/// What is known before the first lap.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Opened {
+    pub device: String,
+    pub uuid: [u8; 16],
+    /// Those that are measured.
+    pub frames: FrameRange,
+    pub has_statistics: bool,
+    pub warnings: Vec<String>,
+}
+
+/// The frames to measure among those that the trace has.
+fn measured_frames(path: &Path, frames: u32, wanted: Option<FrameRange>) -> Result<FrameRange, Error> {
+    let range = wanted.unwrap_or(FrameRange::ALL);
+    if wanted.is_some() && range.first.0 > frames {
+        let message = format!("--frames starts at {}, but {} has {frames} frames", range.first, path.display());
+        return Err(Error::new(ErrorKind::Usage, message));
+    }
+    Ok(FrameRange { last: range.last.min(FrameNumber(frames)), ..range })
+}
+
+pub(super) fn nothing_to_verify(path: &Path) -> Error {
+    let advice = "Record it with --digests; the program must present images or read results back.";
+    Error::new(ErrorKind::Verify, format!("{} holds no output to verify. {advice}", path.display()))
+}
+
+pub fn check_validation(device: &Device, path: &Path) -> Result<(), Error> {
+    match device.instance.validation_errors() {
+        0 => Ok(()),
+        count => Err(Error::new(
+            ErrorKind::Replay,
+            format!("validation errors while replaying {}: {count}, shown above", path.display()),
+        )),
+    }
+}
+
+/// # Safety
+/// As for [`Replayer::open`](super::Replayer::open).
+pub unsafe fn open(path: &Path, options: &Options, progress: Arc<SharedProgress>) -> Result<(Player, Opened), Error> {
+    let trace = Trace::open(path)?;
+    // Loading a driver takes about as long as surveying millions of calls.
+    let (survey, instance) = std::thread::scope(|scope| {
+        let survey = scope.spawn(|| Survey::take_watched(&trace, |_| progress.beat()));
+        let instance = Instance::new(options.validate);
+        (survey.join().expect("the survey does not panic"), instance)
+    });
+    let survey = survey?;
+    let frames = measured_frames(path, survey.census.frames(), options.frames)?;
+    if options.verify && survey.census.expected == 0 {
+        return Err(nothing_to_verify(path));
+    }
+    let lacking = |reason: &dyn std::fmt::Display| Error::new(ErrorKind::Device, reason);
+    let instance = instance.map_err(|reason| lacking(&reason))?;
+    let gpu = PhysicalDevice::choose(&instance, options.device.as_deref()).map_err(|reason| lacking(&reason))?;
+    let mut plan = Plan::for_device(&survey, &gpu).map_err(|refusal| lacking(&refusal))?;
+    plan.changes.allows_snapshots = options.snapshots;
+    let (name, gpu) = (gpu.name(), gpu.into_gpu());
+    progress.beat();
+    // SAFETY: the device and its plan were made just above.
+    let device = unsafe { Device::create(instance, gpu, plan, options.timeout) }
+        .map_err(|result| lacking(&format_args!("{name} cannot be opened: VK_{result:?}")))?;
+
+    let shown = path.display();
+    let incomplete = format!("{shown} is incomplete; its {} whole frames are replayed", survey.census.frames());
+    let recorded = survey.census.warnings.iter().map(|warning| format!("{shown}: {warning}"));
+    let opened = Opened {
+        device: device.gpu.describe().name,
+        uuid: device.gpu.uuid,
+        frames,
+        has_statistics: device.plan.extras.pipeline_statistics,
+        warnings: (!trace.is_complete()).then_some(incomplete).into_iter().chain(recorded).collect(),
+    };
+    let player = Player::new(trace, Arc::new(survey), Arc::new(device), &options.only, progress);
+    Ok((player.map_err(outside_lap)?, opened))
+}

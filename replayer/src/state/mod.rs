@@ -1,0 +1,26 @@
+//! Where the recorded program is, in the trace's own terms. Calls no Vulkan and holds no live handle, so a clone of
+//! a [`State`] can be kept and come back to.
+//!
+//! - `program`: the state, and how each record changes it.
+//! - `recordings`, `walk`: command buffers as data, and a batch's calls in the order that they execute.
+//! - `objects`: what else a snapshot needs, which is followed only on request. Its parts are:
+//!   - `history`: the records that made what exists now.
+//!   - `descriptors`, `layouts`: what is in each descriptor set, and which layout each image is in.
+#![deny(unsafe_code)]
+
+mod descriptors;
+mod history;
+mod layouts;
+mod objects;
+mod program;
+mod recordings;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+pub use descriptors::{Content, DescriptorWrite};
+pub use layouts::ImageLayouts;
+pub use objects::{Objects, named_object};
+pub use program::{Frames, State};
+pub use recordings::{Recording, Recordings};
+pub use walk::{Step, Walk};

@@ -1,0 +1,253 @@
+//! The program's objects, and what only the driver would otherwise know about them.
+
+use super::{
+    descriptors::{DescriptorSets, DescriptorWrite},
+    history::{FollowUp, History, Key, Stored},
+    layouts::{ImageLayouts, Layouts},
+    recordings::Recordings,
+    walk::{Step, Walk},
+};
+use crate::{
+    error::Result,
+    survey::{ObjectId, RecordNumber},
+};
+use ash::vk::{self, Handle};
+use std::sync::Arc;
+use vklap_format::{
+    codec::{self, Arena, Decoded},
+    schema::{
+        HandleKind, args,
+        role::{Cmd, DescriptorCall, Edge, MemoryCall, Role, SwapchainCall},
+    },
+    trace::{Call, CommandTable, Note, Record},
+    view::{AnyView, Observer},
+};
+
+#[derive(Clone, Default)]
+pub struct Objects {
+    history: History,
+    descriptors: DescriptorSets,
+    layouts: Layouts,
+    /// What made the pipeline layouts that are alive, until one comes or goes.
+    pipeline_layouts: Option<Arc<[RecordNumber]>>,
+}
+
+/// The handles that go into a call, in order.
+#[derive(Default)]
+struct Inputs(Vec<(HandleKind, u64)>);
+
+impl Observer for Inputs {
+    fn handle(&mut self, kind: HandleKind, handle: u64) {
+        self.0.push((kind, handle));
+    }
+
+    /// A name's object is only a number to the decoder.
+    fn structure(&mut self, any: AnyView) {
+        self.0.extend(named_object(any));
+    }
+}
+
+/// The object that a call gives a name to, if `any` is the description in such a call.
+pub fn named_object(any: AnyView) -> Option<(HandleKind, u64)> {
+    let utils = any.try_view::<vk::DebugUtilsObjectNameInfoEXT>().map(|info| (info.object_type, info.object_handle));
+    // The two enums agree on every kind whose name is shown.
+    let marker = any.try_view::<vk::DebugMarkerObjectNameInfoEXT>();
+    let marker = marker.map(|info| (vk::ObjectType::from_raw(info.object_type.as_raw()), info.object));
+    utils.or(marker).and_then(|(ty, handle)| Some((HandleKind::of(ty)?, handle)))
+}
+
+/// One call, as the history sees it.
+struct Seen<'a> {
+    number: RecordNumber,
+    call: &'a Call<'a>,
+    device: vk::Device,
+    inputs: Vec<Key>,
+}
+
+impl Seen<'_> {
+    fn of_kind(&self, kind: HandleKind) -> impl Iterator<Item = Key> {
+        self.inputs.iter().copied().filter(move |key| key.kind == kind)
+    }
+
+    fn stored(&self) -> Stored {
+        Stored::Call(self.call.header, self.call.payload.into())
+    }
+}
+
+impl Objects {
+    /// The records that make all that is alive, in order.
+    pub fn records(&self) -> impl Iterator<Item = (RecordNumber, Record<'_>)> {
+        self.history.records()
+    }
+
+    /// Drops the records that nothing alive needs. That also happens by itself, now and then.
+    pub fn sweep(&mut self) {
+        self.history.sweep();
+    }
+
+    /// What is in the descriptor sets, less what refers to an object that is gone.
+    pub fn descriptor_writes(&self) -> impl Iterator<Item = DescriptorWrite<'_>> {
+        self.descriptors.writes(|key, written| self.history.id(key).is_some_and(|id| id.call < written))
+    }
+
+    /// The images that have left their first layout, in the order that they last changed it.
+    pub fn image_layouts(&self) -> Vec<&ImageLayouts> {
+        self.layouts.in_order()
+    }
+
+    pub(super) fn note(&mut self, number: RecordNumber, note: &Note) {
+        match note {
+            Note::PhysicalDevice(physical) => {
+                self.history.add(number, Stored::Note(Note::PhysicalDevice(physical.clone())), Arc::default());
+                let key = Key::new(vk::Device::null(), HandleKind::PhysicalDevice, physical.handle);
+                self.history.end(key, number);
+                self.history.begin(key, ObjectId { call: number, element: 0 }, None);
+            }
+            Note::Footprint(footprint) => {
+                self.history.add(number, Stored::Note(Note::Footprint(footprint.clone())), Arc::default());
+                let image = Key::new(vk::Device::from_raw(footprint.device), HandleKind::Image, footprint.image);
+                self.history.follow_up(image, FollowUp::Other(number), number);
+            }
+            Note::Expected(_) | Note::Hidden(_) | Note::Warning(_) | Note::Setting { .. } => {}
+        }
+    }
+
+    pub(super) fn call(
+        &mut self,
+        number: RecordNumber,
+        call: &Call,
+        recordings: &Recordings,
+        commands: &CommandTable,
+        arena: &Arena,
+    ) -> Result {
+        let (command, mut inputs) = (call.header.spelling.command(), Inputs::default());
+        let decoded = codec::decode_observed(command, call.payload, arena, &mut inputs)?;
+        let device = match command.role() {
+            Role::Recording(_) => recordings.get(Handle::from_raw(call.target())).map(|recording| recording.device),
+            _ => inputs.0.iter().find(|input| input.0 == HandleKind::Device).map(|input| Handle::from_raw(input.1)),
+        };
+        let device = device.unwrap_or_default();
+        let inputs = inputs.0.into_iter().map(|(kind, handle)| Key::new(device, kind, handle)).collect();
+        let seen = Seen { number, call, device, inputs };
+        match command.role() {
+            Role::Create(_) | Role::Swapchain(SwapchainCall::GetImages) => self.create(&seen, &decoded),
+            Role::Destroy(kind) => {
+                self.history.add(number, seen.stored(), Arc::default());
+                let ended = seen.of_kind(kind).flat_map(|key| self.history.end(key, number)).collect();
+                self.forget(ended);
+            }
+            Role::Descriptors(DescriptorCall::ResetPool) => {
+                let pools = seen.of_kind(HandleKind::DescriptorPool);
+                let ended = pools.flat_map(|pool| self.history.end_children(pool)).collect();
+                self.forget(ended);
+            }
+            Role::Descriptors(DescriptorCall::Update | DescriptorCall::UpdateWithTemplate) => {
+                self.descriptors.update(device, number, &decoded)
+            }
+            Role::Name => self.follow_up(&seen, seen.inputs.last().copied(), FollowUp::Name),
+            Role::Memory(MemoryCall::BindBuffer) => {
+                self.follow_up(&seen, seen.of_kind(HandleKind::Buffer), |_| FollowUp::Other(number))
+            }
+            Role::Memory(MemoryCall::BindImage) => {
+                self.follow_up(&seen, seen.of_kind(HandleKind::Image), |_| FollowUp::Other(number))
+            }
+            Role::Memory(MemoryCall::GetAddress) => {
+                self.follow_up(&seen, seen.of_kind(HandleKind::Buffer), FollowUp::Answer)
+            }
+            Role::GetQueue => {
+                let queue = decoded.outputs().and_then(|(_, queues)| queues.first().copied()).unwrap_or(0);
+                let queue = Key::new(device, HandleKind::Queue, queue);
+                self.follow_up(&seen, seen.of_kind(HandleKind::Device), |_| FollowUp::Answer(queue))
+            }
+            Role::Recording(Edge::End) => self.end_recording(&seen),
+            Role::Submit => self.submit(&seen, recordings, commands)?,
+            Role::HostWrite => {
+                let transitions = decoded.try_view::<args::TransitionImageLayout>();
+                for transition in transitions.into_iter().flat_map(|args| args.transitions()) {
+                    self.layouts.see(device, transition.erase());
+                }
+            }
+            Role::Recording(Edge::Begin)
+            | Role::Swapchain(SwapchainCall::Acquire | SwapchainCall::Present)
+            | Role::Cmd(_)
+            | Role::QueueLabel(_)
+            | Role::Wait(_)
+            | Role::Poll(_)
+            | Role::ResetFences
+            | Role::SignalSemaphore
+            | Role::Question
+            | Role::Ignored(_)
+            | Role::Refused(_) => {}
+        }
+        Ok(())
+    }
+
+    fn create(&mut self, seen: &Seen, decoded: &Decoded) {
+        let Some((kind, handles)) = decoded.outputs() else { return };
+        // A swapchain needs nothing of the one that it replaces.
+        let needed = seen.inputs.iter().copied().filter(|key| kind != HandleKind::SwapchainKHR || key.kind != kind);
+        self.history.add(seen.number, seen.stored(), self.history.creations(needed));
+        let parent = match kind {
+            HandleKind::DescriptorSet => seen.of_kind(HandleKind::DescriptorPool).next(),
+            HandleKind::CommandBuffer => seen.of_kind(HandleKind::CommandPool).next(),
+            HandleKind::Image if decoded.try_view::<args::GetSwapchainImagesKHR>().is_some() => {
+                seen.of_kind(HandleKind::SwapchainKHR).next()
+            }
+            _ => None,
+        };
+        for (element, &handle) in (0..).zip(handles).filter(|(_, handle)| **handle != 0) {
+            let key = Key::new(seen.device, kind, handle);
+            // A program may ask for a swapchain's images again.
+            if parent.is_none() || self.history.parent(key) != parent {
+                self.history.begin(key, ObjectId { call: seen.number, element }, parent);
+                self.descriptors.create(key, element, decoded);
+                self.layouts.create(key, decoded);
+            }
+        }
+        self.pipeline_layouts.take_if(|_| kind == HandleKind::PipelineLayout);
+    }
+
+    fn follow_up(&mut self, seen: &Seen, objects: impl IntoIterator<Item = Key>, what: impl Fn(Key) -> FollowUp) {
+        self.history.add(seen.number, seen.stored(), self.history.creations(seen.inputs.iter().copied()));
+        objects.into_iter().for_each(|key| self.history.follow_up(key, what(key), seen.number));
+    }
+
+    /// A command buffer may use any pipeline layout that is alive when it ends, and goes on doing so after that is gone.
+    fn end_recording(&mut self, seen: &Seen) {
+        let all = || self.history.alive().filter(|key| key.kind == HandleKind::PipelineLayout);
+        let layouts = self.pipeline_layouts.get_or_insert_with(|| self.history.creations(all())).clone();
+        self.history.add(seen.number, seen.stored(), layouts);
+        for buffer in seen.of_kind(HandleKind::CommandBuffer) {
+            self.history.follow_up(buffer, FollowUp::EndOfRecording(buffer), seen.number);
+        }
+    }
+
+    fn submit(&mut self, seen: &Seen, recordings: &Recordings, commands: &CommandTable) -> Result {
+        let primaries: Vec<_> =
+            seen.of_kind(HandleKind::CommandBuffer).map(|key| Handle::from_raw(key.handle)).collect();
+        let (mut walk, mut device, mut arena) =
+            (Walk::new(recordings, commands, &primaries), seen.device, Arena::new());
+        while let Some((_, step)) = walk.step()? {
+            match step {
+                Step::Enter { recording, .. } => device = recording.device,
+                Step::Call(call) => {
+                    let command = call.spelling.command();
+                    if matches!(command.role(), Role::Cmd(Cmd::Barrier | Cmd::WaitEvents | Cmd::Pass(Edge::Begin))) {
+                        codec::decode_observed(command, call.payload, &arena, &mut self.layouts.observer(device))?;
+                        arena.reset();
+                    }
+                }
+                Step::Leave { .. } => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn forget(&mut self, ended: Vec<Key>) {
+        for key in ended {
+            self.descriptors.forget(key);
+            self.layouts.forget(key);
+            self.pipeline_layouts.take_if(|_| key.kind == HandleKind::PipelineLayout);
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! The recorded program after some of its records.
+
+use super::{objects::Objects, recordings::Recordings};
+use crate::{
+    error::{Result, unknown},
+    survey::{RecordNumber, Survey},
+};
+use ash::vk::{self, Handle};
+use vklap_format::{
+    FrameNumber,
+    codec::{self, Arena, Verbatim},
+    schema::{
+        Command, EnumId, HandleKind, Ty, args,
+        role::{Edge, Role, SwapchainCall},
+    },
+    trace::{Call, CommandTable, FrameCounter, FrameRule, Record},
+};
+
+/// The frames that the next call belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Frames {
+    pub current: FrameNumber,
+    /// The one whose work a wait is for. Where each submission ends a frame, that is the one before.
+    pub awaited: FrameNumber,
+}
+
+#[derive(Clone)]
+pub struct State {
+    pub next_record: RecordNumber,
+    /// Calls that submit, so far.
+    pub submissions: u32,
+    pub recordings: Recordings,
+    /// None unless they are followed.
+    pub objects: Option<Objects>,
+    counter: FrameCounter,
+    rule: FrameRule,
+}
+
+impl State {
+    /// Before the first record.
+    pub fn new(survey: &Survey, follows_objects: bool) -> Self {
+        Self {
+            next_record: RecordNumber(0),
+            submissions: 0,
+            recordings: Recordings::default(),
+            objects: follows_objects.then(Objects::default),
+            counter: survey.census.frame_counter(),
+            rule: survey.census.frame_rule(),
+        }
+    }
+
+    pub fn frames_ended(&self) -> u32 {
+        self.counter.ended()
+    }
+
+    pub fn frames(&self) -> Frames {
+        let current = self.counter.current();
+        let awaited = match self.rule {
+            FrameRule::Submissions => FrameNumber(self.counter.ended().max(1)),
+            FrameRule::Marks => current,
+        };
+        Frames { current, awaited }
+    }
+
+    /// Whether the program's call did anything.
+    pub fn took_effect(survey: &Survey, number: RecordNumber, call: &Call) -> bool {
+        let command = call.header.spelling.command();
+        let has_failed = match call.header.outcome {
+            Some(outcome) => {
+                matches!(command.info().returns, Ty::Enum(EnumId::Result)) && outcome.returned.result().as_raw() < 0
+            }
+            None => survey.has_failed(number),
+        };
+        // Of several pipelines some may be made all the same, and a present that fails still waits for its semaphores.
+        !has_failed
+            || matches!(command.role(), Role::Create(HandleKind::Pipeline) | Role::Swapchain(SwapchainCall::Present))
+    }
+
+    /// Moves past the next record.
+    pub fn apply(&mut self, survey: &Survey, commands: &CommandTable, record: &Record, arena: &Arena) -> Result {
+        let number = self.next_record;
+        match record {
+            Record::Call(call) => {
+                if Self::took_effect(survey, number, call) {
+                    self.follow_recordings(call, arena)?;
+                    if let Some(objects) = &mut self.objects {
+                        objects.call(number, call, &self.recordings, commands, arena)?;
+                    }
+                }
+                self.submissions += u32::from(call.header.spelling.command().role() == Role::Submit);
+                self.counter.pass(&call.header);
+            }
+            Record::Block(header, calls) => self.recordings.append(header.command_buffer, header.fill, calls),
+            Record::Note(note) => self.objects.iter_mut().for_each(|objects| objects.note(number, note)),
+            Record::MemoryWrite(_) | Record::Returned(..) => {}
+        }
+        self.next_record.0 += 1;
+        Ok(())
+    }
+
+    fn follow_recordings(&mut self, call: &Call, arena: &Arena) -> Result {
+        let command: Command = call.header.spelling.command();
+        let decode = || codec::decode(command, call.payload, arena, &mut Verbatim);
+        match command.role() {
+            Role::Recording(Edge::Begin) => self.recordings.begin(vk::CommandBuffer::from_raw(call.target())),
+            Role::Create(HandleKind::CommandBuffer) => {
+                let call = decode()?;
+                let args = call.view::<args::AllocateCommandBuffers>();
+                let pool = args.allocate_info().ok_or_else(|| unknown("a command pool"))?.command_pool;
+                args.command_buffers().iter().for_each(|&buffer| self.recordings.allocate(args.device, pool, buffer));
+            }
+            Role::Destroy(HandleKind::CommandBuffer) => {
+                let call = decode()?;
+                let buffers = call.view::<args::FreeCommandBuffers>().command_buffers();
+                buffers.iter().for_each(|&buffer| self.recordings.free(buffer));
+            }
+            Role::Destroy(HandleKind::CommandPool) => {
+                let args = *decode()?.view::<args::DestroyCommandPool>();
+                self.recordings.free_pool(args.device, args.command_pool);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,132 @@
+//! A results file while its laps run.
+
+use super::{
+    clock::Clock,
+    collector::{Collector, Message},
+    cpu_times::CpuTimes,
+    queries::{BatchQueries, QueryKind, Returns, quirks},
+};
+use crate::{
+    device::Device,
+    error::{Error, Result},
+    measure::{self, LapPlan, Purpose, TimingMethod},
+};
+use std::{ops::Range, path::Path, time::Instant};
+use vklap_format::{
+    FrameNumber, FrameRange, Nanos,
+    results::{Activity, Dropped, Entry, HostSpan, LapSummary, ResultsWriter, Run},
+    schema::Spelling,
+    trace::{Record, Trace},
+};
+
+/// Host spans of one kind that are closer than this count as one.
+const SPAN_GAP: Nanos = Nanos(20_000);
+const SPAN_BATCH: usize = 4096;
+
+struct Lap {
+    plan: LapPlan,
+    method: Box<dyn TimingMethod>,
+    clock: Clock,
+}
+
+pub struct Timing {
+    collector: Collector,
+    frames: FrameRange,
+    lap: Option<Lap>,
+    host_spans: Vec<HostSpan>,
+    /// Until the first lap ends.
+    cpu_times: Option<CpuTimes>,
+}
+
+impl Timing {
+    pub fn new(device: &Device, path: &Path, run: &Run, returns: Returns) -> Result<Self> {
+        let writer = ResultsWriter::create(path, run).map_err(|error| Error::unwritable(path, error))?;
+        let collector = Collector::start(device, writer, path, returns);
+        Ok(Self {
+            collector,
+            frames: run.frames,
+            lap: None,
+            host_spans: Vec::new(),
+            cpu_times: Some(CpuTimes::default()),
+        })
+    }
+
+    pub fn write(&self, entry: Entry) -> Result {
+        self.collector.send(Message::Entry(entry))
+    }
+
+    /// The device must be idle.
+    pub fn begin_lap(&mut self, device: &Device, plan: LapPlan) -> Result {
+        let (method, clock) = (measure::method(plan.level, plan.purpose, quirks(device)), Clock::link(device)?);
+        self.lap = Some(Lap { plan, method, clock });
+        self.collector.send(Message::BeginLap(plan.purpose, clock))
+    }
+
+    /// `executed` counts the measured action commands, by spelling.
+    pub fn end_lap(&mut self, executed: &[u64]) -> Result<Dropped> {
+        if let Some(mut cpu_times) = self.cpu_times.take() {
+            self.write(cpu_times.take_entry())?;
+        }
+        let Some(Lap { plan: LapPlan { purpose: Purpose::Measure(number), level, .. }, clock, .. }) = self.lap.take()
+        else {
+            return self.collector.end_lap(None);
+        };
+        self.write_host_spans()?;
+        let executed = Spelling::all().zip(executed).filter(|(_, count)| **count > 0);
+        let executed = executed.map(|(spelling, &count)| (spelling.name().into(), count)).collect();
+        let (wall, clock) = (clock.host(Instant::now()), clock.link);
+        self.collector.end_lap(Some(LapSummary { number, level, wall, clock, dropped: Dropped::default(), executed }))
+    }
+
+    /// How this lap measures a frame, if it does.
+    pub fn method(&self, frame: FrameNumber) -> Option<(&dyn TimingMethod, QueryKind)> {
+        let Lap { plan, method, .. } = self.lap.as_ref().filter(|_| self.frames.contains(frame))?;
+        Some((&**method, if plan.purpose == Purpose::Count { QueryKind::Statistics } else { QueryKind::Timestamp }))
+    }
+
+    /// Notes what the submitting thread did.
+    pub fn host_span(&mut self, activity: Activity, frame: FrameNumber, time: Range<Instant>) {
+        let is_kept = |lap: &&Lap| matches!(lap.plan.purpose, Purpose::Measure(_)) && self.frames.contains(frame);
+        let Some(Lap { clock, .. }) = self.lap.as_ref().filter(is_kept) else { return };
+        let (start, end) = (clock.host(time.start), clock.host(time.end));
+        match self.host_spans.last_mut() {
+            Some(last)
+                if (last.activity, last.frame) == (activity, frame)
+                    && start.0 <= last.start.0 + last.duration.0 + SPAN_GAP.0 =>
+            {
+                last.duration = Nanos(end.0 - last.start.0)
+            }
+            _ => self.host_spans.push(HostSpan { activity, frame, start, duration: Nanos(end.0 - start.0) }),
+        }
+    }
+
+    fn write_host_spans(&mut self) -> Result {
+        let spans = std::mem::take(&mut self.host_spans);
+        self.write(Entry::HostSpans(spans))
+    }
+
+    pub fn note_cpu_times(&mut self, trace: &Trace, record: &Record, frame: FrameNumber) -> Result {
+        let Some(cpu_times) = &mut self.cpu_times else { return Ok(()) };
+        cpu_times.note(trace, record, Some(frame).filter(|&frame| self.frames.contains(frame)));
+        if cpu_times.is_full() {
+            let entry = cpu_times.take_entry();
+            self.write(entry)?;
+        }
+        Ok(())
+    }
+
+    /// Hands a finished batch's queries to the collector, after the `new` entries that they may refer to. They ran
+    /// within `window`.
+    pub fn collect(&mut self, new: Vec<Entry>, queries: BatchQueries, window: Range<Instant>) -> Result {
+        if self.host_spans.len() >= SPAN_BATCH {
+            self.write_host_spans()?;
+        }
+        new.into_iter().try_for_each(|entry| self.write(entry))?;
+        if queries.is_empty() { Ok(()) } else { self.collector.send(Message::Queries(queries, window)) }
+    }
+
+    /// Completes the file.
+    pub fn finish(mut self) -> Result {
+        self.collector.finish()
+    }
+}

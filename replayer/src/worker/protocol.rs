@@ -1,0 +1,63 @@
+//! What a supervisor asks of a worker, and its replies.
+
+use crate::{
+    error::Error,
+    measure::LapPlan,
+    replayer::{Lapped, Opened, Options, SeriesPlan},
+};
+use serde::{Deserialize, Serialize};
+use std::{ffi::OsString, path::PathBuf, time::Duration};
+use vklap_format::{FrameRange, results::Level};
+
+/// One trace on one device.
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub trace: PathBuf,
+    pub output: PathBuf,
+    /// An index or a part of a name.
+    pub device: Option<String>,
+    /// A driver's manifest, to be used instead of the installed ones.
+    pub driver: Option<PathBuf>,
+    pub screenshots: Option<PathBuf>,
+}
+
+/// What all jobs of a replay share.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Settings {
+    pub laps: u32,
+    pub warmup: u32,
+    /// None to test the device and choose.
+    pub level: Option<Level>,
+    pub frames: Option<FrameRange>,
+    pub only: Vec<String>,
+    pub verify: bool,
+    pub validate: bool,
+    pub timeout: Duration,
+}
+
+impl Settings {
+    pub(super) fn into_options(self, device: Option<String>) -> Options {
+        let Self { laps, warmup, level, frames, only, verify, validate, timeout } = self;
+        Options { device, laps, warmup, level, frames, only, verify, validate, timeout, ..Options::default() }
+    }
+}
+
+/// Paths travel as `OsString`, which need not be UTF-8.
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    Open { trace: OsString, device: Option<String>, settings: Settings, progress: OsString },
+    ChooseLevel,
+    Begin(SeriesPlan),
+    Lap(LapPlan),
+    Finish,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Reply {
+    Opened(Opened),
+    Level(Level, String),
+    Begun,
+    Lapped(Lapped),
+    Finished { warnings: Vec<String> },
+    Failed(Error),
+}
