@@ -16,5 +16,6 @@ mod recording;
 mod replay_options;
 mod replaying;
 mod reports;
+mod submissions;
 mod suite;
 mod timing;
