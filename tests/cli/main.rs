@@ -12,6 +12,7 @@ mod frozen;
 mod mapped_memory;
 mod packages;
 mod portability;
+mod presents;
 mod recording;
 mod replay_options;
 mod replaying;
