@@ -9,6 +9,7 @@ mod disguise;
 mod elsewhere;
 mod fixtures;
 mod frozen;
+mod hangs;
 mod mapped_memory;
 mod packages;
 mod portability;
