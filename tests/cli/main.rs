@@ -4,6 +4,7 @@ mod editing;
 mod harness;
 mod observing;
 
+mod allocations;
 mod damage;
 mod disguise;
 mod elsewhere;
