@@ -12,6 +12,7 @@ mod fixtures;
 mod frozen;
 mod hangs;
 mod mapped_memory;
+mod object_lifetimes;
 mod packages;
 mod portability;
 mod presents;
