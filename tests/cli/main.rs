@@ -9,6 +9,7 @@ mod damage;
 mod disguise;
 mod elsewhere;
 mod fixtures;
+mod frame_labels;
 mod frozen;
 mod hangs;
 mod mapped_memory;
