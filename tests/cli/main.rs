@@ -23,4 +23,5 @@ mod replaying;
 mod reports;
 mod submissions;
 mod suite;
+mod timestamps;
 mod timing;
