@@ -25,3 +25,4 @@ mod submissions;
 mod suite;
 mod timestamps;
 mod timing;
+mod verification;
