@@ -15,6 +15,7 @@ mod hangs;
 mod mapped_memory;
 mod object_lifetimes;
 mod packages;
+mod partial_timing;
 mod portability;
 mod presents;
 mod recording;
