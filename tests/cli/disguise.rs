@@ -1,6 +1,6 @@
 //! The disguise layer itself: a test under it proves something only if the disguise holds.
 
-use crate::{fixtures::every_fixture, harness::Lab};
+use crate::harness::{Lab, every_fixture};
 
 /// Unlike a software driver in every way that still lets the fixtures run.
 pub const DISCRETE: &str =

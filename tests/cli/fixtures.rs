@@ -1,24 +1,6 @@
 //! The fixtures themselves: other tests rely on their being valid and right.
 
-use crate::harness::{Driver, Lab};
-use clap::ValueEnum;
-use vklap_fixtures::Fixture;
-
-/// The arguments for a short run of each fixture that ends by itself.
-pub fn every_fixture() -> impl Iterator<Item = String> {
-    let names = Fixture::value_variants().iter().map(Fixture::to_string);
-    names.filter(|name| name != "crash").map(|name| {
-        let options = match name.as_str() {
-            "scene" => "--frames 2",
-            "draws" => "--frames 2 --count 40 --threads 4",
-            "mapped" => "--frames 6 --mib 1",
-            "misaligned" => "--mib 1",
-            "draw-ladder" | "dispatch-ladder" => "--frames 2 --scale 1",
-            _ => "",
-        };
-        format!("{name} {options}")
-    })
-}
+use crate::harness::{Driver, Lab, every_fixture};
 
 #[test]
 fn every_fixture_is_valid_and_agrees_with_the_cpu() {

@@ -17,7 +17,7 @@ fn results(lab: &Lab) -> Results {
 fn assert_pools(fixture: &str) {
     let lab = Lab::new();
     for level in ["pass", "call"] {
-        let [short, long] = [8, 20].map(|frames| {
+        let [short, long] = [10, 20].map(|frames| {
             let program = lab.record("t.vklap", &format!("{fixture} --frames {frames}"));
             checked_replay(&lab, &format!("--timing {level}")).succeeds();
             assert_executed(&lab, &program, level);

@@ -7,6 +7,7 @@
 //! lab.vklap("info missing.vklap").exits(3).says("missing.vklap");
 //! ```
 
+use clap::ValueEnum;
 use std::{
     env,
     ffi::OsStr,
@@ -20,7 +21,7 @@ use std::{
     time::Duration,
 };
 use tempfile::TempDir;
-use vklap_fixtures::Report;
+use vklap_fixtures::{Fixture, Report};
 
 pub const VKLAP: &str = env!("CARGO_BIN_EXE_vklap");
 /// Far longer than any test needs: it turns a hang into a failure.
@@ -35,7 +36,7 @@ pub enum Driver {
 }
 
 impl Driver {
-    fn manifest(self) -> PathBuf {
+    pub fn manifest(self) -> PathBuf {
         let (path, package) = match self {
             Self::Lavapipe => {
                 (format!("/usr/share/vulkan/icd.d/lvp_icd.{}.json", env::consts::ARCH), "mesa-vulkan-drivers")
@@ -45,6 +46,22 @@ impl Driver {
         assert!(Path::new(&path).exists(), "{path} is missing: install {package}");
         path.into()
     }
+}
+
+/// The arguments for a short run of each fixture that ends by itself.
+pub fn every_fixture() -> impl Iterator<Item = String> {
+    let names = Fixture::value_variants().iter().map(Fixture::to_string);
+    names.filter(|name| name != "crash").map(|name| {
+        let options = match name.as_str() {
+            "scene" => "--frames 2",
+            "draws" => "--frames 2 --count 40 --threads 4",
+            "mapped" => "--frames 6 --mib 1",
+            "misaligned" => "--mib 1",
+            "draw-ladder" | "dispatch-ladder" => "--frames 2 --scale 1",
+            _ => "",
+        };
+        format!("{name} {options}")
+    })
 }
 
 /// A temporary folder, which is the working folder of everything run in it.

@@ -1,9 +1,6 @@
 //! Replays compute what the program computed, validly, and time what it executed.
 
-use crate::{
-    fixtures::every_fixture,
-    harness::{Driver, Lab, Run},
-};
+use crate::harness::{Driver, Lab, Run, every_fixture};
 use std::collections::BTreeMap;
 use vklap_fixtures::Report;
 use vklap_format::results::{Level, Results};
