@@ -1,4 +1,4 @@
-// Work that takes as long as its number of rounds, as a draw and as a dispatch.
+// Work that takes as long as its number of rounds.
 
 fn stir(seed: u32, rounds: u32) -> u32 {
     var value = seed;
@@ -22,12 +22,4 @@ fn corner(@builtin(vertex_index) index: u32, @builtin(instance_index) rounds: u3
 @fragment
 fn pixel(corner: Corner) -> @location(0) vec4<f32> {
     return unpack4x8unorm(stir(u32(corner.position.x) + 256u * u32(corner.position.y), corner.rounds));
-}
-
-var<immediate> dispatch_rounds: u32;
-@group(0) @binding(0) var<storage, read_write> words: array<u32, 512>;
-
-@compute @workgroup_size(64)
-fn word(@builtin(global_invocation_id) id: vec3<u32>) {
-    words[id.x] = stir(id.x, dispatch_rounds);
 }

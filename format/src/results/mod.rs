@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod cuts;
 mod entry;
 mod file;
 mod lap;

@@ -58,7 +58,8 @@ pub enum Level {
     Pass,
     /// Each action command and barrier.
     Call,
-    /// Each action command, alone in its render pass and between full barriers.
+    /// Each action command, alone in its render pass and between full barriers; or stretches of them,
+    /// between [cuts](super::cuts).
     Isolated,
 }
 

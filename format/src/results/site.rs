@@ -53,11 +53,12 @@ pub enum SiteKind {
     Call,
     /// A render pass that `isolated` could not split. It stands in for the draws in it, which have no samples.
     WholePass,
-    /// A barrier or event wait. Sampled at `call`.
+    /// A barrier or event wait. Sampled at `call`, and by [cuts](super::cuts).
     Barrier,
     /// A render pass, with its loads, stores and resolves. Sampled at `pass`.
     Pass,
     /// The region of the site's path, children included. Sampled at `pass`, once for each command buffer it covers.
+    /// With the root as its path, a [stretch](super::cuts::Stretch) between two cuts.
     Label,
     /// A submitted command buffer. Sampled at every level.
     CommandBuffer,
@@ -71,7 +72,8 @@ pub struct Site {
     pub command: String,
     pub path: PathId,
     pub pipeline: Option<PipelineId>,
-    /// How many sites with the same kind, command, path and pipeline come before it in its frame.
+    /// How many sites with the same kind, command, path and pipeline come before it: in its frame, or in this
+    /// table where calls come and go and are told apart by what they do.
     pub ordinal: u32,
     /// The render pass that a call is in: a site of kind `Pass`, which comes earlier in the table.
     pub pass: Option<SiteId>,

@@ -1,7 +1,7 @@
 //! A render pass in pieces, so that a draw can be timed alone on a device that works through passes tile by tile.
 //!
 //! The first piece loads or clears as the program asked, the last stores and resolves as it asked, and between
-//! them every attachment is stored and loaded, so the output is the same.
+//! them every attachment is stored and loaded, so the output is the same. Each piece steps through all subpasses.
 
 use crate::{
     device::Device,
@@ -114,7 +114,11 @@ macro_rules! rewrite_pass {
     ($info:expr, $piece:expr, $is_extended:expr) => {{
         let (info, piece) = ($info, $piece);
         let attachments = pointers::slice_mut(info.p_attachments, info.attachment_count);
-        let [subpass] = pointers::slice(info.p_subpasses, info.subpass_count) else { return Ok(false) };
+        let [earlier @ .., subpass] = pointers::slice(info.p_subpasses, info.subpass_count) else { return Ok(false) };
+        // Every piece resolves, and would overwrite what a later subpass has made of the result.
+        if earlier.iter().any(|subpass| !subpass.p_resolve_attachments.is_null()) {
+            return Ok(false);
+        }
         let references = [
             pointers::slice(subpass.p_color_attachments, subpass.color_attachment_count),
             pointers::slice(subpass.p_resolve_attachments, subpass.color_attachment_count),
@@ -128,7 +132,7 @@ macro_rules! rewrite_pass {
             // Staying in the subpass's layout between pieces spares two transitions for each draw.
             let reference = references.into_iter().flatten().find(|reference| reference.attachment == index);
             let between = reference.map_or(attachment.final_layout, |reference| reference.layout);
-            let [depth, stencil] = read_only(between);
+            let [depth, stencil] = read_only(between).map(|is_read_only| is_read_only && earlier.is_empty());
             carry_over(piece, &mut attachment.load_op, &mut attachment.store_op, depth);
             carry_over(piece, &mut attachment.stencil_load_op, &mut attachment.stencil_store_op, stencil);
             if piece != Piece::First {
@@ -155,7 +159,12 @@ fn rewrite_description(call: &mut Decoded, piece: Piece) -> Result<bool> {
     }
     let info = call.view::<args::CreateRenderPass2>().create_info().ok_or_else(missing)?;
     let extensions = [SubpassDescriptionDepthStencilResolve, FragmentShadingRateAttachmentInfoKHR];
-    let is_plain = info.p_next.is_null() && info.subpasses().all(|subpass| has_only(subpass.erase(), &extensions));
+    let is_plain = info.p_next.is_null()
+        && info
+            .subpasses()
+            .rev()
+            .enumerate()
+            .all(|(later, subpass)| has_only(subpass.erase(), &extensions[later.min(1)..]));
     // SAFETY: as above.
     unsafe { rewrite_pass!(*info, piece, |attachment: &vk::AttachmentDescription2| !attachment.p_next.is_null()) };
     Ok(is_plain)
@@ -163,13 +172,12 @@ fn rewrite_description(call: &mut Decoded, piece: Piece) -> Result<bool> {
 
 /// The view mask of each subpass of the render pass that `call` creates.
 fn view_masks(call: &Decoded) -> Option<Vec<u32>> {
-    match call.try_view::<args::CreateRenderPass2>() {
-        Some(args) => Some(args.create_info()?.subpasses().map(|subpass| subpass.view_mask).collect()),
-        None => {
-            let info = call.view::<args::CreateRenderPass>().create_info()?;
-            Some(info.next::<vk::RenderPassMultiviewCreateInfo>()?.view_masks().into())
-        }
+    if let Some(args) = call.try_view::<args::CreateRenderPass2>() {
+        return Some(args.create_info()?.subpasses().map(|subpass| subpass.view_mask).collect());
     }
+    let info = call.view::<args::CreateRenderPass>().create_info()?;
+    let masks = info.next::<vk::RenderPassMultiviewCreateInfo>().map(|multiview| multiview.view_masks());
+    Some((0..info.subpasses().len()).map(|at| masks.and_then(|masks| masks.get(at).copied()).unwrap_or(0)).collect())
 }
 
 struct PassObject {
@@ -205,6 +213,10 @@ impl Passes {
     pub fn views(&self, opening: &Opening, subpass: usize) -> u32 {
         let mask = self.object(opening).and_then(|object| object.view_masks.get(subpass).copied());
         mask.unwrap_or(opening.view_mask).count_ones().max(1)
+    }
+
+    pub fn subpasses(&self, opening: &Opening) -> usize {
+        self.object(opening).map_or(1, |object| object.view_masks.len())
     }
 
     pub fn is_multiview(&self, opening: &Opening) -> bool {

@@ -46,6 +46,7 @@ struct Encoder<'a> {
     /// What the script has said about the next call.
     splits_next: bool,
     skips_next: bool,
+    hoists_next: bool,
     stale: Stale,
 }
 
@@ -65,9 +66,10 @@ pub fn encode<'a>(
         unsafe { device.raw.end_command_buffer(buffers[0]) }?;
     }
     let out = Emitter { translator, descriptions, pool, buffer: vk::CommandBuffer::null(), is_fenced: false };
-    let (outer_layouts, is_in_pass, split, splits_next, skips_next) = Default::default();
+    let (outer_layouts, is_in_pass, split, splits_next, skips_next, hoists_next) = Default::default();
     let (ops, stale) = (&with.script.ops[..], Stale::All);
-    let mut encoder = Encoder { with, out, ops, outer_layouts, is_in_pass, split, splits_next, skips_next, stale };
+    let mut encoder =
+        Encoder { with, out, ops, outer_layouts, is_in_pass, split, splits_next, skips_next, hoists_next, stale };
     while let Some((step, what)) = walk.step()? {
         match what {
             Step::Enter { recording, begins_buffer } => buffers.extend(encoder.enter(recording, begins_buffer)?),
@@ -145,6 +147,8 @@ impl<'a> Encoder<'a> {
             }
             Op::Barrier => self.out.fence(),
             Op::SplitPass => self.splits_next = true,
+            Op::BeginPiece => self.open_piece(&Arena::new())?,
+            Op::Hoist => self.hoists_next = true,
             Op::EndPiece => self.split.iter_mut().try_for_each(|split| split.close(&self.out))?,
             Op::Skip => self.skips_next = true,
         }
@@ -154,7 +158,7 @@ impl<'a> Encoder<'a> {
     /// The short way for the calls between two operations: replays until one needs the long way.
     #[inline(never)]
     fn pass_through(&mut self, walk: &mut Walk<'a>, arena: &mut Arena) -> Result {
-        if self.split.is_some() {
+        if self.split.as_ref().is_some_and(Split::must_see_calls) {
             return Ok(());
         }
         let (Sources { treatments, progress, .. }, Emitter { translator, buffer, is_fenced, .. }) =
@@ -210,6 +214,10 @@ impl<'a> Encoder<'a> {
                 (self.split, self.is_in_pass) = (Some(Split::begin(&mut self.out, call, arena)?), true);
                 Ok(())
             }
+            Cmd::NextSubpass if let Some(split) = &mut self.split => {
+                split.next_subpass(&self.out);
+                Ok(())
+            }
             Cmd::Pass(Edge::Begin) | Cmd::NextSubpass => {
                 (self.is_in_pass, self.out.is_fenced) = (true, false);
                 let mut decoded = self.out.decode(call, arena)?;
@@ -232,9 +240,15 @@ impl<'a> Encoder<'a> {
         }
     }
 
+    fn open_piece(&mut self, arena: &Arena) -> Result {
+        self.split.iter_mut().try_for_each(|split| split.open(&mut self.out, Piece::Middle, arena))
+    }
+
     /// A call that belongs inside its pass, if it has one.
     fn work(&mut self, call: BlockCall<'a>, arena: &Arena) -> Result {
-        self.split.iter_mut().try_for_each(|split| split.open(&mut self.out, Piece::Middle, arena))?;
+        if !std::mem::take(&mut self.hoists_next) {
+            self.open_piece(arena)?;
+        }
         self.out.is_fenced = false;
         self.out.replay(call, arena)
     }

@@ -3,24 +3,24 @@
 use super::{
     encode::{Sources, encode},
     outliner::{Outlined, Request, outline},
-    subjects::{What, assign_sites},
+    subjects::{Origin, What, assign_sites},
     treatments::Treatments,
 };
 use crate::{
     adapt::{DeviceIndex, Live, Translator},
     device::{CommandPool, CommandPools, Device},
     error::Result,
-    measure::{self, Labels, Naming, Op, Script, TimingMethod},
+    measure::{self, ItemId, Labels, Naming, Op, Script, TimingMethod},
     os::SharedProgress,
     queue::Work,
     state::{Recording, Walk},
-    timing::{BatchQueries, QueryKind, QueryPools, Span},
+    timing::{BatchQueries, QueryKind, QueryPools, Span, Stretch, Timed},
 };
 use ash::vk::{self, Handle};
 use std::sync::Arc;
 use vklap_format::{
     FrameNumber,
-    results::{Execution, QueueId},
+    results::{Execution, QueueId, cuts},
     schema::Spelling,
     trace::BlockCall,
 };
@@ -65,6 +65,8 @@ pub struct Filler {
     pub naming: Naming,
     /// The action commands that were measured, by spelling.
     pub executed: Vec<u64>,
+    /// The batches that were measured in this lap.
+    batches: usize,
     pub command_pools: CommandPools,
     pub query_pools: QueryPools,
     treatments: Treatments,
@@ -75,7 +77,13 @@ impl Filler {
     pub fn new(device: &Device, naming: Naming, progress: Arc<SharedProgress>) -> Self {
         let (command_pools, query_pools) = (CommandPools::default(), QueryPools::new(device));
         let (executed, treatments) = (vec![0; Spelling::COUNT], Treatments::new(device));
-        Self { naming, executed, command_pools, query_pools, treatments, progress }
+        Self { naming, executed, batches: 0, command_pools, query_pools, treatments, progress }
+    }
+
+    pub fn begin_lap(&mut self) {
+        self.batches = 0;
+        self.executed.fill(0);
+        self.naming.sites.begin_lap();
     }
 
     pub fn fill(&mut self, live: &mut Live, order: Order) -> Result<Filled> {
@@ -91,6 +99,8 @@ impl Filler {
             lists_buffer_writes: buffer_writes.is_some(),
         };
         let mut outlined = outline(walk.clone(), request)?;
+        outlined.outline.batch = self.batches;
+        self.batches += usize::from(measuring.is_some());
         buffer_writes.into_iter().for_each(|list| list.append(&mut outlined.buffer_writes));
         let script = measuring.map(|measuring| measuring.method.script(&outlined.outline)).unwrap_or_default();
         prepare_splits(live, &outlined, &script)?;
@@ -120,18 +130,26 @@ impl Filler {
         self.naming.sites.set_frame(frame);
         let sites = assign_sites(outline, subjects, script, &live.devices[owner], &mut self.naming.sites);
         let mut queries = BatchQueries::new(&live.device, &mut self.query_pools, family, kind, &script.slots)?;
-        let span = |&measure::Span { item, begin, end }: &measure::Span| {
-            let (origin, site) =
-                (subjects[item.index()].origin, sites[item.index()].expect("a script reports its spans"));
-            Span {
-                site,
-                execution: origin.execution,
-                index: origin.index,
-                begin: queries.slots(begin),
-                end: queries.slots(end),
+        let timed = |item: ItemId, site| {
+            let Origin { execution, index } = subjects[item.index()].origin;
+            Timed { site, execution, index }
+        };
+        let own = |item: ItemId| timed(item, sites[item.index()].expect("a script reports what it measures"));
+        let span = |what, begin, end| Span { what, begin: queries.slots(begin), end: queries.slots(end) };
+        let spans =
+            script.spans.iter().map(|&measure::Span { item, begin, end }| span(own(item), begin, end)).collect();
+        let stretch = |measure::Stretch { holds, place, pass, buffer, begin, end, members }: &measure::Stretch| {
+            let kind = cuts::Stretch::new(*holds, *place, pass.map(|pass| own(pass).site));
+            let first = script.members[members.clone()].first().copied().or(*pass).unwrap_or(*buffer);
+            Stretch {
+                span: span(timed(first, self.naming.sites.stretch(kind)), *begin, *end),
+                kind,
+                members: members.clone(),
             }
         };
-        queries.spans = script.spans.iter().map(span).collect();
+        (queries.stretches, queries.spans) = (script.stretches.iter().map(stretch).collect(), spans);
+        (queries.batch, queries.members) =
+            (outline.batch, script.members.iter().map(|&item| (item.index(), own(item))).collect());
         let execution = |&&Recording { handle, fill, .. }: &&Recording| Execution {
             frame,
             submission,

@@ -3,7 +3,7 @@
 //!
 //! - `filler`: the three steps for a batch: its outline, a method's script for that, and the real command buffers.
 //! - `outliner`: recordings to an outline. `bound`: the pipeline that each call runs.
-//! - `subjects`, `describe`: an outline's items as sites, and the size of a call in words.
+//! - `subjects`, `prints`, `describe`: an outline's items as sites, what they are known by, and the size of a call in words.
 //! - `encode`: recordings and a script to command buffers. `pieces`: passes that it splits. `emit`: single calls.
 //! - `treatments`: what the two walks do with each command.
 
@@ -14,6 +14,7 @@ mod encode;
 mod filler;
 mod outliner;
 mod pieces;
+mod prints;
 mod subjects;
 mod treatments;
 

@@ -2,21 +2,23 @@
 
 use super::{
     bound::{BindPoint, Bound},
+    prints,
     subjects::{Origin, Subject, What},
     treatments::{Interest, Treatments},
 };
 use crate::{
     adapt::{DeviceIndex, Live, Translator, render_pass::Opening},
     error::Result,
-    measure::{Detail, Item, ItemId, ItemKind, Labels, Naming, Outline, Position, Side},
+    measure::{Detail, Item, ItemId, ItemKind, Labels, Naming, Outline, Position, Prints, Side, Splits},
     state::{Recording, Step, Walk},
 };
 use ash::vk::{self, Handle};
+use std::hash::BuildHasher;
 use vklap_format::{
     codec::{self, Arena, Decoded, Verbatim},
     results::PathId,
     schema::{
-        HandleKind, Spelling, args,
+        Command, HandleKind, Spelling, args,
         role::{Cmd, Edge, Setting, Work},
     },
     trace::BlockCall,
@@ -55,8 +57,9 @@ struct OpenPass {
     opening: Opening,
     subpass: usize,
     actions: u64,
-    /// Something in it must begin and end in the same pass, or holds only until the pass ends.
-    is_tied: bool,
+    /// Whether it has scopes, and how many of them are open.
+    has_scopes: bool,
+    open_scopes: u32,
 }
 
 struct Outliner<'a, 'e> {
@@ -75,14 +78,17 @@ struct Outliner<'a, 'e> {
     /// Since it began.
     state_calls: u64,
     bound: Bound,
+    /// The print of the last push constants.
+    constants: u64,
     /// The program's own pipeline statistics queries that are active.
     own_counts: u32,
 }
 
 pub fn outline<'a>(mut walk: Walk<'a>, with: Request) -> Result<Outlined<'a>> {
-    let (made, here, outer, buffer, regions, pass, views, state_calls, bound, own_counts) = Default::default();
+    let (made, here, outer, buffer, regions, pass, views, state_calls, bound, constants, own_counts) =
+        Default::default();
     let mut outliner =
-        Outliner { with, made, here, outer, buffer, regions, pass, views, state_calls, bound, own_counts };
+        Outliner { with, made, here, outer, buffer, regions, pass, views, state_calls, bound, constants, own_counts };
     let mut arena = Arena::new();
     while let Some((step, what)) = walk.step()? {
         match what {
@@ -141,18 +147,43 @@ impl<'a> Outliner<'a, '_> {
     }
 
     fn begin(&mut self, kind: ItemKind, what: What<'a>, path: PathId, at: Position) -> ItemId {
-        let pass = self.pass.as_ref().filter(|_| matches!(what, What::Call(..))).map(|pass| pass.item);
-        self.made.subjects.push(Subject { what, path, origin: self.here });
-        self.made.outline.begin(Item { kind, pass }, at, self.views)
+        let (pass, likeness) = match what {
+            What::Call(call, pipeline) => (
+                self.pass.as_ref().map(|pass| pass.item),
+                rustc_hash::FxBuildHasher.hash_one((call.spelling, pipeline, path)),
+            ),
+            What::Buffer(_) | What::Region | What::Pass(..) => (None, 0),
+        };
+        self.made.subjects.push(Subject { what, path, origin: self.here, prints: Prints::default() });
+        self.made.outline.begin(Item { kind, pass, likeness }, at, self.views)
     }
 
     fn end(&mut self, item: Option<ItemId>, at: Position) {
         item.into_iter().for_each(|item| self.made.outline.end(item, at, self.views));
     }
 
-    fn list_call(&mut self, step: u64, kind: ItemKind, what: What<'a>) {
+    fn list_call(&mut self, step: u64, kind: ItemKind, what: What<'a>) -> ItemId {
         let item = self.begin(kind, what, self.with.labels.innermost().path, before(step));
         self.end(Some(item), after(step));
+        item
+    }
+
+    /// For an action or barrier that `--only` leaves out.
+    fn list_unlisted(&mut self, step: u64) {
+        let Outline { items, boundaries, .. } = &mut self.made.outline;
+        match boundaries.last_mut().filter(|last| items[last.item.index()].kind == ItemKind::Unlisted) {
+            Some(last) => (last.at, last.views) = (after(step), self.views),
+            None => _ = self.list_call(step, ItemKind::Unlisted, What::Region),
+        }
+    }
+
+    fn list_scope(&mut self, step: u64, edge: Edge, can_hoist: bool) {
+        let Some(pass) = &mut self.pass else { return };
+        pass.has_scopes = true;
+        pass.open_scopes = if edge == Edge::Begin { pass.open_scopes + 1 } else { pass.open_scopes.saturating_sub(1) };
+        // Under multiview a query takes one slot for each view only if it begins in the pass.
+        let can_hoist = can_hoist && !self.with.live.cache.descriptions.passes.is_multiview(&pass.opening);
+        self.list_call(step, ItemKind::Scope { edge, can_hoist }, What::Region);
     }
 
     fn enter(&mut self, step: u64, recording: &'a Recording, begins_buffer: bool) {
@@ -179,7 +210,7 @@ impl<'a> Outliner<'a, '_> {
         while let Some(&region) =
             self.with.labels.regions().get(self.regions.len()).filter(|_| self.lists(Detail::Passes))
         {
-            let item = region.is_selected.then(|| self.begin(ItemKind::Label, What::Label, region.path, after(step)));
+            let item = region.is_selected.then(|| self.begin(ItemKind::Label, What::Region, region.path, after(step)));
             self.regions.push(item);
         }
     }
@@ -193,7 +224,7 @@ impl<'a> Outliner<'a, '_> {
 
     fn call(&mut self, step: u64, call: BlockCall<'a>, arena: &Arena) -> Result {
         match self.with.treatments.role(call.spelling) {
-            Cmd::Action(work) => self.action(step, call, work),
+            Cmd::Action(work) => self.action(step, call, work, arena)?,
             Cmd::Label(Edge::Begin) => {
                 let call = as_recorded(call, arena)?;
                 let text = match call.try_view::<args::CmdDebugMarkerBeginEXT>() {
@@ -214,28 +245,37 @@ impl<'a> Outliner<'a, '_> {
             Cmd::Pass(Edge::End) => self.end_pass(step),
             Cmd::NextSubpass => {
                 if let Some(pass) = &mut self.pass {
-                    (pass.subpass, pass.is_tied) = (pass.subpass + 1, true);
+                    pass.subpass += 1;
                     self.views = Some(self.with.live.cache.descriptions.passes.views(&pass.opening, pass.subpass));
                 }
             }
             _ if !self.lists(Detail::Calls) => {}
             Cmd::SetState(setting) => {
                 self.state_calls += 1;
+                self.constants = prints::of_constants(call).unwrap_or(self.constants);
                 if setting == Setting::Shaders {
                     self.bound.bind(&as_recorded(call, arena)?);
                 }
             }
             Cmd::Barrier | Cmd::WaitEvents if self.selects(call.spelling) => {
-                self.list_call(step, ItemKind::Barrier, What::Call(call, None))
+                self.list_call(step, ItemKind::Barrier, What::Call(call, None));
             }
-            Cmd::Query(edge) => self.query(call, edge, arena)?,
-            Cmd::Scoped => self.pass.iter_mut().for_each(|pass| pass.is_tied = true),
-            Cmd::Barrier | Cmd::WaitEvents | Cmd::Execute | Cmd::Ordered | Cmd::Ignored(_) => {}
+            Cmd::Barrier | Cmd::WaitEvents => self.list_unlisted(step),
+            Cmd::Query(edge) => self.query(step, call, edge, arena)?,
+            Cmd::Scoped => {
+                self.list_scope(step, Edge::Begin, call.spelling.command() == Command::CmdBeginConditionalRenderingEXT)
+            }
+            Cmd::Ordered => match call.spelling.command() {
+                Command::CmdEndConditionalRenderingEXT => self.list_scope(step, Edge::End, true),
+                Command::CmdEndTransformFeedbackEXT => self.list_scope(step, Edge::End, false),
+                _ => {}
+            },
+            Cmd::Execute | Cmd::Ignored(_) => {}
         }
         Ok(())
     }
 
-    fn action(&mut self, step: u64, call: BlockCall<'a>, work: Work) {
+    fn action(&mut self, step: u64, call: BlockCall<'a>, work: Work, arena: &Arena) -> Result {
         let is_measured = self.with.detail.is_some() && self.selects(call.spelling);
         self.with.executed[call.spelling.index()] += u64::from(is_measured);
         self.made.buffer_writes.extend((work == Work::WriteBuffer && self.with.lists_buffer_writes).then_some(call));
@@ -246,39 +286,53 @@ impl<'a> Outliner<'a, '_> {
             let pipeline =
                 BindPoint::of(work).and_then(|point| self.bound.pipeline(point, handles, known, &mut naming.sites));
             let kind = ItemKind::Action { work, is_counted_by_program: self.own_counts > 0 };
-            self.list_call(step, kind, What::Call(call, pipeline));
+            let item = self.list_call(step, kind, What::Call(call, pipeline));
+            self.made.subjects[item.index()].prints = prints::of_action(call, work, self.constants, arena)?;
+        } else if self.lists(Detail::Calls) {
+            self.list_unlisted(step);
         }
         self.here.index += 1;
+        Ok(())
     }
 
     fn begin_pass(&mut self, step: u64, call: BlockCall<'a>, arena: &Arena) -> Result {
         let mut translator = Translator::new(self.with.live, self.with.owner);
         let opening = Opening::of(&codec::decode(call.spelling.command(), call.payload, arena, &mut translator)?)?;
-        let kind = ItemKind::Pass { is_selected: self.selects(call.spelling), can_split: false };
+        let views = self.with.live.cache.descriptions.passes.views(&opening, 0);
+        let kind = ItemKind::Pass { is_selected: self.selects(call.spelling), splits: Splits::No, views: [views; 2] };
         let item = self.begin(
             kind,
             What::Pass(call, opening.area, opening.pass),
             self.with.labels.innermost().path,
             before(step),
         );
-        self.pass = Some(OpenPass { item, opening, subpass: 0, actions: 0, is_tied: false });
-        (self.views, self.state_calls) = (Some(self.with.live.cache.descriptions.passes.views(&opening, 0)), 0);
+        self.made.subjects[item.index()].prints = prints::of_pass(opening.area, opening.pass);
+        self.pass = Some(OpenPass { item, opening, subpass: 0, actions: 0, has_scopes: false, open_scopes: 0 });
+        (self.views, self.state_calls) = (Some(views), 0);
         Ok(())
     }
 
     fn end_pass(&mut self, step: u64) {
-        let Some(OpenPass { item, opening, actions, is_tied, .. }) = self.pass.take() else { return };
+        let Some(OpenPass { item, opening, subpass, actions, has_scopes, open_scopes }) = self.pass.take() else {
+            return;
+        };
         let passes = &self.with.live.cache.descriptions.passes;
         let repeats_too_much = passes.is_multiview(&opening) && actions * self.state_calls > MOST_REPEATED_CALLS;
-        let splits = self.lists(Detail::Calls) && passes.can_split(&opening) && !is_tied && !repeats_too_much;
-        if let ItemKind::Pass { can_split, .. } = &mut self.made.outline.items[item.index()].kind {
-            *can_split = splits;
+        // A scope that is still open lasts until the pass ends.
+        let can_split =
+            self.lists(Detail::Calls) && passes.can_split(&opening) && open_scopes == 0 && !repeats_too_much;
+        if let ItemKind::Pass { splits, views: [_, last], .. } = &mut self.made.outline.items[item.index()].kind {
+            *last = self.views.take().unwrap_or(1);
+            *splits = match can_split {
+                false => Splits::No,
+                true if has_scopes || subpass > 0 => Splits::WithCare,
+                true => Splits::Anywhere,
+            };
         }
-        self.views = None;
         self.end(Some(item), after(step));
     }
 
-    fn query(&mut self, call: BlockCall, edge: Edge, arena: &Arena) -> Result {
+    fn query(&mut self, step: u64, call: BlockCall, edge: Edge, arena: &Arena) -> Result {
         let (live, mut translator) = (self.with.live, Translator::new(self.with.live, self.with.owner));
         codec::decode(call.spelling.command(), call.payload, arena, &mut translator)?;
         let pool = translator.handles.live(HandleKind::QueryPool, translator.last[HandleKind::QueryPool as usize]);
@@ -287,12 +341,10 @@ impl<'a> Outliner<'a, '_> {
             .get(&Handle::from_raw(pool))
             .is_some_and(|pool| pool.ty == vk::QueryType::PIPELINE_STATISTICS);
         match edge {
-            Edge::Begin => {
-                self.own_counts += u32::from(counts);
-                self.pass.iter_mut().for_each(|pass| pass.is_tied = true);
-            }
+            Edge::Begin => self.own_counts += u32::from(counts),
             Edge::End => self.own_counts = self.own_counts.saturating_sub(counts.into()),
         }
+        self.list_scope(step, edge, true);
         Ok(())
     }
 }

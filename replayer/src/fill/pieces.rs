@@ -8,16 +8,22 @@ use crate::{
     },
     error::Result,
 };
-use ash::vk::Handle;
+use ash::vk::{self, Handle};
 use vklap_format::{codec::Arena, schema::args, trace::BlockCall};
 
 pub struct Split<'a> {
     begin: BlockCall<'a>,
     opening: Opening,
     is_open: bool,
+    subpass: usize,
     /// Under multiview no state survives the start of a pass, so these calls are repeated in each piece, with the
     /// pipeline layouts of their command buffers.
     state: Option<Vec<(BlockCall<'a>, Option<&'a HandleMap>)>>,
+}
+
+fn next_subpass(out: &Emitter) {
+    // SAFETY: a pass is open, and has a further subpass.
+    unsafe { out.translator.device.raw.cmd_next_subpass(out.buffer, vk::SubpassContents::INLINE) }
 }
 
 impl<'a> Split<'a> {
@@ -25,7 +31,7 @@ impl<'a> Split<'a> {
     pub fn begin(out: &mut Emitter<'a>, begin: BlockCall<'a>, arena: &Arena) -> Result<Self> {
         let opening = Opening::of(&out.decode(begin, arena)?)?;
         let state = out.descriptions.passes.is_multiview(&opening).then(Vec::new);
-        let mut split = Self { begin, opening, is_open: false, state };
+        let mut split = Self { begin, opening, is_open: false, subpass: 0, state };
         split.open(out, Piece::First, arena)?;
         Ok(split)
     }
@@ -43,6 +49,7 @@ impl<'a> Split<'a> {
         render_pass::inline_contents(&mut begin);
         out.descriptions.passes.rewrite_opening(&mut begin, piece)?;
         out.emit(&mut begin)?;
+        (0..self.subpass).for_each(|_| next_subpass(out));
         let own_layouts = out.translator.layouts;
         for &(call, layouts) in self.state.iter().flatten() {
             out.translator.layouts = layouts;
@@ -54,15 +61,33 @@ impl<'a> Split<'a> {
 
     /// Ends the piece that is open, if one is.
     pub fn close(&mut self, out: &Emitter) -> Result {
+        if !std::mem::take(&mut self.is_open) {
+            return Ok(());
+        }
+        (self.subpass + 1..out.descriptions.passes.subpasses(&self.opening)).for_each(|_| next_subpass(out));
         let (device, command_buffer) = (out.translator.device, out.buffer);
-        // SAFETY: a pass of that kind, with one subpass, is open.
+        // SAFETY: a pass of that kind is open, in its last subpass.
         unsafe {
-            match std::mem::take(&mut self.is_open) {
-                false => Ok(()),
-                true if self.opening.pass.is_null() => device.call(args::CmdEndRendering { command_buffer }),
-                true => device.call(args::CmdEndRenderPass { command_buffer }),
+            if self.opening.pass.is_null() {
+                device.call(args::CmdEndRendering { command_buffer })
+            } else {
+                device.call(args::CmdEndRenderPass { command_buffer })
             }
         }
+    }
+
+    pub fn next_subpass(&mut self, out: &Emitter) {
+        self.subpass += 1;
+        // Under multiview no state survives the start of a subpass either.
+        self.state.iter_mut().for_each(Vec::clear);
+        if self.is_open {
+            next_subpass(out);
+        }
+    }
+
+    /// Unless a piece is open and keeps its state.
+    pub fn must_see_calls(&self) -> bool {
+        !self.is_open || self.state.is_some()
     }
 
     pub fn set_state(&mut self, out: &mut Emitter<'a>, call: BlockCall<'a>, arena: &Arena) -> Result {

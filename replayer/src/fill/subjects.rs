@@ -3,7 +3,7 @@
 use super::describe;
 use crate::{
     adapt::Handles,
-    measure::{Item, ItemKind, Outline, Script, SiteKey, Sites},
+    measure::{Item, ItemKind, Outline, Prints, Script, SiteKey, Sites},
 };
 use ash::vk::{self, Handle};
 use vklap_format::{
@@ -26,7 +26,8 @@ pub struct Origin {
 #[derive(Clone, Copy)]
 pub enum What<'a> {
     Buffer(vk::CommandBuffer),
-    Label,
+    /// A label's region, or anything else that has no call of its own.
+    Region,
     /// The call that begins it, its size, and the pass object on this device, if any.
     Pass(BlockCall<'a>, vk::Extent2D, vk::RenderPass),
     Call(BlockCall<'a>, Option<PipelineId>),
@@ -37,6 +38,7 @@ pub struct Subject<'a> {
     pub what: What<'a>,
     pub path: PathId,
     pub origin: Origin,
+    pub prints: Prints,
 }
 
 /// The last handle of each kind in a call.
@@ -51,7 +53,7 @@ impl Observer for LastHandles {
 impl Subject<'_> {
     fn key(&self, kind: SiteKind) -> SiteKey {
         let (command, pipeline) = match self.what {
-            What::Buffer(_) | What::Label => (None, None),
+            What::Buffer(_) | What::Region => (None, None),
             What::Pass(call, ..) => (Some(call.spelling), None),
             What::Call(call, pipeline) => (Some(call.spelling), pipeline),
         };
@@ -63,7 +65,7 @@ impl Subject<'_> {
         use HandleKind::*;
         let (call, kinds): (_, &[_]) = match (self.what, item.kind) {
             (What::Buffer(buffer), _) => return (handles.name(CommandBuffer, buffer.as_raw()), String::new()),
-            (What::Label, _) => return Default::default(),
+            (What::Region, _) => return Default::default(),
             (What::Pass(call, ..), _) => (call, &[RenderPass, Framebuffer]),
             (What::Call(call, _), ItemKind::Action { work: Work::WriteImage, .. }) => (call, &[Image]),
             (What::Call(call, _), ItemKind::Action { work: Work::WriteBuffer, .. }) => (call, &[Buffer]),
@@ -79,7 +81,7 @@ impl Subject<'_> {
     }
 }
 
-/// The site of each item that `script` reports. Every pass takes its place among the sites, since its calls refer to it.
+/// The site of each item that `script` reports, and of every pass: its calls refer to it.
 pub fn assign_sites(
     outline: &Outline,
     subjects: &[Subject],
@@ -90,14 +92,15 @@ pub fn assign_sites(
     let mut pass = None;
     let items = outline.items.iter().zip(subjects).zip(&script.reported);
     let site = |((&item, subject), &reported): ((&Item, &Subject), &Option<SiteKind>)| {
-        let mut next = |kind, pass| sites.next(subject.key(kind), pass, || subject.details(item, handles));
+        let mut next =
+            |kind, pass| sites.next(subject.key(kind), subject.prints, pass, || subject.details(item, handles));
         let is_pass = matches!(item.kind, ItemKind::Pass { .. });
         if is_pass {
             pass = Some(next(SiteKind::Pass, None));
         }
-        match reported? {
-            SiteKind::Pass => pass,
-            kind => Some(next(kind, pass.filter(|_| is_pass || item.pass.is_some()))),
+        match reported {
+            None | Some(SiteKind::Pass) => pass.filter(|_| is_pass),
+            Some(kind) => Some(next(kind, pass.filter(|_| is_pass || item.pass.is_some()))),
         }
     };
     items.map(site).collect()

@@ -44,12 +44,15 @@ fn role(device: &Device, command: Command) -> Cmd {
 
 fn interest(role: Cmd) -> Interest {
     match role {
-        Cmd::Ordered | Cmd::Ignored(_) => Interest::None,
-        Cmd::SetState(Setting::PushDescriptors | Setting::Inputs | Setting::Dynamic) => Interest::State,
+        Cmd::Ignored(_) => Interest::None,
+        Cmd::SetState(Setting::PushDescriptors | Setting::Dynamic) => Interest::State,
         Cmd::Action(_) => Interest::Action,
-        Cmd::SetState(Setting::Shaders) | Cmd::Barrier | Cmd::WaitEvents | Cmd::Query(_) | Cmd::Scoped => {
-            Interest::Detail
-        }
+        Cmd::SetState(Setting::Shaders | Setting::Inputs)
+        | Cmd::Barrier
+        | Cmd::WaitEvents
+        | Cmd::Query(_)
+        | Cmd::Scoped
+        | Cmd::Ordered => Interest::Detail,
         Cmd::Pass(_) | Cmd::NextSubpass | Cmd::Label(_) | Cmd::Execute => Interest::Always,
     }
 }

@@ -1,7 +1,7 @@
 //! The `isolated` level: each action in a render pass of its own, with a full barrier on both sides of each stamp.
 
 use super::{
-    outline::{Boundary, Detail, ItemId, ItemKind, Outline, Position, Side},
+    outline::{Boundary, Detail, ItemId, ItemKind, Outline, Position, Side, Splits},
     script::{Op, Script, TimingMethod},
 };
 use vklap_format::{results::SiteKind, schema::role::Edge};
@@ -24,14 +24,15 @@ impl TimingMethod for Isolated {
         for item in outline.items.iter().filter(|item| matches!(item.kind, ItemKind::Action { .. })) {
             item.pass.into_iter().for_each(|pass| has_actions[pass.index()] = true);
         }
-        let can_split = |pass: ItemId| matches!(outline.item(pass).kind, ItemKind::Pass { can_split: true, .. });
+        let can_split =
+            |pass: ItemId| matches!(outline.item(pass).kind, ItemKind::Pass { splits: Splits::Anywhere, .. });
         let mut script = Script::new(outline);
         for &boundary in &outline.boundaries {
             let (at, item) = (boundary.at, outline.item(boundary.item));
             match item.kind {
                 ItemKind::Buffer => script.stamp(boundary, SiteKind::CommandBuffer),
                 ItemKind::Pass { .. } if !has_actions[boundary.item.index()] => {}
-                ItemKind::Pass { can_split: false, .. } => {
+                ItemKind::Pass { splits: Splits::No | Splits::WithCare, .. } => {
                     stamp_between_barriers(&mut script, boundary, SiteKind::WholePass)
                 }
                 // The first piece only loads or clears.
@@ -43,7 +44,7 @@ impl TimingMethod for Isolated {
                     item.pass.into_iter().for_each(|_| script.add(at, Op::EndPiece));
                     stamp_between_barriers(&mut script, boundary, SiteKind::Call);
                 }
-                ItemKind::Pass { .. } | ItemKind::Action { .. } | ItemKind::Label | ItemKind::Barrier => {}
+                _ => {}
             }
         }
         script

@@ -4,13 +4,15 @@
 //! the batch's calls and what the queries stand for.
 //!
 //! - `outline`, `script`: those types.
-//! - `pairs`, `isolated`, `counts`, `emptied`: the methods.
+//! - `cuts`, `pairs`, `isolated`, `counts`, `emptied`: the methods.
 //! - `laps`: which method runs when.
-//! - `sites`, `labels`, `selection`: what is timed, in terms that hold across laps.
+//! - `sites`, `identity`, `labels`, `selection`: what is timed, in terms that hold across laps.
 #![deny(unsafe_code)]
 
 mod counts;
+mod cuts;
 mod emptied;
+mod identity;
 mod isolated;
 mod labels;
 mod laps;
@@ -22,10 +24,12 @@ mod sites;
 #[cfg(test)]
 mod tests;
 
+pub use cuts::{BatchWeights, Weights};
 pub use emptied::Emptied;
+pub use identity::Prints;
 pub use labels::{Labels, Naming};
-pub use laps::{LapPlan, Purpose, Quirks, levels_around, method, schedule};
-pub use outline::{Detail, Item, ItemId, ItemKind, Outline, Position, Side};
-pub use script::{Op, Script, Slot, Span, TimingMethod};
+pub use laps::{Cutting, LapPlan, Purpose, Quirks, levels, method, schedule};
+pub use outline::{Detail, Item, ItemId, ItemKind, Outline, Position, Side, Splits};
+pub use script::{Op, Script, Slot, Span, Stretch, TimingMethod};
 pub use selection::Selection;
 pub use sites::{SiteKey, Sites};

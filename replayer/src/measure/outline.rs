@@ -44,7 +44,9 @@ pub enum ItemKind {
     /// Every pass is listed, since its calls refer to it.
     Pass {
         is_selected: bool,
-        can_split: bool,
+        splits: Splits,
+        /// In its first subpass, and in its last.
+        views: [u32; 2],
     },
     /// The program may have a statistics query of its own active, and two may not be at once.
     Action {
@@ -52,14 +54,33 @@ pub enum ItemKind {
         is_counted_by_program: bool,
     },
     Barrier,
+    /// A call in a pass that begins or ends something which may not outlast a piece, such as a query. Some can be
+    /// made between pieces instead.
+    Scope {
+        edge: Edge,
+        can_hoist: bool,
+    },
+    /// A run of actions and barriers that `--only` leaves out.
+    Unlisted,
 }
 
-/// Apart from passes, only what `--only` lets through is listed.
+/// How a render pass can be split.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Splits {
+    No,
+    /// Its pieces step through several subpasses, or it has scopes.
+    WithCare,
+    Anywhere,
+}
+
+/// Apart from passes and scopes, only what `--only` lets through is listed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Item {
     pub kind: ItemKind,
     /// The render pass that an action or barrier is in.
     pub pass: Option<ItemId>,
+    /// Equal for calls with one command, pipeline and label.
+    pub likeness: u64,
 }
 
 /// Where an item begins or ends.
@@ -74,6 +95,8 @@ pub struct Boundary {
 
 #[derive(Clone, Debug, Default)]
 pub struct Outline {
+    /// How many measured batches come before it in its lap.
+    pub batch: usize,
     /// In the order that they begin.
     pub items: Vec<Item>,
     /// In order. A label need not nest with a pass.

@@ -1,7 +1,14 @@
 //! What a method adds to a batch, and what its queries stand for.
 
 use super::outline::{Boundary, Detail, ItemId, Outline, Position};
-use vklap_format::{results::SiteKind, schema::role::Edge};
+use std::ops::Range;
+use vklap_format::{
+    results::{
+        SiteKind,
+        cuts::{Holds, Place},
+    },
+    schema::role::Edge,
+};
 
 /// One of a script's queries.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,8 +30,12 @@ pub enum Op {
     Barrier,
     /// The pass that begins next runs in pieces. A piece begins when a call needs one.
     SplitPass,
+    /// Begins a piece now, unless one is open.
+    BeginPiece,
     /// Ends the piece that is open, if one is.
     EndPiece,
+    /// The call that comes next is made between pieces.
+    Hoist,
     /// Leaves out the call that comes next. The barriers around it stay.
     Skip,
 }
@@ -37,6 +48,20 @@ pub struct Span {
     pub end: Slot,
 }
 
+/// What lies between two neighbouring cuts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Stretch {
+    pub holds: Holds,
+    pub place: Place,
+    pub pass: Option<ItemId>,
+    /// The command buffer that it is in.
+    pub buffer: ItemId,
+    pub begin: Slot,
+    pub end: Slot,
+    /// Of the script's `members`.
+    pub members: Range<usize>,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Script {
     /// In order. The calls between two of them reach the driver as they are.
@@ -45,6 +70,9 @@ pub struct Script {
     pub slots: Vec<u32>,
     /// In the order that they end.
     pub spans: Vec<Span>,
+    pub stretches: Vec<Stretch>,
+    /// The calls in those, in order.
+    pub members: Vec<ItemId>,
     /// By item: what it is reported as, if it is.
     pub reported: Vec<Option<SiteKind>>,
     /// By item, the slot at its start.
@@ -66,7 +94,7 @@ impl Script {
         self.ops.push((at, op));
     }
 
-    fn slot(&mut self, views: Option<u32>) -> Slot {
+    pub fn slot(&mut self, views: Option<u32>) -> Slot {
         self.slots.push(views.unwrap_or(1));
         Slot(self.slots.len() as u32 - 1)
     }

@@ -1,9 +1,10 @@
 //! Gives each label path, pipeline and place in a frame its id, the same in every lap.
 
+use super::identity::{Identities, Prints, Rehearsal};
 use rustc_hash::FxHashMap;
 use vklap_format::{
     FrameNumber,
-    results::{Entry, LabelPath, PathId, Pipeline, PipelineId, Site, SiteId, SiteKind},
+    results::{Entry, LabelPath, PathId, Pipeline, PipelineId, Site, SiteId, SiteKind, cuts::Stretch},
     schema::Spelling,
 };
 
@@ -35,7 +36,14 @@ struct Path {
 pub struct Sites {
     paths: Vec<Path>,
     pipelines: FxHashMap<Pipeline, PipelineId>,
-    groups: FxHashMap<SiteKey, Group>,
+    /// By family, and by the mark that tells calls of a family apart.
+    groups: FxHashMap<(SiteKey, Option<u64>), Group>,
+    /// How many sites each family has.
+    families: FxHashMap<SiteKey, u32>,
+    stretches: FxHashMap<Stretch, SiteId>,
+    /// While it is there, sites are only for messages, and never reach the results.
+    rehearsal: Option<Rehearsal<SiteKey>>,
+    identities: Identities<SiteKey>,
     keys: Vec<SiteKey>,
     frame: Option<FrameNumber>,
     /// Counts frames over all laps.
@@ -46,14 +54,28 @@ pub struct Sites {
 
 impl Default for Sites {
     fn default() -> Self {
-        let (pipelines, groups, keys, frame, turn, new) = Default::default();
-        Self { paths: vec![Path::default()], pipelines, groups, keys, frame, turn, new }
+        let (pipelines, groups, families, stretches, rehearsal, identities, keys, frame, turn, new) =
+            Default::default();
+        let paths = vec![Path::default()];
+        Self { paths, pipelines, groups, families, stretches, rehearsal, identities, keys, frame, turn, new }
     }
 }
 
 impl Sites {
     pub fn begin_lap(&mut self) {
         self.frame = None;
+    }
+
+    /// Has the next lap show which calls of different frames are the same. No site may have been made yet.
+    pub fn begin_rehearsal(&mut self) {
+        self.rehearsal = Some(Rehearsal::default());
+    }
+
+    pub fn end_rehearsal(&mut self) {
+        if let Some(rehearsal) = self.rehearsal.take() {
+            self.identities = rehearsal.finish();
+            (self.groups, self.families, self.stretches, self.keys) = Default::default();
+        }
     }
 
     pub fn set_frame(&mut self, frame: FrameNumber) {
@@ -91,26 +113,45 @@ impl Sites {
         id
     }
 
-    /// The next site of its group in this frame. `details` gives a new site's object name and size.
+    fn add(&mut self, key: SiteKey, site: Site) -> SiteId {
+        self.keys.push(key);
+        self.new.extend(self.rehearsal.is_none().then_some(Entry::Site(site)));
+        SiteId(self.keys.len() as u32 - 1)
+    }
+
+    /// The next site in this frame that is like this. `details` gives a new site's object name and size.
     pub fn next(
         &mut self,
         key: SiteKey,
+        prints: Prints,
         pass: Option<SiteId>,
         details: impl FnOnce() -> (Option<String>, String),
     ) -> SiteId {
-        let group = self.groups.entry(key).or_default();
+        self.rehearsal.iter_mut().for_each(|rehearsal| rehearsal.see(key, self.turn, prints));
+        let like = (key, self.identities.mark(&key, prints));
+        let group = self.groups.entry(like).or_default();
         if std::mem::replace(&mut group.turn, self.turn) != self.turn || key.kind == SiteKind::Label {
             group.met = 0;
         }
-        if group.met == group.sites.len() {
-            group.sites.push(SiteId(self.keys.len() as u32));
-            self.keys.push(key);
-            let (SiteKey { kind, path, pipeline, .. }, (object, size)) = (key, details());
-            let (command, ordinal) = (key.command.map_or("", Spelling::name).into(), group.met as u32);
-            self.new.push(Entry::Site(Site { kind, command, path, pipeline, ordinal, pass, object, size }));
-        }
         group.met += 1;
-        group.sites[group.met - 1]
+        if let Some(&known) = group.sites.get(group.met - 1) {
+            return known;
+        }
+        group.sites.push(SiteId(self.keys.len() as u32));
+        let (SiteKey { kind, path, pipeline, .. }, (object, size)) = (key, details());
+        let (command, count) = (key.command.map_or("", Spelling::name).into(), self.families.entry(key).or_default());
+        let ordinal = std::mem::replace(count, *count + 1);
+        self.add(key, Site { kind, command, path, pipeline, ordinal, pass, object, size })
+    }
+
+    pub fn stretch(&mut self, stretch: Stretch) -> SiteId {
+        if let Some(&known) = self.stretches.get(&stretch) {
+            return known;
+        }
+        let id = self
+            .add(SiteKey { kind: SiteKind::Label, command: None, path: PathId::ROOT, pipeline: None }, stretch.site());
+        self.stretches.insert(stretch, id);
+        id
     }
 
     pub fn is_call(&self, site: SiteId) -> bool {

@@ -7,9 +7,11 @@ use vklap_format::{
     schema::role::{Edge, Work},
 };
 
-/// `[` and `]` are a command buffer, `(` and `)` a label, `{` and `}` a pass, `{!` one that cannot be split and `{2`
-/// one with two views. `mesh` and `own` are draws that cannot be counted. Any other word is a call that is not listed.
-fn outline(text: &str, detail: Detail) -> Outline {
+/// `[` and `]` are a command buffer, `(` and `)` a label, `{` and `}` a pass, `{!` one that cannot be split, `{?` one
+/// that needs care and `{2`
+/// one with two views. `mesh` and `own` are draws that cannot be counted. `query(` and `feed(` begin scopes, of
+/// which the first can be hoisted, and `rest` is what `--only` leaves out. Any other word is a call that is not listed.
+pub fn outline(text: &str, detail: Detail) -> Outline {
     let (mut outline, mut open, mut pass, mut views) = (Outline::default(), Vec::new(), None, None);
     for (step, word) in (0..).zip(text.split(' ')) {
         let [before, after] = [Side::Before, Side::After].map(|side| Position { step, side });
@@ -21,10 +23,15 @@ fn outline(text: &str, detail: Detail) -> Outline {
                 outline.end(open.pop().unwrap(), before, views);
                 continue;
             }
-            "{" | "{!" | "{2" if detail >= Detail::Passes => {
-                let kind = ItemKind::Pass { is_selected: true, can_split: word != "{!" };
-                pass = Some(outline.begin(Item { kind, pass: None }, before, None));
+            "{" | "{!" | "{?" | "{2" if detail >= Detail::Passes => {
                 views = Some(if word == "{2" { 2 } else { 1 });
+                let splits = match word {
+                    "{!" => Splits::No,
+                    "{?" => Splits::WithCare,
+                    _ => Splits::Anywhere,
+                };
+                let kind = ItemKind::Pass { is_selected: true, splits, views: [views.unwrap_or(1); 2] };
+                pass = Some(outline.begin(Item { kind, pass: None, likeness: 0 }, before, None));
                 continue;
             }
             "}" if detail >= Detail::Passes => {
@@ -38,12 +45,15 @@ fn outline(text: &str, detail: Detail) -> Outline {
             "dispatch" => action(Work::Dispatch),
             "copy" => action(Work::WriteBuffer),
             "sync" => ItemKind::Barrier,
+            "query(" | "feed(" => ItemKind::Scope { edge: Edge::Begin, can_hoist: word == "query(" },
+            ")query" | ")feed" => ItemKind::Scope { edge: Edge::End, can_hoist: word == ")query" },
+            "rest" => ItemKind::Unlisted,
             _ => continue,
         };
         if matches!(kind, ItemKind::Buffer | ItemKind::Label) {
-            open.push(outline.begin(Item { kind, pass: None }, after, views));
+            open.push(outline.begin(Item { kind, pass: None, likeness: 0 }, after, views));
         } else {
-            let item = outline.begin(Item { kind, pass }, before, views);
+            let item = outline.begin(Item { kind, pass, likeness: word.len() as u64 }, before, views);
             outline.end(item, after, views);
         }
     }
@@ -51,12 +61,12 @@ fn outline(text: &str, detail: Detail) -> Outline {
 }
 
 fn script(text: &str, level: Level, purpose: Purpose, quirks: Quirks) -> Script {
-    let method = method(level, purpose, quirks);
+    let method = method(level, purpose, quirks, None);
     method.script(&outline(text, method.detail()))
 }
 
-/// `T` is a stamp, `|` a barrier, `<` and `>` a count, `S` a split, `E` the end of a piece and `-` a skip.
-fn shown(text: &str, script: &Script) -> String {
+/// `T` is a stamp, `|` a barrier, `<` and `>` a count, `S` a split, `B` and `E` the ends of a piece, `H` a hoist and `-` a skip.
+pub fn shown(text: &str, script: &Script) -> String {
     assert!(script.ops.is_sorted_by_key(|op| op.0));
     let ops = |step, side| -> String {
         let here = script.ops.iter().filter(|op| op.0 == Position { step, side });
@@ -68,6 +78,8 @@ fn shown(text: &str, script: &Script) -> String {
             Op::SplitPass => 'S',
             Op::EndPiece => 'E',
             Op::Skip => '-',
+            Op::BeginPiece => 'B',
+            Op::Hoist => 'H',
         })
         .collect()
     };
@@ -131,7 +143,7 @@ fn a_stamp_takes_a_query_for_each_view_unless_it_is_between_pieces() {
 #[test]
 fn each_span_runs_from_its_items_start_to_its_end() {
     for level in [Level::Frame, Level::Pass, Level::Call, Level::Isolated] {
-        let method = method(level, Purpose::Measure(1), SOFTWARE);
+        let method = method(level, Purpose::Measure(1), SOFTWARE, None);
         let outline = outline(FRAME, method.detail());
         let script = method.script(&outline);
         assert_eq!(2 * script.spans.len(), script.slots.len());
@@ -155,6 +167,6 @@ fn the_counting_lap_counts_what_is_timed_and_can_be_counted() {
 
 #[test]
 fn an_emptied_method_keeps_its_stamps_and_barriers_and_skips_the_calls() {
-    let (text, method) = ("[ bind dispatch ]", Emptied(method(Level::Isolated, Purpose::WarmUp, GPU)));
+    let (text, method) = ("[ bind dispatch ]", Emptied(method(Level::Isolated, Purpose::WarmUp, GPU, None)));
     assert_eq!(shown(text, &method.script(&outline(text, method.detail()))), "[T bind |T|-dispatch|T| T]");
 }

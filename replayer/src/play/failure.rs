@@ -4,6 +4,7 @@ use super::submitter::Submitter;
 use crate::{
     error::{Error, ErrorKind, Fault},
     os::SharedProgress,
+    timing::whereabouts,
 };
 use ash::vk;
 use vklap_format::trace::{Records, Trace};
@@ -18,7 +19,8 @@ pub fn in_lap(
     let (Submitter { device, queues, filler, .. }, trace) = (submitter, trace.file().path().display());
     let (name, place) = (device.gpu.describe().name, progress.last_call());
     let stopped = |what: String| {
-        let on_device = queues.in_flight().find_map(|filled| filled.queries.whereabouts(device, &filler.naming.sites));
+        let on_device =
+            queues.in_flight().find_map(|filled| whereabouts(&filled.queries, device, &filler.naming.sites));
         Error::new(
             ErrorKind::Replay,
             format!("{name} {what} while replaying {trace}: {}", on_device.unwrap_or(place.clone())),

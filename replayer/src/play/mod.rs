@@ -5,7 +5,7 @@
 //! - `objects`, `memory`, `descriptors`, `queues`, `waits`, `presents`: the handlers, by subject.
 //! - `submitter`: the queues, with what fills and times their batches.
 //! - `snapshot`: a place in a lap, saved and come back to.
-//! - `self_test`: which level reads true on this device, and what an empty pair costs.
+//! - `self_test`: whether stamps inside a pass read true on this device, and what an empty pair costs.
 //! - `failure`: saying where a lap stopped.
 
 mod call;

@@ -11,7 +11,7 @@ use crate::{
     device::Device,
     error::{Error, Result},
     fill::Filler,
-    measure::{LapPlan, Naming, Selection, Sites},
+    measure::{Cutting, LapPlan, Naming, Selection, Sites},
     os::SharedProgress,
     queue::QueueKey,
     state::State,
@@ -90,10 +90,13 @@ impl Player {
     }
 
     /// Has the laps from now on measured into a new results file.
-    pub fn begin_results(&mut self, path: &Path, run: &Run) -> Result {
+    pub fn begin_results(&mut self, path: &Path, run: &Run, cutting: Option<Cutting>) -> Result {
         let Submitter { device, filler, timing, .. } = &mut self.router.submitter;
         filler.naming.sites = Sites::default();
-        *timing = Some(Timing::new(device, path, run, filler.query_pools.returns.clone())?);
+        if cutting.is_some() {
+            filler.naming.sites.begin_rehearsal();
+        }
+        *timing = Some(Timing::new(device, path, run, cutting, filler.query_pools.returns.clone())?);
         Ok(())
     }
 
@@ -126,6 +129,7 @@ impl Player {
             player.play(frames)?;
             player.router.close_devices()?;
             let Submitter { timing, filler, .. } = &mut player.router.submitter;
+            filler.naming.sites.end_rehearsal();
             timing.as_mut().map_or(Ok(Dropped::default()), |timing| timing.end_lap(&filler.executed))
         })?;
         self.place = None;

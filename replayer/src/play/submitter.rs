@@ -47,8 +47,7 @@ impl Submitter {
     pub fn begin_lap(&mut self) {
         (self.fences, self.queue_ids, self.queues.scheduler.dropped_waits) = Default::default();
         self.labels.fill(Labels::default());
-        self.filler.executed.fill(0);
-        self.filler.naming.sites.begin_lap();
+        self.filler.begin_lap();
     }
 
     /// False if the program created no such queue.

@@ -90,16 +90,11 @@ impl Replayer {
             fs::create_dir_all(folder).map_err(|error| Error::unwritable(folder, error))?;
         }
         let warnings = guarded(player, |player| {
-            let (finest, reason) = match options.level {
-                Some(level) => (level, None),
-                None => Series::choose_level(player).map(|(level, reason)| (level, Some(reason)))?,
-            };
-            let (levels, inspects) =
-                (measure::levels_around(finest, reason.is_some()), options.verify || options.screenshots.is_some());
-            let laps = measure::schedule(&levels, options.warmup, options.laps, inspects, &[opened.has_statistics]);
+            let inspects = options.verify || options.screenshots.is_some();
+            let laps =
+                measure::schedule(options.level, options.warmup, options.laps, inspects, &[opened.has_statistics]);
             let plan = SeriesPlan {
-                levels,
-                reason,
+                stamps_in_passes: options.level.is_none() && Series::self_test(player)?,
                 alternation: SeriesPlan::new_alternation(),
                 results: staged.path().into(),
                 screenshots: options.screenshots.clone().map(Into::into),

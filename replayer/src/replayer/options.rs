@@ -11,7 +11,7 @@ pub struct Options {
     pub device: Option<String>,
     pub laps: u32,
     pub warmup: u32,
-    /// None to test the device and choose.
+    /// None for the default, which measures by cuts.
     pub level: Option<Level>,
     /// The frames to measure; none for all.
     pub frames: Option<FrameRange>,

@@ -6,9 +6,10 @@ use super::{
 };
 use crate::{
     error::Error,
-    measure::LapPlan,
+    measure::{self, Cutting, LapPlan},
     play::{Player, outside_lap, self_test},
     queue::QueueKey,
+    verify::Verifier,
 };
 use serde::{Deserialize, Serialize};
 use std::{ffi::OsString, hash::BuildHasher, path::Path, time::SystemTime};
@@ -21,10 +22,8 @@ use vklap_format::{
 /// Its paths are `OsString`s, which travel to a worker though they are not UTF-8.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct SeriesPlan {
-    /// Coarsest first.
-    pub levels: Vec<Level>,
-    /// Why the finest was chosen, if it was by test.
-    pub reason: Option<String>,
+    /// What the self-test found, where the user chose no level.
+    pub stamps_in_passes: bool,
     /// Equal for series whose laps alternate.
     pub alternation: u64,
     pub results: OsString,
@@ -80,12 +79,25 @@ fn describe_run(player: &Player, frames: FrameRange, method: Method, alternation
     }
 }
 
+fn has_draws(player: &Player) -> bool {
+    player.survey().census.commands().any(|(spelling, _)| spelling.command().role().work().is_some_and(Work::is_draw))
+}
+
+/// Why the default has the levels that it has.
+fn default_reason(player: &Player, stamps_in_passes: bool) -> String {
+    let tested = match stamps_in_passes {
+        _ if !has_draws(player) => "",
+        true => "; stamps inside a render pass read true on a known ladder of draws",
+        false => "; stamps inside a render pass read wrong on a known ladder of draws",
+    };
+    format!("costly calls are cut out, and the rest are fitted to stretches between random cuts{tested}")
+}
+
 impl<'a> Series<'a> {
-    /// The level that gives true times for single calls on this device, and why.
-    pub fn choose_level(player: &mut Player) -> Result<(Level, String), Error> {
+    /// Whether stamps inside a pass read true on this device. A trace without draws has no use for them.
+    pub fn self_test(player: &mut Player) -> Result<bool, Error> {
         player.stop()?;
-        let is_draw = |(spelling, _): (Spelling, u64)| spelling.command().role().work().is_some_and(Work::is_draw);
-        self_test::choose_level(player.device(), player.survey().census.commands().any(is_draw)).map_err(outside_lap)
+        Ok(has_draws(player) && self_test::stamps_work_in_passes(player.device()).map_err(outside_lap)?)
     }
 
     pub fn begin(
@@ -94,13 +106,16 @@ impl<'a> Series<'a> {
         frames: FrameRange,
         plan: SeriesPlan,
     ) -> Result<Self, Error> {
-        let SeriesPlan { levels, reason, alternation, results, screenshots, difference } = plan;
+        let SeriesPlan { stamps_in_passes, alternation, results, screenshots, difference } = plan;
         player.stop()?;
+        let (levels, is_default) = (measure::levels(options.level), options.level.is_none());
+        let reason = is_default.then(|| default_reason(player, stamps_in_passes));
+        let cutting = is_default.then(|| Cutting { stamps_in_passes, ..Cutting::default() });
         let floor =
             self_test::floor(player.device(), levels.last().copied().unwrap_or(Level::Frame)).map_err(outside_lap)?;
         let method = Method { levels, reason, warmup: options.warmup, only: options.only.clone(), floor };
         player
-            .begin_results(results.as_ref(), &describe_run(player, frames, method, alternation))
+            .begin_results(results.as_ref(), &describe_run(player, frames, method, alternation), cutting)
             .map_err(outside_lap)?;
         let (verifier, wants_screenshots) = (player.verifier(), screenshots.is_some());
         (verifier.screenshots, verifier.screenshots_taken) = (screenshots.map(|folder| (folder.into(), frames)), 0);
@@ -117,9 +132,10 @@ impl<'a> Series<'a> {
         self.player.begin_lap(Some(plan))?;
         let dropped = self.player.finish_lap()?.total();
         self.player.verifier().screenshots = None;
-        let (verified, path) = (self.player.verifier().verified, self.player.trace.file().path());
+        let Verifier { verified, is_active, .. } = *self.player.verifier();
+        let path = self.player.trace.file().path();
         check_validation(self.player.device(), path)?;
-        if self.options.verify && verified == 0 {
+        if is_active && verified == 0 {
             return Err(nothing_to_verify(path));
         }
         if !std::mem::replace(&mut self.has_lapped, true) {

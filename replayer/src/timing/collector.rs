@@ -2,20 +2,21 @@
 
 use super::{
     clock::{Clock, Ticks},
-    queries::{BatchQueries, Readings, Returns, Slots},
+    queries::{BatchQueries, Readings, Returns, Slots, Span, Timed},
     stamps::StampReader,
+    stretches,
 };
 use crate::{
     device::Device,
     error::{Error, Fault, Result},
-    measure::Purpose,
+    measure::{BatchWeights, Purpose, Weights},
 };
 use std::{
     collections::BTreeMap,
     io,
     ops::Range,
     path::{Path, PathBuf},
-    sync::mpsc,
+    sync::{Arc, mpsc},
     thread::{self, JoinHandle},
     time::Instant,
 };
@@ -26,9 +27,17 @@ const BACKLOG: usize = 1024;
 
 pub enum Message {
     Entry(Entry),
-    BeginLap(Purpose, Clock),
+    /// With what the last lap with cuts found.
+    BeginLap(Purpose, Clock, Arc<Weights>),
     Queries(BatchQueries, Range<Instant>),
-    EndLap(Option<LapSummary>, mpsc::Sender<Dropped>),
+    EndLap(Option<LapSummary>, mpsc::Sender<Findings>),
+}
+
+#[derive(Default)]
+pub struct Findings {
+    pub dropped: Dropped,
+    /// Empty unless the lap had cuts.
+    pub weights: Weights,
 }
 
 pub struct Collector {
@@ -42,7 +51,8 @@ struct LapWriter {
     purpose: Purpose,
     clock: Option<Clock>,
     executions: u32,
-    dropped: Dropped,
+    earlier: Arc<Weights>,
+    findings: Findings,
     counters: BTreeMap<SiteId, Counters>,
 }
 
@@ -56,23 +66,34 @@ impl LapWriter {
             clock.host(window.start)..clock.host(window.end),
             ticks(0).filter(|first| first.0 != 0),
         );
-        let (mut samples, mut values) = (Vec::with_capacity(queries.spans.len()), Vec::new());
-        if !queries.is_usable {
-            self.dropped.no_timestamps += queries.spans.drain(..).len() as u64;
-        }
-        for span in &queries.spans {
+        let (mut samples, mut values) = (Vec::with_capacity(queries.spans.len() + queries.members.len()), Vec::new());
+        let Findings { dropped, weights } = &mut self.findings;
+        let mut read = |span: &Span| {
+            if !queries.is_usable {
+                dropped.no_timestamps += 1;
+                return None;
+            }
             values.clear();
             values.extend(
                 [span.begin, span.end].into_iter().flat_map(|Slots { first, count }| first..first + count).map(ticks),
             );
             let (begin, end) = values.split_at(span.begin.count as usize);
-            let execution = ExecutionId(self.executions + span.execution);
-            match reader.span(begin, end, &mut self.dropped) {
-                Ok((start, duration)) => {
-                    samples.push(Sample { site: span.site, execution, index: span.index, start, duration })
-                }
-                Err(reason) => *reason += 1,
-            }
+            reader.span(begin, end, dropped).map_err(|reason| *reason += 1).ok()
+        };
+        let mut emit = |Timed { site, execution, index }, start, duration| {
+            samples.push(Sample { site, execution: ExecutionId(self.executions + execution), index, start, duration })
+        };
+        for span in &queries.spans {
+            read(span).into_iter().for_each(|(start, duration)| emit(span.what, start, duration));
+        }
+        if !queries.stretches.is_empty() {
+            let unknown = BatchWeights::default();
+            weights.resize_with(weights.len().max(queries.batch + 1), Default::default);
+            weights[queries.batch] =
+                stretches::sample(queries, self.earlier.get(queries.batch).unwrap_or(&unknown), read, emit);
+        }
+        if !matches!(self.purpose, Purpose::Measure(_)) {
+            return Ok(());
         }
         samples.sort_by_key(|sample| sample.execution);
         self.executions += queries.executions.len() as u32;
@@ -83,7 +104,7 @@ impl LapWriter {
     fn add_counts(&mut self, queries: &BatchQueries, readings: &Readings) {
         for span in queries.spans.iter().filter(|span| readings.get(span.begin.first).is_some()) {
             let zero = Counters {
-                site: span.site,
+                site: span.what.site,
                 executions: 0,
                 vertices: 0,
                 primitives: 0,
@@ -91,7 +112,7 @@ impl LapWriter {
                 fragment_invocations: 0,
                 compute_invocations: 0,
             };
-            let sum = self.counters.entry(span.site).or_insert(zero);
+            let sum = self.counters.entry(span.what.site).or_insert(zero);
             sum.executions += 1;
             for values in (span.begin.first..span.begin.first + span.begin.count).filter_map(|slot| readings.get(slot))
             {
@@ -112,7 +133,9 @@ impl LapWriter {
             self.writer.write(&Entry::Counters(std::mem::take(&mut self.counters).into_values().collect()))?;
         }
         match summary {
-            Some(summary) => self.writer.write(&Entry::LapEnd(LapSummary { dropped: self.dropped, ..summary })),
+            Some(summary) => {
+                self.writer.write(&Entry::LapEnd(LapSummary { dropped: self.findings.dropped, ..summary }))
+            }
             None => Ok(()),
         }
     }
@@ -128,28 +151,28 @@ impl Collector {
                 purpose: Purpose::WarmUp,
                 clock: None,
                 executions: 0,
-                dropped: Dropped::default(),
+                earlier: Arc::default(),
+                findings: Findings::default(),
                 counters: BTreeMap::new(),
             };
             for message in messages {
                 match message {
                     Message::Entry(entry) => lap.writer.write(&entry)?,
-                    Message::BeginLap(purpose, clock) => {
-                        (lap.purpose, lap.clock, lap.executions, lap.dropped) =
-                            (purpose, Some(clock), 0, Dropped::default())
+                    Message::BeginLap(purpose, clock, earlier) => {
+                        (lap.purpose, lap.clock, lap.executions, lap.earlier) = (purpose, Some(clock), 0, earlier)
                     }
                     Message::Queries(mut queries, window) => {
                         let readings = queries.read(&raw);
                         match lap.purpose {
-                            Purpose::WarmUp => {}
-                            Purpose::Measure(_) => lap.add_times(&mut queries, &readings, window)?,
                             Purpose::Count => lap.add_counts(&queries, &readings),
+                            Purpose::WarmUp if queries.stretches.is_empty() => {}
+                            _ => lap.add_times(&mut queries, &readings, window)?,
                         }
                         queries.give_back(&returns);
                     }
                     Message::EndLap(summary, reply) => {
                         lap.end_lap(summary)?;
-                        let _ = reply.send(lap.dropped);
+                        let _ = reply.send(std::mem::take(&mut lap.findings));
                     }
                 }
             }
@@ -173,10 +196,10 @@ impl Collector {
     }
 
     /// Returns once the lap is in the file.
-    pub fn end_lap(&self, summary: Option<LapSummary>) -> Result<Dropped> {
+    pub fn end_lap(&self, summary: Option<LapSummary>) -> Result<Findings> {
         let (reply, answer) = mpsc::channel();
         self.send(Message::EndLap(summary, reply))?;
-        answer.recv().or_else(|_| self.join().map(|()| Dropped::default()))
+        answer.recv().or_else(|_| self.join().map(|()| Findings::default()))
     }
 
     pub fn finish(&mut self) -> Result {

@@ -2,14 +2,14 @@
 
 use super::{
     clock::Clock,
-    collector::{Collector, Message},
+    collector::{Collector, Findings, Message},
     cpu_times::CpuTimes,
     queries::{BatchQueries, QueryKind, Returns, quirks},
 };
 use crate::{
     device::Device,
     error::{Error, Result},
-    measure::{self, LapPlan, Purpose, TimingMethod},
+    measure::{self, Cutting, LapPlan, Purpose, TimingMethod},
 };
 use std::{ops::Range, path::Path, time::Instant};
 use vklap_format::{
@@ -32,6 +32,8 @@ struct Lap {
 pub struct Timing {
     collector: Collector,
     frames: FrameRange,
+    /// None unless calls are measured by cuts.
+    cutting: Option<Cutting>,
     lap: Option<Lap>,
     host_spans: Vec<HostSpan>,
     /// Until the first lap ends.
@@ -39,12 +41,13 @@ pub struct Timing {
 }
 
 impl Timing {
-    pub fn new(device: &Device, path: &Path, run: &Run, returns: Returns) -> Result<Self> {
+    pub fn new(device: &Device, path: &Path, run: &Run, cutting: Option<Cutting>, returns: Returns) -> Result<Self> {
         let writer = ResultsWriter::create(path, run).map_err(|error| Error::unwritable(path, error))?;
         let collector = Collector::start(device, writer, path, returns);
         Ok(Self {
             collector,
             frames: run.frames,
+            cutting,
             lap: None,
             host_spans: Vec::new(),
             cpu_times: Some(CpuTimes::default()),
@@ -57,9 +60,11 @@ impl Timing {
 
     /// The device must be idle.
     pub fn begin_lap(&mut self, device: &Device, plan: LapPlan) -> Result {
-        let (method, clock) = (measure::method(plan.level, plan.purpose, quirks(device)), Clock::link(device)?);
+        let (method, clock) =
+            (measure::method(plan.level, plan.purpose, quirks(device), self.cutting.as_ref()), Clock::link(device)?);
         self.lap = Some(Lap { plan, method, clock });
-        self.collector.send(Message::BeginLap(plan.purpose, clock))
+        let earlier = self.cutting.as_ref().map(|cutting| cutting.weights.clone()).unwrap_or_default();
+        self.collector.send(Message::BeginLap(plan.purpose, clock, earlier))
     }
 
     /// `executed` counts the measured action commands, by spelling.
@@ -67,15 +72,21 @@ impl Timing {
         if let Some(mut cpu_times) = self.cpu_times.take() {
             self.write(cpu_times.take_entry())?;
         }
-        let Some(Lap { plan: LapPlan { purpose: Purpose::Measure(number), level, .. }, clock, .. }) = self.lap.take()
-        else {
-            return self.collector.end_lap(None);
-        };
-        self.write_host_spans()?;
-        let executed = Spelling::all().zip(executed).filter(|(_, count)| **count > 0);
-        let executed = executed.map(|(spelling, &count)| (spelling.name().into(), count)).collect();
-        let (wall, clock) = (clock.host(Instant::now()), clock.link);
-        self.collector.end_lap(Some(LapSummary { number, level, wall, clock, dropped: Dropped::default(), executed }))
+        let mut summary = None;
+        if let Some(Lap { plan: LapPlan { purpose: Purpose::Measure(number), level, .. }, clock, .. }) = self.lap.take()
+        {
+            self.write_host_spans()?;
+            let executed = Spelling::all().zip(executed).filter(|(_, count)| **count > 0);
+            let executed = executed.map(|(spelling, &count)| (spelling.name().into(), count)).collect();
+            let (wall, clock) = (clock.host(Instant::now()), clock.link);
+            summary = Some(LapSummary { number, level, wall, clock, dropped: Dropped::default(), executed });
+        }
+        let is_measured = summary.is_some();
+        let Findings { dropped, weights } = self.collector.end_lap(summary)?;
+        if let Some(cutting) = self.cutting.as_mut().filter(|_| !weights.is_empty()) {
+            cutting.weights = weights.into();
+        }
+        Ok(if is_measured { dropped } else { Dropped::default() })
     }
 
     /// How this lap measures a frame, if it does.

@@ -4,6 +4,8 @@
 //! - `queries`: a batch's queries and what they stand for.
 //! - `collector`: the thread that reads finished queries and writes the file.
 //! - `stamps`: timestamps to samples, or to the reason for dropping them.
+//! - `stretches`: what lies between cuts, shared among its calls.
+//! - `whereabouts`: how far the device got in a batch that did not finish.
 //! - `clock`: ticks to nanoseconds on the host's clock.
 //! - `cpu_times`: the recording's own call times, copied over.
 
@@ -13,7 +15,10 @@ mod cpu_times;
 mod lap;
 mod queries;
 mod stamps;
+mod stretches;
+mod whereabouts;
 
 pub use clock::Ticks;
 pub use lap::Timing;
-pub use queries::{BatchQueries, QueryKind, QueryPools, Span, quirks};
+pub use queries::{BatchQueries, QueryKind, QueryPools, Span, Stretch, Timed, quirks};
+pub use whereabouts::whereabouts;

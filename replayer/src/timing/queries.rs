@@ -3,12 +3,12 @@
 use crate::{
     device::Device,
     error::Result,
-    measure::{Quirks, Sites, Slot},
+    measure::{Quirks, Slot},
 };
 use ash::vk;
-use std::sync::mpsc;
+use std::{ops::Range, sync::mpsc};
 use vklap_format::{
-    results::{Execution, SiteId},
+    results::{Execution, SiteId, cuts},
     schema::{Args, Command, Function, args},
 };
 
@@ -51,14 +51,28 @@ pub struct Slots {
     pub count: u32,
 }
 
+/// What a sample is of.
 #[derive(Clone, Copy, Debug)]
-pub struct Span {
+pub struct Timed {
     pub site: SiteId,
     /// In the batch's own list.
     pub execution: u32,
     pub index: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    pub what: Timed,
     pub begin: Slots,
     pub end: Slots,
+}
+
+/// What lies between two neighbouring cuts.
+pub struct Stretch {
+    pub span: Span,
+    pub kind: cuts::Stretch,
+    /// Of the batch's `members`.
+    pub members: Range<usize>,
 }
 
 #[derive(Default)]
@@ -69,6 +83,11 @@ pub struct BatchQueries {
     pub valid_bits: u32,
     pub executions: Vec<Execution>,
     pub spans: Vec<Span>,
+    pub stretches: Vec<Stretch>,
+    /// The calls in those, each with its item in the batch's outline.
+    pub members: Vec<(usize, Timed)>,
+    /// How many measured batches come before it in its lap.
+    pub batch: usize,
     /// By the script's slots.
     slots: Vec<Slots>,
     pools: Vec<vk::QueryPool>,
@@ -242,28 +261,5 @@ impl BatchQueries {
             unsafe { returns.reset(pool, count) };
             let _ = returns.sender.send(UsedPool(pool, self.kind));
         }
-    }
-
-    /// How far the device has got in this batch; none if it has finished it, or the queries cannot tell.
-    pub fn whereabouts(&self, device: &Device, sites: &Sites) -> Option<String> {
-        let readings = self.read(&device.raw);
-        let is_written = |slots: Slots| readings.get(slots.first).is_some();
-        let open = self.spans.iter().filter(|span| self.is_usable && !is_written(span.end));
-        let begun = open.clone().filter(|span| is_written(span.begin)).max_by_key(|span| span.begin.first);
-        let finished = self.spans.iter().filter(|span| is_written(span.end)).max_by_key(|span| span.end.first);
-        let Execution { frame, submission, .. } =
-            self.executions[begun.or(open.min_by_key(|span| span.begin.first))?.execution as usize];
-        let describe = |span: Option<&Span>| match span {
-            Some(span) => format!("{} (action {} of its command buffer)", sites.describe(span.site), span.index + 1),
-            None => "none".into(),
-        };
-        let place = format!("frame {frame}, submission {submission}");
-        if begun.or(finished).is_some() {
-            return Some(format!("{place}; last begun: {}; last finished: {}", describe(begun), describe(finished)));
-        }
-        // Many drivers give no query results after a loss.
-        let mut calls = self.spans.iter().filter(|span| sites.is_call(span.site));
-        let (first, last) = (describe(calls.clone().next()), describe(calls.next_back()));
-        Some(format!("{place}, of which no timestamp can be read; first call: {first}; last call: {last}"))
     }
 }

@@ -26,7 +26,7 @@ pub struct Job {
 pub struct Settings {
     pub laps: u32,
     pub warmup: u32,
-    /// None to test the device and choose.
+    /// None for the default, which measures by cuts.
     pub level: Option<Level>,
     pub frames: Option<FrameRange>,
     pub only: Vec<String>,
@@ -46,7 +46,7 @@ impl Settings {
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     Open { trace: OsString, device: Option<String>, settings: Settings, progress: OsString },
-    ChooseLevel,
+    SelfTest,
     Begin(SeriesPlan),
     Lap(LapPlan),
     Finish,
@@ -55,9 +55,12 @@ pub enum Request {
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
     Opened(Opened),
-    Level(Level, String),
+    /// Whether stamps inside a pass read true.
+    Tested(bool),
     Begun,
     Lapped(Lapped),
-    Finished { warnings: Vec<String> },
+    Finished {
+        warnings: Vec<String>,
+    },
     Failed(Error),
 }

@@ -55,9 +55,8 @@ unsafe fn work(channel: &mut Channel) -> Result<Reply, Error> {
     channel.send(&Reply::Opened(opened));
 
     let mut next = request(channel)?;
-    if let Request::ChooseLevel = next {
-        let (level, reason) = Series::choose_level(&mut player)?;
-        channel.send(&Reply::Level(level, reason));
+    if let Request::SelfTest = next {
+        channel.send(&Reply::Tested(Series::self_test(&mut player)?));
         next = request(channel)?;
     }
     let Request::Begin(plan) = next else { return Err(out_of_turn()) };

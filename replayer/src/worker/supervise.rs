@@ -104,23 +104,13 @@ pub fn replay(
     outcome
 }
 
-/// The levels to run, and why if they were chosen by test. Laps that alternate must be timed alike.
-fn choose_levels(
-    all: &mut [Running],
-    settings: &Settings,
-    patience: Duration,
-) -> Result<(Vec<Level>, Option<String>), Error> {
-    if let Some(level) = settings.level {
-        return Ok((measure::levels_around(level, false), None));
-    }
-    let mut finest = None;
+/// Whether stamps inside a pass read true on every device. Laps that alternate must be timed alike.
+fn self_test(all: &mut [Running], patience: Duration) -> Result<bool, Error> {
+    let mut on_all = true;
     for Running { worker, .. } in all {
-        if let Reply::Level(level, reason) = worker.ask(&Request::ChooseLevel, patience, drop)? {
-            finest = finest.max(Some((level, reason)));
-        }
+        on_all &= matches!(worker.ask(&Request::SelfTest, patience, drop)?, Reply::Tested(true));
     }
-    let (level, reason) = finest.unzip();
-    Ok((measure::levels_around(level.unwrap_or(Level::Pass), true), reason))
+    Ok(on_all)
 }
 
 /// The files whose locks are held. Taken in one order everywhere, the locks cannot deadlock.
@@ -150,11 +140,11 @@ fn run(all: &mut [Running], settings: &Settings, report: &mut impl FnMut(Event))
     }
     let _locks = lock_devices(&opened, report)?;
 
-    let ((levels, reason), alternation) = (choose_levels(all, settings, patience)?, SeriesPlan::new_alternation());
+    let (stamps_in_passes, alternation) =
+        (settings.level.is_none() && self_test(all, patience)?, SeriesPlan::new_alternation());
     for Running { job, worker, staged, .. } in &mut *all {
         let plan = SeriesPlan {
-            levels: levels.clone(),
-            reason: reason.clone(),
+            stamps_in_passes,
             alternation,
             results: staged.path().into(),
             screenshots: job.screenshots.clone().map(Into::into),
@@ -165,7 +155,7 @@ fn run(all: &mut [Running], settings: &Settings, report: &mut impl FnMut(Event))
 
     let inspects = settings.verify || all.iter().any(|running| running.job.screenshots.is_some());
     let can_count: Vec<_> = opened.iter().map(|opened| opened.has_statistics).collect();
-    let turns = measure::schedule(&levels, settings.warmup, settings.laps, inspects, &can_count);
+    let turns = measure::schedule(settings.level, settings.warmup, settings.laps, inspects, &can_count);
     for (done, &(job, plan)) in turns.iter().enumerate() {
         let running = &mut all[job];
         let mut progress = |part: f64| report(Event::Progress((done as f64 + part) / turns.len() as f64));
@@ -198,7 +188,7 @@ fn run(all: &mut [Running], settings: &Settings, report: &mut impl FnMut(Event))
     let replayed = |(Opened { device, frames, .. }, running): (Opened, &Running)| Replayed {
         device,
         frames: frames.count(),
-        level: levels[levels.len() - 1],
+        level: settings.level.unwrap_or(Level::Isolated),
         verified: running.verified,
     };
     Ok(opened.into_iter().zip(&*all).map(replayed).collect())

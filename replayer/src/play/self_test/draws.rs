@@ -1,9 +1,8 @@
 //! Draws that each cover one small target.
 
-use super::rig::{Calls, Ladder, Rig};
+use super::rig::{Calls, Rig};
 use crate::error::Result;
 use ash::vk;
-use gpu_allocator::vulkan::AllocationScheme;
 use std::ptr;
 use vklap_format::{
     codec::{self, Outputs, Verbatim},
@@ -47,8 +46,7 @@ impl Draws {
         // SAFETY: each description is whole, and needs no optional feature.
         unsafe {
             let image = rig.keep(raw.create_image(&image, None)?);
-            let memory =
-                rig.allocate(raw.get_image_memory_requirements(image), AllocationScheme::DedicatedImage(image))?;
+            let memory = rig.allocate(image, raw.get_image_memory_requirements(image))?;
             raw.bind_image_memory(image, memory, 0)?;
             let view = vk::ImageViewCreateInfo::default().image(image).view_type(vk::ImageViewType::TYPE_2D);
             let views = [rig.keep(raw.create_image_view(&view.format(format).subresource_range(range), None)?)];
@@ -64,10 +62,9 @@ impl Draws {
             Ok(Self { pass, framebuffer, pipeline: create_pipeline(rig, pass, layout)? })
         }
     }
-}
 
-impl Ladder for Draws {
-    fn calls(&self, rounds: &[u32]) -> Calls {
+    /// A draw for each of `rounds`, whose cost is proportional to it.
+    pub fn calls(&self, rounds: &[u32]) -> Calls {
         let (mut calls, &Self { pass, framebuffer, pipeline }) = (Calls::default(), self);
         let (command_buffer, contents) = (vk::CommandBuffer::null(), vk::SubpassContents::INLINE);
         let mut begin = vk::RenderPassBeginInfo::default().render_pass(pass).framebuffer(framebuffer).render_area(AREA);

@@ -3,11 +3,10 @@
 //!
 //! - `verdict`: what is run, and what follows from it.
 //! - `rig`: the ladder's objects, and its way to the device.
-//! - `draws`, `dispatches`: the ladders.
+//! - `draws`: the ladder.
 
-mod dispatches;
 mod draws;
 mod rig;
 mod verdict;
 
-pub use verdict::{choose_level, floor};
+pub use verdict::{floor, stamps_work_in_passes};

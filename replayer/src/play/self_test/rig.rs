@@ -38,11 +38,6 @@ impl Calls {
     }
 }
 
-/// Calls whose cost is proportional to a number of rounds.
-pub trait Ladder {
-    fn calls(&self, rounds: &[u32]) -> Calls;
-}
-
 pub struct Rig {
     pub live: Live,
     owner: DeviceIndex,
@@ -61,18 +56,18 @@ impl Rig {
         Ok(Self { live, owner, filler, objects: Vec::new(), blocks: Vec::new() })
     }
 
-    /// Lets calls name an object, and destroys it at the end unless its pool does.
+    /// Lets calls name an object, and destroys it at the end.
     pub fn keep<H: Handle + Copy>(&mut self, object: H) -> H {
         let kind = HandleKind::of(H::TYPE).expect("the schema has this type");
         self.live.devices[self.owner].insert(kind, object.as_raw(), object.as_raw());
-        self.objects.extend((kind != HandleKind::DescriptorSet).then_some((kind, object.as_raw())));
+        self.objects.push((kind, object.as_raw()));
         object
     }
 
-    /// Memory for one object alone.
-    pub fn allocate(&mut self, wanted: vk::MemoryRequirements, scheme: AllocationScheme) -> Result<vk::DeviceMemory> {
-        let is_linear = matches!(scheme, AllocationScheme::DedicatedBuffer(_));
-        self.blocks.push(self.live.memory.heaps.allocate(wanted, Intent::DEVICE, is_linear, scheme)?);
+    /// Memory for one image alone.
+    pub fn allocate(&mut self, image: vk::Image, wanted: vk::MemoryRequirements) -> Result<vk::DeviceMemory> {
+        let scheme = AllocationScheme::DedicatedImage(image);
+        self.blocks.push(self.live.memory.heaps.allocate(wanted, Intent::DEVICE, false, scheme)?);
         Ok(self.blocks[self.blocks.len() - 1].memory())
     }
 
@@ -112,7 +107,7 @@ impl Rig {
         let (readings, period) =
             (filled.queries.read(&device.raw), f64::from(device.gpu.properties.limits.timestamp_period));
         let ticks = |query| Ticks(readings.get(query).map_or(0, |values| values[0]));
-        let spans = filled.queries.spans.iter().filter(|span| self.filler.naming.sites.is_call(span.site));
+        let spans = filled.queries.spans.iter().filter(|span| self.filler.naming.sites.is_call(span.what.site));
         let times = spans.map(|span| {
             ticks(span.end.first).since(ticks(span.begin.first), filled.queries.valid_bits) as f64 * period
         });
