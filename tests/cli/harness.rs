@@ -58,6 +58,7 @@ pub fn every_fixture() -> impl Iterator<Item = String> {
             "mapped" => "--frames 6 --mib 1",
             "misaligned" => "--mib 1",
             "draw-ladder" | "dispatch-ladder" => "--frames 2 --scale 1",
+            "crowd" | "crowd-shuffled" | "crowd-culled" => "--frames 2 --count 12 --scale 1",
             _ => "",
         };
         format!("{name} {options}")
