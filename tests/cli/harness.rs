@@ -59,6 +59,7 @@ pub fn every_fixture() -> impl Iterator<Item = String> {
             "misaligned" => "--mib 1",
             "draw-ladder" | "dispatch-ladder" => "--frames 2 --scale 1",
             "crowd" | "crowd-shuffled" | "crowd-culled" => "--frames 2 --count 12 --scale 1",
+            "subpass-costs" | "query-costs" | "conditional-costs" | "feedback-costs" => "--frames 2 --scale 1",
             _ => "",
         };
         format!("{name} {options}")
