@@ -6,8 +6,7 @@ use std::{env, fs, path::Path};
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=shaders");
     let module = naga::front::wgsl::parse_str(&fs::read_to_string("shaders/ladder.wgsl")?)?;
-    let info =
-        valid::Validator::new(valid::ValidationFlags::all(), valid::Capabilities::empty()).validate(&module)?;
+    let info = valid::Validator::new(valid::ValidationFlags::all(), valid::Capabilities::empty()).validate(&module)?;
     // Version 1.3 comes with Vulkan 1.1.
     let options = spv::Options {
         lang_version: (1, 3),

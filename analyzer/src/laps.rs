@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use std::collections::BTreeMap;
 use vklap_format::{
     FrameNumber,
-    results::{Lap, Level, QueueId, Results, Sample, SiteKind},
+    results::{Device, Lap, Level, QueueId, Results, Sample, SiteKind},
 };
 
 pub fn at(results: &Results, wanted: impl Fn(Level) -> bool) -> Vec<&Lap> {
@@ -16,6 +16,13 @@ pub fn at(results: &Results, wanted: impl Fn(Level) -> bool) -> Vec<&Lap> {
 pub fn barest(results: &Results) -> Vec<&Lap> {
     let barest = results.laps.iter().map(|lap| lap.summary.level).min();
     at(results, |level| Some(level) == barest)
+}
+
+/// Whether the driver renders on the CPU.
+pub fn is_software(device: &Device) -> bool {
+    const MESA_SOFTWARE: u32 = 0x10005;
+    const SWIFTSHADER: u32 = 0x1ae0;
+    matches!(device.vendor_id, MESA_SOFTWARE | SWIFTSHADER)
 }
 
 pub fn is_call(kind: SiteKind) -> bool {

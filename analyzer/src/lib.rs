@@ -4,15 +4,18 @@
 //!
 //! - [`stats`]: exact distributions of durations, in parallel.
 //! - `laps`, `names`: the raw laps by frame and by site, and what people call things.
-//! - [`summary`]: all that is known of one run. [`report`] writes it.
+//! - `costs`: the cost of each call, fitted to laps that were measured by cuts.
+//! - [`summary`]: all that is known of one run. [`breakdown`]: its frame in rows that add up. [`report`] writes both.
 //! - [`compare`]: two runs matched call by call, and the verdict.
 //! - [`lab`]: `LAB.toml`, budgets, shards and their overview. [`history`]: trends over many nights.
 //! - `document`, `canvas`, [`output`], [`text`]: tables, SVG, files, and users' text made harmless.
 
 #![forbid(unsafe_code)]
 
+pub mod breakdown;
 mod canvas;
 pub mod compare;
+mod costs;
 mod document;
 pub mod history;
 pub mod lab;

@@ -4,7 +4,7 @@ use super::{
     inference::{Confidence, Design, Estimate},
     series::Series,
 };
-use crate::stats::median;
+use crate::{laps, stats::median};
 use vklap_format::results::{Device, Results};
 
 /// The chance that a comparison of equal runs finds any regression. All of its tests share it.
@@ -18,9 +18,7 @@ const FEWEST_REFERENCES: usize = 3;
 /// The standard deviation between two separate runs of one trace: of all its calls together, and of one against the
 /// others. A driver that renders on the CPU shares it with everything else on the machine.
 fn drift(device: &Device) -> [f64; 2] {
-    const MESA_SOFTWARE: u32 = 0x10005;
-    const SWIFTSHADER: u32 = 0x1ae0;
-    if matches!(device.vendor_id, MESA_SOFTWARE | SWIFTSHADER) { [0.15, 0.04] } else { [0.01, 0.005] }
+    if laps::is_software(device) { [0.15, 0.04] } else { [0.01, 0.005] }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -142,8 +140,7 @@ impl ChangeTest {
         let relative = own.and_then(|own| self.against_others(base, new, own)).map(|estimate| (estimate, typical.1));
         let large = |(estimate, [time, _]): (Estimate, [f64; 2])| {
             let change = estimate.shift.exp_m1().abs();
-            change >= self.threshold
-                && change * time > self.trifle.max(self.grain * base.executions.min(new.executions))
+            change >= self.threshold && change * time > self.trifle.max(self.grain * base.readings.min(new.readings))
         };
         // Against the others, a call that stood still while they sped up looks slower. Its own time must agree.
         let agreeing = relative.filter(|(estimate, _)| typical.0.shift / estimate.shift >= 0.5);
@@ -173,7 +170,7 @@ impl ChangeTest {
             change: estimate.shift.exp_m1(),
             interval: interval[1].is_finite().then_some(interval),
             detectable: detectable.is_finite().then_some(detectable),
-            cleared: !suspect && interval[1] < self.threshold.max(self.grain * base.executions / base_time),
+            cleared: !suspect && interval[1] < self.threshold.max(self.grain * base.readings / base_time),
         }
     }
 }

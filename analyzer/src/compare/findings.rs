@@ -54,7 +54,7 @@ impl Describer<'_> {
 
     fn findings_in(&self, group: &Group, direction: Direction) -> Vec<Change> {
         let sites = &group.matched.new;
-        let calls = || group.calls.iter().zip(sites.chunks(1));
+        let calls = || group.calls.iter().map(|(sites, call)| (call, &sites[..]));
         if let Some(judgement) = group.judgement.filter(|judgement| judgement.direction == Some(direction)) {
             let blamed = most(calls().map(|(call, site)| (call.lost(), site)), direction);
             let mut calls: Vec<_> = blamed.map(|(lost, site)| self.blame(1, site, lost)).collect();
@@ -65,7 +65,7 @@ impl Describer<'_> {
         }
         // Calls that traded places lose what the others win.
         let moved = |wanted: &dyn Fn(Direction) -> bool| -> f64 {
-            group.calls.iter().filter(|call| call.direction.is_some_and(wanted)).map(|call| call.lost().abs()).sum()
+            calls().filter(|(call, _)| call.direction.is_some_and(wanted)).map(|(call, _)| call.lost().abs()).sum()
         };
         if moved(&|other| other != direction) * 2.0 > moved(&|other| other == direction) {
             return Vec::new();

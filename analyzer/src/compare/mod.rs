@@ -18,6 +18,7 @@ pub use change::{Blame, Change, Kind};
 pub use verdict::Verdict;
 
 use crate::{
+    costs::Refined,
     output::{Folder, WriteError},
     summary::Source,
     text::{self, counted, percent, shortened},
@@ -29,7 +30,7 @@ use presentation::Presentation;
 use serde::Serialize;
 use std::{cmp::Reverse, path::Path};
 use trial::Trial;
-use vklap_format::results::{Level, Results};
+use vklap_format::results::{Level, Results, cuts};
 
 /// In percent.
 pub const DEFAULT_THRESHOLD: f64 = 5.0;
@@ -72,7 +73,8 @@ impl Comparison {
 
     /// `threshold` is in percent.
     pub fn new(base: &Results, new: &Results, threshold: f64) -> Self {
-        let (sources, threshold) = ([base, new].map(Source::new), threshold / 100.0);
+        let refined = [base, new].map(Refined::new);
+        let (sources, threshold) = (refined.each_ref().map(Source::new), threshold / 100.0);
         let (trial, describer) = (Trial::new(&sources, threshold), Describer(&sources));
         let [regressions, improvements] =
             [Direction::Slower, Direction::Faster].map(|way| describer.findings(&trial, way));
@@ -237,6 +239,7 @@ fn warnings(base: &Results, new: &Results, trial: &Trial) -> Vec<String> {
     differ("timing levels", |results| {
         results.run.method.levels.iter().copied().map(Level::name).collect::<Vec<_>>().join("+")
     });
+    differ("ways of timing calls", |results| if cuts::are_used(results) { "cuts" } else { "pairs of stamps" }.into());
     differ("--only patterns", |results| format!("{:?}", results.run.method.only));
     differ("lengths", |results| counted(results.run.frames.count() as usize, "frame"));
     for ((name, results), timings) in [("base", base), ("new", new)].into_iter().zip(&trial.timings) {

@@ -8,6 +8,9 @@ use crate::{
 use std::collections::BTreeMap;
 use vklap_format::results::{PathId, Results, SiteId, SiteKind};
 
+/// The fit takes out some of what a stamp's cost differs by between two replays.
+const FITTED_READING: f64 = 0.5;
+
 /// The nanoseconds that something takes in a frame, lap by lap.
 #[derive(Clone, Debug, Default)]
 pub struct Series {
@@ -19,6 +22,8 @@ pub struct Series {
     pub mean: Vec<f64>,
     /// In a frame.
     pub executions: f64,
+    /// How many pairs of stamps it was read from in a frame. Calls that were fitted share theirs.
+    pub readings: f64,
 }
 
 impl Series {
@@ -37,12 +42,18 @@ impl Series {
             laps.iter().map(|lap| lap.map_or(usual, |lap| lap[part]) * most as f64).collect()
         };
         let known = laps.iter().flatten().count() * 2 > laps.len();
-        known.then(|| Self { best: column(0), typical: column(1), mean: column(2), executions: most as f64 })
+        known.then(|| Self {
+            best: column(0),
+            typical: column(1),
+            mean: column(2),
+            executions: most as f64,
+            readings: most as f64,
+        })
     }
 
     fn per_frame(&mut self, frames: f64) {
         let laps = [&mut self.best, &mut self.typical, &mut self.mean].into_iter().flatten();
-        laps.chain([&mut self.executions]).for_each(|value| *value /= frames);
+        laps.chain([&mut self.executions, &mut self.readings]).for_each(|value| *value /= frames);
     }
 
     pub fn add(&mut self, other: &Self) {
@@ -53,6 +64,7 @@ impl Series {
             sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
         }
         self.executions += other.executions;
+        self.readings += other.readings;
     }
 
     pub fn time(&self) -> f64 {
@@ -85,6 +97,8 @@ pub struct Timings<'a> {
     pub frame: Option<Series>,
     /// By site id: the calls, or the passes where those are the finest detail.
     sites: Vec<Option<Series>>,
+    /// By site id: whether it was given the cost of its like, and so has none of its own to test.
+    pub is_pooled: Vec<bool>,
     detail: Detail,
 }
 
@@ -105,7 +119,20 @@ impl<'a> Timings<'a> {
         };
         let all = laps::by_site(results, &laps.iter().map(|framed| framed.lap).collect::<Vec<_>>()).map(Series::of);
         let sites = all.into_iter().zip(&results.sites).map(|(series, site)| series.filter(|_| wanted(site.kind)));
-        Self { source, frames, frame, sites: sites.collect(), detail }
+        let (mut sites, mut is_pooled): (Vec<_>, _) = (sites.collect(), vec![false; results.sites.len()]);
+        for fitted in source.fitted.iter().filter(|_| detail == Detail::Calls) {
+            for (series, stretches) in sites.iter_mut().zip(&fitted.stretches) {
+                series.iter_mut().for_each(|series| series.readings = stretches * FITTED_READING);
+            }
+            for site in fitted.units.iter().filter(|unit| unit.sites.len() > 1).flat_map(|unit| &unit.sites) {
+                is_pooled[site.index()] = true;
+                // Its single runs are shares of their stretches, and only their sum was measured.
+                sites[site.index()]
+                    .iter_mut()
+                    .for_each(|series| (series.best, series.typical) = (series.mean.clone(), series.mean.clone()));
+            }
+        }
+        Self { source, frames, frame, sites, is_pooled, detail }
     }
 
     pub fn results(&self) -> &'a Results {

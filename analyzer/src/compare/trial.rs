@@ -24,8 +24,8 @@ pub struct Group<'a> {
     pub times: [f64; 2],
     /// None where one run lacks it.
     pub judgement: Option<Judgement>,
-    /// Of each pair of calls, where there are several and their number is the same.
-    pub calls: Vec<Judgement>,
+    /// Its parts by their sites in the new run, where it has several and their number is the same in both.
+    pub calls: Vec<(Vec<SiteId>, Judgement)>,
 }
 
 impl Group<'_> {
@@ -75,13 +75,12 @@ impl<'a> Trial<'a> {
 
         let labels = shared_labels(&timings, detail, matches.iter().map(path_of));
         let in_both = |m: &&Matched| !m.base.is_empty() && !m.new.is_empty();
-        // Where calls came or went, order no longer says which is which.
-        let one_by_one = |m: &Matched| if m.base.len() == m.new.len() && m.base.len() > 1 { m.base.len() } else { 0 };
+        let one_by_one = |matched: &Matched| parts(&timings, matched);
         let tests = [
             frames.iter().count(),
             labels.len(),
             matches.iter().filter(in_both).count(),
-            matches.iter().map(one_by_one).sum(),
+            matches.iter().map(|matched| one_by_one(matched).len()).sum(),
         ];
         let used: f64 = SHARES.iter().zip(tests).filter(|&(_, tests)| tests > 0).map(|(share, _)| share).sum();
         let [for_frame, for_label, for_group, for_call] = [0, 1, 2, 3]
@@ -94,12 +93,16 @@ impl<'a> Trial<'a> {
         let group = |matched: Matched| {
             let (before, after) = (base.sum(&matched.base), new.sum(&matched.new));
             let own = among(&|site| matched.base.binary_search(&site).is_ok());
-            let call = |(a, b)| test.run(&base.sum(&[a]), &new.sum(&[b]), Some(&among(&|site| site == a)), &for_call);
+            let call = |[old, young]: [Vec<SiteId>; 2]| {
+                let own = among(&|site| old.binary_search(&site).is_ok());
+                let judgement = test.run(&base.sum(&old), &new.sum(&young), Some(&own), &for_call);
+                (young, judgement)
+            };
             Group {
                 path: path_of(&matched),
                 times: [before.time(), after.time()],
                 judgement: in_both(&&matched).then(|| test.run(&before, &after, Some(&own), &for_group)),
-                calls: matched.pairs().take(one_by_one(&matched)).map(call).collect(),
+                calls: one_by_one(&matched).into_iter().map(call).collect(),
                 matched,
             }
         };
@@ -117,12 +120,32 @@ impl<'a> Trial<'a> {
     }
 }
 
+/// The parts of a group that are tested by themselves: each call with a cost of its own, and the others by their size.
+fn parts(timings: &[Timings; 2], matched: &Matched) -> Vec<[Vec<SiteId>; 2]> {
+    // Where calls came or went, order no longer says which is which.
+    if matched.base.len() != matched.new.len() {
+        return Vec::new();
+    }
+    let (mut parts, mut pooled) = (Vec::new(), BTreeMap::<_, [Vec<_>; 2]>::new());
+    for (old, young) in matched.pairs() {
+        if timings[0].is_pooled[old.index()] && timings[1].is_pooled[young.index()] {
+            let [olds, youngs] = pooled.entry(&timings[0].results().sites[old.index()].size).or_default();
+            olds.push(old);
+            youngs.push(young);
+        } else {
+            parts.push([vec![old], vec![young]]);
+        }
+    }
+    parts.extend(pooled.into_values());
+    if parts.len() > 1 { parts } else { Vec::new() }
+}
+
 /// The longest calls that both runs have.
 fn references([base, _]: &[Timings; 2], matches: &[Matched]) -> Vec<(SiteId, SiteId)> {
     let least = base.results().run.method.floor.0 as f64 * REFERENCE_FLOORS;
     let long = |pair: (SiteId, SiteId)| {
         let series = base.sum(&[pair.0]);
-        (series.time() > least * series.executions).then(|| (series.time(), pair))
+        (!base.is_pooled[pair.0.index()] && series.time() > least * series.executions).then(|| (series.time(), pair))
     };
     let mut pairs: Vec<_> = matches.iter().flat_map(Matched::pairs).filter_map(long).collect();
     pairs.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -11,10 +11,13 @@ pub use run::Run;
 pub use side_by_side::SideBySide;
 
 use crate::{
+    breakdown::Breakdown,
+    costs::Refined,
     document::Document,
     output::{Folder, WriteError},
-    summary::Summary,
+    summary::{Source, Summary},
 };
+use run::Shown;
 use serde::Serialize;
 use std::path::Path;
 use tables::Depth;
@@ -22,6 +25,9 @@ use vklap_format::results::Results;
 
 pub struct Report<'a> {
     runs: Vec<Run<'a>>,
+    /// By run.
+    refined: Vec<Refined<'a>>,
+    breakdowns: Vec<Breakdown>,
     side_by_side: Option<SideBySide>,
 }
 
@@ -33,21 +39,33 @@ impl<'a> Report<'a> {
         let stems = files.iter().map(|(name, _)| name.clone()).collect();
         let numbered = || files.iter().enumerate().map(|(at, (name, _))| format!("{name} ({})", at + 1)).collect();
         let names = [devices, stems].into_iter().find(distinct).unwrap_or_else(numbered);
-        let run = |(name, (_, results)): (String, &'a (String, Results))| Run {
-            summary: Summary::new(results, window),
-            name,
-            results,
+        let refined: Vec<_> = files.iter().map(|(_, results)| Refined::new(results)).collect();
+        let run = |((name, (_, results)), refined): ((String, &'a (String, Results)), &Refined)| {
+            let source = Source::new(refined);
+            let (summary, breakdown) = rayon::join(|| Summary::of(&source, window), || Breakdown::of(&source));
+            (Run { name, results, summary }, breakdown)
         };
-        let runs: Vec<_> = names.into_iter().zip(files).map(run).collect();
-        Self { side_by_side: (runs.len() > 1).then(|| SideBySide::new(&runs)), runs }
+        let (runs, breakdowns): (Vec<_>, _) = names.into_iter().zip(files).zip(&refined).map(run).unzip();
+        Self { side_by_side: (runs.len() > 1).then(|| SideBySide::new(&runs)), runs, refined, breakdowns }
     }
 
     pub fn runs(&self) -> &[Run<'a>] {
         &self.runs
     }
 
+    /// By run.
+    pub fn breakdowns(&self) -> &[Breakdown] {
+        &self.breakdowns
+    }
+
+    fn shown(&self) -> Vec<Shown<'_>> {
+        let all = self.runs.iter().zip(&self.refined).zip(&self.breakdowns);
+        all.map(|((run, refined), breakdown)| Shown { name: &run.name, refined, summary: &run.summary, breakdown })
+            .collect()
+    }
+
     fn document(&self, depth: Depth, picture: Option<String>) -> Document {
-        tables::document(&self.runs, self.side_by_side.as_ref(), depth, picture)
+        tables::document(&self.shown(), self.side_by_side.as_ref(), depth, picture)
     }
 
     pub fn terminal(&self) -> String {
@@ -56,24 +74,34 @@ impl<'a> Report<'a> {
 
     pub fn write(&self, folder: &Path) -> Result<(), WriteError> {
         #[derive(Serialize)]
+        struct JsonRun<'a> {
+            #[serde(flatten)]
+            summary: &'a Summary,
+            breakdown: &'a Breakdown,
+        }
+        #[derive(Serialize)]
         struct Json<'a> {
-            runs: Vec<&'a Summary>,
+            runs: Vec<JsonRun<'a>>,
             #[serde(skip_serializing_if = "Option::is_none")]
             side_by_side: &'a Option<SideBySide>,
         }
         let folder = &Folder::create(folder)?;
         let pictures = || {
-            let svg = picture::report(&self.runs, self.side_by_side.as_ref());
+            let svg = picture::report(&self.shown(), self.side_by_side.as_ref());
             folder.text("report.svg", &svg)?;
             folder.text("summary.md", &self.document(Depth::Markdown, None).markdown())?;
             folder.text("index.html", &self.document(Depth::Page, Some(svg)).html())?;
             folder.stream("calls.csv", |file| exports::calls_csv(&self.runs, file))
         };
         let data = || {
-            let runs = self.runs.iter().map(|run| &run.summary).collect();
+            let runs = self
+                .shown()
+                .into_iter()
+                .map(|Shown { summary, breakdown, .. }| JsonRun { summary, breakdown })
+                .collect();
             folder.json("summary.json", &Json { runs, side_by_side: &self.side_by_side })?;
             folder.stream("benchmark.json", |file| exports::benchmark(&self.runs, file))?;
-            folder.stream("timeline.json", |file| timeline::write(&self.runs, file))
+            folder.stream("timeline.json", |file| timeline::write(&self.shown(), file))
         };
         let (pictures, data) = rayon::join(pictures, data);
         pictures.and(data)

@@ -1,12 +1,14 @@
 //! A report as a document: short in the terminal, longer in Markdown, whole on the page.
 
-use super::{Run, SideBySide};
+use super::{SideBySide, run::Shown};
 use crate::{
+    breakdown::Breakdown,
     document::{Cell, Document, Table},
     stats::Distribution,
     summary::{Call, Group, Summary},
     text,
 };
+use vklap_format::Nanos;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Depth {
@@ -65,7 +67,7 @@ impl Depth {
     }
 }
 
-pub fn document(runs: &[Run], both: Option<&SideBySide>, depth: Depth, picture: Option<String>) -> Document {
+pub fn document(runs: &[Shown], both: Option<&SideBySide>, depth: Depth, picture: Option<String>) -> Document {
     let mut document = Document::new(match runs {
         [run] => run.summary.title(),
         runs => format!("{} side by side", text::counted(runs.len(), "run")),
@@ -73,7 +75,7 @@ pub fn document(runs: &[Run], both: Option<&SideBySide>, depth: Depth, picture: 
     picture.into_iter().for_each(|svg| document.picture(svg));
     if let Some(both) = both {
         let frames = Table::new(&depth.columns(&["Run"], &[]), runs, usize::MAX, |run| {
-            let mut row = depth.row(vec![run.name.as_str().into()], 0.0, &run.summary.frame, Vec::new());
+            let mut row = depth.row(vec![run.name.into()], 0.0, &run.summary.frame, Vec::new());
             row[1] = Cell::Empty;
             row
         });
@@ -84,7 +86,7 @@ pub fn document(runs: &[Run], both: Option<&SideBySide>, depth: Depth, picture: 
         if runs.len() > 1 {
             document.heading(run.summary.title());
         }
-        describe(&mut document, &run.summary, depth);
+        describe(&mut document, run, depth);
     }
     document
 }
@@ -106,10 +108,33 @@ fn side_by_side(both: &SideBySide, depth: Depth) -> Table {
     })
 }
 
-fn describe(document: &mut Document, summary: &Summary, depth: Depth) {
+fn breakdown(breakdown: &Breakdown, depth: Depth) -> Table {
+    let is_overlapped = breakdown.rows.iter().any(|row| row.alone_ns != row.per_frame_ns);
+    let columns = ["Label", "What", "Share", "In the frame", "±95%", "Alone", "Calls"];
+    Table::new(&columns, &breakdown.rows, depth.rows(), |row| {
+        let margin = row.ci95_ns.map(|[_, high]| Cell::time(Nanos(high.0.saturating_sub(row.per_frame_ns.0))));
+        let calls = (row.calls > 0.0).then(|| match row.calls {
+            ..9.5 if row.calls.fract() != 0.0 => Cell::Number(format!("{:.2}", row.calls), row.calls),
+            calls => Cell::count(calls.round() as u64),
+        });
+        let (time, alone) = (Cell::time(row.per_frame_ns), is_overlapped.then(|| Cell::time(row.alone_ns)));
+        vec![
+            row.path.as_str().into(),
+            row.name.as_str().into(),
+            Cell::share(row.share),
+            time,
+            margin.into(),
+            alone.into(),
+            calls.into(),
+        ]
+    })
+}
+
+fn describe(document: &mut Document, run: &Shown, depth: Depth) {
+    let summary = run.summary;
     // On the page, the picture has said these.
     if depth != Depth::Page {
-        document.paragraph(summary.headline());
+        document.paragraph(run.headline());
         document.list("", summary.setting());
     }
     // In the terminal, they go to standard error.
@@ -118,6 +143,9 @@ fn describe(document: &mut Document, summary: &Summary, depth: Depth) {
     }
     if summary.calls.is_empty() {
         document.paragraph(summary.why_no_calls());
+    }
+    if run.breakdown.rows.len() > 1 {
+        document.table("Where the mean frame goes", breakdown(run.breakdown, depth));
     }
     document.table("Calls", depth.calls("Call", &summary.calls));
     let labels =
@@ -142,7 +170,7 @@ fn describe(document: &mut Document, summary: &Summary, depth: Depth) {
     }
     let hitches = summary.hitches.iter().take(if depth == Depth::Page { 200 } else { 3 });
     document.list(&format!("Hitches: {}", summary.hitches.len()), hitches.map(|hitch| hitch.note()).collect());
-    document.list("Cost of measuring", summary.cost_notes());
+    document.list("Cost of measuring", run.cost_notes());
     if depth != Depth::Terminal {
         document.list("Replay adjustments", summary.adjustment_notes().into_iter().take(depth.rows()).collect());
     }

@@ -1,6 +1,6 @@
 //! `timeline.json`, in the Trace Event format. The recording and one lap of each level are a process each.
 
-use super::Run;
+use super::run::Shown;
 use crate::{
     laps::interval,
     names::{Names, activity_name},
@@ -14,7 +14,7 @@ use std::{
 };
 use vklap_format::{
     FrameNumber,
-    results::{Lap, Results, SiteKind},
+    results::{Lap, PathId, Results, SiteKind},
 };
 
 /// Viewers slow to a crawl beyond a few hundred thousand events. A process holds as many whole frames as fit.
@@ -64,14 +64,14 @@ impl<'a> Process<'a> {
         })
     }
 
-    fn recording(run: &Run<'a>) -> Self {
-        let calls = &run.results.recorded_calls;
+    fn recording(run: &Shown<'a>) -> Self {
+        let calls = &run.refined.results.recorded_calls;
         let last = last_frame(calls.iter().map(|call| call.frame));
         let mut process = Self::new(format!("{} while recorded, on its own clock", run.summary.program), last);
         let mut threads = BTreeMap::new();
         for call in calls.iter().filter(|call| last.is_none_or(|last| call.frame <= last)) {
             let track = process.track(&mut threads, call.thread, || format!("thread {}", call.thread.0));
-            let name = &run.results.run.command_names[usize::from(call.command)];
+            let name = &run.refined.results.run.command_names[usize::from(call.command)];
             let (start, end) = (call.start.0, call.start.0.saturating_add(call.duration.0));
             process.spans.push(Span { track, name, path: "", frame: call.frame, start, end });
         }
@@ -103,6 +103,7 @@ impl<'a> Process<'a> {
             }
             let what = match site.kind {
                 SiteKind::CommandBuffer => "command buffers",
+                SiteKind::Label if site.path == PathId::ROOT => "stretches between cuts",
                 SiteKind::Label => "labels",
                 SiteKind::Pass => "render passes",
                 SiteKind::Call | SiteKind::WholePass | SiteKind::Barrier => "calls",
@@ -186,13 +187,14 @@ impl<W: Write> Events<W> {
     }
 }
 
-pub fn write(runs: &[Run], mut file: impl Write) -> io::Result<()> {
+pub fn write(runs: &[Shown], mut file: impl Write) -> io::Result<()> {
     let clocks: Vec<_> = runs.iter().map(|run| run.summary.clock_note()).collect();
     write!(file, "{{\"displayTimeUnit\":\"ns\",\"otherData\":{},\"traceEvents\":[", json!({ "clocks": clocks }))?;
     let (mut events, mut pid, mut recordings) = (Events { file, separator: "\n" }, 0, BTreeSet::new());
     for run in runs {
-        let (results, names) = (run.results, Names::new(run.results));
+        let (results, names) = (&*run.refined.results, Names::new(&run.refined.results));
         let title = |(index, site): (usize, &vklap_format::results::Site)| match site.kind {
+            SiteKind::Label if site.path == PathId::ROOT => site.command.clone(),
             SiteKind::Label => shortened(&results.paths[site.path.index()].label, LONGEST_NAME),
             _ => names.site(results, index),
         };
@@ -201,7 +203,7 @@ pub fn write(runs: &[Run], mut file: impl Write) -> io::Result<()> {
         let typical_laps = results.run.method.levels.iter().filter_map(|&wanted| {
             let mut laps = crate::laps::at(results, |level| level == wanted);
             laps.sort_by_key(|lap| lap.summary.wall);
-            Some(Process::lap(&run.name, results, laps.get(laps.len() / 2)?, &names, &titles))
+            Some(Process::lap(run.name, results, laps.get(laps.len() / 2)?, &names, &titles))
         });
         for process in typical_laps.chain(recording).filter(|process| !process.spans.is_empty()) {
             pid += 1;

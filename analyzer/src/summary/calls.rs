@@ -35,7 +35,7 @@ pub struct Call {
     pub share: f64,
     /// Its total over the laps and the frames that have work.
     pub per_frame_ns: Nanos,
-    /// Too short to tell from an empty pair of stamps.
+    /// Too short to tell from an empty pair of stamps. Fitted costs have no pair in them, and are never marked so.
     pub near_floor: bool,
     /// A render pass that could not be split, standing in for its draws.
     pub whole_pass: bool,
@@ -161,6 +161,7 @@ fn rows(source: &Source, times: &[Distribution], wanted: impl Fn(SiteKind) -> bo
     chosen.sort_by_key(|&index| Reverse(times[index].total_ns));
     let whole = chosen.iter().map(|&index| times[index].total_ns.0 as f64).sum();
     let counters: FxHashMap<_, _> = results.counters.iter().map(|sums| (sums.site.index(), sums)).collect();
+    let is_fitted = |kind| source.fitted.is_some() && (laps::is_call(kind) || kind == SiteKind::Barrier);
     let row = |&index: &usize| {
         let (site, time) = (&results.sites[index], times[index].clone());
         Call {
@@ -173,7 +174,7 @@ fn rows(source: &Source, times: &[Distribution], wanted: impl Fn(SiteKind) -> bo
             size: site.size.clone(),
             share: ratio(time.total_ns.0 as f64, whole),
             per_frame_ns: Nanos(time.total_ns.0 / frames.max(1) as u64),
-            near_floor: time.median_ns.0 <= results.run.method.floor.0.saturating_mul(FLOORS),
+            near_floor: !is_fitted(site.kind) && time.median_ns.0 <= results.run.method.floor.0.saturating_mul(FLOORS),
             whole_pass: site.kind == SiteKind::WholePass,
             counters: counters.get(&index).map(|&sums| sums.into()),
             site: SiteId(index as u32),

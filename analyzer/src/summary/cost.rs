@@ -36,11 +36,13 @@ impl Cost {
         let (results, method) = (source.results, &source.results.run.method);
         let total = median(frame_times.iter().map(|lap| sum(lap.iter().map(|&(_, time)| time)) as f64));
         let is_call: Vec<_> = results.sites.iter().map(|site| laps::is_call(site.kind)).collect();
+        // Fitted costs hold no floor.
+        let floor = if source.fitted.is_some() { 0 } else { method.floor.0 };
         let add_up = |framed: &FramedLap| {
             let calls = framed.lap.samples.iter().filter(|sample| is_call[sample.site.index()]);
             calls.fold((0u64, 0u64), |(gross, net), call| {
                 let time = call.duration.0;
-                (gross.saturating_add(time), net.saturating_add(time.saturating_sub(method.floor.0)))
+                (gross.saturating_add(time), net.saturating_add(time.saturating_sub(floor)))
             })
         };
         let sums: Vec<_> = source.calls.par_iter().map(add_up).collect();

@@ -15,6 +15,7 @@ pub(crate) use labels::LabelTimes;
 pub(crate) use source::Source;
 
 use crate::{
+    costs::Refined,
     names::titled,
     stats::Distribution,
     text::{counted, nanos, number, percent, shortened},
@@ -75,7 +76,11 @@ pub struct Summary {
 impl Summary {
     /// `window` is the number of frames in the moving average.
     pub fn new(results: &Results, window: usize) -> Self {
-        let (run, source) = (&results.run, &Source::new(results));
+        Self::of(&Source::new(&Refined::new(results)), window)
+    }
+
+    pub(crate) fn of(source: &Source, window: usize) -> Self {
+        let (results, run) = (source.results, &source.results.run);
         let times: Vec<_> = source.bare.iter().map(|lap| lap.frame_times(results)).collect();
         let frame_times = frames::medians(&times, window);
         let working = frame_times.len();
@@ -87,6 +92,8 @@ impl Summary {
         let mut by_time: Vec<_> = frame_times.iter().map(|time| (time.median_ns, time.frame)).collect();
         by_time.sort_unstable();
         let laps = results.laps.iter().map(|lap| lap.summary.number).collect::<BTreeSet<_>>().len();
+        let mut warnings = warnings::of(results, laps, cost.dropped);
+        warnings.extend(warnings::about_method(source, &timed.calls, &cost));
         Self {
             trace: run.trace.file.clone(),
             program: run.trace.program.clone(),
@@ -115,7 +122,7 @@ impl Summary {
             frame_times,
             typical_frame: by_time.get(working.saturating_sub(1) / 2).map(|&(_, frame)| frame),
             worst_frame: by_time.last().map(|&(_, frame)| frame),
-            warnings: warnings::of(results, laps, cost.dropped),
+            warnings,
             cost,
             pace: Pace::new(source),
             adjustments: results.adjustments.clone(),
@@ -127,13 +134,16 @@ impl Summary {
         format!("{} on {}", shortened(&self.trace, 60), shortened(&self.device, 80))
     }
 
+    pub(crate) fn frame_sentence(&self) -> String {
+        format!("A frame takes {} of GPU time (p95 {}).", nanos(self.frame.median_ns), nanos(self.frame.p95_ns))
+    }
+
     /// The answer in a sentence or two.
     pub fn headline(&self) -> String {
         if self.frame.count == 0 {
             return "No GPU work was timed.".into();
         }
-        let frame =
-            format!("A frame takes {} of GPU time (p95 {}).", nanos(self.frame.median_ns), nanos(self.frame.p95_ns));
+        let frame = self.frame_sentence();
         // Among thousands of calls, the costliest one is no answer.
         let spread_thin = self.calls.first().is_some_and(|call| call.share < 0.05);
         if let Some(pipeline) = self.pipelines.first().filter(|pipeline| spread_thin && pipeline.share >= 0.05) {
@@ -219,6 +229,13 @@ impl Summary {
             floor += &format!(" Too short to tell from that, and marked \"near floor\": {}.", counted(short, "call"));
         }
         notes.push(floor);
+        notes.extend(self.lap_notes());
+        notes
+    }
+
+    /// The part of that which holds for any way of timing calls.
+    pub(crate) fn lap_notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
         let whole = self.calls.iter().filter(|call| call.whole_pass).count();
         if whole > 0 {
             notes.push(format!(

@@ -1,6 +1,7 @@
 //! What summaries, comparisons and pictures are made from.
 
 use crate::{
+    costs::{Fitted, Refined},
     laps::{self, FramedLap},
     names::Names,
 };
@@ -9,6 +10,8 @@ use vklap_format::results::{Level, Results};
 /// The laps of a run, sorted by what each is good for.
 pub struct Source<'a> {
     pub results: &'a Results,
+    /// None unless the calls were measured by cuts.
+    pub fitted: Option<&'a Fitted>,
     pub names: Names,
     pub bare: Vec<FramedLap<'a>>,
     pub passes: Vec<FramedLap<'a>>,
@@ -16,10 +19,18 @@ pub struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub fn new(results: &'a Results) -> Self {
+    pub fn new(refined: &'a Refined) -> Self {
+        let (results, fitted) = (&*refined.results, refined.fitted.as_ref());
         let (names, calls) =
             rayon::join(|| Names::new(results), || FramedLap::all(&laps::at(results, Level::times_calls)));
         let bare = FramedLap::all(&laps::barest(results));
-        Self { results, names, bare, passes: FramedLap::all(&laps::at(results, |level| level == Level::Pass)), calls }
+        Self {
+            results,
+            fitted,
+            names,
+            bare,
+            passes: FramedLap::all(&laps::at(results, |level| level == Level::Pass)),
+            calls,
+        }
     }
 }

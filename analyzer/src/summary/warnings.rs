@@ -1,7 +1,11 @@
 //! What a reader must know before trusting a run's numbers.
 
-use crate::text::{counted, number, shortened};
-use vklap_format::results::{Dropped, Level, Results};
+use super::{Call, Cost, Source};
+use crate::{
+    laps,
+    text::{counted, number, percent, shortened},
+};
+use vklap_format::results::{Dropped, Level, Results, SiteId};
 
 pub fn of(results: &Results, laps: usize, dropped: Dropped) -> Vec<String> {
     let mut warnings = Vec::new();
@@ -29,4 +33,46 @@ pub fn of(results: &Results, laps: usize, dropped: Dropped) -> Vec<String> {
         warnings.push(format!("{} dropped: {}.", counted(dropped.total() as usize, "sample"), reasons.join(", ")));
     }
     warnings
+}
+
+/// A plain pair around a call shorter than this many floors reads mostly its own cost.
+const SHORT_FLOORS: u64 = 10;
+/// Short calls mislead once they are given this share of the time.
+const MISLEADING_SHARE: f64 = 0.1;
+/// So do this many calls in a frame, if they sum to this many frames.
+const CROWD: (usize, f64) = (100, 1.15);
+
+/// Where the way that `calls` were timed misleads.
+pub fn about_method(source: &Source, calls: &[Call], cost: &Cost) -> Option<String> {
+    if let Some(fitted) = source.fitted {
+        let mut paths = fitted.units.iter().filter(|unit| unit.is_inseparable).flat_map(|unit| &unit.sites);
+        let path = |site: &SiteId| source.results.sites[site.index()].path;
+        let first = path(paths.next()?);
+        let warning = "Calls under different labels could not be told apart. Their sum is right, as in the breakdown, and \
+                       their single costs are not.";
+        return paths.any(|site| path(site) != first).then(|| warning.into());
+    }
+    let method = &source.results.run.method;
+    let short: Vec<_> =
+        calls.iter().filter(|call| call.time.median_ns.0 < method.floor.0.saturating_mul(SHORT_FLOORS)).collect();
+    let share: f64 = short.iter().map(|call| call.share).sum();
+    let is_tiled = laps::is_software(&source.results.run.device) && method.levels.contains(&Level::Call);
+    let fault = match cost.calls_over_total {
+        _ if is_tiled && calls.iter().any(|call| source.results.sites[call.site.index()].pass.is_some()) => {
+            "This driver runs the draws of a pass together, so a pair of timestamps around one of them times others."
+                .into()
+        }
+        _ if share >= MISLEADING_SHARE => format!(
+            "{} of the time goes to calls that are too short for a pair of timestamps, and mostly read its cost: {}.",
+            percent(share),
+            counted(short.len(), "call")
+        ),
+        Some(factor) if calls.len() >= CROWD.0 && factor >= CROWD.1 => {
+            format!(
+                "Timed one by one, the calls sum to {factor:.2}× the frame, so small ones seem dearer than they are."
+            )
+        }
+        _ => return None,
+    };
+    Some(format!("{fault} Replay without --timing for their costs in the frame."))
 }

@@ -91,8 +91,7 @@ pub fn in_order<'a>(sites: &'a [Site], lap: &'a Lap) -> impl Iterator<Item = Vec
         {
             end += more.len();
         }
-        let mut indices: Vec<_> =
-            (start..end).filter(|&at| kind(&lap.samples[at]) != SiteKind::CommandBuffer).collect();
+        let mut indices: Vec<_> = (start..end).collect();
         indices.sort_by_key(|&at| (lap.samples[at].start, kind(&lap.samples[at]) != SiteKind::Label));
         Some(indices)
     })

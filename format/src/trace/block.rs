@@ -12,6 +12,9 @@ const LONG: u16 = u16::MAX;
 /// A command number that says the start and duration of the call before it follow.
 const CPU_TIME: u16 = u16::MAX;
 
+/// That mark, a start and a duration.
+const CPU_TIME_BYTES: usize = 18;
+
 /// Gathers a command buffer's calls. It allocates only to grow.
 #[derive(Default)]
 pub struct BlockWriter(Vec<u8>);
@@ -85,6 +88,25 @@ pub struct BlockCalls<'a> {
 impl<'a> BlockCalls<'a> {
     pub fn new(bytes: &'a [u8], commands: &'a CommandTable) -> Self {
         Self { rest: bytes, commands }
+    }
+
+    /// Moves past calls for as long as `take` takes them, and returns how many it took. It is quicker than `next`, and
+    /// may stop early: at a call that is very long or damaged.
+    #[inline(always)]
+    pub fn advance_while<E>(&mut self, mut take: impl FnMut(Spelling, &'a [u8]) -> Result<bool, E>) -> Result<u64, E> {
+        let (spellings, mut rest, mut count) = (self.commands.spellings(true), self.rest, 0);
+        while let Some((&[a, b, c, d], after)) = rest.split_first_chunk() {
+            let (number, len) = (u16::from_le_bytes([a, b]), u16::from_le_bytes([c, d]));
+            match (spellings.get(usize::from(number)), after.split_at_checked(len.into())) {
+                (Some(&Some(spelling)), Some((payload, after))) if len != LONG && take(spelling, payload)? => {
+                    (rest, count) = (after, count + 1)
+                }
+                _ if number == CPU_TIME && count > 0 && rest.len() >= CPU_TIME_BYTES => rest = &rest[CPU_TIME_BYTES..],
+                _ => break,
+            }
+        }
+        self.rest = rest;
+        Ok(count)
     }
 
     #[inline(always)]

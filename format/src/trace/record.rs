@@ -92,7 +92,8 @@ pub struct MemoryWrite<'a> {
 /// This build's spelling for each command number of a trace.
 pub struct CommandTable {
     names: Vec<String>,
-    spellings: Vec<Option<Spelling>>,
+    /// By number: of the commands that are records, then of those that are in blocks.
+    spellings: [Box<[Option<Spelling>]>; 2],
 }
 
 impl CommandTable {
@@ -104,15 +105,21 @@ impl CommandTable {
     }
 
     pub(super) fn new(names: Vec<String>) -> Self {
-        Self { spellings: names.iter().map(|name| Spelling::named(name)).collect(), names }
+        let spellings = [false, true].map(|in_block| {
+            let belongs = |known: &Spelling| (known.command().info().scope == Scope::CommandBuffer) == in_block;
+            names.iter().map(|name| Spelling::named(name).filter(belongs)).collect()
+        });
+        Self { spellings, names }
+    }
+
+    #[inline]
+    pub(super) fn spellings(&self, in_block: bool) -> &[Option<Spelling>] {
+        &self.spellings[usize::from(in_block)]
     }
 
     #[inline]
     pub(super) fn spelling(&self, number: u16, in_block: bool) -> Result<Spelling, Malformed> {
-        match self.spellings.get(usize::from(number)) {
-            Some(&Some(known)) if (known.command().info().scope == Scope::CommandBuffer) == in_block => Ok(known),
-            _ => Err(self.unknown(number)),
-        }
+        self.spellings(in_block).get(usize::from(number)).copied().flatten().ok_or_else(|| self.unknown(number))
     }
 
     #[cold]

@@ -1,7 +1,11 @@
 //! The second walk through a batch: records its calls, and a script's operations among them. It changes nothing but
 //! the command pool that it is given.
 
-use super::{emit::Emitter, pieces::Split, treatments::Treatments};
+use super::{
+    emit::Emitter,
+    pieces::Split,
+    treatments::{Shortcut, Treatments},
+};
 use crate::{
     adapt::{
         HandleMap, Live, Translator,
@@ -166,23 +170,28 @@ impl<'a> Encoder<'a> {
         // Outside a pass, work may need aligned copies refreshed.
         let takes_actions =
             self.is_in_pass || self.stale == Stale::None || translator.handles.aligned_copies.is_empty();
-        let (buffer, most) = (*buffer, self.ops.first().map_or(u64::MAX, |(at, _)| at.step - walk.steps()));
-        Ok(walk.take_while(most, |spelling, payload| {
-            let Some(short) = treatments.shortcut(spelling).filter(|short| takes_actions || !short.is_action) else {
-                return Ok(false);
-            };
+        let (buffer, shortcuts, mut has_acted) = (*buffer, treatments.shortcuts(), false);
+        let mut left = self.ops.first().map_or(u64::MAX, |(at, _)| at.step - walk.steps());
+        walk.take_while(|spelling, payload| {
+            let short = shortcuts[spelling.index()].filter(|short| left > 0 && (takes_actions || !short.is_action));
+            let Some(Shortcut { function, command, is_action }) = short else { return Ok(false) };
             if arena.chunk_capacity() < ARENA_LOW {
                 arena.reset();
             }
             // SAFETY: as in `Device::forward`.
-            let made =
-                unsafe { codec::decode_and_call(short.command, payload, arena, translator, buffer, short.function) };
-            if made.is_some() && short.is_action {
+            let Some(made) = (unsafe { codec::decode_and_call(command, payload, arena, translator, buffer, function) })
+            else {
+                return Ok(false);
+            };
+            if is_action {
                 progress.set_action(spelling);
-                *is_fenced = false;
+                has_acted = true;
             }
-            made.transpose().map(|made| made.is_some())
-        })?)
+            left -= 1;
+            made.map(|()| true)
+        })?;
+        *is_fenced &= !has_acted;
+        Ok(())
     }
 
     fn call(&mut self, step: u64, call: BlockCall<'a>, arena: &Arena) -> Result {

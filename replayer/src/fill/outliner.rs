@@ -128,21 +128,28 @@ impl<'a> Outliner<'a, '_> {
     fn skim(&mut self, walk: &mut Walk<'a>) -> Result {
         let (lists_calls, is_measured) = (self.lists(Detail::Calls), self.with.detail.is_some());
         let Request { treatments, naming, labels, executed, lists_buffer_writes, .. } = &mut self.with;
-        let (skims_actions, takes_all) = (!lists_calls && !*lists_buffer_writes, labels.innermost().is_selected);
-        let (mut state_calls, mut actions) = (0, 0);
-        walk.take_while(u64::MAX, |spelling, _| {
-            let interest = treatments.interest(spelling);
-            if interest == Interest::Action && skims_actions {
+        let (interests, mut count) = (treatments.interests(), 0);
+        if lists_calls {
+            walk.take_while(|spelling, _| {
+                count += u32::from(interests[spelling.index()] == Interest::State);
+                Ok(interests[spelling.index()] <= Interest::State)
+            })?;
+            self.state_calls += u64::from(count);
+            return Ok(());
+        }
+        let most = if *lists_buffer_writes { Interest::Detail } else { Interest::Action };
+        let (selection, takes_all) =
+            (&naming.selection, labels.innermost().is_selected || naming.selection.takes_all());
+        walk.take_while(|spelling, _| {
+            let interest = interests[spelling.index()];
+            if interest == Interest::Action && most == Interest::Action {
                 executed[spelling.index()] +=
-                    u64::from(is_measured & (takes_all | naming.selection.takes_command(spelling)));
-                actions += 1;
-                return Ok(true);
+                    u64::from(is_measured && (takes_all || selection.takes_command(spelling)));
+                count += 1;
             }
-            state_calls += u64::from(interest == Interest::State);
-            Ok(matches!(interest, Interest::None | Interest::State) || (interest == Interest::Detail && !lists_calls))
+            Ok(interest <= most)
         })?;
-        self.state_calls += state_calls;
-        self.here.index += actions;
+        self.here.index += count;
         Ok(())
     }
 
@@ -155,7 +162,7 @@ impl<'a> Outliner<'a, '_> {
             What::Buffer(_) | What::Region | What::Pass(..) => (None, 0),
         };
         self.made.subjects.push(Subject { what, path, origin: self.here, prints: Prints::default() });
-        self.made.outline.begin(Item { kind, pass, likeness }, at, self.views)
+        self.made.outline.begin(Item { kind, pass, likeness, size: 0 }, at, self.views)
     }
 
     fn end(&mut self, item: Option<ItemId>, at: Position) {
@@ -287,7 +294,8 @@ impl<'a> Outliner<'a, '_> {
                 BindPoint::of(work).and_then(|point| self.bound.pipeline(point, handles, known, &mut naming.sites));
             let kind = ItemKind::Action { work, is_counted_by_program: self.own_counts > 0 };
             let item = self.list_call(step, kind, What::Call(call, pipeline));
-            self.made.subjects[item.index()].prints = prints::of_action(call, work, self.constants, arena)?;
+            let prints @ [size, ..] = prints::of_action(call, work, self.constants, arena)?;
+            (self.made.subjects[item.index()].prints, self.made.outline.items[item.index()].size) = (prints, size);
         } else if self.lists(Detail::Calls) {
             self.list_unlisted(step);
         }

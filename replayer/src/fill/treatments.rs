@@ -6,16 +6,16 @@ use vklap_format::schema::{
     role::{Cmd, Role, Setting},
 };
 
-/// What the outliner needs of a call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What the outliner needs of a call, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Interest {
     None,
     /// It is only counted.
     State,
-    /// It is only counted, unless calls are listed.
-    Action,
     /// It matters where calls are listed.
     Detail,
+    /// It is counted, and listed where calls are.
+    Action,
     Always,
 }
 
@@ -80,12 +80,12 @@ impl Treatments {
     }
 
     #[inline]
-    pub fn interest(&self, spelling: Spelling) -> Interest {
-        self.interests[spelling.index()]
+    pub fn interests(&self) -> &[Interest] {
+        &self.interests
     }
 
     #[inline]
-    pub fn shortcut(&self, spelling: Spelling) -> Option<Shortcut> {
-        self.shortcuts[spelling.index()]
+    pub fn shortcuts(&self) -> &[Option<Shortcut>] {
+        &self.shortcuts
     }
 }

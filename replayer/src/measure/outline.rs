@@ -81,6 +81,8 @@ pub struct Item {
     pub pass: Option<ItemId>,
     /// Equal for calls with one command, pipeline and label.
     pub likeness: u64,
+    /// Equal for actions of one size.
+    pub size: u64,
 }
 
 /// Where an item begins or ends.

@@ -31,7 +31,7 @@ pub fn outline(text: &str, detail: Detail) -> Outline {
                     _ => Splits::Anywhere,
                 };
                 let kind = ItemKind::Pass { is_selected: true, splits, views: [views.unwrap_or(1); 2] };
-                pass = Some(outline.begin(Item { kind, pass: None, likeness: 0 }, before, None));
+                pass = Some(outline.begin(Item { kind, pass: None, likeness: 0, size: 0 }, before, None));
                 continue;
             }
             "}" if detail >= Detail::Passes => {
@@ -51,9 +51,9 @@ pub fn outline(text: &str, detail: Detail) -> Outline {
             _ => continue,
         };
         if matches!(kind, ItemKind::Buffer | ItemKind::Label) {
-            open.push(outline.begin(Item { kind, pass: None, likeness: 0 }, after, views));
+            open.push(outline.begin(Item { kind, pass: None, likeness: 0, size: 0 }, after, views));
         } else {
-            let item = outline.begin(Item { kind, pass, likeness: word.len() as u64 }, before, views);
+            let item = outline.begin(Item { kind, pass, likeness: word.len() as u64, size: 0 }, before, views);
             outline.end(item, after, views);
         }
     }

@@ -91,23 +91,16 @@ impl<'a> Walk<'a> {
         Ok(Some((self.steps - 1, step)))
     }
 
-    /// Moves past at most `most` calls of the current command buffer, for as long as `take` takes them. It must take
-    /// none that executes secondaries, or begins or ends a pass.
+    /// Moves past calls of the current command buffer for as long as `take` takes them. It must take none that executes
+    /// secondaries, or begins or ends a pass.
     #[inline(always)]
     pub fn take_while(
         &mut self,
-        most: u64,
-        mut take: impl FnMut(Spelling, &'a [u8]) -> Result<bool, Malformed>,
+        take: impl FnMut(Spelling, &'a [u8]) -> Result<bool, Malformed>,
     ) -> Result<(), Malformed> {
-        let most = if self.current.upcoming.is_empty() { most } else { 0 };
-        let (mut taken, mut ahead, mut count) = (self.current.calls.clone(), self.current.calls.clone(), 0);
-        while count < most
-            && let Some(Ok(call)) = ahead.next()
-            && take(call.spelling, call.payload)?
-        {
-            (taken, count) = (ahead.clone(), count + 1);
+        if self.current.upcoming.is_empty() {
+            self.steps += self.current.calls.advance_while(take)?;
         }
-        (self.current.calls, self.steps) = (taken, self.steps + count);
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 use crate::{
     canvas::*,
     names::titled,
-    report::{Run, SideBySide},
+    report::{SideBySide, run::Shown},
     summary::Summary,
     text,
 };
@@ -53,7 +53,7 @@ pub fn costliest(canvas: &mut Canvas, summary: &Summary) {
     canvas.y += LINE;
 }
 
-pub fn side_by_side(canvas: &mut Canvas, runs: &[Run], both: &SideBySide) {
+pub fn side_by_side(canvas: &mut Canvas, runs: &[Shown], both: &SideBySide) {
     let shown = runs.len().min(SERIES.len());
     canvas.legend(both.runs.iter().map(String::as_str).zip(SERIES));
     canvas.more(runs.len(), shown);

@@ -1,5 +1,6 @@
 //! `report.svg`. Each panel draws a bounded number of shapes, whatever the size of the run.
 
+mod breakdown;
 mod calls;
 mod flame;
 mod frames;
@@ -7,7 +8,7 @@ mod timeline;
 
 use crate::{
     canvas::{Canvas, Pen, RED},
-    report::{Run, SideBySide},
+    report::{SideBySide, run::Shown},
     summary::Source,
     text,
 };
@@ -15,28 +16,29 @@ use crate::{
 /// With more runs than this, the picture holds only the comparison and each run's headline.
 const DETAILED_RUNS: usize = 3;
 
-pub fn report(runs: &[Run], side_by_side: Option<&SideBySide>) -> String {
+pub fn report(runs: &[Shown], side_by_side: Option<&SideBySide>) -> String {
     let mut canvas = Canvas::new();
     if let Some(both) = side_by_side {
         canvas.title(&format!("{} side by side", text::counted(runs.len(), "run")), Pen::TITLE);
         calls::side_by_side(&mut canvas, runs, both);
     }
-    for Run { summary, results, .. } in runs {
+    for run @ &Shown { summary, refined, breakdown, .. } in runs {
         canvas.y += if side_by_side.is_some() { 28 } else { 0 };
         canvas.title(&summary.title(), Pen::TITLE);
-        canvas.paragraph(&summary.headline(), Pen::LEAD);
+        canvas.paragraph(&run.headline(), Pen::LEAD);
         canvas.y += 4;
         canvas.paragraphs(&summary.setting(), usize::MAX, Pen::NOTE);
         canvas.paragraphs(&summary.warnings, usize::MAX, Pen::BODY.colored(RED));
         if runs.len() > DETAILED_RUNS {
             continue;
         }
+        breakdown::draw(&mut canvas, breakdown, summary.frame.mean_ns);
         calls::costliest(&mut canvas, summary);
-        flame::draw(&mut canvas, summary, results);
+        flame::draw(&mut canvas, summary, &refined.results);
         frames::draw(&mut canvas, summary);
-        timeline::draw(&mut canvas, summary, &Source::new(results), runs.len());
+        timeline::draw(&mut canvas, summary, &Source::new(refined), runs.len());
         canvas.heading("Cost of measuring", "");
-        canvas.paragraphs(&summary.cost_notes(), usize::MAX, Pen::BODY);
+        canvas.paragraphs(&run.cost_notes(), usize::MAX, Pen::BODY);
         if summary.adjustments.is_empty() {
             canvas.paragraph("The replay needed no adjustments.", Pen::BODY);
         } else {

@@ -2,6 +2,7 @@
 
 use super::weights::BatchWeights;
 use crate::measure::outline::{ItemId, Outline};
+use rustc_hash::FxHashSet;
 
 /// A call is cut out if it takes this share of its batch, and at least this many times what a cut costs.
 const COSTLY: (f64, f64) = (1.0 / 200.0, 2.0);
@@ -12,6 +13,10 @@ const RANDOM_CUTS: f64 = 256.0;
 const FEWEST_CUTS: f64 = 16.0;
 /// Each sort adds at most a part of the batch's own time, within these nanoseconds. A watchdog allows seconds.
 const ADDED: (f64, f64, f64) = (0.25, 10e6, 50e6);
+/// A short stretch hides in the time that the device takes to start and finish, so random cuts are this many calls
+/// apart, unless it takes more to have this many for each kind of call.
+const LONG_STRETCH: f64 = 128.0;
+const CUTS_FOR_A_KIND: f64 = 2.0;
 /// Where a run of at least this many like calls ends, every lap cuts.
 const LONG_RUN: usize = 8;
 
@@ -50,9 +55,13 @@ pub fn choose(outline: &Outline, calls: &[ItemId], weights: Option<&BatchWeights
     let affordable = ((total * ADDED.0).clamp(ADDED.1, ADDED.2) / cut).max(FEWEST_CUTS);
     let costly = (total * COSTLY.0).max(total / affordable).max(cut * COSTLY.1);
     let is_costly = |at: usize| at < calls.len() && weight(at) >= costly;
-    let random_cuts = RANDOM_CUTS.min(affordable);
-    let (runs, long_run) = (run_lengths(outline, calls), LONG_RUN.max((2.0 * count / random_cuts) as usize));
-    let small_total: f64 = (0..calls.len()).filter(|&at| !is_costly(at)).map(weight).sum();
+    let small = || (0..calls.len()).filter(|&at| !is_costly(at));
+    let kinds =
+        small().map(|at| outline.item(calls[at])).map(|item| (item.likeness, item.size)).collect::<FxHashSet<_>>();
+    let random_cuts = (count / LONG_STRETCH).max(kinds.len() as f64 * CUTS_FOR_A_KIND).min(RANDOM_CUTS).min(affordable);
+    let (runs, long_run) =
+        (run_lengths(outline, calls), LONG_RUN.max((2.0 * count / RANDOM_CUTS.min(affordable)) as usize));
+    let small_total: f64 = small().map(weight).sum();
     let per_search_cut = (small_total / SEARCH_CUTS.min(affordable)).max(costly / 8.0);
     for (at, call) in calls.iter().enumerate() {
         let next = (at + 1).min(calls.len() - 1);

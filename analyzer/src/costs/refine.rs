@@ -1,0 +1,114 @@
+//! The fit for a whole run, and its samples with the fitted costs in them.
+
+use super::{
+    contexts::{self, FittedContext},
+    latency,
+    passes::{self, PassCost},
+    stretches::{Context, Laps, Run},
+};
+use crate::stats::median;
+use rustc_hash::FxHashSet;
+use std::borrow::Cow;
+use vklap_format::{
+    Nanos,
+    results::{Results, SiteId, cuts::Holds},
+};
+
+/// Like calls that were fitted together.
+pub struct Unit {
+    pub sites: Vec<SiteId>,
+    /// The units of one context have the same.
+    pub context: usize,
+    /// Of its total in a lap, beyond what shows from lap to lap.
+    pub hidden_variance: f64,
+    /// It always lay with other units, so only their sum is known.
+    pub is_inseparable: bool,
+}
+
+pub struct Fitted {
+    /// A site that is in none was cut out.
+    pub units: Vec<Unit>,
+    pub passes: Vec<PassCost>,
+    /// The runs of command buffers that have no call, barrier or pass: their frames and sites.
+    pub idle_buffers: FxHashSet<Run>,
+    /// By site: for how many stretches its runs in a lap stand, which is all of them if it was cut out.
+    pub stretches: Vec<f64>,
+    /// In a lap, and the median cost of one.
+    pub cuts: f64,
+    pub cut: Nanos,
+    /// Stretches that something else disturbed, and whose calls got their fitted costs.
+    pub outliers: usize,
+}
+
+/// Results whose calls have their own costs, without those of measuring.
+pub struct Refined<'a> {
+    pub results: Cow<'a, Results>,
+    /// None unless they were measured by cuts; then they are as they were.
+    pub fitted: Option<Fitted>,
+}
+
+fn stretches_by_site(all: &Laps) -> Vec<f64> {
+    let mut shares = vec![0.0; all.results.sites.len()];
+    for (lap, stretch) in all.stretches() {
+        let share = 1.0 / (stretch.members.len() * all.laps.len()) as f64;
+        all.members(lap, stretch).for_each(|(_, site, _)| shares[site.index()] += share);
+    }
+    shares
+}
+
+/// By site: whether it was cut out in at least half its runs.
+fn costly_sites(all: &Laps) -> Vec<bool> {
+    let mut balance = vec![0i64; all.results.sites.len()];
+    for (lap, stretch) in all.stretches() {
+        all.members(lap, stretch)
+            .for_each(|(_, site, known)| balance[site.index()] += if known.is_some() { 1 } else { -1 });
+    }
+    balance.into_iter().map(|balance| balance >= 0).collect()
+}
+
+fn idle_buffers(all: &Laps) -> FxHashSet<Run> {
+    let mut idle: FxHashSet<_> = all.stretches().filter_map(|(_, stretch)| stretch.buffer).collect();
+    for run in all
+        .stretches()
+        .filter(|(_, stretch)| stretch.kind.holds != Holds::Nothing)
+        .filter_map(|(_, stretch)| stretch.buffer)
+    {
+        idle.remove(&run);
+    }
+    // Under `--only` a buffer may have work that no stretch shows.
+    if all.results.run.method.only.is_empty() { idle } else { FxHashSet::default() }
+}
+
+impl<'a> Refined<'a> {
+    pub fn new(raw: &'a Results) -> Self {
+        let Some(all) = Laps::new(raw) else { return Self { results: Cow::Borrowed(raw), fitted: None } };
+        let (fits, is_costly, mut results) = (contexts::fit_all(&all), costly_sites(&all), raw.clone());
+        let (constants, mut units, mut outliers) = (contexts::constants(&fits), Vec::new(), 0);
+        for (context, FittedContext { units: own, solution, samples, .. }) in fits.into_iter().enumerate() {
+            for (lap, sample, start, duration) in samples {
+                let sample = &mut results.laps[lap].samples[sample];
+                (sample.start, sample.duration) = (Nanos(start), Nanos(duration));
+            }
+            outliers += solution.is_outlier.iter().filter(|&&is_outlier| is_outlier).count();
+            units.extend((1..).zip(own).map(|(unknown, mut sites)| {
+                sites.retain(|site| !is_costly[site.index()]);
+                let (hidden_variance, is_inseparable) =
+                    (solution.hidden_variance[unknown], solution.is_inseparable[unknown]);
+                Unit { sites, context, hidden_variance, is_inseparable }
+            }));
+        }
+        units.retain(|unit| !unit.sites.is_empty());
+        latency::correct(&mut results, &all, &constants);
+        let cut_costs = all.stretches().filter_map(|(lap, stretch)| Some(constants.get(&Context::of(stretch))?[lap]));
+        let fitted = Fitted {
+            units,
+            passes: passes::costs(&all, &constants),
+            idle_buffers: idle_buffers(&all),
+            stretches: stretches_by_site(&all),
+            cuts: median(all.laps.iter().map(|lap| lap.stretches.len() as f64)),
+            cut: Nanos(median(cut_costs) as u64),
+            outliers,
+        };
+        Self { results: Cow::Owned(results), fitted: Some(fitted) }
+    }
+}

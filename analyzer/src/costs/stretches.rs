@@ -1,0 +1,163 @@
+//! The laps that were measured by cuts, as stretches.
+
+use crate::stats::median;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+use vklap_format::results::{
+    Lap, QueueId, Results, SiteId, SiteKind,
+    cuts::{self, Holds, Place, Stretch},
+};
+
+/// One run of one call, which every lap repeats: its frame and its site.
+pub type Run = (u32, SiteId);
+
+pub struct Observed {
+    pub kind: Stretch,
+    pub queue: QueueId,
+    /// The run of its command buffer, unless that sample was dropped.
+    pub buffer: Option<Run>,
+    pub start: u64,
+    pub time: f64,
+    /// Of its lap's `members`.
+    pub members: Range<usize>,
+    /// How far into its command buffer it is, from 0 to 1.
+    pub depth: f32,
+}
+
+pub struct CutLap {
+    /// Among all laps of the results.
+    pub index: usize,
+    pub stretches: Vec<Observed>,
+    /// Indices of samples.
+    pub members: Vec<usize>,
+}
+
+impl CutLap {
+    fn new(results: &Results, kinds: &[Option<Stretch>], index: usize) -> Self {
+        let (lap, mut stretches, mut members) = (&results.laps[index], Vec::<Observed>::new(), Vec::new());
+        let is_buffer = |at: &usize| results.sites[lap.samples[*at].site.index()].kind == SiteKind::CommandBuffer;
+        for mut buffer in cuts::in_order(&results.sites, lap) {
+            let (first, run) =
+                (stretches.len(), buffer.extract_if(.., |at| is_buffer(at)).last().map(|at| run_of(lap, at)));
+            for (position, &at) in buffer.iter().enumerate() {
+                let sample = &lap.samples[at];
+                if let Some(kind) = kinds[sample.site.index()] {
+                    let (queue, depth) =
+                        (lap.executions[sample.execution.index()].queue, position as f32 / buffer.len() as f32);
+                    let (start, time, members) =
+                        (sample.start.0, sample.duration.0 as f64, members.len()..members.len());
+                    stretches.push(Observed { kind, queue, buffer: run, start, time, members, depth });
+                } else if let Some(open) = stretches[first..].last_mut() {
+                    members.push(at);
+                    open.members.end = members.len();
+                }
+            }
+        }
+        Self { index, stretches, members }
+    }
+
+    pub fn all(results: &Results) -> Vec<Self> {
+        let kinds: Vec<_> = results.sites.iter().map(Stretch::of).collect();
+        let laps =
+            (0..results.laps.len()).into_par_iter().filter(|&index| results.laps[index].summary.level.times_calls());
+        laps.map(|index| Self::new(results, &kinds, index)).collect()
+    }
+
+    pub fn samples(&self, stretch: &Observed) -> &[usize] {
+        &self.members[stretch.members.clone()]
+    }
+}
+
+pub fn run_of(lap: &Lap, sample: usize) -> Run {
+    let sample = &lap.samples[sample];
+    (lap.executions[sample.execution.index()].frame.0, sample.site)
+}
+
+/// Stretches whose cuts cost the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Context {
+    pub queue: QueueId,
+    pub place: Place,
+    pub pass: Option<SiteId>,
+}
+
+impl Context {
+    pub fn outside(queue: QueueId) -> Self {
+        Self { queue, place: Place::Outside, pass: None }
+    }
+
+    pub fn of(stretch: &Observed) -> Self {
+        Self { queue: stretch.queue, place: stretch.kind.place, pass: stretch.kind.pass }
+    }
+}
+
+/// What a stretch with nothing in it takes in each context.
+pub struct Empty(FxHashMap<Context, f64>);
+
+impl Empty {
+    pub fn new(laps: &[CutLap]) -> Self {
+        let mut times = FxHashMap::<_, Vec<_>>::default();
+        for stretch in laps.iter().flat_map(|lap| &lap.stretches).filter(|stretch| stretch.kind.holds == Holds::Nothing)
+        {
+            times.entry(Context::of(stretch)).or_default().push(stretch.time);
+        }
+        Self(times.into_iter().map(|(context, times)| (context, median(times))).collect())
+    }
+
+    pub fn of(&self, context: Context) -> f64 {
+        self.0.get(&context).copied().unwrap_or(0.0)
+    }
+}
+
+fn costly_runs(results: &Results, laps: &[CutLap], empty: &Empty) -> FxHashMap<Run, f64> {
+    let mut times = FxHashMap::<_, Vec<_>>::default();
+    for lap in laps {
+        for stretch in lap.stretches.iter().filter(|stretch| stretch.kind.holds == Holds::Single) {
+            for &sample in lap.samples(stretch) {
+                let net = (stretch.time - empty.of(Context::of(stretch))).max(0.0);
+                times.entry(run_of(&results.laps[lap.index], sample)).or_default().push(net);
+            }
+        }
+    }
+    times
+        .into_iter()
+        .filter(|(_, times)| 2 * times.len() >= laps.len())
+        .map(|(run, times)| (run, median(times)))
+        .collect()
+}
+
+/// All that the laps with cuts measured.
+pub struct Laps<'a> {
+    pub results: &'a Results,
+    pub laps: Vec<CutLap>,
+    pub empty: Empty,
+    /// The runs that were cut out in at least half the laps, each with its median time less that of an empty stretch.
+    pub costly: FxHashMap<Run, f64>,
+}
+
+impl<'a> Laps<'a> {
+    /// None if there are none.
+    pub fn new(results: &'a Results) -> Option<Self> {
+        let laps = Some(cuts::are_used(results).then(|| CutLap::all(results))?).filter(|laps| !laps.is_empty())?;
+        let empty = Empty::new(&laps);
+        Some(Self { results, costly: costly_runs(results, &laps, &empty), laps, empty })
+    }
+
+    /// Each stretch, with the number of its lap among these.
+    pub fn stretches(&self) -> impl Iterator<Item = (usize, &Observed)> {
+        self.laps
+            .iter()
+            .enumerate()
+            .flat_map(|(number, lap)| lap.stretches.iter().map(move |stretch| (number, stretch)))
+    }
+
+    /// The samples of a stretch, each with its site, and its time if it is a costly run.
+    pub fn members(&self, lap: usize, stretch: &Observed) -> impl Iterator<Item = (usize, SiteId, Option<f64>)> {
+        let samples = &self.results.laps[self.laps[lap].index];
+        self.laps[lap].samples(stretch).iter().map(|&sample| {
+            let run = run_of(samples, sample);
+            (sample, run.1, self.costly.get(&run).copied())
+        })
+    }
+}
