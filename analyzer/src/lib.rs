@@ -3,7 +3,8 @@
 //! Results become a summary or a comparison, and those become documents and pictures, each beside its subject.
 //!
 //! - [`stats`]: exact distributions of durations, in parallel.
-//! - `laps`, `names`: the raw laps by frame and by site, and what people call things.
+//! - `excerpt`, `laps`, `runs`, `names`: some frames of a run, its laps by frame and by site, each site's calls in the
+//!   trace, and what people call things.
 //! - `costs`: the cost of each call, fitted to laps that were measured by cuts.
 //! - [`summary`]: all that is known of one run. [`breakdown`]: its frame in rows that add up. [`report`] writes both.
 //! - [`compare`]: two runs matched call by call, and the verdict.
@@ -17,12 +18,15 @@ mod canvas;
 pub mod compare;
 mod costs;
 mod document;
+mod excerpt;
 pub mod history;
 pub mod lab;
 mod laps;
 mod names;
 pub mod output;
+mod phases;
 pub mod report;
+mod runs;
 pub mod stats;
 pub mod summary;
 pub mod text;

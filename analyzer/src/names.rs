@@ -2,7 +2,7 @@
 
 use crate::text;
 use rustc_hash::FxHashMap;
-use vklap_format::results::{Activity, PathId, Pipeline, Results, Site, SiteKind};
+use vklap_format::results::{Activity, Details, PathId, Pipeline, Results, Site, SiteKind};
 
 /// A program that never ends its labels nests deeper every frame. Deeper labels count as their ancestor at this depth.
 const DEEPEST: usize = 64;
@@ -20,7 +20,7 @@ pub struct Names {
 }
 
 impl Names {
-    pub fn new(results: &Results) -> Self {
+    pub fn new(results: &Results, _details: &Details) -> Self {
         let (mut paths, mut depths, mut shown) = (vec![String::new()], vec![0], vec![PathId::ROOT]);
         for (id, path) in results.paths.iter().enumerate().skip(1) {
             let parent = shown[path.parent.index()];

@@ -22,4 +22,4 @@ mod units;
 pub mod view;
 
 pub use error::{Malformed, ReadError, ReadFault};
-pub use units::{FrameNumber, FrameRange, Nanos, ThreadId};
+pub use units::{CallNumber, FrameNumber, FrameRange, Nanos, ThreadId};

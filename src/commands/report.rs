@@ -6,7 +6,7 @@ use crate::{
 };
 use std::path::{Path, PathBuf};
 use vklap_analyzer::{output::WriteError, report::Report, summary::DEFAULT_WINDOW};
-use vklap_format::results::Results;
+use vklap_format::results::Detailed;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,10 +34,10 @@ fn write_with(paths: &[PathBuf], folder: &Path, window: usize) -> Outcome {
     let progress = console::progress("reporting", paths.len() as u64 * 3);
     let mut files = Vec::new();
     for path in paths {
-        files.push((path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), Results::read(path)?));
+        files.push((path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), Detailed::read(path)?));
         progress.inc(1);
     }
-    let report = Report::new(&files, window);
+    let report = Report::detailed(&files, window);
     progress.inc(paths.len() as u64);
     report.write(folder)?;
     progress.finish_and_clear();

@@ -6,12 +6,12 @@ use super::{
     passes::{self, PassCost},
     stretches::{Context, Laps, Run},
 };
-use crate::stats::median;
+use crate::{excerpt::Excerpt, stats::median};
 use rustc_hash::FxHashSet;
 use std::borrow::Cow;
 use vklap_format::{
     Nanos,
-    results::{Results, SiteId, cuts::Holds},
+    results::{Details, Results, SiteId, cuts::Holds},
 };
 
 /// Like calls that were fitted together.
@@ -43,6 +43,7 @@ pub struct Fitted {
 /// Results whose calls have their own costs, without those of measuring.
 pub struct Refined<'a> {
     pub results: Cow<'a, Results>,
+    pub details: Cow<'a, Details>,
     /// None unless they were measured by cuts; then they are as they were.
     pub fitted: Option<Fitted>,
 }
@@ -80,9 +81,10 @@ fn idle_buffers(all: &Laps) -> FxHashSet<Run> {
 }
 
 impl<'a> Refined<'a> {
-    pub fn new(raw: &'a Results) -> Self {
-        let Some(all) = Laps::new(raw) else { return Self { results: Cow::Borrowed(raw), fitted: None } };
-        let (fits, is_costly, mut results) = (contexts::fit_all(&all), costly_sites(&all), raw.clone());
+    pub fn new(excerpt: impl Into<Excerpt<'a>>) -> Self {
+        let Excerpt { results: raw, details } = excerpt.into();
+        let Some(all) = Laps::new(&raw) else { return Self { results: raw, details, fitted: None } };
+        let (fits, is_costly, mut results) = (contexts::fit_all(&all), costly_sites(&all), Results::clone(&raw));
         let (constants, mut units, mut outliers) = (contexts::constants(&fits), Vec::new(), 0);
         for (context, FittedContext { units: own, solution, samples, .. }) in fits.into_iter().enumerate() {
             for (lap, sample, start, duration) in samples {
@@ -109,6 +111,6 @@ impl<'a> Refined<'a> {
             cut: Nanos(median(cut_costs) as u64),
             outliers,
         };
-        Self { results: Cow::Owned(results), fitted: Some(fitted) }
+        Self { results: Cow::Owned(results), details, fitted: Some(fitted) }
     }
 }

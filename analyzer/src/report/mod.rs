@@ -14,6 +14,7 @@ use crate::{
     breakdown::Breakdown,
     costs::Refined,
     document::Document,
+    excerpt::Excerpt,
     output::{Folder, WriteError},
     summary::{Source, Summary},
 };
@@ -21,7 +22,7 @@ use run::Shown;
 use serde::Serialize;
 use std::path::Path;
 use tables::Depth;
-use vklap_format::results::Results;
+use vklap_format::results::{Detailed, Results};
 
 pub struct Report<'a> {
     runs: Vec<Run<'a>>,
@@ -34,19 +35,29 @@ pub struct Report<'a> {
 impl<'a> Report<'a> {
     /// Each of `files` has the name of its results file. `window` is the number of frames in the moving average.
     pub fn new(files: &'a [(String, Results)], window: usize) -> Self {
+        Self::of(files.iter().map(|(name, results)| (name.as_str(), results, results.into())).collect(), window)
+    }
+
+    /// The same with the details of format 2.
+    pub fn detailed(files: &'a [(String, Detailed)], window: usize) -> Self {
+        Self::of(files.iter().map(|(name, whole)| (name.as_str(), &whole.results, whole.into())).collect(), window)
+    }
+
+    fn of(files: Vec<(&str, &'a Results, Excerpt<'a>)>, window: usize) -> Self {
         let distinct = |names: &Vec<String>| names.iter().enumerate().all(|(at, name)| !names[..at].contains(name));
-        let devices = files.iter().map(|(_, results)| results.run.device.name.clone()).collect();
-        let stems = files.iter().map(|(name, _)| name.clone()).collect();
-        let numbered = || files.iter().enumerate().map(|(at, (name, _))| format!("{name} ({})", at + 1)).collect();
+        let devices = files.iter().map(|(_, results, _)| results.run.device.name.clone()).collect();
+        let stems = files.iter().map(|&(name, ..)| name.into()).collect();
+        let numbered = || files.iter().enumerate().map(|(at, (name, ..))| format!("{name} ({})", at + 1)).collect();
         let names = [devices, stems].into_iter().find(distinct).unwrap_or_else(numbered);
-        let refined: Vec<_> = files.iter().map(|(_, results)| Refined::new(results)).collect();
-        let run = |((name, (_, results)), refined): ((String, &'a (String, Results)), &Refined)| {
+        let (wholes, refined): (Vec<_>, Vec<_>) =
+            files.into_iter().map(|(_, results, excerpt)| (results, Refined::new(excerpt))).unzip();
+        let run = |((name, results), refined): ((String, &'a Results), &Refined)| {
             let source = Source::new(refined);
             let (summary, breakdown) = rayon::join(|| Summary::of(&source, window), || Breakdown::of(&source));
             (Run { name, results, summary }, breakdown)
         };
-        let (runs, breakdowns): (Vec<_>, _) = names.into_iter().zip(files).zip(&refined).map(run).unzip();
-        Self { side_by_side: (runs.len() > 1).then(|| SideBySide::new(&runs)), runs, refined, breakdowns }
+        let (runs, breakdowns): (Vec<_>, _) = names.into_iter().zip(wholes).zip(&refined).map(run).unzip();
+        Self { side_by_side: (runs.len() > 1).then(|| SideBySide::new(&runs, &refined)), runs, refined, breakdowns }
     }
 
     pub fn runs(&self) -> &[Run<'a>] {

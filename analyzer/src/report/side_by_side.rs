@@ -1,7 +1,7 @@
 //! Several runs, call by call.
 
 use super::Run;
-use crate::{compare::matching, names::Names};
+use crate::{compare::matching, costs::Refined, names::Names};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use vklap_format::Nanos;
@@ -24,8 +24,8 @@ pub struct Row {
 }
 
 impl SideBySide {
-    pub(super) fn new(runs: &[Run]) -> Self {
-        let names: Vec<_> = runs.iter().map(|run| Names::new(run.results)).collect();
+    pub(super) fn new(runs: &[Run], refined: &[Refined]) -> Self {
+        let names: Vec<_> = refined.iter().map(|run| Names::new(&run.results, &run.details)).collect();
         let side = |at: usize| {
             matching::Side::new(runs[at].results, &names[at], runs[at].summary.calls.iter().map(|c| c.site))
         };

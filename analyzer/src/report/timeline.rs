@@ -192,7 +192,7 @@ pub fn write(runs: &[Shown], mut file: impl Write) -> io::Result<()> {
     write!(file, "{{\"displayTimeUnit\":\"ns\",\"otherData\":{},\"traceEvents\":[", json!({ "clocks": clocks }))?;
     let (mut events, mut pid, mut recordings) = (Events { file, separator: "\n" }, 0, BTreeSet::new());
     for run in runs {
-        let (results, names) = (&*run.refined.results, Names::new(&run.refined.results));
+        let (results, names) = (&*run.refined.results, Names::new(&run.refined.results, &run.refined.details));
         let title = |(index, site): (usize, &vklap_format::results::Site)| match site.kind {
             SiteKind::Label if site.path == PathId::ROOT => site.command.clone(),
             SiteKind::Label => shortened(&results.paths[site.path.index()].label, LONGEST_NAME),

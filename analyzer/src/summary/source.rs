@@ -4,12 +4,15 @@ use crate::{
     costs::{Fitted, Refined},
     laps::{self, FramedLap},
     names::Names,
+    runs::Runs,
 };
-use vklap_format::results::{Level, Results};
+use vklap_format::results::{Details, Level, Results};
 
 /// The laps of a run, sorted by what each is good for.
 pub struct Source<'a> {
     pub results: &'a Results,
+    pub details: &'a Details,
+    pub runs: Runs<'a>,
     /// None unless the calls were measured by cuts.
     pub fitted: Option<&'a Fitted>,
     pub names: Names,
@@ -21,11 +24,15 @@ pub struct Source<'a> {
 impl<'a> Source<'a> {
     pub fn new(refined: &'a Refined) -> Self {
         let (results, fitted) = (&*refined.results, refined.fitted.as_ref());
-        let (names, calls) =
-            rayon::join(|| Names::new(results), || FramedLap::all(&laps::at(results, Level::times_calls)));
+        let (names, calls) = rayon::join(
+            || Names::new(results, &refined.details),
+            || FramedLap::all(&laps::at(results, Level::times_calls)),
+        );
         let bare = FramedLap::all(&laps::barest(results));
         Self {
             results,
+            details: &refined.details,
+            runs: Runs::new(&refined.details),
             fitted,
             names,
             bare,

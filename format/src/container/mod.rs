@@ -19,9 +19,12 @@ pub enum FileKind {
 }
 
 impl FileKind {
-    /// The format version that this build writes, and the newest that it reads.
+    /// The newest format version that this build reads and writes.
     pub const fn version(self) -> u32 {
-        1
+        match self {
+            Self::Trace => 1,
+            Self::Results => 2,
+        }
     }
 
     const fn magic(self) -> &'static [u8; 8] {

@@ -15,13 +15,17 @@ pub struct ChunkWriter<W> {
 }
 
 impl<W: Write> ChunkWriter<W> {
-    /// Writes the file header.
-    pub fn new(mut out: W, kind: FileKind) -> io::Result<Self> {
+    /// Writes the header of a file of format 1.
+    pub fn new(out: W, kind: FileKind) -> io::Result<Self> {
+        Self::of_version(out, kind, 1)
+    }
+
+    pub(crate) fn of_version(mut out: W, kind: FileKind, version: u32) -> io::Result<Self> {
         use std::hash::BuildHasher;
         let id = FileId(std::hash::RandomState::new().hash_one((std::process::id(), std::time::SystemTime::now())));
         let mut header = [0; FILE_HEADER_BYTES];
         header[..8].copy_from_slice(kind.magic());
-        header[8..12].copy_from_slice(&kind.version().to_le_bytes());
+        header[8..12].copy_from_slice(&version.to_le_bytes());
         header[12..20].copy_from_slice(&id.0.to_le_bytes());
         seal(&mut header, id);
         out.write_all(&header)?;

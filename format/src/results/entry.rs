@@ -1,6 +1,6 @@
 //! Writes results as they arrive.
 
-use super::{lap::*, run::*, site::*};
+use super::{Detail, lap::*, run::*, site::*};
 use crate::{
     container::{ChunkFile, ChunkWriter, FileKind},
     packed,
@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use std::{fs::File, io, path::Path};
 
 const CHUNK_TARGET: usize = 1 << 20;
+/// The byte before each [`Detail`]. No [`Entry`] starts with it.
+pub(super) const DETAIL_MARK: u8 = 0x40;
 
 /// One step of a results file. Table entries take the next id, and come before the end of a lap that uses them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,8 +36,16 @@ pub struct ResultsWriter {
 }
 
 impl ResultsWriter {
+    /// A file of format 1, which takes no details.
     pub fn create(path: &Path, run: &Run) -> io::Result<Self> {
-        let chunks = ChunkWriter::new(File::create(path)?, FileKind::Results)?;
+        Self::begin(ChunkWriter::new(File::create(path)?, FileKind::Results)?, run)
+    }
+
+    pub fn create_detailed(path: &Path, run: &Run) -> io::Result<Self> {
+        Self::begin(ChunkWriter::of_version(File::create(path)?, FileKind::Results, FileKind::Results.version())?, run)
+    }
+
+    fn begin(chunks: ChunkWriter<File>, run: &Run) -> io::Result<Self> {
         let mut writer = Self { chunks, pending: Vec::new() };
         writer.write(&Entry::Run(Box::new(run.clone())))?;
         Ok(writer)
@@ -54,6 +64,12 @@ impl ResultsWriter {
             self.flush()?;
         }
         Ok(())
+    }
+
+    /// Only for a file from [`Self::create_detailed`].
+    pub fn write_detail(&mut self, detail: &Detail) -> io::Result<()> {
+        packed::append(&mut self.pending, &(DETAIL_MARK, detail));
+        if self.pending.len() >= CHUNK_TARGET { self.flush() } else { Ok(()) }
     }
 
     pub fn flush(&mut self) -> io::Result<()> {

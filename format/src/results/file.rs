@@ -1,6 +1,6 @@
 //! A whole results file in memory.
 
-use super::{Entry, ResultsWriter, lap::*, run::*, site::*};
+use super::{Detail, Details, Entry, ResultsWriter, entry::DETAIL_MARK, lap::*, run::*, site::*};
 use crate::{
     Malformed, ReadError,
     container::{ChunkFile, FileKind},
@@ -61,23 +61,17 @@ impl Results {
         labels
     }
 
+    /// Without the details of format 2.
     pub fn read(path: &Path) -> Result<Self, ReadError> {
-        let file = ChunkFile::open(path, FileKind::Results)?;
-        let mut gatherer = Gatherer::default();
-        for window in file.chunks().chunks(rayon::current_num_threads() * 2) {
-            let unpack = |chunk| entries(&file.read(chunk)?).map_err(|reason| file.damage(chunk, reason));
-            let unpacked: Vec<_> = window.par_iter().map(unpack).collect();
-            for (chunk, entries) in window.iter().zip(unpacked) {
-                entries?.into_iter().try_for_each(|e| gatherer.add(e)).map_err(|reason| file.damage(chunk, reason))?;
-            }
-        }
-        let mut results = gatherer.results.ok_or_else(|| file.ends_too_early())?;
-        results.complete = file.is_complete() && results.failure.is_none();
-        Ok(results)
+        Detailed::read(path).map(|detailed| detailed.results)
     }
 
+    /// In format 1.
     pub fn write(&self, path: &Path) -> io::Result<()> {
-        let mut writer = ResultsWriter::create(path, &self.run)?;
+        self.write_to(ResultsWriter::create(path, &self.run)?, std::iter::empty())
+    }
+
+    fn write_to(&self, mut writer: ResultsWriter, mut details: impl Iterator<Item = Detail>) -> io::Result<()> {
         let tables = (self.adjustments.iter().cloned().map(Entry::Adjustment))
             .chain(self.paths.iter().skip(1).cloned().map(Entry::Path))
             .chain(self.pipelines.iter().cloned().map(Entry::Pipeline))
@@ -91,14 +85,64 @@ impl Results {
         });
         let rest = [Entry::Counters(self.counters.clone())].into_iter().chain(self.failure.clone().map(Entry::Failure));
         tables.chain(laps).chain(rest).try_for_each(|entry| writer.write(&entry))?;
+        details.try_for_each(|detail| writer.write_detail(&detail))?;
         if self.complete || self.failure.is_some() { writer.finish() } else { writer.flush() }
     }
+}
+
+/// All of a results file of any format. Every id in it has been checked to index its table.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Detailed {
+    pub results: Results,
+    pub details: Details,
+}
+
+impl From<Results> for Detailed {
+    fn from(results: Results) -> Self {
+        Self { results, details: Details::default() }
+    }
+}
+
+impl Detailed {
+    pub fn read(path: &Path) -> Result<Self, ReadError> {
+        let file = ChunkFile::open(path, FileKind::Results)?;
+        let mut gatherer = Gatherer::default();
+        for window in file.chunks().chunks(rayon::current_num_threads() * 2) {
+            let unpack = |chunk| steps(&file.read(chunk)?).map_err(|reason| file.damage(chunk, reason));
+            let unpacked: Vec<_> = window.par_iter().map(unpack).collect();
+            for (chunk, steps) in window.iter().zip(unpacked) {
+                steps?
+                    .into_iter()
+                    .try_for_each(|step| gatherer.add(step))
+                    .map_err(|reason| file.damage(chunk, reason))?;
+            }
+        }
+        let mut results = gatherer.results.ok_or_else(|| file.ends_too_early())?;
+        results.complete = file.is_complete() && results.failure.is_none();
+        Ok(Self { results, details: gatherer.details })
+    }
+
+    pub fn write(&self, path: &Path) -> io::Result<()> {
+        let Details { sizes, runs, identities, yardstick } = &self.details;
+        let details = (sizes.iter().cloned().map(Detail::Size))
+            .chain(runs.chunks(BATCH).map(|part| Detail::Runs(part.into())))
+            .chain(identities.iter().cloned().map(Detail::Identity))
+            .chain(yardstick.iter().copied().map(Detail::Yardstick));
+        self.results.write_to(ResultsWriter::create_detailed(path, &self.results.run)?, details)
+    }
+}
+
+enum Step {
+    Entry(Entry),
+    Detail(Detail),
 }
 
 /// Results under construction, with the parts of the lap that has not ended yet.
 #[derive(Default)]
 struct Gatherer {
     results: Option<Results>,
+    details: Details,
     executions: Vec<Execution>,
     samples: Vec<Sample>,
     host_spans: Vec<HostSpan>,
@@ -109,7 +153,32 @@ fn require(holds: bool, what: &str) -> Result<(), Malformed> {
 }
 
 impl Gatherer {
-    fn add(&mut self, entry: Entry) -> Result<(), Malformed> {
+    fn add(&mut self, step: Step) -> Result<(), Malformed> {
+        match step {
+            Step::Entry(entry) => self.add_entry(entry),
+            Step::Detail(detail) => self.add_detail(detail),
+        }
+    }
+
+    fn add_detail(&mut self, detail: Detail) -> Result<(), Malformed> {
+        let (sites, details) = (self.results.as_ref().map_or(0, |results| results.sites.len()), &mut self.details);
+        match detail {
+            Detail::Size(size) => details.sizes.push(size),
+            Detail::Runs(more) => {
+                let sizes = details.sizes.len();
+                require(more.iter().all(|run| run.site.index() < sites && run.size.index() < sizes), "a call's run")?;
+                details.runs.extend(more);
+            }
+            Detail::Identity(identity) => {
+                require(identity.site.index() < sites, "an identity")?;
+                details.identities.push(identity);
+            }
+            Detail::Yardstick(time) => details.yardstick.push(time),
+        }
+        Ok(())
+    }
+
+    fn add_entry(&mut self, entry: Entry) -> Result<(), Malformed> {
         let Some(results) = &mut self.results else {
             let Entry::Run(run) = entry else { return Err(Malformed::new("it does not start with its run")) };
             self.results = Some(Results::new(*run));
@@ -159,6 +228,10 @@ impl Gatherer {
     }
 }
 
-fn entries(mut bytes: &[u8]) -> Result<Vec<Entry>, Malformed> {
-    std::iter::from_fn(|| (!bytes.is_empty()).then(|| packed::take(&mut bytes))).collect()
+fn steps(mut bytes: &[u8]) -> Result<Vec<Step>, Malformed> {
+    let next = || match *bytes.first()? {
+        DETAIL_MARK => Some(packed::take(&mut bytes).map(|(_, detail): (u8, _)| Step::Detail(detail))),
+        _ => Some(packed::take(&mut bytes).map(Step::Entry)),
+    };
+    std::iter::from_fn(next).collect()
 }

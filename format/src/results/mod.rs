@@ -1,19 +1,21 @@
 //! The `.laps` file: what one replay measured.
 //!
 //! The replayer streams [`Entry`] values through a [`ResultsWriter`]; [`Results::read`] gathers them. The encoding
-//! is positional, so a released type never changes: new data goes into a new, last `Entry` variant.
+//! is positional, so a released type never changes: new data goes into a new, last [`Detail`] variant.
 
 #![forbid(unsafe_code)]
 
 pub mod cuts;
+mod details;
 mod entry;
 mod file;
 mod lap;
 mod run;
 mod site;
 
+pub use details::*;
 pub use entry::{Entry, ResultsWriter};
-pub use file::Results;
+pub use file::{Detailed, Results};
 pub use lap::*;
 pub use run::*;
 pub use site::*;
