@@ -2,7 +2,7 @@
 
 use crate::text;
 use rustc_hash::FxHashMap;
-use vklap_format::results::{Activity, Details, PathId, Pipeline, Results, Site, SiteKind};
+use vklap_format::results::{Activity, Details, PathId, PipelineId, Results, Site, SiteKind, Size, SizeId, call_id};
 
 /// A program that never ends its labels nests deeper every frame. Deeper labels count as their ancestor at this depth.
 const DEEPEST: usize = 64;
@@ -15,12 +15,14 @@ pub struct Names {
     shown: Vec<PathId>,
     /// By pipeline id.
     pipelines: Vec<String>,
-    /// By site id: its place, from 1, among the sites of the same kind, path and command, and how many they are.
-    places: Vec<(u32, u32)>,
+    /// By site id: what tells it from the sites of the same kind, path and command, and whether there are any.
+    tags: Vec<(String, bool)>,
+    /// By site id, where its size is not just the one that it first had.
+    sizes: FxHashMap<usize, String>,
 }
 
 impl Names {
-    pub fn new(results: &Results, _details: &Details) -> Self {
+    pub fn new(results: &Results, details: &Details) -> Self {
         let (mut paths, mut depths, mut shown) = (vec![String::new()], vec![0], vec![PathId::ROOT]);
         for (id, path) in results.paths.iter().enumerate().skip(1) {
             let parent = shown[path.parent.index()];
@@ -43,8 +45,13 @@ impl Names {
             counts[kind] += 1;
             places.push((counts[kind], kind));
         }
-        let places = places.into_iter().map(|(place, kind)| (place, counts[kind])).collect();
-        Self { pipelines: results.pipelines.iter().map(pipeline_name).collect(), paths, depths, shown, places }
+        let mut tags: Vec<_> =
+            places.into_iter().map(|(place, kind)| (format!("#{place}"), counts[kind] > 1)).collect();
+        for identity in &details.identities {
+            let (tag, is_needed) = &mut tags[identity.site.index()];
+            (*tag, *is_needed) = (identity.tag.clone(), *is_needed || identity.tag != "#1");
+        }
+        Self { pipelines: pipeline_names(results), paths, depths, shown, tags, sizes: size_ranges(results, details) }
     }
 
     pub fn shown(&self, path: PathId) -> PathId {
@@ -61,14 +68,22 @@ impl Names {
     }
 
     pub fn pipeline(&self, site: &Site) -> Option<&str> {
-        site.pipeline.map(|id| self.pipelines[id.index()].as_str())
+        site.pipeline.map(|id| self.pipeline_name(id))
     }
 
-    /// Unique among sites of one kind, and the same in each replay of a trace: `scene/vkCmdDraw#3`.
+    pub fn pipeline_name(&self, id: PipelineId) -> &str {
+        &self.pipelines[id.index()]
+    }
+
+    /// Its amount of work, or the range of that: `36 vertices to 90 vertices x 2`.
+    pub fn size<'a>(&'a self, results: &'a Results, index: usize) -> &'a str {
+        self.sizes.get(&index).unwrap_or(&results.sites[index].size)
+    }
+
+    /// Unique among sites of one kind, and the same in each replay of a trace: `scene/vkCmdDraw#3` or `vkCmdDraw@1a2b3c4d`.
     pub fn id(&self, results: &Results, index: usize) -> String {
         let site = &results.sites[index];
-        let path = self.path(site.path);
-        format!("{path}{}{}#{}", if path.is_empty() { "" } else { "/" }, command(site), self.places[index].0)
+        call_id(self.path(site.path), command(site), &self.tags[index].0)
     }
 
     /// What the site does, without its label path: `vkCmdDraw #3, sky, 36 vertices`.
@@ -79,15 +94,21 @@ impl Names {
     /// The same for `count` sites with one command and pipeline, from the one at `index`: `40× vkCmdDraw, sky`.
     pub fn what_together(&self, results: &Results, index: usize, count: usize) -> String {
         let site = &results.sites[index];
-        let mut what = command(site).to_owned();
         if count > 1 {
             let pipeline = self.pipeline(site).map(|name| format!(", {name}")).unwrap_or_default();
-            return format!("{}× {what}{pipeline}", text::number(count as u64));
+            return format!("{}× {}{pipeline}", text::number(count as u64), command(site));
         }
-        if let (place, 2..) = self.places[index] {
-            what += &format!(" #{place}");
+        self.what_sized(results, index, self.size(results, index))
+    }
+
+    /// The same for one execution, which had this size.
+    pub fn what_sized(&self, results: &Results, index: usize, size: &str) -> String {
+        let site = &results.sites[index];
+        let mut what = command(site).to_owned();
+        if let (tag, true) = &self.tags[index] {
+            what.extend([" ", tag]);
         }
-        for part in [site.object.as_deref(), self.pipeline(site), Some(&site.size)].into_iter().flatten() {
+        for part in [site.object.as_deref(), self.pipeline(site), Some(size)].into_iter().flatten() {
             if !part.is_empty() {
                 what.extend([", ", part]);
             }
@@ -115,17 +136,35 @@ fn command(site: &Site) -> &str {
     }
 }
 
-/// The program's name for it, or else its last shader, which is the one that tells pipelines apart most often.
-pub fn pipeline_name(pipeline: &Pipeline) -> String {
-    let last = pipeline.shaders.iter().find(|shader| shader.stage == "fragment").or(pipeline.shaders.last());
-    match (&pipeline.name, last) {
-        (Some(name), _) if !name.is_empty() => name.clone(),
-        (_, Some(shader)) => {
-            let module = shader.name.as_deref().filter(|name| !name.is_empty()).unwrap_or(&shader.stage);
-            format!("{module} {} {:08x}", shader.entry_point, shader.hash >> 32)
-        }
-        _ => "unnamed pipeline".to_owned(),
+/// By pipeline id. Those that would share a name get all their shaders.
+fn pipeline_names(results: &Results) -> Vec<String> {
+    let (titles, mut counts) = (Vec::from_iter(results.pipelines.iter().map(|one| one.title())), FxHashMap::default());
+    titles.iter().for_each(|title| *counts.entry(title).or_insert(0) += 1);
+    let both = results.pipelines.iter().zip(&titles);
+    both.map(|(pipeline, title)| if counts[title] > 1 { pipeline.full_title() } else { title.clone() }).collect()
+}
+
+/// The product of the numbers in a size, by which sizes of one command can be set in order.
+pub fn magnitude(size: &str) -> u64 {
+    size.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse().ok()).fold(1, u64::saturating_mul)
+}
+
+fn size_ranges(results: &Results, details: &Details) -> FxHashMap<usize, String> {
+    let amount = |size: &Size| {
+        if size.draws > 0 || size.groups > 0 { size.vertices.max(size.groups) } else { magnitude(&size.text) }
+    };
+    let (amounts, mut ends) = (Vec::from_iter(details.sizes.iter().map(amount)), vec![None; results.sites.len()]);
+    for run in &details.runs {
+        let size = (amounts[run.size.index()], run.size);
+        let [least, most] = ends[run.site.index()].get_or_insert([size; 2]);
+        (*least, *most) = (size.min(*least), size.max(*most));
     }
+    let range = |(index, ends): (usize, Option<[(u64, SizeId); 2]>)| {
+        let [least, most] = ends?.map(|(_, size)| &details.sizes[size.index()].text);
+        let range = if least == most { least.clone() } else { format!("{least} to {most}") };
+        (range != results.sites[index].size).then_some((index, range))
+    };
+    ends.into_iter().enumerate().filter_map(range).collect()
 }
 
 pub fn activity_name(activity: Activity) -> &'static str {

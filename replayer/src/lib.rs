@@ -7,6 +7,7 @@
 //! - `play`: a lap, record by record; snapshots; the self-test.
 //! - `verify`: output compared with the recording's, and screenshots.
 //! - `fill`: recordings to an outline, and a script to command buffers.
+//! - `roster`: which call of the trace is which.
 //! - `timing`: queries to samples.
 //! - `measure`: ways of measuring, as data.
 //! - `adapt`: the program's objects on this device.
@@ -29,6 +30,7 @@ pub mod plan;
 mod play;
 mod queue;
 mod replayer;
+mod roster;
 mod spirv;
 mod state;
 pub mod survey;

@@ -5,17 +5,19 @@ use crate::{
     console,
     exit::{Exit, Outcome},
 };
+use ash::vk::{self, Handle};
 use rayon::prelude::*;
 use std::{
     collections::HashMap,
     io::{self, Write},
     path::PathBuf,
+    sync::Arc,
 };
 use vklap_format::{
     FrameRange, Malformed, Nanos, ReadError, ThreadId,
     codec::{self, Arena, Verbatim},
-    schema::{Returned, Spelling, Ty},
-    trace::{self, BlockHeader, Census, FrameCounter, Note, Place, Record, Trace},
+    schema::{Command, Returned, Spelling, Ty, args},
+    trace::{self, BlockHeader, Census, FrameCounter, Note, Place, Record, Shaders, Trace},
 };
 
 /// Without `--json`, plain arrays such as shaders are cut after this many bytes.
@@ -68,12 +70,16 @@ pub fn run(args: Args) -> Outcome {
         frames: census.frame_counter(),
         outcomes: outcomes.into_iter(),
         number: 0,
+        hashes: Arc::default(),
         arena: Arena::new(),
         out: Vec::new(),
     };
-    let mut records = trace.records();
+    let (mut records, mut shaders) = (trace.records(), Shaders::default());
     while let Some(record) = records.read()? {
-        printer.record(&trace, &record).map_err(|reason| records.damage(reason))?;
+        printer
+            .follow(&mut shaders, &record)
+            .and_then(|()| printer.record(&trace, &record))
+            .map_err(|reason| records.damage(reason))?;
         if printer.out.len() >= BUFFERED_BYTES
             && let Err(error) = printer.flush()
         {
@@ -101,6 +107,8 @@ struct Printer<'a> {
     outcomes: std::vec::IntoIter<Option<trace::Outcome>>,
     /// Of the last call, counting from 1.
     number: u64,
+    /// By the handle of a pipeline or shader object: its shaders, as JSON.
+    hashes: Arc<HashMap<u64, String>>,
     arena: Arena,
     out: Vec<u8>,
 }
@@ -143,6 +151,28 @@ impl Printer<'_> {
             (false, None) => format!(" frame {frame} thread {thread} "),
             (false, Some(block)) => format!(" frame {frame} thread {thread} in {:?} ", block.command_buffer),
         }
+    }
+
+    /// Notes the shaders of what a record makes.
+    fn follow(&mut self, shaders: &mut Shaders, record: &Record) -> Result<(), Malformed> {
+        let Record::Call(call) = record else { return Ok(()) };
+        let (command, device) = (call.header.spelling.command(), vk::Device::from_raw(call.target()));
+        if Shaders::follows(command) {
+            self.arena.reset();
+            let decoded = codec::decode(command, call.payload, &self.arena, &mut Verbatim)?;
+            shaders.see(device, &decoded);
+            for (kind, &handle) in
+                decoded.outputs().into_iter().flat_map(|(kind, made)| made.iter().map(move |one| (kind, one)))
+            {
+                let Some(pipeline) = shaders.get(device, kind, handle) else { continue };
+                let each = pipeline
+                    .shaders
+                    .iter()
+                    .map(|one| format!(r#"{{"stage":"{}","hash":"{:016x}"}}"#, one.stage, one.hash));
+                Arc::make_mut(&mut self.hashes).insert(handle, each.collect::<Vec<_>>().join(","));
+            }
+        }
+        Ok(())
     }
 
     fn record(&mut self, trace: &Trace, record: &Record) -> Result<(), Malformed> {
@@ -192,10 +222,11 @@ impl Printer<'_> {
         if lines.len() <= PART_CALLS {
             return lines.iter().try_for_each(|line| self.call(line));
         }
-        let (args, frames, first) = (self.args, self.frames, self.number);
+        let (args, frames, first, hashes) = (self.args, self.frames, self.number, &self.hashes);
         let parts = lines.par_chunks(PART_CALLS).enumerate().map(|(part, lines)| {
             let (number, out) = (first + (part * PART_CALLS) as u64, Vec::with_capacity(256 * PART_CALLS));
-            let mut printer = Printer { args, frames, outcomes: Default::default(), number, arena: Arena::new(), out };
+            let (outcomes, hashes, arena) = (Default::default(), hashes.clone(), Arena::new());
+            let mut printer = Printer { args, frames, outcomes, number, hashes, arena, out };
             lines.iter().try_for_each(|line| printer.call(line)).map(|()| printer.out)
         });
         parts.collect::<Result<Vec<_>, _>>()?.iter().for_each(|part| self.out.extend_from_slice(part));
@@ -216,6 +247,21 @@ impl Printer<'_> {
         self.arena.reset();
         let decoded = codec::decode(command, line.payload, &self.arena, &mut Verbatim)?;
         codec::print_args(&decoded, if json { usize::MAX } else { SHOWN_BYTES }, &mut self.out);
+        let shaded = match command {
+            Command::CmdBindPipeline => vec![decoded.view::<args::CmdBindPipeline>().pipeline.as_raw()],
+            Command::CmdBindShadersEXT => {
+                decoded.view::<args::CmdBindShadersEXT>().shaders().iter().map(|one| one.as_raw()).collect()
+            }
+            Command::CreateGraphicsPipelines | Command::CreateComputePipelines | Command::CreateShadersEXT => {
+                decoded.outputs().map(|(_, made)| made.into()).unwrap_or_default()
+            }
+            _ => Vec::new(),
+        };
+        let shaders = shaded.iter().filter_map(|handle| self.hashes.get(handle)).filter(|shaders| !shaders.is_empty());
+        let shaders = shaders.map(String::as_str).collect::<Vec<_>>().join(",");
+        if !shaders.is_empty() {
+            self.put(&if json { format!(r#","shaders":[{shaders}]"#) } else { format!(" shaders [{shaders}]") });
+        }
         if let Some(returned) = line.returned.filter(|_| command.info().returns != Ty::Void) {
             self.put(if json { r#","result":"# } else { " = " });
             codec::print_returned(command, returned, &mut self.out);

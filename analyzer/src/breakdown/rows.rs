@@ -104,8 +104,8 @@ impl Row {
             What::Mixed => format!("{} that cannot be told apart", counted(part.sites.len(), "call")),
             What::Alike if part.sites.len() == 1 => names.what(results, first),
             What::Alike => {
-                let size = Some(&results.sites[first].size)
-                    .filter(|size| !size.is_empty() && sites().all(|site| site.size == **size));
+                let is_shared = |size: &&str| part.sites.iter().all(|site| names.size(results, site.index()) == *size);
+                let size = Some(names.size(results, first)).filter(|size| !size.is_empty()).filter(is_shared);
                 names.what_together(results, first, part.sites.len())
                     + &size.map(|size| format!(", {size}")).unwrap_or_default()
             }

@@ -1,5 +1,6 @@
 //! Which calls share an unknown: those with one label, command, pipeline and size, as far as there is room.
 
+use crate::names::magnitude;
 use rustc_hash::FxHashMap;
 use vklap_format::results::{PathId, PipelineId, Site, SiteId};
 
@@ -25,9 +26,7 @@ struct Likeness<'a> {
 
 impl<'a> Likeness<'a> {
     fn new(site: &'a Site, fineness: Fineness) -> Self {
-        let numbers = site.size.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse::<u64>().ok());
-        let magnitude =
-            if fineness == Fineness::Magnitude { numbers.fold(1, u64::saturating_mul).max(1).ilog(4) } else { 0 };
+        let magnitude = if fineness == Fineness::Magnitude { magnitude(&site.size).max(1).ilog(4) } else { 0 };
         let size = if fineness == Fineness::Size { &site.size } else { "" };
         Self { path: site.path, command: &site.command, pipeline: site.pipeline, size, magnitude }
     }

@@ -16,7 +16,7 @@ use crate::{
     document::Document,
     excerpt::Excerpt,
     output::{Folder, WriteError},
-    summary::{Source, Summary},
+    summary::{Source, Summary, Worst},
 };
 use run::Shown;
 use serde::Serialize;
@@ -29,6 +29,7 @@ pub struct Report<'a> {
     /// By run.
     refined: Vec<Refined<'a>>,
     breakdowns: Vec<Breakdown>,
+    worst: Vec<Worst>,
     side_by_side: Option<SideBySide>,
 }
 
@@ -54,10 +55,16 @@ impl<'a> Report<'a> {
         let run = |((name, results), refined): ((String, &'a Results), &Refined)| {
             let source = Source::new(refined);
             let (summary, breakdown) = rayon::join(|| Summary::of(&source, window), || Breakdown::of(&source));
-            (Run { name, results, summary }, breakdown)
+            (Run { name, results, summary }, (breakdown, Worst::new(&source)))
         };
-        let (runs, breakdowns): (Vec<_>, _) = names.into_iter().zip(wholes).zip(&refined).map(run).unzip();
-        Self { side_by_side: (runs.len() > 1).then(|| SideBySide::new(&runs, &refined)), runs, refined, breakdowns }
+        let (runs, (breakdowns, worst)): (Vec<_>, _) = names.into_iter().zip(wholes).zip(&refined).map(run).unzip();
+        Self {
+            side_by_side: (runs.len() > 1).then(|| SideBySide::new(&runs, &refined)),
+            runs,
+            refined,
+            breakdowns,
+            worst,
+        }
     }
 
     pub fn runs(&self) -> &[Run<'a>] {
@@ -70,9 +77,15 @@ impl<'a> Report<'a> {
     }
 
     fn shown(&self) -> Vec<Shown<'_>> {
-        let all = self.runs.iter().zip(&self.refined).zip(&self.breakdowns);
-        all.map(|((run, refined), breakdown)| Shown { name: &run.name, refined, summary: &run.summary, breakdown })
-            .collect()
+        let all = self.runs.iter().zip(&self.refined).zip(&self.breakdowns).zip(&self.worst);
+        all.map(|(((Run { name, summary, .. }, refined), breakdown), worst)| Shown {
+            name,
+            refined,
+            summary,
+            breakdown,
+            worst,
+        })
+        .collect()
     }
 
     fn document(&self, depth: Depth, picture: Option<String>) -> Document {
@@ -85,14 +98,14 @@ impl<'a> Report<'a> {
 
     pub fn write(&self, folder: &Path) -> Result<(), WriteError> {
         #[derive(Serialize)]
-        struct JsonRun<'a> {
+        struct JsonRun<'a, S> {
             #[serde(flatten)]
-            summary: &'a Summary,
+            summary: S,
             breakdown: &'a Breakdown,
         }
         #[derive(Serialize)]
-        struct Json<'a> {
-            runs: Vec<JsonRun<'a>>,
+        struct Json<'a, S> {
+            runs: Vec<JsonRun<'a, S>>,
             #[serde(skip_serializing_if = "Option::is_none")]
             side_by_side: &'a Option<SideBySide>,
         }
@@ -108,7 +121,7 @@ impl<'a> Report<'a> {
             let runs = self
                 .shown()
                 .into_iter()
-                .map(|Shown { summary, breakdown, .. }| JsonRun { summary, breakdown })
+                .map(|Shown { summary, breakdown, worst, .. }| JsonRun { summary: worst.within(summary), breakdown })
                 .collect();
             folder.json("summary.json", &Json { runs, side_by_side: &self.side_by_side })?;
             folder.stream("benchmark.json", |file| exports::benchmark(&self.runs, file))?;

@@ -3,7 +3,7 @@
 use crate::{
     breakdown::{Breakdown, Kind},
     costs::Refined,
-    summary::Summary,
+    summary::{Summary, Worst},
     text::percent,
 };
 use vklap_format::results::Results;
@@ -22,6 +22,7 @@ pub struct Shown<'a> {
     pub refined: &'a Refined<'a>,
     pub summary: &'a Summary,
     pub breakdown: &'a Breakdown,
+    pub worst: &'a Worst,
 }
 
 /// A group of small calls leads the headline only with this many times the share of the costliest single call.

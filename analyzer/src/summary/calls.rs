@@ -3,7 +3,7 @@
 use super::Source;
 use crate::{
     laps::{self, FramedLap},
-    names::{pipeline_name, titled},
+    names::titled,
     stats::{Block, Distribution, Grouped, ratio},
 };
 use rayon::prelude::*;
@@ -131,7 +131,7 @@ pub fn timed(source: &Source, frames: usize) -> Timed {
                         let pipeline = &results.pipelines[id.index()];
                         let shaders = pipeline.shaders.iter();
                         let shaders = shaders.map(|s| format!("{} {} {:016x}", s.stage, s.entry_point, s.hash));
-                        (pipeline_name(pipeline), shaders.collect(), grouped.pooled(sites))
+                        (source.names.pipeline_name(*id).into(), shaders.collect(), grouped.pooled(sites))
                     };
                     by_pipeline.par_iter().map(describe).collect()
                 },
@@ -171,7 +171,7 @@ fn rows(source: &Source, times: &[Distribution], wanted: impl Fn(SiteKind) -> bo
             name: names.what(results, index),
             pipeline: names.pipeline(site).map(str::to_owned),
             object: site.object.clone(),
-            size: site.size.clone(),
+            size: names.size(results, index).into(),
             share: ratio(time.total_ns.0 as f64, whole),
             per_frame_ns: Nanos(time.total_ns.0 / frames.max(1) as u64),
             near_floor: !is_fitted(site.kind) && time.median_ns.0 <= results.run.method.floor.0.saturating_mul(FLOORS),

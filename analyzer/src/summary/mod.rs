@@ -6,6 +6,7 @@ mod frames;
 mod labels;
 mod source;
 mod warnings;
+mod worst;
 
 pub use calls::{Call, CallCounters, Group};
 pub use cost::{Cost, Pace};
@@ -13,6 +14,7 @@ pub use frames::{Cause, FrameTime, Hitch, Queue};
 pub use labels::Label;
 pub(crate) use labels::LabelTimes;
 pub(crate) use source::Source;
+pub(crate) use worst::Worst;
 
 use crate::{
     costs::Refined,

@@ -79,6 +79,11 @@ impl Identity {
     }
 }
 
+/// Like `scene/vkCmdDraw#3`. `path` is the labels joined by `/`.
+pub fn call_id(path: &str, command: &str, tag: &str) -> String {
+    format!("{path}{}{command}{tag}", if path.is_empty() { "" } else { "/" })
+}
+
 /// One step of a results file of format 2 that is no [`Entry`](super::Entry). It follows all that it refers to.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -36,6 +36,36 @@ pub struct Pipeline {
     pub shaders: Vec<Shader>,
 }
 
+impl Pipeline {
+    /// The shader that tells pipelines apart most often.
+    fn main_shader(&self) -> Option<&Shader> {
+        self.shaders.iter().find(|shader| shader.stage == "fragment").or(self.shaders.last())
+    }
+
+    fn given_name(&self) -> Option<&str> {
+        self.name.as_deref().filter(|name| !name.is_empty())
+    }
+
+    /// The program's name for it, or else its main shader: `fragment main dc46d46d`.
+    pub fn title(&self) -> String {
+        match (self.given_name(), self.main_shader()) {
+            (Some(name), _) => name.into(),
+            (_, Some(shader)) => {
+                let module = shader.name.as_deref().filter(|name| !name.is_empty()).unwrap_or(&shader.stage);
+                format!("{module} {} {:08x}", shader.entry_point, shader.hash >> 32)
+            }
+            _ => "unnamed pipeline".into(),
+        }
+    }
+
+    /// With the shaders that its title leaves out, for where that is not its own: `... + vertex 0b1c2d3e`.
+    pub fn full_title(&self) -> String {
+        let shown = self.main_shader().filter(|_| self.given_name().is_none());
+        let others = self.shaders.iter().filter(|&shader| Some(shader) != shown);
+        others.fold(self.title(), |title, shader| format!("{title} + {} {:08x}", shader.stage, shader.hash >> 32))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Shader {
     /// Like `vertex` or `compute`.

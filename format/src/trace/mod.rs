@@ -4,7 +4,7 @@
 //! - `write`: the writer. `journal` keeps committed records safe from a crash while `compressor` works behind, and
 //!   `hashed` is what a thread can do to a record before its turn.
 //! - `read`, `repeats`: the reader, which unpacks ahead and keeps what records repeat.
-//! - `census`: counts of calls and frames.
+//! - `census`: counts of calls and frames. `shaders`: what is in each pipeline.
 
 mod block;
 mod census;
@@ -15,6 +15,7 @@ mod note;
 mod read;
 mod record;
 mod repeats;
+mod shaders;
 mod write;
 
 pub use block::{BlockCall, BlockCalls, BlockWriter};
@@ -25,4 +26,5 @@ pub use journal::{journal_path, salvage};
 pub use note::*;
 pub use read::{Position, Records, Trace};
 pub use record::{BlockHeader, Call, CallHeader, CommandTable, MemoryWrite, Outcome, Record};
+pub use shaders::Shaders;
 pub use write::{Checkpoint, TraceWriter};

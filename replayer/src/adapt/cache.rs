@@ -104,10 +104,9 @@ impl ObjectCache {
         let (hash, names) = (description.hash, description.names(call.command())?);
         if device.plan.changes.makes_modules {
             // SAFETY: the call is translated.
-            for (module, code) in unsafe { rewrite::make_modules(device, call) }? {
+            for module in unsafe { rewrite::make_modules(device, call) }? {
                 let object = (HandleKind::ShaderModule, module.as_raw());
                 self.all.push(Cached { object, hash, names: Vec::new(), is_stale: false });
-                self.descriptions.add_module(module, code);
             }
         }
         device.forward(device.handle(), call)?;

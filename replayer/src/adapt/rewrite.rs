@@ -122,11 +122,11 @@ pub fn view_usage(plan: &Plan, memory: &Memory, info: &vk::ImageViewCreateInfo) 
     }
 }
 
-/// Gives each stage that holds its own code a module instead. Returns the modules, each with its code.
+/// Gives each stage that holds its own code a module instead. Returns the modules.
 ///
 /// # Safety
 /// `call` has been translated.
-pub unsafe fn make_modules<'a>(device: &Device, call: &mut Decoded<'a>) -> Result<Vec<(vk::ShaderModule, &'a [u8])>> {
+pub unsafe fn make_modules(device: &Device, call: &mut Decoded) -> Result<Vec<vk::ShaderModule>> {
     let mut made = Vec::new();
     // SAFETY: all pointers are decoded, and the code is as valid as it was in the stage.
     unsafe {
@@ -147,7 +147,7 @@ pub unsafe fn make_modules<'a>(device: &Device, call: &mut Decoded<'a>) -> Resul
             let code = pointers::slice(inline.p_code, (inline.code_size / 4) as u32);
             stage.module = device.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(code), None)?;
             pointers::retain(&mut stage.p_next, |stype| stype != vk::StructureType::SHADER_MODULE_CREATE_INFO);
-            made.push((stage.module, pointers::slice(inline.p_code.cast(), inline.code_size as u32)));
+            made.push(stage.module);
         }
     }
     Ok(made)

@@ -21,7 +21,7 @@ impl Intent {
     pub const READBACK: Self = Self { mapped: true, device_local: false, cached: true };
 
     /// The types among `allowed` that can serve, the best first.
-    fn rank(self, memory: &vk::PhysicalDeviceMemoryProperties, allowed: u32) -> Vec<u32> {
+    pub fn rank(self, memory: &vk::PhysicalDeviceMemoryProperties, allowed: u32) -> Vec<u32> {
         // Coherent types spare the replay every flush and invalidation; the specification guarantees one.
         let required = if self.mapped { Flags::HOST_VISIBLE | Flags::HOST_COHERENT } else { Flags::empty() };
         let special = Flags::PROTECTED | Flags::LAZILY_ALLOCATED | Flags::DEVICE_COHERENT_AMD;

@@ -13,6 +13,6 @@ mod pools;
 mod pushed_sets;
 pub mod transfer;
 
-pub use barriers::full_barrier;
+pub use barriers::{full_barrier, host_barrier};
 pub use open::Device;
 pub use pools::{CommandPool, CommandPools, run_once};

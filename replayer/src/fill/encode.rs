@@ -3,6 +3,7 @@
 
 use super::{
     emit::Emitter,
+    indirect::Readback,
     pieces::Split,
     treatments::{Shortcut, Treatments},
 };
@@ -35,6 +36,7 @@ pub struct Sources<'a> {
     pub treatments: &'a Treatments,
     pub script: &'a Script,
     pub queries: &'a BatchQueries,
+    pub readback: Option<&'a Readback>,
     pub progress: &'a SharedProgress,
 }
 
@@ -155,6 +157,9 @@ impl<'a> Encoder<'a> {
             Op::Hoist => self.hoists_next = true,
             Op::EndPiece => self.split.iter_mut().try_for_each(|split| split.close(&self.out))?,
             Op::Skip => self.skips_next = true,
+            Op::ReadBack(group) => {
+                self.with.readback.iter().for_each(|all| all.record(&self.with.live.device, buffer, group))
+            }
         }
         Ok(())
     }

@@ -2,8 +2,9 @@
 
 use super::{
     encode::{Sources, encode},
+    indirect::Readback,
     outliner::{Outlined, Request, outline},
-    subjects::{Origin, What, assign_sites},
+    subjects::{Origin, Siting, What},
     treatments::Treatments,
 };
 use crate::{
@@ -13,14 +14,15 @@ use crate::{
     measure::{self, ItemId, Labels, Naming, Op, Script, TimingMethod},
     os::SharedProgress,
     queue::Work,
+    roster::Roster,
     state::{Recording, Walk},
     timing::{BatchQueries, QueryKind, QueryPools, Span, Stretch, Timed},
 };
 use ash::vk::{self, Handle};
 use std::sync::Arc;
 use vklap_format::{
-    FrameNumber,
-    results::{Execution, QueueId, cuts},
+    CallNumber, FrameNumber,
+    results::{CallRun, Detail, Execution, QueueId, SiteId, cuts},
     schema::Spelling,
     trace::BlockCall,
 };
@@ -30,6 +32,9 @@ pub struct Filled {
     pub buffers: Vec<vk::CommandBuffer>,
     pub pool: Option<CommandPool>,
     pub queries: BatchQueries,
+    /// In the first lap, each with its item.
+    runs: Vec<(usize, CallRun)>,
+    readback: Option<Readback>,
 }
 
 impl Work for Filled {
@@ -44,7 +49,8 @@ pub struct Measuring<'a> {
     pub method: &'a dyn TimingMethod,
     pub kind: QueryKind,
     pub frame: FrameNumber,
-    pub submission: u32,
+    /// Counted from 1, and the call that makes it.
+    pub submission: (u32, CallNumber),
     pub queue: QueueId,
 }
 
@@ -63,8 +69,12 @@ pub struct Order<'a, 'e> {
 
 pub struct Filler {
     pub naming: Naming,
-    /// The action commands that were measured, by spelling.
-    pub executed: Vec<u64>,
+    /// None while only command buffers are measured, and all of them.
+    roster: Option<Roster>,
+    /// Until a lap has put the roster's runs in the results.
+    lists_runs: bool,
+    /// The action commands in the measured batches of this lap, by spelling.
+    executed: Vec<u64>,
     /// The batches that were measured in this lap.
     batches: usize,
     pub command_pools: CommandPools,
@@ -77,7 +87,31 @@ impl Filler {
     pub fn new(device: &Device, naming: Naming, progress: Arc<SharedProgress>) -> Self {
         let (command_pools, query_pools) = (CommandPools::default(), QueryPools::new(device));
         let (executed, treatments) = (vec![0; Spelling::COUNT], Treatments::new(device));
-        Self { naming, executed, batches: 0, command_pools, query_pools, treatments, progress }
+        Self {
+            naming,
+            roster: None,
+            lists_runs: false,
+            executed,
+            batches: 0,
+            command_pools,
+            query_pools,
+            treatments,
+            progress,
+        }
+    }
+
+    pub fn set_roster(&mut self, roster: Option<Roster>) {
+        (self.lists_runs, self.roster) = (roster.is_some(), roster);
+    }
+
+    /// The action commands that a lap measures, by spelling.
+    pub fn executed(&self) -> &[u64] {
+        let listed = self.roster.as_ref().filter(|_| !self.naming.selection.takes_all());
+        listed.map_or(&self.executed, |roster| &roster.executed)
+    }
+
+    pub fn end_lap(&mut self) {
+        self.lists_runs &= self.batches == 0;
     }
 
     pub fn begin_lap(&mut self) {
@@ -94,6 +128,7 @@ impl Filler {
             treatments: &self.treatments,
             naming: &mut self.naming,
             labels,
+            roll: self.roster.as_ref().filter(|_| measuring.is_some()).and_then(|roster| roster.roll(self.batches)),
             executed: &mut self.executed,
             detail: measuring.map(|measuring| measuring.method.detail()),
             lists_buffer_writes: buffer_writes.is_some(),
@@ -102,39 +137,79 @@ impl Filler {
         outlined.outline.batch = self.batches;
         self.batches += usize::from(measuring.is_some());
         buffer_writes.into_iter().for_each(|list| list.append(&mut outlined.buffer_writes));
-        let script = measuring.map(|measuring| measuring.method.script(&outlined.outline)).unwrap_or_default();
+        let mut script = measuring.map(|measuring| measuring.method.script(&outlined.outline)).unwrap_or_default();
         prepare_splits(live, &outlined, &script)?;
-        let queries = match measuring {
-            Some(measuring) => self.queries(live, owner, family, measuring, &outlined, &script)?,
-            None => BatchQueries::default(),
-        };
+        let mut filled = Filled::default();
+        if let Some(measuring) = measuring {
+            let Outlined { outline, subjects, .. } = &outlined;
+            self.naming.sites.set_frame(measuring.frame);
+            let (roster, handles) = (self.roster.as_ref(), &live.devices[owner]);
+            let sites = Siting { roster, handles, sites: &mut self.naming.sites }.assign(outline, subjects, &script);
+            filled.queries = self.queries(live, family, measuring, &outlined, &script, &sites)?;
+            if self.lists_runs {
+                filled.runs = self.runs(measuring.frame, &outlined, &sites);
+                filled.readback = Readback::plan(live, owner, (outline, subjects), &mut script)?;
+            }
+        }
 
         let (mut pool, mut translator) = (self.command_pools.take(&live.device, family)?, Translator::new(live, owner));
         translator.running_family = recorded_family;
         let (treatments, progress) = (&self.treatments, &*self.progress);
-        let sources = Sources { live, treatments, script: &script, queries: &queries, progress };
+        let (queries, readback) = (&filled.queries, filled.readback.as_ref());
+        let sources = Sources { live, treatments, script: &script, queries, readback, progress };
         let buffers = encode(walk, sources, translator, &mut pool)?;
-        Ok(Filled { buffers, pool: Some(pool), queries })
+        Ok(Filled { buffers, pool: Some(pool), ..filled })
+    }
+
+    fn runs(
+        &mut self,
+        frame: FrameNumber,
+        outlined: &Outlined,
+        sites: &[[Option<SiteId>; 2]],
+    ) -> Vec<(usize, CallRun)> {
+        let mut runs = Vec::new();
+        for (item, (subject, sites)) in outlined.subjects.iter().zip(sites).enumerate() {
+            let Some((roster, listing)) = self.roster.as_ref().zip(subject.listing) else { continue };
+            for &site in sites.iter().flatten() {
+                let size = self.naming.sites.size(&roster.sizes[listing.size as usize]);
+                runs.push((item, CallRun::new(frame, site, subject.origin.call, size, listing.constants)));
+            }
+        }
+        runs
+    }
+
+    /// Notes what a batch that has finished ran, and returns its queries and its pool.
+    pub fn finish(&mut self, device: &Device, filled: Filled) -> Result<(BatchQueries, Option<CommandPool>)> {
+        let (Filled { pool, queries, runs, readback, .. }, sites) = (filled, &mut self.naming.sites);
+        let sizes = readback.map(|readback| readback.finish(device)).transpose()?.unwrap_or_default();
+        let sized = |(item, mut run): (usize, CallRun)| {
+            run.size = sizes.get(&item).map_or(run.size, |size| sites.size(size));
+            run
+        };
+        let runs: Vec<_> = runs.into_iter().map(sized).collect();
+        if !runs.is_empty() {
+            sites.add_detail(Detail::Runs(runs));
+        }
+        Ok((queries, pool))
     }
 
     /// The queries that a script needs, and what each pair stands for.
     fn queries(
         &mut self,
         live: &Live,
-        owner: DeviceIndex,
         family: u32,
-        Measuring { kind, frame, submission, queue, .. }: Measuring,
+        Measuring { kind, frame, submission: (submission, submit), queue, .. }: Measuring,
         Outlined { outline, subjects, executions, .. }: &Outlined,
         script: &Script,
+        sites: &[[Option<SiteId>; 2]],
     ) -> Result<BatchQueries> {
-        self.naming.sites.set_frame(frame);
-        let sites = assign_sites(outline, subjects, script, &live.devices[owner], &mut self.naming.sites);
         let mut queries = BatchQueries::new(&live.device, &mut self.query_pools, family, kind, &script.slots)?;
         let timed = |item: ItemId, site| {
-            let Origin { execution, index } = subjects[item.index()].origin;
-            Timed { site, execution, index }
+            let Origin { execution, index, call } = subjects[item.index()].origin;
+            Timed { site, execution, index, call }
         };
-        let own = |item: ItemId| timed(item, sites[item.index()].expect("a script reports what it measures"));
+        let site = |item: ItemId| sites[item.index()].into_iter().flatten().next();
+        let own = |item: ItemId| timed(item, site(item).expect("a script reports what it measures"));
         let span = |what, begin, end| Span { what, begin: queries.slots(begin), end: queries.slots(end) };
         let spans =
             script.spans.iter().map(|&measure::Span { item, begin, end }| span(own(item), begin, end)).collect();
@@ -157,6 +232,7 @@ impl Filler {
             command_buffer: handle.as_raw(),
             fill,
         };
+        queries.submit = submit;
         queries.executions = executions.iter().map(execution).collect();
         Ok(queries)
     }
@@ -171,7 +247,7 @@ impl Filler {
 fn prepare_splits(live: &mut Live, Outlined { outline, subjects, .. }: &Outlined, script: &Script) -> Result {
     for (at, _) in script.ops.iter().filter(|(_, op)| *op == Op::SplitPass) {
         let begun = outline.boundaries[outline.boundaries.partition_point(|boundary| boundary.at < *at)].item;
-        if let What::Pass(_, _, pass) = subjects[begun.index()].what {
+        if let What::Pass(_, pass) = subjects[begun.index()].what {
             live.cache.descriptions.passes.prepare_split(&live.device, pass)?;
         }
     }

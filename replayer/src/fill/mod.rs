@@ -2,19 +2,16 @@
 //! so that every execution has timestamps of its own.
 //!
 //! - `filler`: the three steps for a batch: its outline, a method's script for that, and the real command buffers.
-//! - `outliner`: recordings to an outline. `bound`: the pipeline that each call runs.
-//! - `subjects`, `prints`, `describe`: an outline's items as sites, what they are known by, and the size of a call in words.
+//! - `outliner`: recordings to an outline. `subjects`: its items as sites. `indirect`: what their buffers hold.
 //! - `encode`: recordings and a script to command buffers. `pieces`: passes that it splits. `emit`: single calls.
 //! - `treatments`: what the two walks do with each command.
 
-mod bound;
-mod describe;
 mod emit;
 mod encode;
 mod filler;
+pub mod indirect;
 mod outliner;
 mod pieces;
-mod prints;
 mod subjects;
 mod treatments;
 

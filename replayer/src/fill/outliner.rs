@@ -1,25 +1,23 @@
 //! The first walk through a batch: follows its labels, counts its actions, and lists what can be measured.
 
 use super::{
-    bound::{BindPoint, Bound},
-    prints,
     subjects::{Origin, Subject, What},
     treatments::{Interest, Treatments},
 };
 use crate::{
     adapt::{DeviceIndex, Live, Translator, render_pass::Opening},
     error::Result,
-    measure::{Detail, Item, ItemId, ItemKind, Labels, Naming, Outline, Position, Prints, Side, Splits},
+    measure::{Detail, Item, ItemId, ItemKind, Labels, Naming, Outline, Position, Side, Splits, label_of},
+    roster::{Listing, Roll},
     state::{Recording, Step, Walk},
 };
 use ash::vk::{self, Handle};
-use std::hash::BuildHasher;
 use vklap_format::{
-    codec::{self, Arena, Decoded, Verbatim},
+    codec::{self, Arena, Verbatim},
     results::PathId,
     schema::{
-        Command, HandleKind, Spelling, args,
-        role::{Cmd, Edge, Setting, Work},
+        Command, HandleKind,
+        role::{Cmd, Edge, Work},
     },
     trace::BlockCall,
 };
@@ -45,7 +43,9 @@ pub struct Request<'e> {
     pub treatments: &'e Treatments,
     pub naming: &'e mut Naming,
     pub labels: &'e mut Labels,
-    /// The measured actions so far, by spelling.
+    /// Without one, calls are known by their order, and all are selected.
+    pub roll: Option<Roll<'e>>,
+    /// The actions so far in measured batches, by spelling.
     pub executed: &'e mut [u64],
     /// None if the batch is not measured.
     pub detail: Option<Detail>,
@@ -77,23 +77,25 @@ struct Outliner<'a, 'e> {
     views: Option<u32>,
     /// Since it began.
     state_calls: u64,
-    bound: Bound,
-    /// The print of the last push constants.
-    constants: u64,
+    /// Of the call in hand.
+    listing: Option<Listing>,
     /// The program's own pipeline statistics queries that are active.
     own_counts: u32,
 }
 
 pub fn outline<'a>(mut walk: Walk<'a>, with: Request) -> Result<Outlined<'a>> {
-    let (made, here, outer, buffer, regions, pass, views, state_calls, bound, constants, own_counts) =
-        Default::default();
+    let (made, here, outer, buffer, regions, pass, views, state_calls, listing, own_counts) = Default::default();
     let mut outliner =
-        Outliner { with, made, here, outer, buffer, regions, pass, views, state_calls, bound, constants, own_counts };
+        Outliner { with, made, here, outer, buffer, regions, pass, views, state_calls, listing, own_counts };
     let mut arena = Arena::new();
     while let Some((step, what)) = walk.step()? {
         match what {
             Step::Enter { recording, begins_buffer } => outliner.enter(step, recording, begins_buffer),
-            Step::Call(call) => outliner.call(step, call, &arena)?,
+            Step::Call(call) => {
+                outliner.here.call = walk.call_number();
+                outliner.listing = outliner.with.roll.as_mut().and_then(|roll| roll.find(step));
+                outliner.call(step, call, &arena)?
+            }
             Step::Leave { ends_buffer } => outliner.leave(step, ends_buffer),
         }
         arena.reset();
@@ -110,24 +112,20 @@ fn after(step: u64) -> Position {
     Position { step, side: Side::After }
 }
 
-fn as_recorded<'d>(call: BlockCall, arena: &'d Arena) -> Result<Decoded<'d>> {
-    Ok(codec::decode(call.spelling.command(), call.payload, arena, &mut Verbatim)?)
-}
-
 impl<'a> Outliner<'a, '_> {
     fn lists(&self, detail: Detail) -> bool {
         self.with.detail >= Some(detail)
     }
 
-    fn selects(&self, command: Spelling) -> bool {
-        self.with.labels.innermost().is_selected || self.with.naming.selection.takes_command(command)
+    fn is_selected(&self) -> bool {
+        self.listing.is_none_or(|listing| listing.is_selected)
     }
 
     /// The short way past nearly all calls.
     #[inline(never)]
     fn skim(&mut self, walk: &mut Walk<'a>) -> Result {
         let (lists_calls, is_measured) = (self.lists(Detail::Calls), self.with.detail.is_some());
-        let Request { treatments, naming, labels, executed, lists_buffer_writes, .. } = &mut self.with;
+        let Request { treatments, executed, lists_buffer_writes, .. } = &mut self.with;
         let (interests, mut count) = (treatments.interests(), 0);
         if lists_calls {
             walk.take_while(|spelling, _| {
@@ -138,13 +136,10 @@ impl<'a> Outliner<'a, '_> {
             return Ok(());
         }
         let most = if *lists_buffer_writes { Interest::Detail } else { Interest::Action };
-        let (selection, takes_all) =
-            (&naming.selection, labels.innermost().is_selected || naming.selection.takes_all());
         walk.take_while(|spelling, _| {
             let interest = interests[spelling.index()];
             if interest == Interest::Action && most == Interest::Action {
-                executed[spelling.index()] +=
-                    u64::from(is_measured && (takes_all || selection.takes_command(spelling)));
+                executed[spelling.index()] += u64::from(is_measured);
                 count += 1;
             }
             Ok(interest <= most)
@@ -154,25 +149,22 @@ impl<'a> Outliner<'a, '_> {
     }
 
     fn begin(&mut self, kind: ItemKind, what: What<'a>, path: PathId, at: Position) -> ItemId {
-        let (pass, likeness) = match what {
-            What::Call(call, pipeline) => (
-                self.pass.as_ref().map(|pass| pass.item),
-                rustc_hash::FxBuildHasher.hash_one((call.spelling, pipeline, path)),
-            ),
-            What::Buffer(_) | What::Region | What::Pass(..) => (None, 0),
-        };
-        self.made.subjects.push(Subject { what, path, origin: self.here, prints: Prints::default() });
-        self.made.outline.begin(Item { kind, pass, likeness, size: 0 }, at, self.views)
+        let listing = self.listing.filter(|_| matches!(what, What::Call(_) | What::Pass(..)));
+        let pass = self.pass.as_ref().map(|pass| pass.item).filter(|_| matches!(what, What::Call(_)));
+        let known = self.with.roll.zip(listing);
+        let (likeness, size) = known
+            .map_or((0, 0), |(roll, listing)| (roll.roster.rows[listing.row as usize].likeness, listing.size.into()));
+        self.made.subjects.push(Subject { what, path, origin: self.here, listing });
+        self.made.outline.begin(Item { kind, pass, likeness, size }, at, self.views)
     }
 
     fn end(&mut self, item: Option<ItemId>, at: Position) {
         item.into_iter().for_each(|item| self.made.outline.end(item, at, self.views));
     }
 
-    fn list_call(&mut self, step: u64, kind: ItemKind, what: What<'a>) -> ItemId {
+    fn list_call(&mut self, step: u64, kind: ItemKind, what: What<'a>) {
         let item = self.begin(kind, what, self.with.labels.innermost().path, before(step));
         self.end(Some(item), after(step));
-        item
     }
 
     /// For an action or barrier that `--only` leaves out.
@@ -180,7 +172,7 @@ impl<'a> Outliner<'a, '_> {
         let Outline { items, boundaries, .. } = &mut self.made.outline;
         match boundaries.last_mut().filter(|last| items[last.item.index()].kind == ItemKind::Unlisted) {
             Some(last) => (last.at, last.views) = (after(step), self.views),
-            None => _ = self.list_call(step, ItemKind::Unlisted, What::Region),
+            None => self.list_call(step, ItemKind::Unlisted, What::Region),
         }
     }
 
@@ -194,11 +186,10 @@ impl<'a> Outliner<'a, '_> {
     }
 
     fn enter(&mut self, step: u64, recording: &'a Recording, begins_buffer: bool) {
-        let inner = Origin { execution: self.made.executions.len() as u32, index: 0 };
+        let inner = Origin { execution: self.made.executions.len() as u32, ..Origin::default() };
         self.outer.push(std::mem::replace(&mut self.here, inner));
         self.made.executions.extend(self.with.detail.map(|_| recording));
         if begins_buffer && self.lists(Detail::Buffers) {
-            self.bound.clear();
             self.buffer = Some(self.begin(ItemKind::Buffer, What::Buffer(recording.handle), PathId::ROOT, after(step)));
             self.open_regions(step);
         }
@@ -231,21 +222,13 @@ impl<'a> Outliner<'a, '_> {
 
     fn call(&mut self, step: u64, call: BlockCall<'a>, arena: &Arena) -> Result {
         match self.with.treatments.role(call.spelling) {
-            Cmd::Action(work) => self.action(step, call, work, arena)?,
-            Cmd::Label(Edge::Begin) => {
-                let call = as_recorded(call, arena)?;
-                let text = match call.try_view::<args::CmdDebugMarkerBeginEXT>() {
-                    Some(args) => args.marker_info().map(|marker| marker.marker_name()),
-                    None => {
-                        call.view::<args::CmdBeginDebugUtilsLabelEXT>().label_info().map(|label| label.label_name())
-                    }
-                };
-                self.with.labels.begin(self.with.naming, &text.unwrap_or_default());
+            Cmd::Action(work) => self.action(step, call, work),
+            Cmd::Label(edge) => {
+                let call = codec::decode(call.spelling.command(), call.payload, arena, &mut Verbatim)?;
+                let label = (edge == Edge::Begin).then(|| label_of(&call));
+                let kept = self.with.labels.follow(self.with.naming, false, label.as_deref());
+                self.close_regions(step, kept);
                 self.open_regions(step);
-            }
-            Cmd::Label(Edge::End) => {
-                self.with.labels.end();
-                self.close_regions(step, self.with.labels.regions().len());
             }
             _ if !self.lists(Detail::Passes) => {}
             Cmd::Pass(Edge::Begin) => self.begin_pass(step, call, arena)?,
@@ -257,15 +240,9 @@ impl<'a> Outliner<'a, '_> {
                 }
             }
             _ if !self.lists(Detail::Calls) => {}
-            Cmd::SetState(setting) => {
-                self.state_calls += 1;
-                self.constants = prints::of_constants(call).unwrap_or(self.constants);
-                if setting == Setting::Shaders {
-                    self.bound.bind(&as_recorded(call, arena)?);
-                }
-            }
-            Cmd::Barrier | Cmd::WaitEvents if self.selects(call.spelling) => {
-                self.list_call(step, ItemKind::Barrier, What::Call(call, None));
+            Cmd::SetState(_) => self.state_calls += 1,
+            Cmd::Barrier | Cmd::WaitEvents if self.is_selected() => {
+                self.list_call(step, ItemKind::Barrier, What::Call(call))
             }
             Cmd::Barrier | Cmd::WaitEvents => self.list_unlisted(step),
             Cmd::Query(edge) => self.query(step, call, edge, arena)?,
@@ -282,39 +259,25 @@ impl<'a> Outliner<'a, '_> {
         Ok(())
     }
 
-    fn action(&mut self, step: u64, call: BlockCall<'a>, work: Work, arena: &Arena) -> Result {
-        let is_measured = self.with.detail.is_some() && self.selects(call.spelling);
-        self.with.executed[call.spelling.index()] += u64::from(is_measured);
+    fn action(&mut self, step: u64, call: BlockCall<'a>, work: Work) {
+        self.with.executed[call.spelling.index()] += u64::from(self.with.detail.is_some());
         self.made.buffer_writes.extend((work == Work::WriteBuffer && self.with.lists_buffer_writes).then_some(call));
         self.pass.iter_mut().for_each(|pass| pass.actions += 1);
-        if is_measured && self.lists(Detail::Calls) {
-            let Request { live, owner, naming, .. } = &mut self.with;
-            let (handles, known) = (&live.devices[*owner], &live.cache.descriptions);
-            let pipeline =
-                BindPoint::of(work).and_then(|point| self.bound.pipeline(point, handles, known, &mut naming.sites));
+        if self.is_selected() && self.lists(Detail::Calls) {
             let kind = ItemKind::Action { work, is_counted_by_program: self.own_counts > 0 };
-            let item = self.list_call(step, kind, What::Call(call, pipeline));
-            let prints @ [size, ..] = prints::of_action(call, work, self.constants, arena)?;
-            (self.made.subjects[item.index()].prints, self.made.outline.items[item.index()].size) = (prints, size);
+            self.list_call(step, kind, What::Call(call));
         } else if self.lists(Detail::Calls) {
             self.list_unlisted(step);
         }
         self.here.index += 1;
-        Ok(())
     }
 
     fn begin_pass(&mut self, step: u64, call: BlockCall<'a>, arena: &Arena) -> Result {
         let mut translator = Translator::new(self.with.live, self.with.owner);
         let opening = Opening::of(&codec::decode(call.spelling.command(), call.payload, arena, &mut translator)?)?;
         let views = self.with.live.cache.descriptions.passes.views(&opening, 0);
-        let kind = ItemKind::Pass { is_selected: self.selects(call.spelling), splits: Splits::No, views: [views; 2] };
-        let item = self.begin(
-            kind,
-            What::Pass(call, opening.area, opening.pass),
-            self.with.labels.innermost().path,
-            before(step),
-        );
-        self.made.subjects[item.index()].prints = prints::of_pass(opening.area, opening.pass);
+        let kind = ItemKind::Pass { is_selected: self.is_selected(), splits: Splits::No, views: [views; 2] };
+        let item = self.begin(kind, What::Pass(call, opening.pass), self.with.labels.innermost().path, before(step));
         self.pass = Some(OpenPass { item, opening, subpass: 0, actions: 0, has_scopes: false, open_scopes: 0 });
         (self.views, self.state_calls) = (Some(views), 0);
         Ok(())

@@ -1,14 +1,15 @@
 //! What each item of an outline is, and the site that it is reported under.
 
-use super::describe;
 use crate::{
     adapt::Handles,
-    measure::{Item, ItemKind, Outline, Prints, Script, SiteKey, Sites},
+    measure::{Item, ItemKind, Outline, Script, SiteKey, Sites},
+    roster::{Listing, Roster, Row},
 };
 use ash::vk::{self, Handle};
 use vklap_format::{
+    CallNumber,
     codec::{self, Arena},
-    results::{PathId, PipelineId, SiteId, SiteKind},
+    results::{Detail, Identity, PathId, SiteId, SiteKind},
     schema::{HandleKind, role::Work},
     trace::BlockCall,
     view::Observer,
@@ -21,6 +22,8 @@ pub struct Origin {
     pub execution: u32,
     /// How many actions of that command buffer come before.
     pub index: u32,
+    /// The last call that the walk passed.
+    pub call: CallNumber,
 }
 
 #[derive(Clone, Copy)]
@@ -28,9 +31,9 @@ pub enum What<'a> {
     Buffer(vk::CommandBuffer),
     /// A label's region, or anything else that has no call of its own.
     Region,
-    /// The call that begins it, its size, and the pass object on this device, if any.
-    Pass(BlockCall<'a>, vk::Extent2D, vk::RenderPass),
-    Call(BlockCall<'a>, Option<PipelineId>),
+    /// The call that begins it, and the pass object on this device, if any.
+    Pass(BlockCall<'a>, vk::RenderPass),
+    Call(BlockCall<'a>),
 }
 
 #[derive(Clone, Copy)]
@@ -38,7 +41,8 @@ pub struct Subject<'a> {
     pub what: What<'a>,
     pub path: PathId,
     pub origin: Origin,
-    pub prints: Prints,
+    /// Of a call or pass, where there is a roster.
+    pub listing: Option<Listing>,
 }
 
 /// The last handle of each kind in a call.
@@ -51,57 +55,61 @@ impl Observer for LastHandles {
 }
 
 impl Subject<'_> {
-    fn key(&self, kind: SiteKind) -> SiteKey {
-        let (command, pipeline) = match self.what {
-            What::Buffer(_) | What::Region => (None, None),
-            What::Pass(call, ..) => (Some(call.spelling), None),
-            What::Call(call, pipeline) => (Some(call.spelling), pipeline),
-        };
-        SiteKey { kind, command, path: self.path, pipeline }
-    }
-
-    /// The program's name for the object that it works on, and its size.
-    fn details(&self, item: Item, handles: &Handles) -> (Option<String>, String) {
+    /// The program's name for the object that it works on.
+    fn object(&self, item: Item, handles: &Handles) -> Option<String> {
         use HandleKind::*;
         let (call, kinds): (_, &[_]) = match (self.what, item.kind) {
-            (What::Buffer(buffer), _) => return (handles.name(CommandBuffer, buffer.as_raw()), String::new()),
-            (What::Region, _) => return Default::default(),
-            (What::Pass(call, ..), _) => (call, &[RenderPass, Framebuffer]),
-            (What::Call(call, _), ItemKind::Action { work: Work::WriteImage, .. }) => (call, &[Image]),
-            (What::Call(call, _), ItemKind::Action { work: Work::WriteBuffer, .. }) => (call, &[Buffer]),
-            (What::Call(call, _), _) => (call, &[]),
+            (What::Buffer(buffer), _) => return handles.name(CommandBuffer, buffer.as_raw()),
+            (What::Pass(call, _), _) => (call, &[RenderPass, Framebuffer]),
+            (What::Call(call), ItemKind::Action { work: Work::WriteImage, .. }) => (call, &[Image]),
+            (What::Call(call), ItemKind::Action { work: Work::WriteBuffer, .. }) => (call, &[Buffer]),
+            (What::Region | What::Call(_), _) => return None,
         };
-        let (arena, mut last) = (Arena::new(), LastHandles([0; HandleKind::COUNT]));
-        let size = match (codec::decode_observed(call.spelling.command(), call.payload, &arena, &mut last), self.what) {
-            (_, What::Pass(_, area, _)) => format!("{}x{}", area.width, area.height),
-            // The encoder reports a damaged call.
-            (decoded, _) => decoded.map(|decoded| describe::size(&decoded)).unwrap_or_default(),
-        };
-        (kinds.iter().find_map(|&kind| handles.name(kind, last.0[kind as usize])), size)
+        let mut last = LastHandles([0; HandleKind::COUNT]);
+        // The encoder reports a damaged call.
+        codec::decode_observed(call.spelling.command(), call.payload, &Arena::new(), &mut last).ok()?;
+        kinds.iter().find_map(|&kind| handles.name(kind, last.0[kind as usize]))
     }
 }
 
-/// The site of each item that `script` reports, and of every pass: its calls refer to it.
-pub fn assign_sites(
-    outline: &Outline,
-    subjects: &[Subject],
-    script: &Script,
-    handles: &Handles,
-    sites: &mut Sites,
-) -> Vec<Option<SiteId>> {
-    let mut pass = None;
-    let items = outline.items.iter().zip(subjects).zip(&script.reported);
-    let site = |((&item, subject), &reported): ((&Item, &Subject), &Option<SiteKind>)| {
-        let mut next =
-            |kind, pass| sites.next(subject.key(kind), subject.prints, pass, || subject.details(item, handles));
-        let is_pass = matches!(item.kind, ItemKind::Pass { .. });
-        if is_pass {
-            pass = Some(next(SiteKind::Pass, None));
+/// What turns subjects into sites.
+pub struct Siting<'a> {
+    pub roster: Option<&'a Roster>,
+    pub handles: &'a Handles,
+    pub sites: &'a mut Sites,
+}
+
+impl Siting<'_> {
+    fn site(&mut self, item: Item, subject: &Subject, kind: SiteKind, pass: Option<SiteId>) -> SiteId {
+        let object = || subject.object(item, self.handles);
+        let Some((roster, listing)) = self.roster.zip(subject.listing) else {
+            let command =
+                if let What::Pass(call, _) | What::Call(call) = subject.what { Some(call.spelling) } else { None };
+            let key = SiteKey { kind, command, path: subject.path, pipeline: None };
+            return self.sites.next(key, pass, || (object(), String::new()));
+        };
+        let (Row { key, tag, mark, .. }, size) =
+            (&roster.rows[listing.row as usize], &roster.sizes[listing.size as usize]);
+        let (site, is_new) =
+            self.sites.of_row(listing.row, SiteKey { kind, ..*key }, pass, || (object(), size.text.clone()));
+        if is_new {
+            self.sites.add_detail(Detail::Identity(Identity::new(site, tag.clone(), *mark)));
         }
-        match reported {
-            None | Some(SiteKind::Pass) => pass.filter(|_| is_pass),
-            Some(kind) => Some(next(kind, pass.filter(|_| is_pass || item.pass.is_some()))),
-        }
-    };
-    items.map(site).collect()
+        site
+    }
+
+    /// By item: its site if `script` reports it, and then that of the pass which it is, since its calls refer to that.
+    pub fn assign(mut self, outline: &Outline, subjects: &[Subject], script: &Script) -> Vec<[Option<SiteId>; 2]> {
+        let mut pass = None;
+        let items = outline.items.iter().zip(subjects).zip(&script.reported);
+        let sites = |((&item, subject), &reported): ((&Item, &Subject), &Option<SiteKind>)| {
+            let own =
+                matches!(item.kind, ItemKind::Pass { .. }).then(|| self.site(item, subject, SiteKind::Pass, None));
+            pass = own.or(pass);
+            let around = pass.filter(|_| own.is_some() || item.pass.is_some());
+            let reported = reported.filter(|&kind| kind != SiteKind::Pass);
+            [reported.map(|kind| self.site(item, subject, kind, around)), own]
+        };
+        items.map(sites).collect()
+    }
 }

@@ -45,14 +45,9 @@ fn role(device: &Device, command: Command) -> Cmd {
 fn interest(role: Cmd) -> Interest {
     match role {
         Cmd::Ignored(_) => Interest::None,
-        Cmd::SetState(Setting::PushDescriptors | Setting::Dynamic) => Interest::State,
+        Cmd::SetState(_) => Interest::State,
         Cmd::Action(_) => Interest::Action,
-        Cmd::SetState(Setting::Shaders | Setting::Inputs)
-        | Cmd::Barrier
-        | Cmd::WaitEvents
-        | Cmd::Query(_)
-        | Cmd::Scoped
-        | Cmd::Ordered => Interest::Detail,
+        Cmd::Barrier | Cmd::WaitEvents | Cmd::Query(_) | Cmd::Scoped | Cmd::Ordered => Interest::Detail,
         Cmd::Pass(_) | Cmd::NextSubpass | Cmd::Label(_) | Cmd::Execute => Interest::Always,
     }
 }

@@ -2,10 +2,10 @@
 
 use super::{selection::Selection, sites::Sites};
 use crate::survey::Survey;
-use std::sync::Arc;
-use vklap_format::results::PathId;
+use std::{borrow::Cow, collections::BTreeSet, sync::Arc};
+use vklap_format::{codec::Decoded, results::PathId, schema::args};
 
-/// Deeper labels are ignored, so that a program that never ends its regions does not get a new path each frame.
+/// Deeper labels are ignored.
 const DEEPEST: usize = 64;
 
 /// What turns labels into paths.
@@ -14,6 +14,42 @@ pub struct Naming {
     pub selection: Selection,
     /// It knows which numbers in labels count frames.
     pub survey: Arc<Survey>,
+    pub unended: Unended,
+}
+
+impl Naming {
+    pub fn new(only: &[String], survey: Arc<Survey>) -> Self {
+        Self { sites: Sites::default(), selection: Selection::new(only), survey, unended: Unended::default() }
+    }
+}
+
+/// The labels, without their counters, that the program never ends.
+#[derive(Default)]
+pub struct Unended {
+    /// Each ends when it begins again.
+    pub repeated: BTreeSet<Box<str>>,
+    /// Each ends when another of them begins.
+    pub one_after_another: BTreeSet<Box<str>>,
+}
+
+impl Unended {
+    fn ends(&self, begun: &str, open: &str) -> bool {
+        let are_in_line = self.one_after_another.contains(begun) && self.one_after_another.contains(open);
+        are_in_line || (begun == open && self.repeated.contains(begun))
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &str> {
+        self.repeated.iter().chain(&self.one_after_another).map(|label| &**label)
+    }
+}
+
+/// The text of a command that begins a label.
+pub fn label_of<'a>(call: &'a Decoded) -> Cow<'a, str> {
+    let text = match call.try_view::<args::CmdDebugMarkerBeginEXT>() {
+        Some(args) => args.marker_info().map(|marker| marker.marker_name()),
+        None => call.view::<args::CmdBeginDebugUtilsLabelEXT>().label_info().map(|label| label.label_name()),
+    };
+    text.unwrap_or_default()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,20 +75,30 @@ struct Stack {
 }
 
 impl Stack {
-    fn push(&mut self, label: &str) -> bool {
-        let fits = self.labels.len() < DEEPEST;
-        if fits {
+    /// Returns how many of its labels stay as they were.
+    fn push(&mut self, Naming { survey, unended, .. }: &Naming, label: &str) -> usize {
+        if unended.all().next().is_some() {
+            let begun = survey.labels.stable(label);
+            if let Some(at) = self.labels.iter().position(|open| unended.ends(&begun, &survey.labels.stable(open))) {
+                self.labels.truncate(at);
+                self.ignored = 0;
+            }
+        }
+        let kept = self.labels.len();
+        if kept < DEEPEST {
             self.labels.push(label.into())
         } else {
             self.ignored += 1
         }
-        fits
+        kept
     }
 
-    fn pop(&mut self) -> bool {
-        let was_ignored = self.ignored > 0;
-        self.ignored -= usize::from(was_ignored);
-        !was_ignored && self.labels.pop().is_some()
+    fn pop(&mut self) -> usize {
+        match self.ignored {
+            0 => _ = self.labels.pop(),
+            _ => self.ignored -= 1,
+        }
+        self.labels.len()
     }
 }
 
@@ -66,25 +112,18 @@ impl Labels {
         &self.regions
     }
 
-    pub fn begin(&mut self, naming: &mut Naming, label: &str) {
-        self.in_buffers.push(label);
+    /// Begins `label`, or ends one. Returns how many regions stay as they were.
+    pub fn follow(&mut self, naming: &mut Naming, is_on_queue: bool, label: Option<&str>) -> usize {
+        let (outer, stack) =
+            if is_on_queue { (0, &mut self.on_queue) } else { (self.on_queue.labels.len(), &mut self.in_buffers) };
+        let kept = outer
+            + match label {
+                Some(label) => stack.push(naming, label),
+                None => stack.pop(),
+            };
+        self.regions.truncate(kept);
         self.name_new_regions(naming);
-    }
-
-    pub fn end(&mut self) {
-        if self.in_buffers.pop() {
-            self.regions.pop();
-        }
-    }
-
-    pub fn begin_on_queue(&mut self, naming: &mut Naming, label: &str) {
-        self.on_queue.push(label);
-        self.rename(naming);
-    }
-
-    pub fn end_on_queue(&mut self, naming: &mut Naming) {
-        self.on_queue.pop();
-        self.rename(naming);
+        kept
     }
 
     /// Works out the path of every open region anew.
@@ -93,7 +132,7 @@ impl Labels {
         self.name_new_regions(naming);
     }
 
-    fn name_new_regions(&mut self, Naming { sites, selection, survey }: &mut Naming) {
+    fn name_new_regions(&mut self, Naming { sites, selection, survey, .. }: &mut Naming) {
         let open = || self.on_queue.labels.iter().chain(&self.in_buffers.labels).map(String::as_str);
         for (depth, label) in open().enumerate().skip(self.regions.len()) {
             let (outer, stable) = (self.innermost(), survey.labels.stable(label));
@@ -113,11 +152,10 @@ mod tests {
 
     #[test]
     fn only_takes_a_command_a_label_or_a_path_with_all_inside_it() {
-        let selection = Selection::new(&["vkCmdCopy*".into(), "shadow?".into(), "post/blur".into()]);
-        let mut naming = Naming { sites: Sites::default(), selection, survey: Arc::default() };
+        let mut naming = Naming::new(&["vkCmdCopy*".into(), "shadow?".into(), "post/blur".into()], Arc::default());
         let is_selected = |path: &[&str]| {
             let mut labels = Labels::default();
-            path.iter().for_each(|label| labels.begin(&mut naming, label));
+            path.iter().for_each(|label| _ = labels.follow(&mut naming, false, Some(label)));
             labels.innermost().is_selected
         };
         let paths = [&["scene", "shadows", "sun"][..], &["post", "blur"], &["post"], &["blur"]];

@@ -6,13 +6,12 @@
 //! - `outline`, `script`: those types.
 //! - `cuts`, `pairs`, `isolated`, `counts`, `emptied`: the methods.
 //! - `laps`: which method runs when.
-//! - `sites`, `identity`, `labels`, `selection`: what is timed, in terms that hold across laps.
+//! - `sites`, `labels`, `selection`: what is timed, in terms that hold across laps.
 #![deny(unsafe_code)]
 
 mod counts;
 mod cuts;
 mod emptied;
-mod identity;
 mod isolated;
 mod labels;
 mod laps;
@@ -26,10 +25,8 @@ mod tests;
 
 pub use cuts::{BatchWeights, Weights};
 pub use emptied::Emptied;
-pub use identity::Prints;
-pub use labels::{Labels, Naming};
+pub use labels::{Labels, Naming, Unended, label_of};
 pub use laps::{Cutting, LapPlan, Purpose, Quirks, levels, method, schedule};
 pub use outline::{Detail, Item, ItemId, ItemKind, Outline, Position, Side, Splits};
 pub use script::{Op, Script, Slot, Span, Stretch, TimingMethod};
-pub use selection::Selection;
-pub use sites::{SiteKey, Sites};
+pub use sites::{New, SiteKey, Sites};

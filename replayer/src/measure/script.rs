@@ -38,6 +38,8 @@ pub enum Op {
     Hoist,
     /// Leaves out the call that comes next. The barriers around it stay.
     Skip,
+    /// Copies the arguments of the indirect calls since the last one to the host.
+    ReadBack(u32),
 }
 
 /// An item between two queries, or within one.

@@ -1,10 +1,11 @@
 //! Gives each label path, pipeline and place in a frame its id, the same in every lap.
 
-use super::identity::{Identities, Prints, Rehearsal};
 use rustc_hash::FxHashMap;
 use vklap_format::{
     FrameNumber,
-    results::{Entry, LabelPath, PathId, Pipeline, PipelineId, Site, SiteId, SiteKind, cuts::Stretch},
+    results::{
+        Detail, Entry, LabelPath, PathId, Pipeline, PipelineId, Site, SiteId, SiteKind, Size, SizeId, cuts::Stretch,
+    },
     schema::Spelling,
 };
 
@@ -33,31 +34,38 @@ struct Path {
     children: FxHashMap<String, PathId>,
 }
 
+/// What the results file does not have yet.
+pub enum New {
+    Entry(Entry),
+    Detail(Detail),
+}
+
 pub struct Sites {
     paths: Vec<Path>,
-    pipelines: FxHashMap<Pipeline, PipelineId>,
-    /// By family, and by the mark that tells calls of a family apart.
-    groups: FxHashMap<(SiteKey, Option<u64>), Group>,
+    pipelines: (Vec<Pipeline>, FxHashMap<Pipeline, PipelineId>),
+    sizes: FxHashMap<Size, SizeId>,
+    /// Those that are known by their order.
+    groups: FxHashMap<SiteKey, Group>,
+    /// Those that are rows of the roster. A pass may also stand in for its draws.
+    rows: FxHashMap<(u32, SiteKind), SiteId>,
     /// How many sites each family has.
     families: FxHashMap<SiteKey, u32>,
     stretches: FxHashMap<Stretch, SiteId>,
-    /// While it is there, sites are only for messages, and never reach the results.
-    rehearsal: Option<Rehearsal<SiteKey>>,
-    identities: Identities<SiteKey>,
     keys: Vec<SiteKey>,
     frame: Option<FrameNumber>,
     /// Counts frames over all laps.
     turn: u64,
-    /// Entries that the results file does not have yet.
-    new: Vec<Entry>,
+    new: Vec<New>,
 }
+
+/// A new site's object name and size.
+type Described = (Option<String>, String);
 
 impl Default for Sites {
     fn default() -> Self {
-        let (pipelines, groups, families, stretches, rehearsal, identities, keys, frame, turn, new) =
-            Default::default();
+        let (pipelines, sizes, groups, rows, families, stretches, keys, frame, turn, new) = Default::default();
         let paths = vec![Path::default()];
-        Self { paths, pipelines, groups, families, stretches, rehearsal, identities, keys, frame, turn, new }
+        Self { paths, pipelines, sizes, groups, rows, families, stretches, keys, frame, turn, new }
     }
 }
 
@@ -66,24 +74,16 @@ impl Sites {
         self.frame = None;
     }
 
-    /// Has the next lap show which calls of different frames are the same. No site may have been made yet.
-    pub fn begin_rehearsal(&mut self) {
-        self.rehearsal = Some(Rehearsal::default());
-    }
-
-    pub fn end_rehearsal(&mut self) {
-        if let Some(rehearsal) = self.rehearsal.take() {
-            self.identities = rehearsal.finish();
-            (self.groups, self.families, self.stretches, self.keys) = Default::default();
-        }
-    }
-
     pub fn set_frame(&mut self, frame: FrameNumber) {
         self.turn += u64::from(self.frame.replace(frame) != Some(frame));
     }
 
-    pub fn take_new(&mut self) -> Vec<Entry> {
+    pub fn take_new(&mut self) -> Vec<New> {
         std::mem::take(&mut self.new)
+    }
+
+    pub fn add_detail(&mut self, detail: Detail) {
+        self.new.push(New::Detail(detail));
     }
 
     pub fn path(&mut self, parent: PathId, label: &str) -> PathId {
@@ -94,7 +94,7 @@ impl Sites {
         outer.children.insert(label.into(), id);
         let text = if parent == PathId::ROOT { label.into() } else { format!("{}/{label}", outer.text) };
         self.paths.push(Path { text, children: Default::default() });
-        self.new.push(Entry::Path(LabelPath { parent, label: label.into() }));
+        self.new.push(New::Entry(Entry::Path(LabelPath { parent, label: label.into() })));
         id
     }
 
@@ -104,32 +104,43 @@ impl Sites {
 
     /// Pipelines that differ only in fixed state share an id.
     pub fn pipeline(&mut self, pipeline: &Pipeline) -> PipelineId {
-        if let Some(&known) = self.pipelines.get(pipeline) {
-            return known;
-        }
-        let id = PipelineId(self.pipelines.len() as u32);
-        self.pipelines.insert(pipeline.clone(), id);
-        self.new.push(Entry::Pipeline(pipeline.clone()));
-        id
+        let (all, ids) = &mut self.pipelines;
+        ids.get(pipeline).copied().unwrap_or_else(|| {
+            ids.insert(pipeline.clone(), PipelineId(all.len() as u32));
+            all.push(pipeline.clone());
+            self.new.push(New::Entry(Entry::Pipeline(pipeline.clone())));
+            ids[pipeline]
+        })
+    }
+
+    pub fn pipeline_of(&self, id: PipelineId) -> &Pipeline {
+        &self.pipelines.0[id.index()]
+    }
+
+    pub fn size(&mut self, size: &Size) -> SizeId {
+        self.sizes.get(size).copied().unwrap_or_else(|| {
+            self.sizes.insert(size.clone(), SizeId(self.sizes.len() as u32));
+            self.add_detail(Detail::Size(size.clone()));
+            self.sizes[size]
+        })
     }
 
     fn add(&mut self, key: SiteKey, site: Site) -> SiteId {
         self.keys.push(key);
-        self.new.extend(self.rehearsal.is_none().then_some(Entry::Site(site)));
+        self.new.push(New::Entry(Entry::Site(site)));
         SiteId(self.keys.len() as u32 - 1)
     }
 
-    /// The next site in this frame that is like this. `details` gives a new site's object name and size.
-    pub fn next(
-        &mut self,
-        key: SiteKey,
-        prints: Prints,
-        pass: Option<SiteId>,
-        details: impl FnOnce() -> (Option<String>, String),
-    ) -> SiteId {
-        self.rehearsal.iter_mut().for_each(|rehearsal| rehearsal.see(key, self.turn, prints));
-        let like = (key, self.identities.mark(&key, prints));
-        let group = self.groups.entry(like).or_default();
+    fn add_to_family(&mut self, key: SiteKey, pass: Option<SiteId>, (object, size): Described) -> SiteId {
+        let SiteKey { kind, path, pipeline, .. } = key;
+        let (command, count) = (key.command.map_or("", Spelling::name).into(), self.families.entry(key).or_default());
+        let ordinal = std::mem::replace(count, *count + 1);
+        self.add(key, Site { kind, command, path, pipeline, ordinal, pass, object, size })
+    }
+
+    /// The next site in this frame that is like this.
+    pub fn next(&mut self, key: SiteKey, pass: Option<SiteId>, describe: impl FnOnce() -> Described) -> SiteId {
+        let group = self.groups.entry(key).or_default();
         if std::mem::replace(&mut group.turn, self.turn) != self.turn || key.kind == SiteKind::Label {
             group.met = 0;
         }
@@ -138,10 +149,23 @@ impl Sites {
             return known;
         }
         group.sites.push(SiteId(self.keys.len() as u32));
-        let (SiteKey { kind, path, pipeline, .. }, (object, size)) = (key, details());
-        let (command, count) = (key.command.map_or("", Spelling::name).into(), self.families.entry(key).or_default());
-        let ordinal = std::mem::replace(count, *count + 1);
-        self.add(key, Site { kind, command, path, pipeline, ordinal, pass, object, size })
+        self.add_to_family(key, pass, describe())
+    }
+
+    /// The site of a row of the roster, and whether it is new.
+    pub fn of_row(
+        &mut self,
+        row: u32,
+        key: SiteKey,
+        pass: Option<SiteId>,
+        describe: impl FnOnce() -> Described,
+    ) -> (SiteId, bool) {
+        if let Some(&known) = self.rows.get(&(row, key.kind)) {
+            return (known, false);
+        }
+        let id = self.add_to_family(key, pass, describe());
+        self.rows.insert((row, key.kind), id);
+        (id, true)
     }
 
     pub fn stretch(&mut self, stretch: Stretch) -> SiteId {

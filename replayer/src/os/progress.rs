@@ -6,13 +6,14 @@ use std::{
     io,
     sync::atomic::{AtomicU64, Ordering::Relaxed},
 };
-use vklap_format::{FrameNumber, schema::Spelling};
+use vklap_format::{CallNumber, FrameNumber, schema::Spelling};
 
 #[repr(C)]
 struct Words {
     /// Signs of life so far.
     beats: AtomicU64,
     frame: AtomicU64,
+    number: AtomicU64,
     /// Spellings by index, plus one.
     call: AtomicU64,
     action: AtomicU64,
@@ -45,10 +46,11 @@ impl SharedProgress {
         self.words().beats.store(self.beats() + 1, Relaxed);
     }
 
-    pub fn set_call(&self, call: Spelling, frame: FrameNumber) {
+    pub fn set_call(&self, call: Spelling, frame: FrameNumber, number: CallNumber) {
         let words = self.words();
         self.beat();
         words.frame.store(frame.0.into(), Relaxed);
+        words.number.store(number.0, Relaxed);
         words.call.store(call.index() as u64 + 1, Relaxed);
     }
 
@@ -78,6 +80,7 @@ impl SharedProgress {
         let action = name(&self.words().action)
             .map(|action| format!(", last work given to the device {action}"))
             .unwrap_or_default();
-        format!("frame {}, last call {call}{action}", self.words().frame.load(Relaxed))
+        let [frame, number] = [&self.words().frame, &self.words().number].map(|word| word.load(Relaxed));
+        format!("frame {frame}, last call {call} (call {number}){action}")
     }
 }

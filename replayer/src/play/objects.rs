@@ -104,11 +104,7 @@ pub fn name(live: &mut Live, call: &Call) -> Result {
             .map(|info| (info.erase(), info.object_name()))?,
     };
     if let Some((kind, recorded)) = named_object(info) {
-        let handles = &mut live.devices[call.owner];
-        handles.set_name(kind, recorded, &name);
-        if kind == HandleKind::ShaderModule {
-            live.cache.descriptions.name_module(handles.get(kind, recorded), &name);
-        }
+        live.devices[call.owner].set_name(kind, recorded, &name);
     }
     Ok(())
 }
@@ -195,6 +191,7 @@ pub fn create_real(live: &mut Live, submitter: &mut Submitter, call: &mut Call, 
                 let info = create_info::<vk::BufferCreateInfo>(&mut call.decoded)?;
                 info.flags &= !vk::BufferCreateFlags::DEVICE_ADDRESS_CAPTURE_REPLAY;
                 aligned_copies::prepare(&live.device, BufferKey::of(recorded, info), info);
+                crate::fill::indirect::prepare(info);
             }
             HandleKind::ImageView => {
                 rewrite::view_usage(&live.device.plan, &live.memory, create_info(&mut call.decoded)?)

@@ -11,9 +11,10 @@ use crate::{
     device::Device,
     error::{Error, Result},
     fill::Filler,
-    measure::{Cutting, LapPlan, Naming, Selection, Sites},
+    measure::{Cutting, LapPlan, Naming, Sites},
     os::SharedProgress,
     queue::QueueKey,
+    roster,
     state::State,
     survey::Survey,
     timing::Timing,
@@ -22,10 +23,13 @@ use crate::{
 use std::{path::Path, sync::Arc};
 use vklap_format::{
     codec::Arena,
-    results::{Adjustment, Dropped, Entry, Run},
+    results::{Adjustment, Dropped, Entry, Level, Run},
     schema::role::Role,
     trace::{Record, Records, Trace},
 };
+
+/// The most that an adjustment lists.
+const NAMED_LABELS: usize = 8;
 
 pub struct Player {
     pub trace: Trace,
@@ -44,7 +48,7 @@ impl Player {
         only: &[String],
         progress: Arc<SharedProgress>,
     ) -> Result<Self> {
-        let naming = Naming { sites: Sites::default(), selection: Selection::new(only), survey: survey.clone() };
+        let naming = Naming::new(only, survey.clone());
         let queues = QueueKey::all(&survey).into_iter().map(|(key, _)| key);
         let submitter = Submitter::new(device.clone(), queues, Filler::new(&device, naming, progress.clone()));
         let verifier = Verifier::new(trace.file().path(), &survey, &device);
@@ -71,7 +75,7 @@ impl Player {
 
     /// How many action commands the last lap measured.
     pub fn executed(&self) -> u64 {
-        self.router.submitter.filler.executed.iter().sum()
+        self.router.submitter.filler.executed().iter().sum()
     }
 
     /// Runs `act`, and says where it was if it fails.
@@ -93,9 +97,11 @@ impl Player {
     pub fn begin_results(&mut self, path: &Path, run: &Run, cutting: Option<Cutting>) -> Result {
         let Submitter { device, filler, timing, .. } = &mut self.router.submitter;
         filler.naming.sites = Sites::default();
-        if cutting.is_some() {
-            filler.naming.sites.begin_rehearsal();
-        }
+        let (levels, naming) = (&run.method.levels, &mut filler.naming);
+        let lists_calls = levels.iter().any(|level| level.times_calls()) || !naming.selection.takes_all();
+        let take = || roster::take(&self.trace, naming, run.frames, lists_calls, &self.progress);
+        let roster = (lists_calls || levels.contains(&Level::Pass)).then(take).transpose()?;
+        filler.set_roster(roster);
         *timing = Some(Timing::new(device, path, run, cutting, filler.query_pools.returns.clone())?);
         Ok(())
     }
@@ -129,8 +135,8 @@ impl Player {
             player.play(frames)?;
             player.router.close_devices()?;
             let Submitter { timing, filler, .. } = &mut player.router.submitter;
-            filler.naming.sites.end_rehearsal();
-            timing.as_mut().map_or(Ok(Dropped::default()), |timing| timing.end_lap(&filler.executed))
+            filler.end_lap();
+            timing.as_mut().map_or(Ok(Dropped::default()), |timing| timing.end_lap(filler.executed()))
         })?;
         self.place = None;
         Ok(dropped)
@@ -145,8 +151,8 @@ impl Player {
             if let Record::Call(call) = &record {
                 let role = call.header.spelling.command().role();
                 is_wait = matches!(role, Role::Wait(_));
-                progress
-                    .set_call(call.header.spelling, if role == Role::Submit { frames.current } else { frames.awaited });
+                let frame = if role == Role::Submit { frames.current } else { frames.awaited };
+                progress.set_call(call.header.spelling, frame, state.next_call);
             }
             router.submitter.frames = frames;
             if let Some(timing) = &mut router.submitter.timing {
@@ -204,7 +210,18 @@ impl Player {
         let labels = (!counters.is_empty()).then(|| {
             ("labels", format!("Labels that count frames are pooled, with # for the number: {}.", counters.join(", ")))
         });
-        let own = counted.chain(pools).chain(labels).map(|(topic, text)| Adjustment { topic: topic.into(), text });
+        let unended: Vec<_> = submitter.filler.naming.unended.all().take(NAMED_LABELS).collect();
+        let unended = (!unended.is_empty()).then(|| {
+            (
+                "labels",
+                format!("Labels that the program never ends are ended where the next begins: {}.", unended.join(", ")),
+            )
+        });
+        let own = counted
+            .chain(pools)
+            .chain(labels)
+            .chain(unended)
+            .map(|(topic, text)| Adjustment { topic: topic.into(), text });
         let mut all = live.device.plan.adjustments.iter().cloned().chain(own).map(Entry::Adjustment);
         submitter.timing.as_ref().map_or(Ok(()), |timing| all.try_for_each(|entry| timing.write(entry)))
     }

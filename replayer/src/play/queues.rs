@@ -9,7 +9,7 @@ use crate::{
     error::Result,
     fill::Filled,
     queue::{Batch, Operation, QueueKey, Queues},
-    state::{State, Walk},
+    state::{State, Walk, primaries},
     verify::Verifier,
 };
 use ash::vk::{self, Handle};
@@ -19,8 +19,8 @@ use vklap_format::{
     view::View,
 };
 
-/// A batch as recorded: its work is the handles of its command buffers.
-type Described = Batch<Vec<vk::CommandBuffer>>;
+/// A batch's semaphores.
+type Described = Batch<()>;
 
 fn describe(info: View<vk::SubmitInfo>) -> Described {
     let timeline = info.next::<vk::TimelineSemaphoreSubmitInfo>();
@@ -31,7 +31,7 @@ fn describe(info: View<vk::SubmitInfo>) -> Described {
     Batch {
         waits: operations(info.wait_semaphores(), timeline.map(|timeline| timeline.wait_semaphore_values())),
         signals: operations(info.signal_semaphores(), timeline.map(|timeline| timeline.signal_semaphore_values())),
-        work: info.command_buffers().into(),
+        work: (),
     }
 }
 
@@ -40,7 +40,7 @@ fn describe2(info: View<vk::SubmitInfo2>) -> Described {
     Batch {
         waits: info.wait_semaphore_infos().map(operation).collect(),
         signals: info.signal_semaphore_infos().map(operation).collect(),
-        work: info.command_buffer_infos().map(|info| info.command_buffer).collect(),
+        work: (),
     }
 }
 
@@ -65,10 +65,10 @@ pub fn label(submitter: &mut Submitter, call: &Call, edge: Edge) -> Result {
     match edge {
         Edge::Begin => {
             let label = required(call.decoded.view::<args::QueueBeginDebugUtilsLabelEXT>().label_info())?;
-            labels.begin_on_queue(naming, &label.label_name())
+            labels.follow(naming, true, Some(&label.label_name()))
         }
-        Edge::End => labels.end_on_queue(naming),
-    }
+        Edge::End => labels.follow(naming, true, None),
+    };
     Ok(())
 }
 
@@ -89,11 +89,13 @@ pub fn submit(
     let queue = submitter.queue(call.recorded(HandleKind::Queue))?;
     submitter.with_queues(Queues::poll)?;
     super::objects::destroy_finished(live, submitter)?;
-    for Batch { waits, signals, work: primaries } in batches {
+    for (Batch { waits, signals, .. }, primaries) in batches.into_iter().zip(primaries(&call.decoded)) {
         let (mut work, mut writes) = (Filled::default(), Vec::new());
         if !primaries.is_empty() {
-            let (walk, place) =
-                (Walk::new(&state.recordings, commands, &primaries), (call.owner, queue, state.submissions + 1));
+            let (walk, place) = (
+                Walk::new(&state.recordings, commands, &primaries),
+                (call.owner, queue, (state.submissions + 1, state.next_call)),
+            );
             work = submitter.fill(live, place, walk, verifier.is_active.then_some(&mut writes))?;
             verifier.note_writes(live, call.owner, &writes)?;
         }

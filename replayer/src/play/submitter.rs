@@ -14,7 +14,7 @@ use ash::vk::{self, Handle};
 use rustc_hash::FxHashMap;
 use std::{ops::Range, sync::Arc, time::Instant};
 use vklap_format::{
-    FrameNumber,
+    CallNumber, FrameNumber,
     results::{Activity, QueueId},
     trace::BlockCall,
 };
@@ -73,7 +73,8 @@ impl Submitter {
             match happened {
                 Happened::Submitted(time) => note_span(&mut self.timing, self.frames, Activity::Submit, time),
                 Happened::Waited(time) => note_span(&mut self.timing, self.frames, Activity::Wait, time),
-                Happened::Finished(Filled { pool, queries, .. }, window) => {
+                Happened::Finished(filled, window) => {
+                    let (queries, pool) = self.filler.finish(&self.device, filled)?;
                     if let Some(timing) = &mut self.timing {
                         timing.collect(self.filler.naming.sites.take_new(), queries, window)?;
                     }
@@ -85,11 +86,11 @@ impl Submitter {
         outcome
     }
 
-    /// `submission` counts the calls that submit, from 1.
+    /// `submission` is as in [`Measuring`].
     pub fn fill<'a>(
         &mut self,
         live: &mut Live,
-        (owner, queue, submission): (DeviceIndex, QueueId, u32),
+        (owner, queue, submission): (DeviceIndex, QueueId, (u32, CallNumber)),
         walk: Walk<'a>,
         buffer_writes: Option<&mut Vec<BlockCall<'a>>>,
     ) -> Result<Filled> {

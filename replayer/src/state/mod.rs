@@ -23,4 +23,4 @@ pub use layouts::ImageLayouts;
 pub use objects::{Objects, named_object};
 pub use program::{Frames, State};
 pub use recordings::{Recording, Recordings};
-pub use walk::{Step, Walk};
+pub use walk::{Step, Walk, primaries};

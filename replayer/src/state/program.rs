@@ -7,7 +7,7 @@ use crate::{
 };
 use ash::vk::{self, Handle};
 use vklap_format::{
-    FrameNumber,
+    CallNumber, FrameNumber,
     codec::{self, Arena, Verbatim},
     schema::{
         Command, EnumId, HandleKind, Ty, args,
@@ -27,11 +27,13 @@ pub struct Frames {
 #[derive(Clone)]
 pub struct State {
     pub next_record: RecordNumber,
+    pub next_call: CallNumber,
     /// Calls that submit, so far.
     pub submissions: u32,
     pub recordings: Recordings,
     /// None unless they are followed.
     pub objects: Option<Objects>,
+    blocks: usize,
     counter: FrameCounter,
     rule: FrameRule,
 }
@@ -41,7 +43,9 @@ impl State {
     pub fn new(survey: &Survey, follows_objects: bool) -> Self {
         Self {
             next_record: RecordNumber(0),
+            next_call: CallNumber(1),
             submissions: 0,
+            blocks: 0,
             recordings: Recordings::default(),
             objects: follows_objects.then(Objects::default),
             counter: survey.census.frame_counter(),
@@ -89,8 +93,13 @@ impl State {
                 }
                 self.submissions += u32::from(call.header.spelling.command().role() == Role::Submit);
                 self.counter.pass(&call.header);
+                self.next_call.0 += 1;
             }
-            Record::Block(header, calls) => self.recordings.append(header.command_buffer, header.fill, calls),
+            Record::Block(header, calls) => {
+                let next = survey.block_ends.get(self.blocks).map_or(self.next_call, |last| CallNumber(last.0 + 1));
+                self.recordings.append(header.command_buffer, header.fill, calls, self.next_call..next);
+                (self.next_call, self.blocks) = (next, self.blocks + 1);
+            }
             Record::Note(note) => self.objects.iter_mut().for_each(|objects| objects.note(number, note)),
             Record::MemoryWrite(_) | Record::Returned(..) => {}
         }

@@ -2,6 +2,8 @@
 
 use ash::vk;
 use rustc_hash::FxHashMap;
+use std::ops::Range;
+use vklap_format::CallNumber;
 
 #[derive(Clone, Default)]
 pub struct Recording {
@@ -11,7 +13,17 @@ pub struct Recording {
     pub fill: u32,
     /// Its blocks, joined.
     pub calls: Vec<u8>,
+    /// For each block: how many calls there are up to its end, and the number of the call after it.
+    blocks: Vec<(u64, CallNumber)>,
     pool: vk::CommandPool,
+}
+
+impl Recording {
+    /// Of the call that has `index` others before it.
+    pub fn number(&self, index: u64) -> CallNumber {
+        let block = self.blocks.get(self.blocks.partition_point(|&(calls, _)| calls <= index));
+        block.map(|&(calls, next)| CallNumber(next.0 - (calls - index))).unwrap_or_default()
+    }
 }
 
 #[derive(Clone, Default)]
@@ -37,14 +49,17 @@ impl Recordings {
     pub fn begin(&mut self, handle: vk::CommandBuffer) {
         if let Some(recording) = self.0.get_mut(&handle) {
             recording.calls.clear();
+            recording.blocks.clear();
             recording.fill += 1;
         }
     }
 
-    pub fn append(&mut self, handle: vk::CommandBuffer, fill: u32, calls: &[u8]) {
+    pub fn append(&mut self, handle: vk::CommandBuffer, fill: u32, calls: &[u8], numbers: Range<CallNumber>) {
         if let Some(recording) = self.0.get_mut(&handle) {
             recording.fill = fill;
             recording.calls.extend_from_slice(calls);
+            let before = recording.blocks.last().map_or(0, |&(calls, _)| calls);
+            recording.blocks.push((before + numbers.end.0 - numbers.start.0, numbers.end));
         }
     }
 }

@@ -4,8 +4,8 @@ use super::recordings::{Recording, Recordings};
 use crate::error::{Result, unknown};
 use ash::vk;
 use vklap_format::{
-    Malformed,
-    codec::{self, Arena, Verbatim},
+    CallNumber, Malformed,
+    codec::{self, Arena, Decoded, Verbatim},
     limits,
     schema::{
         Command, Spelling, args,
@@ -29,7 +29,10 @@ pub enum Step<'a> {
 
 #[derive(Clone)]
 struct Level<'a> {
+    recording: Option<&'a Recording>,
     calls: BlockCalls<'a>,
+    /// How many of them it has passed.
+    passed: u64,
     /// Command buffers to enter before the next call, the last first.
     upcoming: Vec<vk::CommandBuffer>,
 }
@@ -56,7 +59,7 @@ pub struct Walk<'a> {
 impl<'a> Walk<'a> {
     pub fn new(recordings: &'a Recordings, commands: &'a CommandTable, primaries: &[vk::CommandBuffer]) -> Self {
         let upcoming = primaries.iter().rev().copied().collect();
-        let current = Level { calls: BlockCalls::new(&[], commands), upcoming };
+        let current = Level { recording: None, calls: BlockCalls::new(&[], commands), passed: 0, upcoming };
         Self { recordings, commands, current, outer: Vec::new(), in_pass: InPass::No, steps: 0 }
     }
 
@@ -64,6 +67,12 @@ impl<'a> Walk<'a> {
     #[inline]
     pub fn steps(&self) -> u64 {
         self.steps
+    }
+
+    /// Of the call that it has just passed.
+    pub fn call_number(&self) -> CallNumber {
+        let Level { recording, passed, .. } = self.current;
+        recording.map(|recording| recording.number(passed.saturating_sub(1))).unwrap_or_default()
     }
 
     /// The next step, and how many came before it.
@@ -81,6 +90,7 @@ impl<'a> Walk<'a> {
                 }
                 break Step::Leave { ends_buffer: self.is_between_buffers() };
             };
+            self.current.passed += 1;
             match call.spelling.command().role() {
                 Role::Cmd(Cmd::Execute) => self.execute(call)?,
                 Role::Cmd(Cmd::Pass(edge)) if self.is_seam(call, edge)? => {}
@@ -99,7 +109,8 @@ impl<'a> Walk<'a> {
         take: impl FnMut(Spelling, &'a [u8]) -> Result<bool, Malformed>,
     ) -> Result<(), Malformed> {
         if self.current.upcoming.is_empty() {
-            self.steps += self.current.calls.advance_while(take)?;
+            let taken = self.current.calls.advance_while(take)?;
+            (self.steps, self.current.passed) = (self.steps + taken, self.current.passed + taken);
         }
         Ok(())
     }
@@ -114,7 +125,8 @@ impl<'a> Walk<'a> {
         }
         let recording = self.recordings.get(handle).ok_or_else(|| unknown("a command buffer"))?;
         let begins_buffer = self.is_between_buffers();
-        let inner = Level { calls: BlockCalls::new(&recording.calls, self.commands), upcoming: Vec::new() };
+        let calls = BlockCalls::new(&recording.calls, self.commands);
+        let inner = Level { recording: Some(recording), calls, passed: 0, upcoming: Vec::new() };
         self.outer.push(std::mem::replace(&mut self.current, inner));
         Ok(Step::Enter { recording, begins_buffer })
     }
@@ -137,6 +149,17 @@ impl<'a> Walk<'a> {
             (Edge::End, InPass::UntilResumed) => InPass::UntilResumed,
         };
         Ok(before != InPass::No && self.in_pass != InPass::No)
+    }
+}
+
+/// The command buffers in each batch of a call that submits.
+pub fn primaries(call: &Decoded) -> Vec<Vec<vk::CommandBuffer>> {
+    match call.try_view::<args::QueueSubmit>() {
+        Some(args) => args.submits().map(|info| info.command_buffers().into()).collect(),
+        None => {
+            let infos = call.view::<args::QueueSubmit2>().submits();
+            infos.map(|info| info.command_buffer_infos().map(|info| info.command_buffer).collect()).collect()
+        }
     }
 }
 

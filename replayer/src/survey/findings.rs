@@ -17,7 +17,7 @@ use std::{
     ops::Range,
 };
 use vklap_format::{
-    ReadError,
+    CallNumber, ReadError,
     codec::Arena,
     trace::{Census, Trace},
 };
@@ -45,6 +45,8 @@ pub struct Survey {
     pub(crate) images: FxHashMap<ImageKind, ImageUse>,
     pub(crate) odd_offsets: FxHashMap<BufferKey, OddOffsets>,
     pub(crate) labels: Labels,
+    /// The last call of each block, so that no lap need count them.
+    pub(crate) block_ends: Vec<CallNumber>,
     idle_calls: FxHashSet<RecordNumber>,
     failed_calls: FxHashSet<RecordNumber>,
     mapped_allocations: FxHashSet<ObjectId>,
@@ -92,6 +94,7 @@ impl Survey {
             images: images.uses,
             odd_offsets: buffers.odd_offsets,
             labels: surveyor.labels.judge(census.frame_rule()),
+            block_ends: surveyor.block_ends,
             idle_calls: idle.calls,
             failed_calls: surveyor.failures.failed,
             mapped_allocations: memory.mapped.into_keys().collect(),

@@ -20,7 +20,7 @@ use super::{
 use crate::gpu::Feature;
 use ash::vk::{self, Handle};
 use vklap_format::{
-    Malformed,
+    CallNumber, Malformed,
     codec::{self, Arena, Verbatim},
     schema::{
         Command, EnumId, HandleKind, Scope, Ty, args,
@@ -61,6 +61,7 @@ pub struct Surveyor {
     pub labels: LabelNumbers,
     pub failures: Failures,
     pub names: Names,
+    pub block_ends: Vec<CallNumber>,
     descriptors: Descriptors,
     passes: Passes,
     /// By [`Command`].
@@ -104,6 +105,7 @@ impl Surveyor {
             labels: LabelNumbers::default(),
             failures: Failures::default(),
             names: Names::default(),
+            block_ends: Vec::new(),
             descriptors: Descriptors::default(),
             passes: Passes::default(),
             treatments: Command::ALL.iter().copied().map(Treatment::of).collect(),
@@ -198,6 +200,7 @@ impl Surveyor {
                 codec::decode_observed(command, call.payload, arena, self)?;
             }
         }
+        self.block_ends.push(CallNumber(self.context.place.call));
         Ok(())
     }
 }

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     device::Device,
     error::{Error, Fault, Result},
-    measure::{BatchWeights, Purpose, Weights},
+    measure::{BatchWeights, New, Purpose, Weights},
 };
 use std::{
     collections::BTreeMap,
@@ -26,7 +26,7 @@ use vklap_format::results::{Counters, Dropped, Entry, ExecutionId, LapSummary, R
 const BACKLOG: usize = 1024;
 
 pub enum Message {
-    Entry(Entry),
+    New(New),
     /// With what the last lap with cuts found.
     BeginLap(Purpose, Clock, Arc<Weights>),
     Queries(BatchQueries, Range<Instant>),
@@ -80,7 +80,7 @@ impl LapWriter {
             let (begin, end) = values.split_at(span.begin.count as usize);
             reader.span(begin, end, dropped).map_err(|reason| *reason += 1).ok()
         };
-        let mut emit = |Timed { site, execution, index }, start, duration| {
+        let mut emit = |Timed { site, execution, index, .. }, start, duration| {
             samples.push(Sample { site, execution: ExecutionId(self.executions + execution), index, start, duration })
         };
         for span in &queries.spans {
@@ -157,7 +157,8 @@ impl Collector {
             };
             for message in messages {
                 match message {
-                    Message::Entry(entry) => lap.writer.write(&entry)?,
+                    Message::New(New::Entry(entry)) => lap.writer.write(&entry)?,
+                    Message::New(New::Detail(detail)) => lap.writer.write_detail(&detail)?,
                     Message::BeginLap(purpose, clock, earlier) => {
                         (lap.purpose, lap.clock, lap.executions, lap.earlier) = (purpose, Some(clock), 0, earlier)
                     }

@@ -9,12 +9,12 @@ use super::{
 use crate::{
     device::Device,
     error::{Error, Result},
-    measure::{self, Cutting, LapPlan, Purpose, TimingMethod},
+    measure::{self, Cutting, LapPlan, New, Purpose, TimingMethod},
 };
 use std::{ops::Range, path::Path, time::Instant};
 use vklap_format::{
     FrameNumber, FrameRange, Nanos,
-    results::{Activity, Dropped, Entry, HostSpan, LapSummary, ResultsWriter, Run},
+    results::{Activity, Detail, Dropped, Entry, HostSpan, LapSummary, ResultsWriter, Run},
     schema::Spelling,
     trace::{Record, Trace},
 };
@@ -42,7 +42,7 @@ pub struct Timing {
 
 impl Timing {
     pub fn new(device: &Device, path: &Path, run: &Run, cutting: Option<Cutting>, returns: Returns) -> Result<Self> {
-        let writer = ResultsWriter::create(path, run).map_err(|error| Error::unwritable(path, error))?;
+        let writer = ResultsWriter::create_detailed(path, run).map_err(|error| Error::unwritable(path, error))?;
         let collector = Collector::start(device, writer, path, returns);
         Ok(Self {
             collector,
@@ -55,7 +55,11 @@ impl Timing {
     }
 
     pub fn write(&self, entry: Entry) -> Result {
-        self.collector.send(Message::Entry(entry))
+        self.collector.send(Message::New(New::Entry(entry)))
+    }
+
+    pub fn write_detail(&self, detail: Detail) -> Result {
+        self.collector.send(Message::New(New::Detail(detail)))
     }
 
     /// The device must be idle.
@@ -128,11 +132,11 @@ impl Timing {
 
     /// Hands a finished batch's queries to the collector, after the `new` entries that they may refer to. They ran
     /// within `window`.
-    pub fn collect(&mut self, new: Vec<Entry>, queries: BatchQueries, window: Range<Instant>) -> Result {
+    pub fn collect(&mut self, new: Vec<New>, queries: BatchQueries, window: Range<Instant>) -> Result {
         if self.host_spans.len() >= SPAN_BATCH {
             self.write_host_spans()?;
         }
-        new.into_iter().try_for_each(|entry| self.write(entry))?;
+        new.into_iter().try_for_each(|new| self.collector.send(Message::New(new)))?;
         if queries.is_empty() { Ok(()) } else { self.collector.send(Message::Queries(queries, window)) }
     }
 

@@ -8,6 +8,7 @@ use crate::{
 use ash::vk;
 use std::{ops::Range, sync::mpsc};
 use vklap_format::{
+    CallNumber,
     results::{Execution, SiteId, cuts},
     schema::{Args, Command, Function, args},
 };
@@ -58,6 +59,8 @@ pub struct Timed {
     /// In the batch's own list.
     pub execution: u32,
     pub index: u32,
+    /// Zero for a command buffer.
+    pub call: CallNumber,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -88,6 +91,8 @@ pub struct BatchQueries {
     pub members: Vec<(usize, Timed)>,
     /// How many measured batches come before it in its lap.
     pub batch: usize,
+    /// The call that submitted it.
+    pub submit: CallNumber,
     /// By the script's slots.
     slots: Vec<Slots>,
     pools: Vec<vk::QueryPool>,

@@ -19,13 +19,14 @@ pub fn whereabouts(queries: &BatchQueries, device: &Device, sites: &Sites) -> Op
     let (current, _) = begun.or(open.min_by_key(|(span, _)| span.begin.first))?;
     let Execution { frame, submission, .. } = queries.executions[current.what.execution as usize];
     let describe = |found: Option<(Span, usize)>| match found {
-        Some((Span { what: Timed { site, index, .. }, .. }, more)) => {
+        Some((Span { what: Timed { site, call, .. }, .. }, more)) => {
             let more = if more > 0 { format!(" and the {more} calls after it") } else { String::new() };
-            format!("{} (action {} of its command buffer){more}", sites.describe(site), index + 1)
+            let call = if call.0 > 0 { format!(" (call {call})") } else { String::new() };
+            format!("{}{call}{more}", sites.describe(site))
         }
         None => "none".into(),
     };
-    let place = format!("frame {frame}, submission {submission}");
+    let place = format!("frame {frame}, submission {submission} (call {})", queries.submit);
     if begun.or(finished).is_some() {
         return Some(format!("{place}; last begun: {}; last finished: {}", describe(begun), describe(finished)));
     }

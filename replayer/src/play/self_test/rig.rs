@@ -8,7 +8,7 @@ use crate::{
     },
     error::Result,
     fill::{Filler, Measuring, Order},
-    measure::{Labels, Naming, Selection, Sites, TimingMethod},
+    measure::{Labels, Naming, TimingMethod},
     os::SharedProgress,
     queue::{Batch, Happened, Queues},
     state::{Recordings, Walk},
@@ -51,7 +51,7 @@ impl Rig {
     pub fn new(device: &Arc<Device>, progress: &Arc<SharedProgress>) -> Result<Self> {
         let mut live = Live::new(device.clone(), Arc::default())?;
         let owner = live.devices.add(device.handle(), vk::PhysicalDevice::null());
-        let naming = Naming { sites: Sites::default(), selection: Selection::new(&[]), survey: Arc::default() };
+        let naming = Naming::new(&[], Arc::default());
         let filler = Filler::new(device, naming, progress.clone());
         Ok(Self { live, owner, filler, objects: Vec::new(), blocks: Vec::new() })
     }
@@ -86,7 +86,7 @@ impl Rig {
         let (device, buffer, mut recordings) =
             (self.live.device.clone(), vk::CommandBuffer::from_raw(1), Recordings::default());
         recordings.allocate(device.handle(), vk::CommandPool::null(), buffer);
-        recordings.append(buffer, 1, calls.0.bytes());
+        recordings.append(buffer, 1, calls.0.bytes(), Default::default());
         let mut queues = Queues::new(device.clone(), std::iter::empty());
         let (queue, kind) = (queues.own(), QueryKind::Timestamp);
         let order = Order {
@@ -95,7 +95,13 @@ impl Rig {
             family: queues.get(queue).family,
             recorded_family: vk::QUEUE_FAMILY_IGNORED,
             labels: &mut Labels::default(),
-            measuring: Some(Measuring { method, kind, frame: FrameNumber(1), submission: 1, queue }),
+            measuring: Some(Measuring {
+                method,
+                kind,
+                frame: FrameNumber(1),
+                submission: (1, Default::default()),
+                queue,
+            }),
             buffer_writes: None,
         };
         queues.scheduler.push(queue, Batch { work: self.filler.fill(&mut self.live, order)?, ..Batch::default() });

@@ -1,0 +1,70 @@
+//! The pipelines and shader objects that a command buffer has bound.
+
+use crate::measure::Sites;
+use ash::vk::{self, Handle};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+use vklap_format::{
+    codec::Decoded,
+    results::{Pipeline, PipelineId},
+    schema::{HandleKind, args, role::Work},
+    trace::Shaders,
+};
+
+/// By recorded handles.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+struct Handles {
+    pipeline: vk::Pipeline,
+    objects: BTreeMap<vk::ShaderStageFlags, vk::ShaderEXT>,
+}
+
+/// For one batch.
+#[derive(Default)]
+pub struct Bound {
+    /// For graphics and for compute: what is bound, and its id once a call has asked for that.
+    points: [(Handles, Option<PipelineId>); 2],
+    ids: FxHashMap<Handles, PipelineId>,
+}
+
+impl Bound {
+    /// A command buffer begins with nothing bound.
+    pub fn clear(&mut self) {
+        self.points = Default::default();
+    }
+
+    pub fn bind(&mut self, call: &Decoded) {
+        if let Some(args) = call.try_view::<args::CmdBindPipeline>() {
+            let handles = Handles { pipeline: args.pipeline, objects: BTreeMap::new() };
+            self.points[usize::from(args.pipeline_bind_point == vk::PipelineBindPoint::COMPUTE)] = (handles, None);
+        } else if let Some(args) = call.try_view::<args::CmdBindShadersEXT>() {
+            for (position, &stage) in args.stages().iter().enumerate() {
+                let (handles, id) = &mut self.points[usize::from(stage == vk::ShaderStageFlags::COMPUTE)];
+                (handles.pipeline, *id) = (vk::Pipeline::null(), None);
+                handles.objects.insert(stage, args.shaders().get(position).copied().unwrap_or_default());
+            }
+        }
+    }
+
+    pub fn pipeline(
+        &mut self,
+        work: Work,
+        device: vk::Device,
+        known: &Shaders,
+        sites: &mut Sites,
+    ) -> Option<PipelineId> {
+        let (bound, id) = match work {
+            Work::Draw | Work::MeshDraw => &mut self.points[0],
+            Work::Dispatch => &mut self.points[1],
+            Work::WriteImage | Work::WriteBuffer | Work::WriteAttachments => return None,
+        };
+        if id.is_none() && *bound != Handles::default() {
+            *id = Some(*self.ids.entry(bound.clone()).or_insert_with(|| {
+                let objects =
+                    bound.objects.values().filter_map(|o| known.get(device, HandleKind::ShaderEXT, o.as_raw()));
+                let of_objects = Pipeline { name: None, shaders: objects.flat_map(|o| o.shaders.clone()).collect() };
+                sites.pipeline(known.get(device, HandleKind::Pipeline, bound.pipeline.as_raw()).unwrap_or(&of_objects))
+            }));
+        }
+        *id
+    }
+}

@@ -1,0 +1,162 @@
+//! One reading of all frames learns which calls are the same, and another lists those of the measured frames.
+
+use super::{
+    identity::Family,
+    prints::hash,
+    reader::{Depth, Reading, Sighting, Visitor},
+    table::{Listing, Roster, Row},
+    tags::Tags,
+    unended::{self, OpenLabels},
+};
+use crate::{
+    error::Error,
+    measure::{Naming, SiteKey},
+    os::SharedProgress,
+};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use std::{hash::BuildHasher, sync::Arc};
+use vklap_format::{
+    FrameNumber, FrameRange,
+    results::{SiteKind, Size, call_id},
+    schema::Spelling,
+    trace::Trace,
+};
+
+/// Counts calls of each sort within a frame.
+struct Orders<K> {
+    frame: Option<FrameNumber>,
+    counts: FxHashMap<K, usize>,
+}
+
+impl<K> Default for Orders<K> {
+    fn default() -> Self {
+        Self { frame: None, counts: FxHashMap::default() }
+    }
+}
+
+impl<K: std::hash::Hash + Eq> Orders<K> {
+    /// The sorts that the last frame had, if this is another.
+    fn set_frame(&mut self, frame: Option<FrameNumber>) -> Vec<K> {
+        let has_ended = std::mem::replace(&mut self.frame, frame) != frame;
+        if has_ended { self.counts.drain().map(|(sort, _)| sort).collect() } else { Vec::new() }
+    }
+
+    fn next(&mut self, sort: K) -> usize {
+        let count = self.counts.entry(sort).or_default();
+        *count += 1;
+        *count - 1
+    }
+}
+
+#[derive(Default)]
+struct Learner {
+    orders: Orders<SiteKey>,
+    families: FxHashMap<SiteKey, Family>,
+    tags: Tags,
+}
+
+impl Learner {
+    fn set_frame(&mut self, frame: Option<FrameNumber>) {
+        for key in self.orders.set_frame(frame) {
+            self.families.entry(key).or_default().end_frame();
+        }
+    }
+}
+
+impl Visitor for Learner {
+    fn batch(&mut self, frame: FrameNumber) {
+        self.set_frame(Some(frame));
+    }
+
+    fn call(&mut self, naming: &Naming, Sighting { key, prints, .. }: Sighting) {
+        self.tags.see(key, self.orders.next(key), &naming.sites);
+        self.families.entry(key).or_default().see(prints);
+    }
+}
+
+struct Lister {
+    frames: FrameRange,
+    disordered: FxHashMap<SiteKey, Family>,
+    tags: Tags,
+    orders: Orders<(SiteKey, Option<u64>)>,
+    /// By family, mark and order: the row, and whether `--only` names it wherever it is.
+    rows: FxHashMap<(SiteKey, Option<u64>, usize), (u32, bool)>,
+    sizes: FxHashMap<Size, u32>,
+    /// None outside the measured frames.
+    batch: Option<Vec<Listing>>,
+    batches: FxHashSet<Arc<[Listing]>>,
+    roster: Roster,
+}
+
+impl Lister {
+    fn end_batch(&mut self) {
+        let Some(listings) = self.batch.take() else { return };
+        let shared = self.batches.get(&listings[..]).cloned().unwrap_or_else(|| listings.into());
+        self.batches.insert(shared.clone());
+        self.roster.batches.push(shared);
+    }
+}
+
+impl Visitor for Lister {
+    fn batch(&mut self, frame: FrameNumber) {
+        self.end_batch();
+        self.orders.set_frame(Some(frame));
+        self.batch = self.frames.contains(frame).then(Vec::new);
+    }
+
+    fn call(&mut self, Naming { sites, selection, .. }: &Naming, sighting: Sighting) {
+        let (Some(batch), Some(spelling)) = (&mut self.batch, sighting.key.command) else { return };
+        let (Sighting { step, key, is_in_selected_region, prints, size, constants }, roster) =
+            (sighting, &mut self.roster);
+        let mark = self.disordered.get(&key).map(|family| family.mark(&prints));
+        let order = self.orders.next((key, mark));
+        let (row, is_named) = *self.rows.entry((key, mark, order)).or_insert_with(|| {
+            let whole_mark = hash([mark.unwrap_or(0), order as u64]);
+            let tag = self.tags.tag(key, order, whole_mark, sites);
+            let is_named = selection.takes_command(spelling)
+                || selection.takes(&call_id(sites.path_text(key.path), spelling.name(), &tag))
+                || key.pipeline.is_some_and(|id| selection.takes_pipeline(sites.pipeline_of(id)));
+            roster.rows.push(Row { key, tag, mark: mark.map(|_| whole_mark), likeness: FxBuildHasher.hash_one(key) });
+            (roster.rows.len() as u32 - 1, is_named)
+        });
+        let size = self.sizes.get(size).copied().unwrap_or_else(|| {
+            self.sizes.insert(size.clone(), roster.sizes.len() as u32);
+            roster.sizes.push(size.clone());
+            roster.sizes.len() as u32 - 1
+        });
+        let is_selected = is_named || is_in_selected_region;
+        roster.executed[spelling.index()] += u64::from(is_selected && key.kind == SiteKind::Call);
+        batch.push(Listing { step, row, size, constants: constants as u32, is_selected });
+    }
+}
+
+/// Without `lists_calls` it has only the passes. It tells `naming` which labels are never ended.
+pub fn take(
+    trace: &Trace,
+    naming: &mut Naming,
+    frames: FrameRange,
+    lists_calls: bool,
+    progress: &SharedProgress,
+) -> Result<Roster, Error> {
+    let (survey, depth) = (naming.survey.clone(), if lists_calls { Depth::Calls } else { Depth::Passes });
+    let mut reading = Reading { trace, naming, progress };
+    if unended::may_have_any(&survey) {
+        let mut open = OpenLabels::new(&survey);
+        reading.run(Depth::Labels, FrameRange::ALL.last, &mut open)?;
+        reading.naming.unended = open.judge();
+    }
+
+    let mut learner = Learner::default();
+    reading.run(depth, FrameRange::ALL.last, &mut learner)?;
+    learner.set_frame(None);
+    let Learner { families: mut disordered, mut tags, .. } = learner;
+    disordered.retain(|_, family| family.is_disordered());
+    disordered.keys().for_each(|&key| tags.set_disordered(key, &reading.naming.sites));
+
+    let (orders, rows, sizes, batch, batches) = Default::default();
+    let roster = Roster { executed: vec![0; Spelling::COUNT], ..Roster::default() };
+    let mut lister = Lister { frames, disordered, tags, orders, rows, sizes, batch, batches, roster };
+    reading.run(depth, frames.last, &mut lister)?;
+    lister.end_batch();
+    Ok(lister.roster)
+}

@@ -1,0 +1,229 @@
+//! A trace's calls, barriers and passes in the order that they execute.
+
+use super::{
+    bound::Bound,
+    identity::Prints,
+    prints::{self, Action, Inputs, Objects},
+    sizes,
+};
+use crate::{
+    error::{Error, Fault, Result},
+    measure::{Labels, Naming, SiteKey, label_of},
+    os::SharedProgress,
+    state::{State, Step, Walk, primaries},
+};
+use ash::vk::{self, Handle};
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+use vklap_format::{
+    FrameNumber,
+    codec::{self, Arena, Verbatim},
+    results::{SiteKind, Size},
+    schema::{
+        Spelling, args,
+        role::{Cmd, Edge, Role, Setting, Work},
+    },
+    trace::{BlockCall, Call, Record, Shaders, Trace},
+};
+
+/// So many actions' arguments are remembered, since frames repeat most of them.
+const REMEMBERED: usize = 1 << 16;
+
+/// What a reading looks at, apart from labels.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Depth {
+    Labels,
+    Passes,
+    Calls,
+}
+
+pub struct Sighting<'a> {
+    /// Of the walk through its batch.
+    pub step: u64,
+    pub key: SiteKey,
+    /// Whether `--only` names a label around it.
+    pub is_in_selected_region: bool,
+    pub prints: Prints,
+    pub size: &'a Size,
+    /// Of a dispatch.
+    pub constants: u64,
+}
+
+pub trait Visitor {
+    /// Begins a batch that has command buffers.
+    fn batch(&mut self, _frame: FrameNumber) {}
+    fn call(&mut self, _naming: &Naming, _sighting: Sighting) {}
+    /// `label` is none for an end.
+    fn label(&mut self, _queue: u64, _is_on_queue: bool, _label: Option<&str>) {}
+}
+
+pub struct Reading<'a> {
+    pub trace: &'a Trace,
+    pub naming: &'a mut Naming,
+    pub progress: &'a SharedProgress,
+}
+
+struct Reader<'a, V> {
+    naming: &'a mut Naming,
+    visitor: &'a mut V,
+    depth: Depth,
+    /// By recorded queue.
+    labels: FxHashMap<u64, Labels>,
+    shaders: Shaders,
+    objects: Objects,
+    /// By spelling and a hash of the arguments.
+    actions: FxHashMap<(Spelling, u64), Rc<(Action, Size)>>,
+    /// How many passes like each this frame has had.
+    passes: (Option<FrameNumber>, FxHashMap<Prints, u64>),
+}
+
+/// What a batch has come to.
+#[derive(Default)]
+struct Place {
+    device: vk::Device,
+    bound: Bound,
+    inputs: Inputs,
+    /// The print of the pass that it is in.
+    target: u64,
+}
+
+impl Reading<'_> {
+    /// Shows `visitor` all batches up to the end of frame `last`.
+    pub fn run(&mut self, depth: Depth, last: FrameNumber, visitor: &mut impl Visitor) -> Result<(), Error> {
+        let (trace, survey, mut arena) = (self.trace, self.naming.survey.clone(), Arena::new());
+        let (labels, shaders, objects, actions, passes) = Default::default();
+        let mut reader = Reader { naming: self.naming, visitor, depth, labels, shaders, objects, actions, passes };
+        let (mut state, mut records) = (State::new(&survey, false), trace.records());
+        // What follows the last frame's end belongs to it, unless the trace was cut there.
+        let has_rest = last.0 >= survey.census.frames() && trace.is_complete();
+        while has_rest || state.frames_ended() < last.0.min(survey.census.frames()) {
+            let Some(record) = records.read()? else { break };
+            let followed = match &record {
+                Record::Call(call) if State::took_effect(&survey, state.next_record, call) => {
+                    reader.call(trace, &state, call, &arena)
+                }
+                _ => Ok(()),
+            };
+            match followed.and_then(|()| state.apply(&survey, trace.commands(), &record, &arena)) {
+                Err(Fault::Malformed(reason)) => return Err(records.damage(reason).into()),
+                // The lap comes to any other fault too, and can say where.
+                _ => arena.reset(),
+            }
+            self.progress.beat();
+        }
+        Ok(())
+    }
+}
+
+impl<V: Visitor> Reader<'_, V> {
+    fn call(&mut self, trace: &Trace, state: &State, call: &Call, arena: &Arena) -> Result {
+        let (command, target) = (call.header.spelling.command(), call.target());
+        let decode = || codec::decode(command, call.payload, arena, &mut Verbatim);
+        match command.role() {
+            Role::Submit => {
+                for primaries in primaries(&decode()?).iter().filter(|primaries| !primaries.is_empty()) {
+                    let frame = state.frames().current;
+                    if self.passes.0.replace(frame) != Some(frame) {
+                        self.passes.1.clear();
+                    }
+                    self.visitor.batch(frame);
+                    self.batch(target, Walk::new(&state.recordings, trace.commands(), primaries))?;
+                }
+            }
+            Role::QueueLabel(Edge::Begin) => {
+                let call = decode()?;
+                let info = call.view::<args::QueueBeginDebugUtilsLabelEXT>().label_info();
+                self.label(target, true, Some(&info.map(|info| info.label_name()).unwrap_or_default()));
+            }
+            Role::QueueLabel(Edge::End) => self.label(target, true, None),
+            _ if self.depth == Depth::Labels => {}
+            Role::Create(kind) if Objects::KINDS.contains(&kind) => {
+                let call = codec::decode(command, call.payload, arena, &mut self.objects)?;
+                self.objects.add(&call)?;
+            }
+            _ if self.depth == Depth::Calls && Shaders::follows(command) => {
+                self.shaders.see(vk::Device::from_raw(target), &decode()?);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn label(&mut self, queue: u64, is_on_queue: bool, label: Option<&str>) {
+        self.visitor.label(queue, is_on_queue, label);
+        // Nothing is named in that reading, which finds out how to.
+        if self.depth > Depth::Labels {
+            self.labels.entry(queue).or_default().follow(self.naming, is_on_queue, label);
+        }
+    }
+
+    fn batch(&mut self, queue: u64, mut walk: Walk) -> Result {
+        let (mut place, mut arena) = (Place::default(), Arena::new());
+        while let Some((step, what)) = walk.step()? {
+            match what {
+                Step::Enter { recording, begins_buffer: true } => {
+                    place.bound.clear();
+                    (place.device, place.inputs) = (recording.device, Inputs::default());
+                }
+                Step::Call(call) => self.command(queue, &mut place, step, call, &arena)?,
+                Step::Enter { .. } | Step::Leave { .. } => {}
+            }
+            arena.reset();
+        }
+        Ok(())
+    }
+
+    fn command(&mut self, queue: u64, place: &mut Place, step: u64, call: BlockCall, arena: &Arena) -> Result {
+        let command = call.spelling.command();
+        let decode = || codec::decode(command, call.payload, arena, &mut Verbatim);
+        let Role::Cmd(role) = command.role() else { return Ok(()) };
+        let show = |reader: &mut Self, kind, pipeline, prints, size: &Size, constants| {
+            let region = reader.labels.entry(queue).or_default().innermost();
+            let key = SiteKey { kind, command: Some(call.spelling), path: region.path, pipeline };
+            let sighting = Sighting { step, key, is_in_selected_region: region.is_selected, prints, size, constants };
+            reader.visitor.call(reader.naming, sighting);
+        };
+        match role {
+            Cmd::Label(Edge::Begin) => self.label(queue, false, Some(&label_of(&decode()?))),
+            Cmd::Label(Edge::End) => self.label(queue, false, None),
+            _ if self.depth == Depth::Labels => {}
+            Cmd::Pass(Edge::Begin) => {
+                let (area, prints) = prints::of_pass(&codec::decode(command, call.payload, arena, &mut self.objects)?)?;
+                let count = self.passes.1.entry([prints[0], prints[1], 0, 0, 0]).or_default();
+                (place.target, *count) = (prints::hash([prints[0], prints[1], *count]), *count + 1);
+                show(self, SiteKind::Pass, None, prints, &sizes::of_pass(area), 0);
+            }
+            Cmd::Pass(Edge::End) => place.target = 0,
+            _ if self.depth == Depth::Passes => {}
+            Cmd::SetState(Setting::Shaders) => place.bound.bind(&decode()?),
+            Cmd::SetState(Setting::Inputs | Setting::PushDescriptors) => {
+                place.inputs.bind(call, &mut self.objects, arena)?
+            }
+            Cmd::Barrier | Cmd::WaitEvents => {
+                show(self, SiteKind::Barrier, None, Prints::default(), &Size::default(), 0)
+            }
+            Cmd::Action(work) => {
+                let known = self.action(call, arena)?;
+                let pipeline = place.bound.pipeline(work, place.device, &self.shaders, &mut self.naming.sites);
+                let constants = if work == Work::Dispatch { place.inputs.constants } else { 0 };
+                let prints = place.inputs.prints(&known.0, work, place.target);
+                show(self, SiteKind::Call, pipeline, prints, &known.1, constants);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn action(&mut self, call: BlockCall, arena: &Arena) -> Result<Rc<(Action, Size)>> {
+        let key = (call.spelling, xxhash_rust::xxh3::xxh3_64(call.payload));
+        if !self.actions.contains_key(&key) {
+            if self.actions.len() >= REMEMBERED {
+                self.actions.clear();
+            }
+            let decoded = codec::decode(call.spelling.command(), call.payload, arena, &mut Verbatim)?;
+            let size = sizes::of_action(&decoded);
+            self.actions.insert(key, Rc::new((Action::new(&decoded, &size), size)));
+        }
+        Ok(self.actions[&key].clone())
+    }
+}

@@ -1,0 +1,213 @@
+//! The amount of work in a call.
+
+use ash::vk;
+use vklap_format::{
+    codec::Decoded,
+    results::Size,
+    schema::{Command, args},
+};
+
+fn worded(text: String) -> Size {
+    let mut size = Size::default();
+    size.text = text;
+    size
+}
+
+fn instanced(count: u64, what: &str, instances: u32) -> Size {
+    let mut size =
+        worded(if instances == 1 { format!("{count} {what}") } else { format!("{count} {what} x {instances}") });
+    (size.draws, size.vertices) = (1, count.saturating_mul(instances.into()));
+    size
+}
+
+fn groups(x: u32, y: u32, z: u32) -> Size {
+    let mut size = worded(format!("{x}x{y}x{z} groups"));
+    size.groups = [x, y, z].into_iter().fold(1u64, |product, side| product.saturating_mul(side.into()));
+    size
+}
+
+/// `draws` of them, which together are `all`.
+fn several(draws: u32, all: Option<Size>) -> Size {
+    let mut size = all.unwrap_or_default();
+    let comma = if size.text.is_empty() { "" } else { ", " };
+    (size.text, size.draws) = (format!("{draws} draws{comma}{}", size.text), draws.into());
+    size
+}
+
+pub fn of_pass(vk::Extent2D { width, height }: vk::Extent2D) -> Size {
+    let mut size = worded(format!("{width}x{height}"));
+    size.area = [width, height];
+    size
+}
+
+fn extents(mut all: impl ExactSizeIterator<Item = vk::Extent3D>) -> String {
+    match (all.len(), all.next()) {
+        (1, Some(vk::Extent3D { width, height, depth: 1 })) => format!("{width}x{height}"),
+        (1, Some(vk::Extent3D { width, height, depth })) => format!("{width}x{height}x{depth}"),
+        (count, _) => format!("{count} regions"),
+    }
+}
+
+fn bytes(sizes: impl Iterator<Item = u64>) -> String {
+    format!("{} bytes", sizes.fold(0, u64::saturating_add))
+}
+
+/// As far as its arguments tell.
+pub fn of_action(call: &Decoded) -> Size {
+    macro_rules! with {
+        ($ty:ident, |$args:ident| $size:expr) => {{
+            let $args = call.view::<args::$ty>();
+            $size
+        }};
+    }
+    macro_rules! regions {
+        ($ty:ident, $field:ident, $words:ident) => {
+            $words(call.view::<args::$ty>().regions().iter().map(|region| region.$field))
+        };
+        ($ty:ident . $info:ident, $field:ident, $words:ident) => {{
+            let info = call.view::<args::$ty>().$info();
+            info.map(|info| $words(info.regions().map(|region| region.$field))).unwrap_or_default()
+        }};
+    }
+    worded(match call.command() {
+        Command::CmdDraw => return with!(CmdDraw, |a| instanced(a.vertex_count.into(), "vertices", a.instance_count)),
+        Command::CmdDrawIndexed => {
+            return with!(CmdDrawIndexed, |a| instanced(a.index_count.into(), "indices", a.instance_count));
+        }
+        Command::CmdDrawIndirect => return with!(CmdDrawIndirect, |a| several(a.draw_count, None)),
+        Command::CmdDrawIndexedIndirect => return with!(CmdDrawIndexedIndirect, |a| several(a.draw_count, None)),
+        Command::CmdDrawMultiEXT => {
+            let a = call.view::<args::CmdDrawMultiEXT>();
+            let all = a.vertex_info().iter().map(|draw| u64::from(draw.vertex_count)).sum();
+            return several(a.draw_count, Some(instanced(all, "vertices", a.instance_count)));
+        }
+        Command::CmdDrawMultiIndexedEXT => {
+            let a = call.view::<args::CmdDrawMultiIndexedEXT>();
+            let all = a.index_info().iter().map(|draw| u64::from(draw.index_count)).sum();
+            return several(a.draw_count, Some(instanced(all, "indices", a.instance_count)));
+        }
+        Command::CmdDrawMeshTasksEXT => {
+            let mut size = with!(CmdDrawMeshTasksEXT, |a| groups(a.group_count_x, a.group_count_y, a.group_count_z));
+            size.draws = 1;
+            return size;
+        }
+        Command::CmdDispatch => {
+            return with!(CmdDispatch, |a| groups(a.group_count_x, a.group_count_y, a.group_count_z));
+        }
+        Command::CmdDispatchBase => {
+            return with!(CmdDispatchBase, |a| groups(a.group_count_x, a.group_count_y, a.group_count_z));
+        }
+        Command::CmdFillBuffer => {
+            with!(CmdFillBuffer, |a| if a.size == vk::WHOLE_SIZE { String::new() } else { bytes([a.size].into_iter()) })
+        }
+        Command::CmdUpdateBuffer => with!(CmdUpdateBuffer, |a| bytes([a.data_size].into_iter())),
+        Command::CmdCopyBuffer => regions!(CmdCopyBuffer, size, bytes),
+        Command::CmdCopyBuffer2 => regions!(CmdCopyBuffer2.copy_buffer_info, size, bytes),
+        Command::CmdCopyImage => regions!(CmdCopyImage, extent, extents),
+        Command::CmdCopyImage2 => regions!(CmdCopyImage2.copy_image_info, extent, extents),
+        Command::CmdResolveImage => regions!(CmdResolveImage, extent, extents),
+        Command::CmdResolveImage2 => regions!(CmdResolveImage2.resolve_image_info, extent, extents),
+        Command::CmdCopyBufferToImage => regions!(CmdCopyBufferToImage, image_extent, extents),
+        Command::CmdCopyBufferToImage2 => {
+            regions!(CmdCopyBufferToImage2.copy_buffer_to_image_info, image_extent, extents)
+        }
+        Command::CmdCopyImageToBuffer => regions!(CmdCopyImageToBuffer, image_extent, extents),
+        Command::CmdCopyImageToBuffer2 => {
+            regions!(CmdCopyImageToBuffer2.copy_image_to_buffer_info, image_extent, extents)
+        }
+        _ => String::new(),
+    })
+}
+
+/// What each record of an indirect call is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Record {
+    Vertices,
+    Indices,
+    MeshGroups,
+    Groups,
+}
+
+impl Record {
+    fn of(command: Command) -> Option<Self> {
+        Some(match command {
+            Command::CmdDrawIndirect | Command::CmdDrawIndirectCount => Self::Vertices,
+            Command::CmdDrawIndexedIndirect | Command::CmdDrawIndexedIndirectCount => Self::Indices,
+            Command::CmdDrawMeshTasksIndirectEXT | Command::CmdDrawMeshTasksIndirectCountEXT => Self::MeshGroups,
+            Command::CmdDispatchIndirect => Self::Groups,
+            _ => return None,
+        })
+    }
+
+    fn bytes(self) -> u64 {
+        match self {
+            Self::Vertices => size_of::<vk::DrawIndirectCommand>() as u64,
+            Self::Indices => size_of::<vk::DrawIndexedIndirectCommand>() as u64,
+            Self::MeshGroups | Self::Groups => size_of::<vk::DispatchIndirectCommand>() as u64,
+        }
+    }
+}
+
+pub fn is_indirect(command: Command) -> bool {
+    Record::of(command).is_some()
+}
+
+/// Where an indirect call finds its work.
+#[derive(Clone, Copy)]
+pub struct Records {
+    record: Record,
+    pub start: (vk::Buffer, u64),
+    most: u32,
+    stride: u32,
+    /// Where it finds how many of them count.
+    pub count: Option<(vk::Buffer, u64)>,
+}
+
+impl Records {
+    pub fn of(call: &Decoded) -> Option<Self> {
+        let record = Record::of(call.command())?;
+        macro_rules! first_of {
+            ($($ty:ident),* => |$a:ident| $most:expr, $stride:expr, $count:expr) => {
+                None$(.or(call.try_view::<args::$ty>().map(|$a| {
+                    Self { record, start: ($a.buffer, $a.offset), most: $most, stride: $stride, count: $count }
+                })))*
+            };
+        }
+        first_of!(CmdDispatchIndirect => |a| 1, 0, None)
+            .or(first_of!(CmdDrawIndirect, CmdDrawIndexedIndirect, CmdDrawMeshTasksIndirectEXT
+                => |a| a.draw_count, a.stride, None))
+            .or(first_of!(CmdDrawIndirectCount, CmdDrawIndexedIndirectCount, CmdDrawMeshTasksIndirectCountEXT
+                => |a| a.max_draw_count, a.stride, Some((a.count_buffer, a.count_buffer_offset))))
+    }
+
+    /// That its buffer has room for (VUID-vkCmdDrawIndirectCount-maxDrawCount-03143).
+    pub fn bytes(self) -> u64 {
+        self.most.checked_sub(1).map_or(0, |rest| u64::from(rest) * u64::from(self.stride) + self.record.bytes())
+    }
+
+    /// `bytes` are the records, and then the count if it has one.
+    pub fn size(self, bytes: &[u8]) -> Size {
+        let word = |at: u64| u32::from_le_bytes(*bytes[at as usize..].first_chunk().expect("it was copied"));
+        let count = self.count.map_or(self.most, |_| word(self.bytes()).min(self.most));
+        let noun = if self.record == Record::Indices { "indices" } else { "vertices" };
+        let one = |index: u32| {
+            let [a, b, c] = [0, 4, 8].map(|at| word(u64::from(index) * u64::from(self.stride) + at));
+            if matches!(self.record, Record::Vertices | Record::Indices) {
+                instanced(a.into(), noun, b)
+            } else {
+                groups(a, b, c)
+            }
+        };
+        let total = |of: fn(Size) -> u64| (0..count).map(one).map(of).fold(0, u64::saturating_add);
+        match (self.record, count) {
+            (Record::Groups, _) => one(0),
+            (_, 1) => several(1, Some(one(0))),
+            (Record::MeshGroups, _) => {
+                let mut all = worded(format!("{} groups", total(|size| size.groups)));
+                all.groups = total(|size| size.groups);
+                several(count, Some(all))
+            }
+            _ => several(count, Some(instanced(total(|size| size.vertices), noun, 1))),
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! The end of each call's id, which tells it from others with its label path and command.
+
+use super::prints::hash;
+use crate::measure::{SiteKey, Sites};
+use rustc_hash::{FxHashMap, FxHashSet};
+use vklap_format::{results::SiteKind, schema::Spelling};
+use xxhash_rust::xxh3::xxh3_64;
+
+/// The calls whose ids differ only in their tags.
+type Scope = (SiteKind, Option<Spelling>, String);
+
+fn scope(key: SiteKey, sites: &Sites) -> Scope {
+    (key.kind, key.command, sites.path_text(key.path).into())
+}
+
+#[derive(Default)]
+pub struct Tags {
+    /// By family and order in it: the place in its scope, from 1, at which it was first met.
+    places: FxHashMap<SiteKey, Vec<u32>>,
+    counts: FxHashMap<Scope, u32>,
+    /// Those where order does not hold.
+    disordered: FxHashSet<Scope>,
+    taken: FxHashSet<(Scope, u32)>,
+}
+
+impl Tags {
+    /// `order` is among the calls of its family in its frame.
+    pub fn see(&mut self, key: SiteKey, order: usize, sites: &Sites) {
+        let places = self.places.entry(key).or_default();
+        if order == places.len() {
+            let count = self.counts.entry(scope(key, sites)).or_default();
+            *count += 1;
+            places.push(*count);
+        }
+    }
+
+    pub fn set_disordered(&mut self, key: SiteKey, sites: &Sites) {
+        self.disordered.insert(scope(key, sites));
+    }
+
+    /// `mark` tells it from the rest of its family. Ask once for each call.
+    pub fn tag(&mut self, key: SiteKey, order: usize, mark: u64, sites: &Sites) -> String {
+        let scope = scope(key, sites);
+        if !self.disordered.contains(&scope) {
+            return format!("#{}", self.places[&key][order]);
+        }
+        let pipeline = key.pipeline.map(|id| sites.pipeline_of(id).full_title()).unwrap_or_default();
+        let mut digest = hash([mark, xxh3_64(pipeline.as_bytes())]);
+        while !self.taken.insert((scope.clone(), digest as u32)) {
+            digest = hash([digest]);
+        }
+        format!("@{:08x}", digest as u32)
+    }
+}
