@@ -5,6 +5,7 @@ mod harness;
 mod observing;
 
 mod allocations;
+mod costs;
 mod damage;
 mod disguise;
 mod elsewhere;
@@ -12,6 +13,7 @@ mod fixtures;
 mod frame_labels;
 mod frozen;
 mod hangs;
+mod identity;
 mod mapped_memory;
 mod object_lifetimes;
 mod packages;

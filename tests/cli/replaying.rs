@@ -40,8 +40,8 @@ fn replay_at_every_level(part: usize) {
     for fixture in every_fixture().skip(part).step_by(2) {
         let lab = Lab::new();
         let program = lab.record("t.vklap", &fixture);
-        // Every level runs a `frame` lap too.
-        for level in ["pass", "call", "isolated"] {
+        // Every level runs a `frame` lap too, and `auto` one of `pass`.
+        for level in ["auto", "call", "isolated"] {
             let replay = checked_replay(&lab, &format!("--timing {level}")).finish();
             assert_eq!(replay.code, 0, "{fixture}: {replay}");
             assert_executed(&lab, &program, &format!("{fixture} at {level}"));

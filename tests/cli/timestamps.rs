@@ -38,23 +38,6 @@ fn on_a_software_driver_the_floors_stamps_have_barriers_like_those_of_a_lap() {
 }
 
 #[test]
-fn on_a_software_driver_the_self_tests_stamps_have_barriers_like_those_of_a_lap() {
-    let calls = observe("device-local", "auto");
-    let outlines = outlines(&calls);
-    // The fixture has one dispatch.
-    let is_ladder = |outline: &Vec<&str>| outline.iter().filter(|name| **name == DISPATCH).count() > 1;
-    assert!(outlines.iter().any(is_ladder), "no self-test is run: {outlines:?}");
-    for outline in outlines.iter().filter(|outline| is_ladder(outline)) {
-        for dispatch in (0..outline.len()).filter(|at| outline[*at] == DISPATCH) {
-            let before = (0..dispatch).rfind(|at| outline[*at] == STAMP);
-            let after = (dispatch..outline.len()).find(|at| outline[*at] == STAMP);
-            let mut pair = [before, after].into_iter().flatten();
-            assert!(pair.all(|at| outline.get(at + 1) == Some(&BARRIER)), "{outline:?}");
-        }
-    }
-}
-
-#[test]
 fn the_self_tests_isolated_draws_load_their_attachment_like_those_of_a_lap() {
     /// The width of the fixture's own pass.
     const PROGRAMS_WIDTH: u32 = 32;

@@ -3,16 +3,18 @@
 //! - `open`: the device and its functions.
 //! - `heaps`: its memory.
 //! - `pools`, `pushed_sets`: its command buffers, and descriptor sets that last as long as one does.
-//! - `barriers`: the replayer's own.
+//! - `barriers`, `own_buffer`: the replayer's own.
 //! - `transfer`: bytes to and from memory that the host cannot map.
 
 mod barriers;
 pub mod heaps;
 mod open;
+mod own_buffer;
 mod pools;
 mod pushed_sets;
 pub mod transfer;
 
 pub use barriers::{full_barrier, host_barrier};
 pub use open::Device;
+pub use own_buffer::OwnBuffer;
 pub use pools::{CommandPool, CommandPools, run_once};

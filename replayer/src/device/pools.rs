@@ -1,6 +1,6 @@
 //! Real command buffers: a pool for each batch, reused when the batch has finished.
 
-use super::{open::Device, pushed_sets::PushedSets};
+use super::{heaps::Intent, open::Device, own_buffer::OwnBuffer, pushed_sets::PushedSets};
 use crate::error::Result;
 use ash::vk;
 use std::{ops::Range, time::Instant};
@@ -11,6 +11,7 @@ pub struct CommandPool {
     buffers: Vec<vk::CommandBuffer>,
     used: usize,
     pub pushed: PushedSets,
+    feedback_counters: Option<OwnBuffer>,
 }
 
 impl CommandPool {
@@ -19,7 +20,22 @@ impl CommandPool {
         let handle = unsafe {
             device.raw.create_command_pool(&vk::CommandPoolCreateInfo::default().queue_family_index(family), None)
         }?;
-        Ok(Self { handle, family, buffers: Vec::new(), used: 0, pushed: PushedSets::default() })
+        Ok(Self {
+            handle,
+            family,
+            buffers: Vec::new(),
+            used: 0,
+            pushed: PushedSets::default(),
+            feedback_counters: None,
+        })
+    }
+
+    /// For transform feedback that the replayer pauses. `size` is always the same.
+    pub fn feedback_counters(&mut self, device: &Device, size: u64) -> Result<vk::Buffer> {
+        let usage = vk::BufferUsageFlags::TRANSFORM_FEEDBACK_COUNTER_BUFFER_EXT;
+        let counters =
+            self.feedback_counters.take().map_or_else(|| OwnBuffer::new(device, size, usage, Intent::DEVICE), Ok)?;
+        Ok(self.feedback_counters.insert(counters).handle)
     }
 
     /// One more command buffer, begun.
@@ -64,6 +80,7 @@ impl CommandPools {
             // SAFETY: recycled pools are unused.
             unsafe { device.raw.destroy_command_pool(pool.handle, None) };
             pool.pushed.destroy(device);
+            pool.feedback_counters.into_iter().for_each(|counters| counters.destroy(device));
         }
     }
 }

@@ -19,40 +19,6 @@ fn create_buffer(device: &Device, size: u64) -> Result<(vk::Buffer, vk::MemoryRe
     }
 }
 
-/// A buffer with memory of its own, which a batch may fill while the replay goes on.
-pub struct HostBuffer {
-    pub buffer: vk::Buffer,
-    memory: vk::DeviceMemory,
-    size: u64,
-}
-
-impl HostBuffer {
-    pub fn new(device: &Device, size: u64) -> Result<Self> {
-        let (buffer, wanted) = create_buffer(device, size)?;
-        let types = Intent::READBACK.rank(&device.gpu.memory, wanted.memory_type_bits);
-        let best = types.first().ok_or_else(|| Fault::Unsupported("it has no memory that the host can read".into()))?;
-        let info = vk::MemoryAllocateInfo::default().allocation_size(wanted.size).memory_type_index(*best);
-        // SAFETY: the memory meets the buffer's requirements.
-        unsafe {
-            let memory = device.raw.allocate_memory(&info, None)?;
-            device.raw.bind_buffer_memory(buffer, memory, 0)?;
-            Ok(Self { buffer, memory, size })
-        }
-    }
-
-    /// The work that uses it must have finished.
-    pub fn into_bytes(self, device: &Device) -> Result<Vec<u8>> {
-        // SAFETY: the memory is coherent, unused and that large.
-        unsafe {
-            let mapped = device.raw.map_memory(self.memory, 0, self.size, vk::MemoryMapFlags::empty())?;
-            let bytes = std::slice::from_raw_parts(mapped.cast::<u8>(), self.size as usize).to_vec();
-            device.raw.destroy_buffer(self.buffer, None);
-            device.raw.free_memory(self.memory, None);
-            Ok(bytes)
-        }
-    }
-}
-
 /// Fills a mapped buffer with `bytes`, runs the commands that `record` gives for it, and reads it back into `bytes`.
 /// `queue` is of `family`, and has nothing to wait for.
 pub fn through_buffer(

@@ -12,6 +12,14 @@ use vklap_format::{
     trace::BlockCall,
 };
 
+/// What the program has done about transform feedback in this command buffer.
+#[derive(Default)]
+pub struct Feedback {
+    /// A bit for each binding that has a buffer. Lavapipe crashes on a counter for any other.
+    pub bound: u32,
+    pub is_active: bool,
+}
+
 pub struct Emitter<'a> {
     pub translator: Translator<'a>,
     pub descriptions: &'a Descriptions,
@@ -20,6 +28,7 @@ pub struct Emitter<'a> {
     pub buffer: vk::CommandBuffer,
     /// Nothing but state has been recorded since the last full barrier.
     pub is_fenced: bool,
+    pub feedback: Feedback,
 }
 
 impl Emitter<'_> {

@@ -3,6 +3,7 @@
 
 use super::{
     emit::Emitter,
+    feedback,
     indirect::Readback,
     pieces::Split,
     treatments::{Shortcut, Treatments},
@@ -71,7 +72,8 @@ pub fn encode<'a>(
         // SAFETY: the buffer is recording.
         unsafe { device.raw.end_command_buffer(buffers[0]) }?;
     }
-    let out = Emitter { translator, descriptions, pool, buffer: vk::CommandBuffer::null(), is_fenced: false };
+    let (buffer, is_fenced, feedback) = Default::default();
+    let out = Emitter { translator, descriptions, pool, buffer, is_fenced, feedback };
     let (outer_layouts, is_in_pass, split, splits_next, skips_next, hoists_next) = Default::default();
     let (ops, stale) = (&with.script.ops[..], Stale::All);
     let mut encoder =
@@ -79,7 +81,12 @@ pub fn encode<'a>(
     while let Some((step, what)) = walk.step()? {
         match what {
             Step::Enter { recording, begins_buffer } => buffers.extend(encoder.enter(recording, begins_buffer)?),
-            Step::Call(call) => encoder.call(step, call, &arena)?,
+            Step::Call(call) => {
+                encoder.call(step, call, &arena)?;
+                if feedback::follows(call.spelling.command()) {
+                    feedback::follow(&mut encoder.out, call, &arena)?;
+                }
+            }
             Step::Leave { ends_buffer } => encoder.leave(step, ends_buffer)?,
         }
         encoder.run_ops(step, Side::After)?;
@@ -99,7 +106,8 @@ impl<'a> Encoder<'a> {
         }
         // Here the copies are outside every span. A queue that only transfers has no use for them.
         let runs_shaders = device.family(self.out.pool.family).queue_flags.contains(vk::QueueFlags::COMPUTE);
-        (self.out.buffer, self.out.is_fenced) = (self.out.pool.begin(device)?, false);
+        (self.out.buffer, self.out.is_fenced, self.out.feedback) =
+            (self.out.pool.begin(device)?, false, Default::default());
         if runs_shaders {
             self.refresh_aligned_copies();
         }
@@ -155,7 +163,7 @@ impl<'a> Encoder<'a> {
             Op::SplitPass => self.splits_next = true,
             Op::BeginPiece => self.open_piece(&Arena::new())?,
             Op::Hoist => self.hoists_next = true,
-            Op::EndPiece => self.split.iter_mut().try_for_each(|split| split.close(&self.out))?,
+            Op::EndPiece => self.split.iter_mut().try_for_each(|split| split.close(&mut self.out))?,
             Op::Skip => self.skips_next = true,
             Op::ReadBack(group) => {
                 self.with.readback.iter().for_each(|all| all.record(&self.with.live.device, buffer, group))
@@ -240,7 +248,7 @@ impl<'a> Encoder<'a> {
             }
             Cmd::Pass(Edge::End) => {
                 if let Some(mut split) = self.split.take() {
-                    split.close(&self.out)?;
+                    split.close(&mut self.out)?;
                     split.open(&mut self.out, Piece::Last, arena)?;
                 }
                 self.is_in_pass = false;

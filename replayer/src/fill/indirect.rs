@@ -3,7 +3,7 @@
 use super::subjects::{Subject, What};
 use crate::{
     adapt::{DeviceIndex, Live, Translator},
-    device::{Device, full_barrier, host_barrier, transfer::HostBuffer},
+    device::{Device, OwnBuffer, full_barrier, heaps::Intent, host_barrier},
     error::Result,
     measure::{ItemKind, Op, Outline, Script},
     roster::sizes::{self, Records},
@@ -33,7 +33,7 @@ pub fn prepare(info: &mut vk::BufferCreateInfo) {
 }
 
 pub struct Readback {
-    target: HostBuffer,
+    target: OwnBuffer,
     copies: Vec<(vk::Buffer, vk::BufferCopy)>,
     /// By the number in [`Op::ReadBack`]: its copies.
     groups: Vec<Range<usize>>,
@@ -84,7 +84,12 @@ impl Readback {
             return Ok(None);
         }
         script.ops.sort_by_key(|&(at, _)| at);
-        Ok(Some(Self { target: HostBuffer::new(&live.device, bytes)?, copies, groups, calls }))
+        Ok(Some(Self {
+            target: OwnBuffer::new(&live.device, bytes, Usage::TRANSFER_DST, Intent::READBACK)?,
+            copies,
+            groups,
+            calls,
+        }))
     }
 
     /// `buffer` is recording, outside a render pass.
@@ -92,7 +97,7 @@ impl Readback {
         full_barrier(device, buffer);
         for &(source, region) in &self.copies[self.groups[group as usize].clone()] {
             // SAFETY: a valid indirect call has all its records in its buffer, and the target has room for them.
-            unsafe { device.raw.cmd_copy_buffer(buffer, source, self.target.buffer, &[region]) }
+            unsafe { device.raw.cmd_copy_buffer(buffer, source, self.target.handle, &[region]) }
         }
         host_barrier(device, buffer);
         full_barrier(device, buffer);

@@ -1,6 +1,7 @@
 //! The first walk through a batch: follows its labels, counts its actions, and lists what can be measured.
 
 use super::{
+    feedback,
     subjects::{Origin, Subject, What},
     treatments::{Interest, Treatments},
 };
@@ -246,15 +247,17 @@ impl<'a> Outliner<'a, '_> {
             }
             Cmd::Barrier | Cmd::WaitEvents => self.list_unlisted(step),
             Cmd::Query(edge) => self.query(step, call, edge, arena)?,
+            // It pauses between pieces.
+            Cmd::Scoped | Cmd::Ordered if feedback::follows(call.spelling.command()) => {
+                self.pass.iter_mut().for_each(|pass| pass.has_scopes = true)
+            }
             Cmd::Scoped => {
                 self.list_scope(step, Edge::Begin, call.spelling.command() == Command::CmdBeginConditionalRenderingEXT)
             }
-            Cmd::Ordered => match call.spelling.command() {
-                Command::CmdEndConditionalRenderingEXT => self.list_scope(step, Edge::End, true),
-                Command::CmdEndTransformFeedbackEXT => self.list_scope(step, Edge::End, false),
-                _ => {}
-            },
-            Cmd::Execute | Cmd::Ignored(_) => {}
+            Cmd::Ordered if call.spelling.command() == Command::CmdEndConditionalRenderingEXT => {
+                self.list_scope(step, Edge::End, true)
+            }
+            Cmd::Ordered | Cmd::Execute | Cmd::Ignored(_) => {}
         }
         Ok(())
     }

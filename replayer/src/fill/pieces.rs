@@ -1,6 +1,6 @@
 //! A render pass that is recorded in pieces.
 
-use super::emit::Emitter;
+use super::{emit::Emitter, feedback};
 use crate::{
     adapt::{
         HandleMap,
@@ -56,14 +56,15 @@ impl<'a> Split<'a> {
             out.replay(call, arena)?;
         }
         out.translator.layouts = own_layouts;
-        Ok(())
+        feedback::switch(out, true)
     }
 
     /// Ends the piece that is open, if one is.
-    pub fn close(&mut self, out: &Emitter) -> Result {
+    pub fn close(&mut self, out: &mut Emitter) -> Result {
         if !std::mem::take(&mut self.is_open) {
             return Ok(());
         }
+        feedback::switch(out, false)?;
         (self.subpass + 1..out.descriptions.passes.subpasses(&self.opening)).for_each(|_| next_subpass(out));
         let (device, command_buffer) = (out.translator.device, out.buffer);
         // SAFETY: a pass of that kind is open, in its last subpass.

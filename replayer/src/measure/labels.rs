@@ -151,6 +151,19 @@ mod tests {
     use vklap_format::schema::Spelling;
 
     #[test]
+    fn a_label_that_never_ends_ends_with_all_inside_it_where_its_like_begins() {
+        let mut naming = Naming::new(&[], Arc::default());
+        naming.unended.repeated.insert("token".into());
+        naming.unended.one_after_another.extend(["a".into(), "b".into()]);
+        let mut labels = Labels::default();
+        let paths = ["all", "token", "node", "node", "token", "a", "b"].map(|label| {
+            labels.follow(&mut naming, false, Some(label));
+            naming.sites.path_text(labels.innermost().path).to_owned()
+        });
+        assert_eq!(paths[3..], ["all/token/node/node", "all/token", "all/token/a", "all/token/b"]);
+    }
+
+    #[test]
     fn only_takes_a_command_a_label_or_a_path_with_all_inside_it() {
         let mut naming = Naming::new(&["vkCmdCopy*".into(), "shadow?".into(), "post/blur".into()], Arc::default());
         let is_selected = |path: &[&str]| {

@@ -9,7 +9,7 @@ use vklap_format::{
 
 /// `[` and `]` are a command buffer, `(` and `)` a label, `{` and `}` a pass, `{!` one that cannot be split, `{?` one
 /// that needs care and `{2`
-/// one with two views. `mesh` and `own` are draws that cannot be counted. `query(` and `feed(` begin scopes, of
+/// one with two views. `mesh` and `own` are draws that cannot be counted. `query(` and `tile(` begin scopes, of
 /// which the first can be hoisted, and `rest` is what `--only` leaves out. Any other word is a call that is not listed.
 pub fn outline(text: &str, detail: Detail) -> Outline {
     let (mut outline, mut open, mut pass, mut views) = (Outline::default(), Vec::new(), None, None);
@@ -45,8 +45,8 @@ pub fn outline(text: &str, detail: Detail) -> Outline {
             "dispatch" => action(Work::Dispatch),
             "copy" => action(Work::WriteBuffer),
             "sync" => ItemKind::Barrier,
-            "query(" | "feed(" => ItemKind::Scope { edge: Edge::Begin, can_hoist: word == "query(" },
-            ")query" | ")feed" => ItemKind::Scope { edge: Edge::End, can_hoist: word == ")query" },
+            "query(" | "tile(" => ItemKind::Scope { edge: Edge::Begin, can_hoist: word == "query(" },
+            ")query" | ")tile" => ItemKind::Scope { edge: Edge::End, can_hoist: word == ")query" },
             "rest" => ItemKind::Unlisted,
             _ => continue,
         };
@@ -80,6 +80,7 @@ pub fn shown(text: &str, script: &Script) -> String {
             Op::Skip => '-',
             Op::BeginPiece => 'B',
             Op::Hoist => 'H',
+            Op::ReadBack(_) => unreachable!("no method reads back"),
         })
         .collect()
     };

@@ -3,7 +3,7 @@
 //! Labels that differ only in their digits share a *template*, and each run of digits of a template is judged by
 //! itself. It is a counter if its highest value rose in enough frames, and it never fell more than 1 below that. A
 //! counter may fall that far because threads record out of order. An index that starts again, like that of "Cascade 2",
-//! falls further or stops rising.
+//! falls further or stops rising. After the word "frame", one rise is enough.
 
 use rustc_hash::FxHashMap;
 use std::{borrow::Cow, ops::Range};
@@ -55,13 +55,15 @@ impl Number {
         self.deepest_fall = self.deepest_fall.max(self.highest - value);
     }
 
-    fn is_counter(&self, rule: FrameRule) -> bool {
+    /// `before` is the label up to it.
+    fn is_counter(&self, rule: FrameRule, before: &str) -> bool {
+        let is_named = before.trim_end_matches(|c: char| !c.is_alphanumeric()).to_lowercase().ends_with("frame");
         let (rises, least_frames) = match rule {
             FrameRule::Marks => (self.rises.marks, 3),
             // The steps of one piece of work are often submitted one by one.
             FrameRule::Submissions => (self.rises.submissions, 8),
         };
-        rises.frames >= least_frames && self.deepest_fall <= 1
+        rises.frames >= if is_named { 1 } else { least_frames } && self.deepest_fall <= 1
     }
 }
 
@@ -150,7 +152,9 @@ impl LabelNumbers {
     pub fn judge(self, rule: FrameRule) -> Labels {
         let mut labels = Labels::default();
         for (key, Template { first_label, numbers }) in self.templates {
-            let counters: Box<[bool]> = numbers.iter().map(|number| number.is_counter(rule)).collect();
+            let numbers = numbers.iter().zip(digit_runs(&first_label));
+            let counters: Box<[bool]> =
+                numbers.map(|(number, run)| number.is_counter(rule, &first_label[..run.start])).collect();
             if counters.contains(&true) {
                 labels.templates.insert(key, counters);
                 labels.patterns.push(labels.stable(&first_label).into_owned());
@@ -213,10 +217,11 @@ mod tests {
     }
 
     #[test]
-    fn a_counter_rises_in_three_frames_or_eight_submissions() {
-        let counts = |rule, frames| !judged(rule, frames, |frame| vec![format!("Frame {frame}")]).counters().is_empty();
-        assert_eq!([3, 4].map(|frames| counts(FrameRule::Marks, frames)), [false, true]);
-        assert_eq!([8, 9].map(|frames| counts(FrameRule::Submissions, frames)), [false, true]);
+    fn a_counter_rises_in_three_frames_or_eight_submissions_or_once_if_it_says_what_it_counts() {
+        let counts = |word, rule, frames| !judged(rule, frames, |at| vec![format!("{word}{at}")]).counters().is_empty();
+        assert_eq!([3, 4].map(|frames| counts("token ", FrameRule::Marks, frames)), [false, true]);
+        assert_eq!([8, 9].map(|frames| counts("token ", FrameRule::Submissions, frames)), [false, true]);
+        assert_eq!([1, 2].map(|frames| counts("Frame #", FrameRule::Submissions, frames)), [false, true]);
     }
 
     #[test]

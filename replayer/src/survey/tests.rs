@@ -227,15 +227,15 @@ fn counters_are_judged_by_the_frames_of_the_trace() {
     let counters = |has_marks: bool, frames: u32| {
         let mut script = Script::new();
         for frame in 0..frames {
-            script.label(&format!("Frame {frame}"));
+            script.label(&format!("Token {frame}"));
             (0..3).for_each(|cascade| script.label(&format!("Cascade {cascade}")));
             script.call_with(submit(), |header| header.ends_frame = has_marks);
         }
         script.survey().labels.counters().to_vec()
     };
-    assert_eq!(counters(true, 5), ["Frame #"]);
+    assert_eq!(counters(true, 5), ["Token #"]);
     assert_eq!(counters(false, 5), [""; 0]);
-    assert_eq!(counters(false, 12), ["Frame #"]);
+    assert_eq!(counters(false, 12), ["Token #"]);
 }
 
 #[test]

@@ -71,9 +71,9 @@ fn a_query_around_several_draws_is_hoisted_and_one_around_a_single_draw_stays() 
 
 #[test]
 fn a_scope_that_cannot_be_hoisted_is_never_cut_unless_stamps_work_in_passes() {
-    let text = "[ {? draw feed( draw draw )feed } ]";
-    assert_eq!(first_lap(text, false).0, "[T!! S{?E!BE! drawE! feed( draw draw )feedE! }E! T]");
-    assert_eq!(first_lap(text, true).0, "[T!! {?T drawT feed( drawT drawT )feed }! T]");
+    let text = "[ {? draw tile( draw draw )tile } ]";
+    assert_eq!(first_lap(text, false).0, "[T!! S{?E!BE! drawE! tile( draw draw )tileE! }E! T]");
+    assert_eq!(first_lap(text, true).0, "[T!! {?T drawT tile( drawT drawT )tile }! T]");
 }
 
 #[test]

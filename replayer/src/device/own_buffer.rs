@@ -1,0 +1,47 @@
+//! A small buffer of the replayer's own, with memory to itself, which lasts as long as a batch or a pool does.
+
+use super::{heaps::Intent, open::Device};
+use crate::error::{Fault, Result};
+use ash::vk;
+
+pub struct OwnBuffer {
+    pub handle: vk::Buffer,
+    memory: vk::DeviceMemory,
+    size: u64,
+}
+
+impl OwnBuffer {
+    pub fn new(device: &Device, size: u64, usage: vk::BufferUsageFlags, intent: Intent) -> Result<Self> {
+        // SAFETY: the descriptions are whole, and the memory meets the buffer's requirements.
+        unsafe {
+            let handle = device.raw.create_buffer(&vk::BufferCreateInfo::default().size(size).usage(usage), None)?;
+            let wanted = device.raw.get_buffer_memory_requirements(handle);
+            let types = intent.rank(&device.gpu.memory, wanted.memory_type_bits);
+            let best = types.first().ok_or_else(|| Fault::Unsupported("it has no memory for a small buffer".into()))?;
+            let info = vk::MemoryAllocateInfo::default().allocation_size(wanted.size).memory_type_index(*best);
+            let memory = device.raw.allocate_memory(&info, None)?;
+            device.raw.bind_buffer_memory(handle, memory, 0)?;
+            Ok(Self { handle, memory, size })
+        }
+    }
+
+    /// Its intent was to be mapped, and the work that uses it has finished.
+    pub fn into_bytes(self, device: &Device) -> Result<Vec<u8>> {
+        // SAFETY: the memory is coherent, unused and that large.
+        let bytes = unsafe {
+            let mapped = device.raw.map_memory(self.memory, 0, self.size, vk::MemoryMapFlags::empty())?;
+            std::slice::from_raw_parts(mapped.cast::<u8>(), self.size as usize).to_vec()
+        };
+        self.destroy(device);
+        Ok(bytes)
+    }
+
+    /// The work that uses it has finished.
+    pub fn destroy(self, device: &Device) {
+        // SAFETY: both are unused.
+        unsafe {
+            device.raw.destroy_buffer(self.handle, None);
+            device.raw.free_memory(self.memory, None);
+        }
+    }
+}
