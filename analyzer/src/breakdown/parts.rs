@@ -3,7 +3,7 @@
 use crate::{
     costs::{Fitted, PassCost},
     laps::{self, FramedLap},
-    stats::{mean_and_variance, median, t_critical},
+    stats::{mean_and_variance, median, t_critical, widened},
     summary::Source,
 };
 use rustc_hash::FxHashMap;
@@ -34,8 +34,8 @@ pub struct Part {
     pub sites: Vec<SiteId>,
     /// Its time in the mean frame of each lap.
     pub by_lap: Vec<f64>,
-    /// Of their mean, beyond what shows among them.
-    pub hidden_variance: f64,
+    /// The standard deviation of their mean, beyond what shows among them.
+    pub doubt: f64,
     /// In the mean frame.
     pub runs: f64,
 }
@@ -48,7 +48,7 @@ impl Part {
     /// Half the width of its 95% interval. One lap gives none.
     pub fn margin(&self) -> Option<f64> {
         let laps = Some(self.by_lap.len() as f64).filter(|&laps| laps > 1.0)?;
-        Some(t_critical(0.025, laps - 1.0) * (mean_and_variance(&self.by_lap).1 / laps + self.hidden_variance).sqrt())
+        Some(widened(t_critical(0.025, laps - 1.0) * (mean_and_variance(&self.by_lap).1 / laps).sqrt(), self.doubt))
     }
 }
 
@@ -76,11 +76,11 @@ impl Totals {
         Self { by_site, runs, frames: frames.max(1) as f64, laps: laps.len() }
     }
 
-    fn part(&self, what: What, sites: Vec<SiteId>, hidden_variance: f64) -> Part {
+    fn part(&self, what: What, sites: Vec<SiteId>, doubt: f64) -> Part {
         let lap = |lap: usize| sites.iter().map(|site| self.by_site[site.index()][lap]).sum::<f64>() / self.frames;
         let (by_lap, runs) =
             ((0..self.laps).map(lap).collect(), sites.iter().map(|site| self.runs[site.index()]).sum::<f64>());
-        Part { what, by_lap, hidden_variance: hidden_variance / self.frames.powi(2), runs: runs / self.frames, sites }
+        Part { what, by_lap, doubt: doubt / self.frames, runs: runs / self.frames, sites }
     }
 
     /// Each site that has samples and is `wanted`, by itself.
@@ -91,7 +91,11 @@ impl Totals {
             .filter(|&(id, site)| self.runs[id.index()] > 0.0 && wanted(id, site.kind));
         let what =
             |kind| if matches!(kind, SiteKind::Pass | SiteKind::WholePass) { What::WholePass } else { What::Alike };
-        sites.map(|(id, site)| self.part(what(site.kind), vec![id], 0.0)).collect()
+        sites
+            .map(|(id, site)| {
+                self.part(what(site.kind), vec![id], source.fitted.map_or(0.0, |fitted| fitted.doubt([id])))
+            })
+            .collect()
     }
 }
 
@@ -118,8 +122,8 @@ pub fn of_cuts(source: &Source, fitted: &Fitted, frames: usize, frame: f64) -> V
         if sites.is_empty() {
             continue;
         }
-        let part =
-            totals.part(if are_alike(source, &sites) { What::Alike } else { What::Mixed }, sites, unit.hidden_variance);
+        let doubt = fitted.doubt(sites.iter().copied());
+        let part = totals.part(if are_alike(source, &sites) { What::Alike } else { What::Mixed }, sites, doubt);
         if unit.is_inseparable || part.margin().is_some_and(|margin| margin > part.time().max(frame * DOUBTFUL)) {
             doubtful.entry(unit.context).or_default().push(part);
         } else {
@@ -135,11 +139,11 @@ pub fn of_cuts(source: &Source, fitted: &Fitted, frames: usize, frame: f64) -> V
         parts.append(&mut together);
     }
     parts.extend(totals.singles(source, |site, kind| is_work(kind) && !is_taken[site.index()]));
-    parts.extend(fitted.passes.iter().map(|PassCost { pass, by_lap }| Part {
+    parts.extend(fitted.passes.iter().map(|PassCost { pass, by_lap, doubt }| Part {
         what: What::PassOverhead,
         sites: vec![*pass],
         by_lap: by_lap.iter().map(|total| total / totals.frames).collect(),
-        hidden_variance: 0.0,
+        doubt: doubt / totals.frames,
         runs: 0.0,
     }));
     parts.extend(idle_buffers(source, fitted, totals.frames));
@@ -155,7 +159,7 @@ fn idle_buffers(source: &Source, fitted: &Fitted, frames: f64) -> Option<Part> {
         idle.map(|sample| sample.duration.0 as f64).sum::<f64>() / frames
     };
     let by_lap = source.bare.iter().map(total).collect();
-    Some(Part { what: What::IdleBuffers, sites: vec![first], by_lap, hidden_variance: 0.0, runs: 0.0 })
+    Some(Part { what: What::IdleBuffers, sites: vec![first], by_lap, doubt: 0.0, runs: 0.0 })
 }
 
 /// From plain pairs: the calls that are long enough to be believed, or else the passes.

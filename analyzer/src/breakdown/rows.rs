@@ -116,8 +116,8 @@ impl Row {
             _ if sites().all(|site| site.kind == SiteKind::Barrier) => Kind::Barrier,
             _ => Kind::Calls,
         };
-        // What is taken for overlap is as uncertain as the sum that it was taken from.
-        let margin = part.margin();
+        // Which of two calls that overlap hides the other is a matter of choice.
+        let margin = part.margin().map(|margin| margin.hypot(part.time() - time));
         Self {
             name,
             kind,

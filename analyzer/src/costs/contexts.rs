@@ -2,7 +2,7 @@
 
 use super::{
     fit::{Equation, Problem, Solution},
-    stretches::{Context, Laps, Observed},
+    stretches::{Context, Costly, Laps, Observed},
     units,
 };
 use crate::stats::{median, ratio};
@@ -16,6 +16,8 @@ const COSTLY: (f64, f64) = (1.0 / 200.0, 2.0);
 /// A few small calls hide in the time that the device takes to start and finish. So where stretches have this many
 /// calls on average, those below the average are no equations, unless that would leave too little range of lengths.
 const LONG: f64 = 16.0;
+/// What a cut costs depends on the calls beside it, by about this share. Every lap makes the same mistake.
+pub const CUT_DOUBT: f64 = 1.0 / 8.0;
 
 /// A context's stretches that have calls, each with the number of its lap among those with cuts.
 type Stretches<'a> = Vec<(usize, &'a Observed)>;
@@ -83,14 +85,19 @@ fn fit(all: &Laps, context: Context, stretches: &Stretches, frame: f64) -> Fitte
     let equations = equations(all, stretches, &unknowns);
     let has_equation: Vec<_> = equations.iter().map(Option::is_some).collect();
     let (equations, costly) = (equations.into_iter().flatten().collect(), (frame * COSTLY.0).max(empty * COSTLY.1));
-    let solution = Problem { equations, unknowns: units.len() + 1, laps: all.laps.len(), empty, costly }.solve();
+    let solution =
+        Problem { equations, unknowns: units.len() + 1, sites: unknowns.len(), laps: all.laps.len(), empty, costly }
+            .solve();
 
     let (mut outliers, mut samples) = (solution.is_outlier.iter(), Vec::new());
     for (&(lap, stretch), has_equation) in stretches.iter().zip(has_equation) {
         let (costs, is_trusted) = (&solution.by_lap[lap], has_equation && outliers.next() == Some(&false));
-        let cost = |site, known: Option<f64>| match known {
-            _ if stretch.kind.holds == Holds::Single => (stretch.time - costs[0]).max(0.0),
-            Some(known) => (known + empty - costs[0]).max(0.0),
+        let is_single = stretch.kind.holds == Holds::Single;
+        let cost = |site, known: Option<Costly>| match known {
+            _ if is_single && known.is_none_or(|known| stretch.time - empty <= known.most) => {
+                (stretch.time - costs[0]).max(0.0)
+            }
+            Some(known) => (known.median + empty - costs[0]).max(0.0),
             None => unknowns.get(&site).map_or(0.0, |&unknown| costs[unknown]),
         };
         // The constant and the calls share what the stretch took, in proportion to their costs.

@@ -17,6 +17,10 @@ const RIDGE: f64 = 1e-9;
 const INSEPARABLE: f64 = 1e5;
 /// A command buffer is taken in this many parts, to see how much the fit depends on which calls are neighbours.
 const PARTS: usize = 16;
+/// A stretch may reach over several, so this many neighbours are taken together.
+const WINDOW: usize = 4;
+/// Where the calls fill fewer stretches than this, the fit comes so close to those that its residuals understate its error.
+const FEW_STRETCHES: f64 = 12.0;
 
 pub struct Equation {
     pub lap: usize,
@@ -30,6 +34,8 @@ pub struct Equation {
 pub struct Problem {
     pub equations: Vec<Equation>,
     pub unknowns: usize,
+    /// How many different calls are in them.
+    pub sites: usize,
     pub laps: usize,
     /// What a stretch with nothing in it takes.
     pub empty: f64,
@@ -154,9 +160,16 @@ impl Problem {
         // Like calls are not quite alike, and every lap has the same neighbours. What the fit moves between units for
         // that reason shows from one part of a buffer to another, and not from lap to lap.
         let mut hidden_variance = vec![0.0; self.unknowns];
-        for (score, own) in by_part.iter().zip(&own_by_part) {
-            let moved = (&inverse * score).component_mul(&counts) - own / self.laps as f64;
-            hidden_variance.iter_mut().zip(&moved).for_each(|(sum, moved)| *sum += moved * moved);
+        let moved = |(score, own): (&DVector<f64>, DVector<f64>)| {
+            (&inverse * score).component_mul(&counts) - own / self.laps as f64
+        };
+        let moved: Vec<DVector<f64>> = by_part.iter().zip(own_by_part).map(moved).collect();
+        let length = self.equations.iter().map(Equation::calls).sum::<f64>() / self.equations.len().max(1) as f64;
+        let scale =
+            (1.0 + (FEW_STRETCHES * length / self.sites.max(1) as f64).powi(2).min(FEW_STRETCHES)) / WINDOW as f64;
+        for first in 0..PARTS {
+            let window: DVector<f64> = (first..first + WINDOW).map(|part| &moved[part % PARTS]).sum();
+            hidden_variance.iter_mut().zip(&window).for_each(|(sum, moved)| *sum += moved * moved * scale);
         }
         let mean = by_lap.iter().fold(DVector::zeros(self.unknowns), |sum, score| sum + score) / self.laps as f64;
         let one_lap =

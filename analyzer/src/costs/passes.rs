@@ -4,7 +4,7 @@
 //! those are an empty piece.
 
 use super::{
-    contexts::Constants,
+    contexts::{CUT_DOUBT, Constants},
     stretches::{Context, Laps, Observed},
 };
 use std::collections::BTreeMap;
@@ -17,6 +17,8 @@ pub struct PassCost {
     pub pass: SiteId,
     /// Its total in each lap with cuts.
     pub by_lap: Vec<f64>,
+    /// The standard deviation of that, beyond what shows from lap to lap.
+    pub doubt: f64,
 }
 
 /// What a stretch adds to the cost of its pass. It may be negative.
@@ -34,13 +36,14 @@ pub fn part(all: &Laps, constants: &Constants, lap: usize, stretch: &Observed) -
 }
 
 pub fn costs(all: &Laps, constants: &Constants) -> Vec<PassCost> {
-    let mut totals = BTreeMap::<_, Vec<f64>>::new();
+    let (mut costs, laps) = (BTreeMap::new(), all.laps.len());
     for (lap, stretch) in all.stretches() {
         if let Some((pass, part)) = stretch.kind.pass.zip(part(all, constants, lap, stretch)) {
-            totals.entry(pass).or_insert_with(|| vec![0.0; all.laps.len()])[lap] += part;
+            let cost = costs.entry(pass).or_insert_with(|| PassCost { pass, by_lap: vec![0.0; laps], doubt: 0.0 });
+            cost.by_lap[lap] += part;
+            cost.doubt += all.empty.of(Context::of(stretch)) * CUT_DOUBT / (2 * laps) as f64;
         }
     }
-    let cost =
-        |(pass, totals): (_, Vec<f64>)| PassCost { pass, by_lap: totals.iter().map(|total| total.max(0.0)).collect() };
-    totals.into_iter().map(cost).collect()
+    costs.values_mut().flat_map(|cost| &mut cost.by_lap).for_each(|total| *total = total.max(0.0));
+    costs.into_values().collect()
 }

@@ -1,12 +1,15 @@
 //! The fit for a whole run, and its samples with the fitted costs in them.
 
 use super::{
-    contexts::{self, FittedContext},
+    contexts::{self, CUT_DOUBT, Constants, FittedContext},
     latency,
     passes::{self, PassCost},
     stretches::{Context, Laps, Run},
 };
-use crate::{excerpt::Excerpt, stats::median};
+use crate::{
+    excerpt::Excerpt,
+    stats::{median, ratio},
+};
 use rustc_hash::FxHashSet;
 use std::borrow::Cow;
 use vklap_format::{
@@ -19,8 +22,6 @@ pub struct Unit {
     pub sites: Vec<SiteId>,
     /// The units of one context have the same.
     pub context: usize,
-    /// Of its total in a lap, beyond what shows from lap to lap.
-    pub hidden_variance: f64,
     /// It always lay with other units, so only their sum is known.
     pub is_inseparable: bool,
 }
@@ -33,11 +34,19 @@ pub struct Fitted {
     pub idle_buffers: FxHashSet<Run>,
     /// By site: for how many stretches its runs in a lap stand, which is all of them if it was cut out.
     pub stretches: Vec<f64>,
+    /// By site: the standard deviation of its total in a lap, beyond what shows from lap to lap. Those of several add up.
+    pub doubts: Vec<f64>,
     /// In a lap, and the median cost of one.
     pub cuts: f64,
     pub cut: Nanos,
     /// Stretches that something else disturbed, and whose calls got their fitted costs.
     pub outliers: usize,
+}
+
+impl Fitted {
+    pub fn doubt(&self, sites: impl IntoIterator<Item = SiteId>) -> f64 {
+        sites.into_iter().map(|site| self.doubts[site.index()]).sum()
+    }
 }
 
 /// Results whose calls have their own costs, without those of measuring.
@@ -48,13 +57,29 @@ pub struct Refined<'a> {
     pub fitted: Option<Fitted>,
 }
 
-fn stretches_by_site(all: &Laps) -> Vec<f64> {
-    let mut shares = vec![0.0; all.results.sites.len()];
+/// In a stretch of more calls than this, the fit takes a part of the doubt about its cuts for the constant.
+const EDGE_CALLS: f64 = 16.0;
+
+/// What a site has in a lap.
+#[derive(Clone, Copy, Default)]
+struct Part {
+    runs: f64,
+    stretches: f64,
+    doubt: f64,
+}
+
+fn parts_by_site(all: &Laps, constants: &Constants) -> Vec<Part> {
+    let (mut parts, laps) = (vec![Part::default(); all.results.sites.len()], all.laps.len() as f64);
     for (lap, stretch) in all.stretches() {
-        let share = 1.0 / (stretch.members.len() * all.laps.len()) as f64;
-        all.members(lap, stretch).for_each(|(_, site, _)| shares[site.index()] += share);
+        let (calls, cut) =
+            (stretch.members.len() as f64, constants.get(&Context::of(stretch)).map_or(0.0, |cut| cut[lap]));
+        for (_, site, _) in all.members(lap, stretch) {
+            let part = &mut parts[site.index()];
+            (part.runs, part.stretches) = (part.runs + 1.0 / laps, part.stretches + 1.0 / (calls * laps));
+            part.doubt += cut * CUT_DOUBT * (EDGE_CALLS / calls).min(1.0) / (calls * laps);
+        }
     }
-    shares
+    parts
 }
 
 /// By site: whether it was cut out in at least half its runs.
@@ -86,6 +111,7 @@ impl<'a> Refined<'a> {
         let Some(all) = Laps::new(&raw) else { return Self { results: raw, details, fitted: None } };
         let (fits, is_costly, mut results) = (contexts::fit_all(&all), costly_sites(&all), Results::clone(&raw));
         let (constants, mut units, mut outliers) = (contexts::constants(&fits), Vec::new(), 0);
+        let mut parts = parts_by_site(&all, &constants);
         for (context, FittedContext { units: own, solution, samples, .. }) in fits.into_iter().enumerate() {
             for (lap, sample, start, duration) in samples {
                 let sample = &mut results.laps[lap].samples[sample];
@@ -94,9 +120,12 @@ impl<'a> Refined<'a> {
             outliers += solution.is_outlier.iter().filter(|&&is_outlier| is_outlier).count();
             units.extend((1..).zip(own).map(|(unknown, mut sites)| {
                 sites.retain(|site| !is_costly[site.index()]);
-                let (hidden_variance, is_inseparable) =
-                    (solution.hidden_variance[unknown], solution.is_inseparable[unknown]);
-                Unit { sites, context, hidden_variance, is_inseparable }
+                let runs = sites.iter().map(|site| parts[site.index()].runs).sum();
+                for site in &sites {
+                    let part = &mut parts[site.index()];
+                    part.doubt = part.doubt.hypot(solution.hidden_variance[unknown].sqrt() * ratio(part.runs, runs));
+                }
+                Unit { sites, context, is_inseparable: solution.is_inseparable[unknown] }
             }));
         }
         units.retain(|unit| !unit.sites.is_empty());
@@ -106,7 +135,8 @@ impl<'a> Refined<'a> {
             units,
             passes: passes::costs(&all, &constants),
             idle_buffers: idle_buffers(&all),
-            stretches: stretches_by_site(&all),
+            stretches: parts.iter().map(|part| part.stretches).collect(),
+            doubts: parts.iter().map(|part| part.doubt).collect(),
             cuts: median(all.laps.iter().map(|lap| lap.stretches.len() as f64)),
             cut: Nanos(median(cut_costs) as u64),
             outliers,

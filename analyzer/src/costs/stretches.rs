@@ -110,7 +110,26 @@ impl Empty {
     }
 }
 
-fn costly_runs(results: &Results, laps: &[CutLap], empty: &Empty) -> FxHashMap<Run, f64> {
+/// A run that was cut out. Its times are less that of an empty stretch.
+#[derive(Clone, Copy)]
+pub struct Costly {
+    pub median: f64,
+    /// In a lap where it takes longer, something else has held it up.
+    pub most: f64,
+}
+
+/// That is this many median deviations above its median, and at least this share of that.
+const HELD_UP: (f64, f64) = (8.0, 0.25);
+
+impl Costly {
+    fn new(times: Vec<f64>) -> Self {
+        let usual = median(times.iter().copied());
+        let deviation = median(times.iter().map(|time| (time - usual).abs()));
+        Self { median: usual, most: usual + (deviation * HELD_UP.0).max(usual * HELD_UP.1) }
+    }
+}
+
+fn costly_runs(results: &Results, laps: &[CutLap], empty: &Empty) -> FxHashMap<Run, Costly> {
     let mut times = FxHashMap::<_, Vec<_>>::default();
     for lap in laps {
         for stretch in lap.stretches.iter().filter(|stretch| stretch.kind.holds == Holds::Single) {
@@ -123,7 +142,7 @@ fn costly_runs(results: &Results, laps: &[CutLap], empty: &Empty) -> FxHashMap<R
     times
         .into_iter()
         .filter(|(_, times)| 2 * times.len() >= laps.len())
-        .map(|(run, times)| (run, median(times)))
+        .map(|(run, times)| (run, Costly::new(times)))
         .collect()
 }
 
@@ -132,8 +151,8 @@ pub struct Laps<'a> {
     pub results: &'a Results,
     pub laps: Vec<CutLap>,
     pub empty: Empty,
-    /// The runs that were cut out in at least half the laps, each with its median time less that of an empty stretch.
-    pub costly: FxHashMap<Run, f64>,
+    /// The runs that were cut out in at least half the laps.
+    pub costly: FxHashMap<Run, Costly>,
 }
 
 impl<'a> Laps<'a> {
@@ -153,7 +172,7 @@ impl<'a> Laps<'a> {
     }
 
     /// The samples of a stretch, each with its site, and its time if it is a costly run.
-    pub fn members(&self, lap: usize, stretch: &Observed) -> impl Iterator<Item = (usize, SiteId, Option<f64>)> {
+    pub fn members(&self, lap: usize, stretch: &Observed) -> impl Iterator<Item = (usize, SiteId, Option<Costly>)> {
         let samples = &self.results.laps[self.laps[lap].index];
         self.laps[lap].samples(stretch).iter().map(|&sample| {
             let run = run_of(samples, sample);

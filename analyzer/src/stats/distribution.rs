@@ -1,6 +1,6 @@
 //! What is reported of any set of durations.
 
-use super::{mean_and_variance, ratio, sum, t_critical};
+use super::{mean_and_variance, ratio, sum, t_critical, widened};
 use serde::Serialize;
 use std::sync::OnceLock;
 use vklap_format::Nanos;
@@ -68,6 +68,16 @@ impl Distribution {
             ends.push(values.len());
         }
         Self::over_laps(&mut values, &ends)
+    }
+
+    /// With an error that all `laps` share, given as the standard deviation of one lap's total.
+    pub(crate) fn doubted(mut self, doubt: f64, laps: usize) -> Self {
+        let (mean, doubt) = (self.mean_ns.0 as f64, ratio(doubt * laps as f64, self.count as f64));
+        if let Some([low, high]) = self.ci95_ns.as_mut().filter(|_| doubt > 0.0) {
+            let margin = widened(high.0 as f64 - mean, doubt);
+            (*low, *high) = (rounded(mean - margin), rounded(mean + margin));
+        }
+        self
     }
 
     /// Half the confidence interval's width, as a share of the mean.

@@ -29,3 +29,9 @@ pub fn ratio(part: f64, whole: f64) -> f64 {
 pub fn sum(values: impl IntoIterator<Item = u64>) -> u64 {
     values.into_iter().fold(0, u64::saturating_add)
 }
+
+/// A 95% margin from the laps' variance, with what that leaves out: the drift that neighbouring laps share, and an
+/// error that all share, whose standard deviation is `doubt`.
+pub(crate) fn widened(margin: f64, doubt: f64) -> f64 {
+    (1.25 * margin).hypot(2.0 * doubt)
+}

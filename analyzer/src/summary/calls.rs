@@ -123,7 +123,9 @@ pub fn timed(source: &Source, frames: usize) -> Timed {
                 || {
                     by_command
                         .par_iter()
-                        .map(|(&name, sites)| (name.into(), Vec::new(), grouped.pooled(sites)))
+                        .map(|(&name, sites)| {
+                            (name.into(), Vec::new(), source.doubted(grouped.pooled(sites), sites.iter().copied()))
+                        })
                         .collect()
                 },
                 || {
@@ -131,7 +133,11 @@ pub fn timed(source: &Source, frames: usize) -> Timed {
                         let pipeline = &results.pipelines[id.index()];
                         let shaders = pipeline.shaders.iter();
                         let shaders = shaders.map(|s| format!("{} {} {:016x}", s.stage, s.entry_point, s.hash));
-                        (source.names.pipeline_name(*id).into(), shaders.collect(), grouped.pooled(sites))
+                        (
+                            source.names.pipeline_name(*id).into(),
+                            shaders.collect(),
+                            source.doubted(grouped.pooled(sites), sites.iter().copied()),
+                        )
                     };
                     by_pipeline.par_iter().map(describe).collect()
                 },
@@ -163,7 +169,7 @@ fn rows(source: &Source, times: &[Distribution], wanted: impl Fn(SiteKind) -> bo
     let counters: FxHashMap<_, _> = results.counters.iter().map(|sums| (sums.site.index(), sums)).collect();
     let is_fitted = |kind| source.fitted.is_some() && (laps::is_call(kind) || kind == SiteKind::Barrier);
     let row = |&index: &usize| {
-        let (site, time) = (&results.sites[index], times[index].clone());
+        let (site, time) = (&results.sites[index], source.doubted(times[index].clone(), [index]));
         Call {
             id: names.id(results, index),
             command: site.command.clone(),

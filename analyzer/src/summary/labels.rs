@@ -89,6 +89,16 @@ impl LabelTimes {
     }
 }
 
+/// By path: the error of fitting the calls under it.
+fn doubts(Source { results, fitted, .. }: &Source) -> Vec<f64> {
+    let mut doubts = vec![0.0; results.paths.len()];
+    for (site, doubt) in results.sites.iter().zip(fitted.iter().flat_map(|fitted| &fitted.doubts)) {
+        doubts[site.path.index()] += if laps::is_call(site.kind) { *doubt } else { 0.0 };
+    }
+    (1..doubts.len()).rev().for_each(|child| doubts[results.paths[child].parent.index()] += doubts[child]);
+    doubts
+}
+
 pub fn labels(source: &Source, frames: usize) -> Vec<Label> {
     if source.results.paths.len() == 1 {
         return Vec::new();
@@ -106,6 +116,7 @@ pub fn labels(source: &Source, frames: usize) -> Vec<Label> {
         0
     };
     let whole = whole.max(inclusive[PathId::ROOT.index()].total_ns.0) as f64;
+    let doubts = doubts(source);
     let rows = inclusive.into_iter().zip(times.exclusive.each()).zip(region_times).enumerate().skip(1);
     let label = |(index, ((time, exclusive), region)): (usize, ((Distribution, _), Distribution))| {
         let id = PathId(index as u32);
@@ -115,7 +126,7 @@ pub fn labels(source: &Source, frames: usize) -> Vec<Label> {
             share: ratio(time.total_ns.0 as f64, whole),
             per_frame_ns: Nanos(time.total_ns.0 / (frames * laps).max(1) as u64),
             region: (region.count > 0).then_some(region),
-            time,
+            time: time.doubted(doubts[index], laps),
             exclusive,
             id,
         })

@@ -5,8 +5,9 @@ use crate::{
     laps::{self, FramedLap},
     names::Names,
     runs::Runs,
+    stats::Distribution,
 };
-use vklap_format::results::{Details, Level, Results};
+use vklap_format::results::{Details, Level, Results, SiteId};
 
 /// The laps of a run, sorted by what each is good for.
 pub struct Source<'a> {
@@ -39,5 +40,11 @@ impl<'a> Source<'a> {
             passes: FramedLap::all(&laps::at(results, |level| level == Level::Pass)),
             calls,
         }
+    }
+
+    /// `time` is of these calls, and its interval comes to hold the error of fitting them.
+    pub fn doubted(&self, time: Distribution, sites: impl IntoIterator<Item = usize>) -> Distribution {
+        let sites = sites.into_iter().map(|index| SiteId(index as u32));
+        time.doubted(self.fitted.map_or(0.0, |fitted| fitted.doubt(sites)), self.calls.len())
     }
 }

@@ -1,6 +1,7 @@
 //! The analyzer against results whose right answers are known.
 
 mod compare;
+mod costs;
 mod lab;
 mod report;
 mod summary;
