@@ -83,5 +83,9 @@ fn version_1_results_report_as_release_0_1_0_reported_them() {
     fs::copy(frozen("v1/queues.laps"), lab.path("t.laps")).unwrap();
     lab.vklap("report t.laps -o report").succeeds();
     let released = serde_json::from_slice(&fs::read(frozen("v1/queues.summary.json")).unwrap()).unwrap();
-    assert_kept(&released, &lab.json("report/summary.json"), "summary");
+    let mut now = lab.json("report/summary.json");
+    // Its calls are too short for the plain pairs that timed them, which that release did not say.
+    let warning = now["runs"][0]["warnings"].as_array_mut().unwrap().pop().unwrap();
+    assert!(warning.as_str().unwrap().contains("too short for a pair of timestamps"), "{warning}");
+    assert_kept(&released, &now, "summary");
 }

@@ -133,7 +133,7 @@ fn a_label_that_never_ends_does_not_nest_and_the_report_says_so() {
     lab.record("t.vklap", "queue-frame-labels --frames 10");
     edit_trace(&lab, |record, writer| match record {
         Record::Call(call) if call.header.spelling.command() == Command::QueueEndDebugUtilsLabelEXT => {}
-        _ => drop(writer.write(&record).unwrap()),
+        _ => writer.write(&record).unwrap(),
     });
     checked_replay(&lab, "--timing call").succeeds();
     let results = Detailed::read(&lab.path("t.laps")).unwrap().results;

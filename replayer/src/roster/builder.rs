@@ -1,8 +1,7 @@
 //! One reading of all frames learns which calls are the same, and another lists those of the measured frames.
 
 use super::{
-    identity::Family,
-    prints::hash,
+    identity::{Family, hash},
     reader::{Depth, Reading, Sighting, Visitor},
     table::{Listing, Roster, Row},
     tags::Tags,

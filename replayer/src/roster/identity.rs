@@ -3,8 +3,8 @@
 //! Within a *family*, the calls with one command, label and pipeline, that is a matter of order as long as none changes
 //! its place. Where they do, they are told apart by what they do, and by no more of that than it takes.
 
-use super::prints::hash;
 use rustc_hash::{FxHashMap, FxHashSet};
+use xxhash_rust::xxh3::xxh3_64;
 
 const FEATURES: usize = 5;
 /// Hashes of what a call does, the most telling first. For a draw: its pass, size, geometry, descriptors and constants.
@@ -16,6 +16,10 @@ const ALWAYS_USED: usize = 2;
 /// change slowly, which would make many sites of one call. A long run does meet many meshes.
 const MOST_RECURRING: [usize; FEATURES] = [64, 64, 16, 3, 3];
 const SPARE: usize = 8;
+
+pub fn hash<const N: usize>(words: [u64; N]) -> u64 {
+    xxh3_64(words.map(u64::to_le_bytes).as_flattened())
+}
 
 /// A set that gives up when it grows past what it may hold.
 struct Bounded(Option<FxHashSet<u64>>);

@@ -1,6 +1,6 @@
 //! Hashes of what a call does. No handle goes into them, so another recording of the program has the same.
 
-use super::identity::Prints;
+use super::identity::{Prints, hash};
 use crate::{adapt::render_pass::Opening, error::Result};
 use ash::vk::{self, Handle};
 use rustc_hash::FxHashMap;
@@ -11,10 +11,6 @@ use vklap_format::{
     trace::BlockCall,
 };
 use xxhash_rust::xxh3::xxh3_64;
-
-pub fn hash<const N: usize>(words: [u64; N]) -> u64 {
-    xxh3_64(words.map(u64::to_le_bytes).as_flattened())
-}
 
 /// What stands for each object: for a render pass a hash of its description, and else how many of its kind came before.
 #[derive(Default)]

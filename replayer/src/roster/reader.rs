@@ -2,7 +2,7 @@
 
 use super::{
     bound::Bound,
-    identity::Prints,
+    identity::{Prints, hash},
     prints::{self, Action, Inputs, Objects},
     sizes,
 };
@@ -190,7 +190,7 @@ impl<V: Visitor> Reader<'_, V> {
             Cmd::Pass(Edge::Begin) => {
                 let (area, prints) = prints::of_pass(&codec::decode(command, call.payload, arena, &mut self.objects)?)?;
                 let count = self.passes.1.entry([prints[0], prints[1], 0, 0, 0]).or_default();
-                (place.target, *count) = (prints::hash([prints[0], prints[1], *count]), *count + 1);
+                (place.target, *count) = (hash([prints[0], prints[1], *count]), *count + 1);
                 show(self, SiteKind::Pass, None, prints, &sizes::of_pass(area), 0);
             }
             Cmd::Pass(Edge::End) => place.target = 0,

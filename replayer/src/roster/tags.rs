@@ -1,6 +1,6 @@
 //! The end of each call's id, which tells it from others with its label path and command.
 
-use super::prints::hash;
+use super::identity::hash;
 use crate::measure::{SiteKey, Sites};
 use rustc_hash::{FxHashMap, FxHashSet};
 use vklap_format::{results::SiteKind, schema::Spelling};
