@@ -25,6 +25,7 @@ mod laps;
 mod names;
 pub mod output;
 mod phases;
+mod recorded;
 pub mod report;
 mod runs;
 pub mod stats;
