@@ -1,9 +1,9 @@
 //! Some frames of a run, as if only they had been measured.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::BTreeMap};
 use vklap_format::{
     FrameRange,
-    results::{Detailed, Details, Lap, Results},
+    results::{Detailed, Details, Lap, Results, SiteKind},
 };
 
 /// Results with their details, which either may be borrowed or made for the purpose.
@@ -39,7 +39,29 @@ impl Excerpt<'_> {
             results.recorded_calls.retain(|call| frames.contains(call.frame));
             results.run.frames = frames;
             self.details.to_mut().runs.retain(|run| frames.contains(run.frame));
+            self.recount();
         }
         self
+    }
+
+    /// Counts `executed` again, from the details or else from the calls that were timed. With neither, it stays.
+    fn recount(&mut self) {
+        let results = self.results.to_mut();
+        let timed =
+            results.laps.iter().filter(|lap| lap.summary.level.times_calls()).max_by_key(|lap| lap.samples.len());
+        let sites: Vec<_> = match timed {
+            _ if !self.details.sizes.is_empty() => self.details.runs.iter().map(|run| run.site).collect(),
+            Some(lap) => lap.samples.iter().map(|sample| sample.site).collect(),
+            None => return,
+        };
+        let mut executed = BTreeMap::new();
+        for site in sites.iter().map(|site| &results.sites[site.index()]).filter(|site| site.kind == SiteKind::Call) {
+            *executed.entry(site.command.as_str()).or_default() += 1;
+        }
+        let executed: BTreeMap<_, _> =
+            executed.into_iter().map(|(command, count)| (command.to_owned(), count)).collect();
+        if timed.is_some() || !executed.is_empty() {
+            results.laps.iter_mut().for_each(|lap| lap.summary.executed.clone_from(&executed));
+        }
     }
 }

@@ -4,7 +4,7 @@ use crate::stats::{Block, Grouped};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use vklap_format::{
-    FrameNumber,
+    FrameNumber, FrameRange,
     results::{Device, Lap, Level, QueueId, Results, Sample, SiteKind},
 };
 
@@ -71,6 +71,11 @@ impl<'a> FramedLap<'a> {
 
     pub fn samples(&self, frame: FrameNumber) -> impl Iterator<Item = &'a Sample> {
         self.frames.get(&frame).into_iter().flatten().copied().flatten()
+    }
+
+    pub fn samples_in(&self, frames: FrameRange) -> impl Iterator<Item = (FrameNumber, &'a Sample)> {
+        let within = self.frames.range(frames.first..).take_while(move |(frame, _)| **frame <= frames.last);
+        within.flat_map(|(&frame, runs)| runs.iter().copied().flatten().map(move |sample| (frame, sample)))
     }
 
     pub fn queue(&self, sample: &Sample) -> QueueId {

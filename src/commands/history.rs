@@ -13,7 +13,7 @@ use vklap_analyzer::{
     history::{History, Nights},
     summary::{DEFAULT_WINDOW, Summary},
 };
-use vklap_format::results::Results;
+use vklap_format::results::{Detailed, Results};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,12 +39,12 @@ pub fn run(args: Args) -> Outcome {
     let (mut nights, mut seen, mut exit) = (Nights::default(), HashSet::new(), Exit::Done);
     let progress = console::progress("reading results", files.len() as u64);
     for file in &files {
-        match Results::read(file) {
-            Ok(results) => {
-                let (trace, run) = (trend_name(file, &results), &results.run);
+        match Detailed::read(file) {
+            Ok(whole) => {
+                let (trace, run) = (trend_name(file, &whole.results), &whole.results.run);
                 // A merged folder holds copies of its shards' files.
                 if seen.insert((run.alternation, run.started_unix, run.trace.id, run.device.name.clone())) {
-                    nights.add(&trace, &file.to_string_lossy(), &Summary::new(&results, DEFAULT_WINDOW));
+                    nights.add(&trace, &file.to_string_lossy(), &Summary::detailed(&whole, DEFAULT_WINDOW));
                 }
             }
             Err(error) => {

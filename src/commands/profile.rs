@@ -42,6 +42,8 @@ struct Replaying {
     device: Option<String>,
     #[command(flatten)]
     options: replay::Options,
+    #[command(flatten)]
+    counting: report::Counting,
 }
 
 pub fn run(args: Args) -> Outcome {
@@ -80,6 +82,6 @@ fn profile(
         console::note(line);
         Ok(())
     })?;
-    report::write(&[output], folder)?;
+    report::write(&[output], folder, &replaying.counting.options())?;
     Ok(recorded.exit)
 }

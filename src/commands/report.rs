@@ -5,8 +5,12 @@ use crate::{
     exit::{Exit, Failure, Outcome},
 };
 use std::path::{Path, PathBuf};
-use vklap_analyzer::{output::WriteError, report::Report, summary::DEFAULT_WINDOW};
-use vklap_format::results::Detailed;
+use vklap_analyzer::{
+    output::WriteError,
+    report::{Options, Report},
+    summary::{DEFAULT_WINDOW, Unit},
+};
+use vklap_format::{FrameRange, results::Detailed};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,25 +23,43 @@ pub struct Args {
     /// The frames in the moving average
     #[arg(long, value_name = "FRAMES", default_value_t = DEFAULT_WINDOW as u32, value_parser = clap::value_parser!(u32).range(1..))]
     window: u32,
+    /// Report only these of the measured frames
+    #[arg(long, value_name = "A-B")]
+    frames: Option<FrameRange>,
+    #[command(flatten)]
+    counting: Counting,
+}
+
+#[derive(clap::Args)]
+pub struct Counting {
+    /// Count the run in these, and look for hitches among them
+    #[arg(long, value_name = "submission|wait|label:GLOB")]
+    unit: Option<Unit>,
+}
+
+impl Counting {
+    pub fn options(self) -> Options {
+        let mut options = Options::default();
+        options.unit = self.unit;
+        options
+    }
 }
 
 pub fn run(args: Args) -> Outcome {
-    write_with(&args.results, &args.output, args.window as usize)
+    let mut options = args.counting.options();
+    (options.window, options.frames) = (args.window as usize, args.frames);
+    write(&args.results, &args.output, &options)
 }
 
 /// Writes the report's files into `folder`, and prints its table and where it is.
-pub fn write(results: &[PathBuf], folder: &Path) -> Outcome {
-    write_with(results, folder, DEFAULT_WINDOW)
-}
-
-fn write_with(paths: &[PathBuf], folder: &Path, window: usize) -> Outcome {
+pub fn write(paths: &[PathBuf], folder: &Path, options: &Options) -> Outcome {
     let progress = console::progress("reporting", paths.len() as u64 * 3);
     let mut files = Vec::new();
     for path in paths {
         files.push((path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), Detailed::read(path)?));
         progress.inc(1);
     }
-    let report = Report::detailed(&files, window);
+    let report = Report::with(&files, options).map_err(|error| Failure::new(Exit::Usage, error))?;
     progress.inc(paths.len() as u64);
     report.write(folder)?;
     progress.finish_and_clear();

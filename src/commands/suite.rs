@@ -15,7 +15,7 @@ use std::{
     time::Instant,
 };
 use vklap_analyzer::lab::{self, Job, LabError, Overview, Row, Shard};
-use vklap_format::results::Results;
+use vklap_format::results::Detailed;
 
 /// The hidden subcommand that a suite starts for each replay.
 pub const REPLAY: &str = "suite-replay";
@@ -74,7 +74,7 @@ pub fn run(args: Args) -> Outcome {
         let (path, fingerprint) = (job.identity.results(folder), fingerprint(job, &machine));
         let unchanged = earlier.filter(|row| row.fingerprint.is_some() && row.fingerprint == fingerprint);
         let kept = unchanged
-            .and_then(|row| Some((Results::read(&path).ok().filter(|results| results.complete)?, row.seconds)));
+            .and_then(|row| Some((Detailed::read(&path).ok().filter(|whole| whole.results.complete)?, row.seconds)));
         let doing = if kept.is_some() { "kept from an earlier run; --fresh replays it again" } else { "replaying" };
         console::note(format_args!("[{}/{}] {}: {doing}", index + 1, mine.len(), job.identity.stem));
         let measured = match kept {
@@ -85,7 +85,7 @@ pub fn run(args: Args) -> Outcome {
             index,
             match measured {
                 Ok((results, seconds)) => {
-                    Row { fingerprint, seconds, ..Row::judged(job, results, folder, args.baseline.as_deref()) }
+                    Row { fingerprint, seconds, ..Row::judged_detailed(job, results, folder, args.baseline.as_deref()) }
                 }
                 Err(failure) => Row::failed(&job.identity, failure.exit.code(), failure.message),
             },
@@ -130,7 +130,7 @@ fn fingerprint(job: &Job, machine: &[u8]) -> Option<String> {
 }
 
 /// The results, and the seconds that they took.
-fn replay(vklap: &Path, job: &Job, folder: &Path) -> Outcome<(Results, f64)> {
+fn replay(vklap: &Path, job: &Job, folder: &Path) -> Outcome<(Detailed, f64)> {
     let (path, start) = (job.identity.results(folder), Instant::now());
     // Older results must not pass for those of a replay that fails.
     match fs::remove_file(&path) {
@@ -146,7 +146,7 @@ fn replay(vklap: &Path, job: &Job, folder: &Path) -> Outcome<(Results, f64)> {
         .map_err(|cause| Failure::new(Exit::Replay, format!("the replay cannot be run: {cause}")))?;
     let reason = one_line(&reason);
     match status.code() {
-        Some(0) => Ok((Results::read(&path)?, start.elapsed().as_secs_f64())),
+        Some(0) => Ok((Detailed::read(&path)?, start.elapsed().as_secs_f64())),
         Some(code @ 2..=7) => Err(Failure::new(Exit::Program(code as u8), reason)),
         _ => Err(Failure::new(Exit::Replay, format!("the replay ended with {status}. {reason}").trim())),
     }

@@ -5,10 +5,10 @@ use super::{
     parts::{self, Part, TRUSTED_FLOORS, What},
 };
 use crate::{
-    costs::{Fitted, Refined},
+    costs::Fitted,
     names::titled,
     stats::{Distribution, ratio},
-    summary::Source,
+    summary::{Phased, Source},
     text::{self, counted, nanos, percent},
 };
 use serde::Serialize;
@@ -173,8 +173,7 @@ fn fit_notes(fitted: &Fitted, frames: usize) -> Vec<String> {
 
 impl Breakdown {
     pub fn new(results: &Results) -> Self {
-        let refined = Refined::new(results);
-        Self::of(&Source::new(&refined))
+        Phased::new(results).read(|_, focus| Self::of(focus))
     }
 
     pub(crate) fn of(source: &Source) -> Self {

@@ -10,7 +10,10 @@ use crate::{
 };
 use serde::{Deserialize, Serialize};
 use std::{fs, path::Path};
-use vklap_format::{Nanos, ReadError, results::Results};
+use vklap_format::{
+    Nanos, ReadError,
+    results::{Detailed, Results},
+};
 
 /// The exit statuses that a row can have without a replay having failed.
 const REGRESSION: u8 = 1;
@@ -52,11 +55,15 @@ pub struct Checked {
 }
 
 impl Checked {
-    fn new(budget: &Budget, summary: &Summary) -> Self {
+    fn new(budget: &Budget, summary: &Summary, focus: &str) -> Self {
         let time = match &budget.label {
             Some(path) => summary.labels.iter().find(|label| label.path == *path).map(|label| &label.time),
             None => Some(&summary.frame),
         };
+        // A label that only another phase has is timed there.
+        let is_elsewhere =
+            |path: &String| summary.labels.iter().any(|label| label.path == *path && label.per_frame_ns.0 == 0);
+        let focus = if budget.label.as_ref().is_some_and(is_elsewhere) { "" } else { focus };
         let median_ns = time.filter(|time| time.count > 0).map(|time| time.median_ns);
         let kept = median_ns.is_some_and(|median| median <= budget.limit_ns);
         let what =
@@ -64,7 +71,7 @@ impl Checked {
         let limit = nanos(budget.limit_ns);
         let note = match median_ns {
             Some(median) => format!(
-                "{what} takes {}, {} its budget of {limit}.",
+                "{what} takes {}{focus}, {} its budget of {limit}.",
                 nanos(median),
                 if kept { "within" } else { "over" }
             ),
@@ -139,6 +146,11 @@ impl Row {
 
     /// Holds `results` to the job's budgets and to `baseline`, and writes their report under `folder`.
     pub fn judged(job: &Job, results: Results, folder: &Path, baseline: Option<&Path>) -> Self {
+        Self::judged_detailed(job, results.into(), folder, baseline)
+    }
+
+    /// The same with the details of format 2.
+    pub fn judged_detailed(job: &Job, results: Detailed, folder: &Path, baseline: Option<&Path>) -> Self {
         let mut row = Self::blank(&job.identity, Status::Passed, 0);
         if let Err(Fault(exit, error)) = row.judge(job, results, folder, baseline) {
             (row.status, row.exit, row.error) = (Status::Failed, exit, Some(error));
@@ -150,15 +162,15 @@ impl Row {
         row
     }
 
-    fn judge(&mut self, job: &Job, results: Results, folder: &Path, baseline: Option<&Path>) -> Result<(), Fault> {
+    fn judge(&mut self, job: &Job, results: Detailed, folder: &Path, baseline: Option<&Path>) -> Result<(), Fault> {
         let (files, folder) = ([(job.identity.stem.clone(), results)], job.identity.report(folder));
-        let report = Report::new(&files, DEFAULT_WINDOW);
+        let report = Report::detailed(&files, DEFAULT_WINDOW);
         let summary = &report.runs()[0].summary;
         (self.ran_on, self.started_unix) = (Some(summary.device.clone()), summary.started_unix);
         if summary.frame.count > 0 {
             (self.frame_median_ns, self.frame_p95_ns) = (Some(summary.frame.median_ns), Some(summary.frame.p95_ns));
         }
-        self.budgets = job.budgets.iter().map(|budget| Checked::new(budget, summary)).collect();
+        self.budgets = job.budgets.iter().map(|budget| Checked::new(budget, summary, &report.in_focus(0))).collect();
         self.warnings = summary.warnings.clone();
         report.write(&folder)?;
         // An earlier run's comparison would pass for this one's.
@@ -173,7 +185,7 @@ impl Row {
             self.comparison = Some("The baseline does not have this trace.".into());
             return Ok(());
         };
-        let comparison = Comparison::new(&Results::read(&base)?, &files[0].1, job.threshold);
+        let comparison = Comparison::new(&Results::read(&base)?, &files[0].1.results, job.threshold);
         (self.verdict, self.comparison) = (Some(comparison.verdict), Some(comparison.headline()));
         self.frame_change = comparison.frame.as_ref().map(|frame| frame.change);
         self.warnings.extend(comparison.differences().iter().cloned());

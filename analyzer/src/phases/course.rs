@@ -12,6 +12,8 @@ use vklap_format::{FrameNumber, FrameRange, Nanos, results::Results, schema::rol
 
 /// A shorter stretch matters only if there is no longer one.
 const SHORT: usize = 5;
+/// Where calls were not timed, more stretches than this are a pattern that went unseen.
+const GUESSED: usize = 6;
 /// Among stretches, time decides only by this factor, since it differs from replay to replay. Calls decide the rest.
 const DECISIVE: f64 = 3.0;
 /// The same where calls were not timed. The later stretch wins the rest, as a game comes after its menu.
@@ -55,6 +57,14 @@ impl Phase {
     pub fn frames(&self) -> FrameRange {
         FrameRange { first: self.first, last: self.last }
     }
+
+    pub fn title(&self) -> String {
+        if self.first == self.last {
+            format!("frame {}", self.first)
+        } else {
+            format!("frames {}-{}", self.first, self.last)
+        }
+    }
 }
 
 pub struct Course {
@@ -69,6 +79,8 @@ pub struct Course {
     pub is_uniform: bool,
     /// Of a compute run: each repeat of a pattern of several submissions.
     pub repeats: Vec<FrameRange>,
+    /// The frames that draw or dispatch, or all with work if none is known to.
+    pub working: Vec<FrameNumber>,
 }
 
 /// The frames that the headline, the typical frame and the gate describe.
@@ -130,6 +142,9 @@ impl Course {
         }
         let is_compute = is_unmarked && !frames.is_empty() && (!draws || !repeats.is_empty());
         let mut steady = if repeats.is_empty() { stretches::steady(&frames) } else { Vec::new() };
+        if steady.len() > GUESSED && frames[0].shaded.is_none() {
+            steady.clear();
+        }
         let mut focus = weightiest(&frames, &steady);
         let is_uniform = !is_compute
             || (repeats.is_empty() && are_uniform(&frames[focus.clone().unwrap_or(0..frames.len())], &frames));
@@ -156,6 +171,8 @@ impl Course {
         }
         let exact = |repeat: Range<usize>| FrameRange { first: frames[repeat.start].frame, ..range(repeat) };
         let repeats = repeats.into_iter().map(exact).collect();
-        Self { phases, focus: focus.map_or(all, range), is_unmarked, is_compute, is_uniform, repeats }
+        let shades = frames.iter().any(FrameWork::shades);
+        let working = frames.iter().filter(|frame| frame.shades() == shades).map(|frame| frame.frame).collect();
+        Self { working, phases, focus: focus.map_or(all, range), is_unmarked, is_compute, is_uniform, repeats }
     }
 }

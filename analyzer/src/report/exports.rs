@@ -1,6 +1,6 @@
 //! Files for other tools: spreadsheets, and github-action-benchmark.
 
-use super::Run;
+use super::{Run, run::Shown};
 use crate::{
     stats::Distribution,
     text::{inert, spreadsheet},
@@ -45,10 +45,10 @@ pub fn calls_csv(runs: &[Run], file: impl Write) -> io::Result<()> {
     csv.flush()
 }
 
-/// The `customSmallerIsBetter` format: each run's frame and labels.
-pub fn benchmark(runs: &[Run], file: impl Write) -> io::Result<()> {
+/// The `customSmallerIsBetter` format: each run's frame and labels, and the total of a compute run.
+pub fn benchmark(runs: &[Shown], file: impl Write) -> io::Result<()> {
     let mut entries = Vec::new();
-    for Run { name, summary, .. } in runs {
+    for Shown { name, summary, account, .. } in runs {
         let prefix = if runs.len() > 1 { format!("{name}: ") } else { String::new() };
         let entry = |what: &str, time: &Distribution| {
             json!({
@@ -62,6 +62,7 @@ pub fn benchmark(runs: &[Run], file: impl Write) -> io::Result<()> {
         entries.push(entry("frame", &summary.frame));
         let labels = summary.labels.iter().take(CHARTED_LABELS);
         entries.extend(labels.map(|label| entry(&format!("label {}", label.path), &label.time)));
+        entries.extend(account.compute.then(|| entry("total", &account.total)));
     }
     Ok(serde_json::to_writer_pretty(file, &entries)?)
 }

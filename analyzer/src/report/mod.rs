@@ -1,12 +1,14 @@
 //! `vklap report`: one or more runs, as every file that people and tools read.
 
 mod exports;
+mod options;
 mod picture;
 mod run;
 mod side_by_side;
 mod tables;
 mod timeline;
 
+pub use options::{OptionError, Options};
 pub use run::Run;
 pub use side_by_side::SideBySide;
 
@@ -16,7 +18,7 @@ use crate::{
     document::Document,
     excerpt::Excerpt,
     output::{Folder, WriteError},
-    summary::{Source, Summary, Worst},
+    summary::{self, Account, Phased, Summary, Units, Worst},
 };
 use run::Shown;
 use serde::Serialize;
@@ -29,42 +31,71 @@ pub struct Report<'a> {
     /// By run.
     refined: Vec<Refined<'a>>,
     breakdowns: Vec<Breakdown>,
-    worst: Vec<Worst>,
+    rest: Vec<(Worst, Account)>,
     side_by_side: Option<SideBySide>,
 }
 
 impl<'a> Report<'a> {
     /// Each of `files` has the name of its results file. `window` is the number of frames in the moving average.
     pub fn new(files: &'a [(String, Results)], window: usize) -> Self {
-        Self::of(files.iter().map(|(name, results)| (name.as_str(), results, results.into())).collect(), window)
+        Self::whole(files.iter().map(|(name, results)| (name.as_str(), results, results.into())).collect(), window)
     }
 
     /// The same with the details of format 2.
     pub fn detailed(files: &'a [(String, Detailed)], window: usize) -> Self {
-        Self::of(files.iter().map(|(name, whole)| (name.as_str(), &whole.results, whole.into())).collect(), window)
+        Self::whole(files.iter().map(|(name, whole)| (name.as_str(), &whole.results, whole.into())).collect(), window)
     }
 
-    fn of(files: Vec<(&str, &'a Results, Excerpt<'a>)>, window: usize) -> Self {
+    /// The same of some frames, or in other units.
+    pub fn with(files: &'a [(String, Detailed)], options: &Options) -> Result<Self, OptionError> {
+        let file = |(name, whole): &'a (String, Detailed)| {
+            let (excerpt, measured) = (Excerpt::from(whole), whole.results.run.frames);
+            let Some(frames) = options.frames else { return Ok((name.as_str(), &whole.results, excerpt)) };
+            let excerpt = excerpt.within(frames);
+            let reason = match (excerpt.results.run.frames.count(), measured.count()) {
+                (1.., _) => return Ok((name.as_str(), &whole.results, excerpt)),
+                (_, 0) => "--frames has nothing to choose from, since no frame was measured".into(),
+                _ => {
+                    format!("--frames has none of the measured frames, which are {}-{}", measured.first, measured.last)
+                }
+            };
+            Err(OptionError { run: name.clone(), reason })
+        };
+        Self::of(files.iter().map(file).collect::<Result<_, _>>()?, options)
+    }
+
+    fn whole(files: Vec<(&str, &'a Results, Excerpt<'a>)>, window: usize) -> Self {
+        Self::of(files, &Options { window, ..Options::default() }).expect("only a chosen unit can be missing")
+    }
+
+    fn of(files: Vec<(&str, &'a Results, Excerpt<'a>)>, options: &Options) -> Result<Self, OptionError> {
         let distinct = |names: &Vec<String>| names.iter().enumerate().all(|(at, name)| !names[..at].contains(name));
         let devices = files.iter().map(|(_, results, _)| results.run.device.name.clone()).collect();
         let stems = files.iter().map(|&(name, ..)| name.into()).collect();
         let numbered = || files.iter().enumerate().map(|(at, (name, ..))| format!("{name} ({})", at + 1)).collect();
         let names = [devices, stems].into_iter().find(distinct).unwrap_or_else(numbered);
-        let (wholes, refined): (Vec<_>, Vec<_>) =
-            files.into_iter().map(|(_, results, excerpt)| (results, Refined::new(excerpt))).unzip();
-        let run = |((name, results), refined): ((String, &'a Results), &Refined)| {
-            let source = Source::new(refined);
-            let (summary, breakdown) = rayon::join(|| Summary::of(&source, window), || Breakdown::of(&source));
-            (Run { name, results, summary }, (breakdown, Worst::new(&source)))
-        };
-        let (runs, (breakdowns, worst)): (Vec<_>, _) = names.into_iter().zip(wholes).zip(&refined).map(run).unzip();
-        Self {
-            side_by_side: (runs.len() > 1).then(|| SideBySide::new(&runs, &refined)),
-            runs,
-            refined,
-            breakdowns,
-            worst,
+        let (mut runs, mut refined, mut breakdowns, mut rest) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for (name, (file, results, excerpt)) in names.into_iter().zip(files) {
+            let (phased, window) = (Phased::new(excerpt), options.window);
+            let read = phased.read(|whole, focus| {
+                let units = Units::find(whole, &phased.course, options.unit.as_ref(), window)?;
+                let summary = || Summary::of(whole, focus, &phased.course, units, window);
+                Ok(rayon::join(summary, || rayon::join(|| Breakdown::of(focus), || Worst::new(whole))))
+            });
+            let ((mut summary, account), (breakdown, worst)) =
+                read.map_err(|reason| OptionError { run: file.into(), reason })?;
+            // Without timed calls, only the count over all measured frames is known.
+            if phased.whole.results.run.frames != results.run.frames && summary.calls.is_empty() {
+                summary.executed.clear();
+            }
+            runs.push(Run { name, results, summary });
+            refined.push(phased.whole);
+            breakdowns.push(breakdown);
+            rest.push((worst, account));
         }
+        let mut report = Self { runs, refined, breakdowns, rest, side_by_side: None };
+        report.side_by_side = (report.runs.len() > 1).then(|| SideBySide::new(&report.shown()));
+        Ok(report)
     }
 
     pub fn runs(&self) -> &[Run<'a>] {
@@ -76,9 +107,15 @@ impl<'a> Report<'a> {
         &self.breakdowns
     }
 
+    /// Like ` in frames 27-48`, or nothing where the report describes the whole of that run.
+    pub(crate) fn in_focus(&self, run: usize) -> String {
+        self.rest[run].1.in_focus()
+    }
+
     fn shown(&self) -> Vec<Shown<'_>> {
-        let all = self.runs.iter().zip(&self.refined).zip(&self.breakdowns).zip(&self.worst);
-        all.map(|(((Run { name, summary, .. }, refined), breakdown), worst)| Shown {
+        let all = self.runs.iter().zip(&self.refined).zip(&self.breakdowns).zip(&self.rest);
+        all.map(|(((Run { name, summary, .. }, refined), breakdown), (worst, account))| Shown {
+            account,
             name,
             refined,
             summary,
@@ -98,14 +135,17 @@ impl<'a> Report<'a> {
 
     pub fn write(&self, folder: &Path) -> Result<(), WriteError> {
         #[derive(Serialize)]
-        struct JsonRun<'a, S> {
+        struct JsonRun<'a, S, H> {
             #[serde(flatten)]
             summary: S,
+            hitches: H,
             breakdown: &'a Breakdown,
+            #[serde(flatten)]
+            account: &'a Account,
         }
         #[derive(Serialize)]
-        struct Json<'a, S> {
-            runs: Vec<JsonRun<'a, S>>,
+        struct Json<'a, R> {
+            runs: Vec<R>,
             #[serde(skip_serializing_if = "Option::is_none")]
             side_by_side: &'a Option<SideBySide>,
         }
@@ -121,10 +161,15 @@ impl<'a> Report<'a> {
             let runs = self
                 .shown()
                 .into_iter()
-                .map(|Shown { summary, breakdown, worst, .. }| JsonRun { summary: worst.within(summary), breakdown })
+                .map(|Shown { summary, breakdown, worst, account, .. }| JsonRun {
+                    summary: worst.within(summary),
+                    hitches: summary::placed(&summary.hitches, &account.hitches),
+                    breakdown,
+                    account,
+                })
                 .collect();
             folder.json("summary.json", &Json { runs, side_by_side: &self.side_by_side })?;
-            folder.stream("benchmark.json", |file| exports::benchmark(&self.runs, file))?;
+            folder.stream("benchmark.json", |file| exports::benchmark(&self.shown(), file))?;
             folder.stream("timeline.json", |file| timeline::write(&self.shown(), file))
         };
         let (pictures, data) = rayon::join(pictures, data);

@@ -3,8 +3,8 @@
 use crate::{
     breakdown::{Breakdown, Kind},
     costs::Refined,
-    summary::{Summary, Worst},
-    text::percent,
+    summary::{Account, Call, Group, Summary, Worst},
+    text::{nanos, percent},
 };
 use vklap_format::results::Results;
 
@@ -23,24 +23,70 @@ pub struct Shown<'a> {
     pub summary: &'a Summary,
     pub breakdown: &'a Breakdown,
     pub worst: &'a Worst,
+    pub account: &'a Account,
 }
 
 /// A group of small calls leads the headline only with this many times the share of the costliest single call.
 const LEAD: f64 = 1.5;
 
-impl Shown<'_> {
+impl<'a> Shown<'a> {
+    /// Those of the focus, with the times that they take there.
+    pub fn calls(&self) -> &'a [Call] {
+        self.account.lists.as_ref().map_or(&self.summary.calls, |lists| &lists.calls)
+    }
+
+    pub fn passes(&self) -> &'a [Call] {
+        self.account.lists.as_ref().map_or(&self.summary.passes, |lists| &lists.passes)
+    }
+
+    pub fn pipelines(&self) -> &'a [Group] {
+        self.account.lists.as_ref().map_or(&self.summary.pipelines, |lists| &lists.pipelines)
+    }
+
+    /// What a frame takes, or the run and its units.
+    fn time_sentence(&self) -> String {
+        let (Self { summary, account, .. }, focus) = (self, self.account.in_focus());
+        let whole = match account.compute {
+            true => format!("The run takes {} of GPU time", nanos(account.total.median_ns)),
+            false => format!("A frame{focus} takes {}", summary.frame_time()),
+        };
+        let Some(units) = &account.units else { return whole + "." };
+        let place = if units.are_frames() && units.count < summary.frames_with_work { &focus } else { "" };
+        let (title, usual, p95) = (units.title(), nanos(units.usual()), nanos(units.time.p95_ns));
+        format!("{whole}. It has {title}{place}, and one takes {usual} (p95 {p95}).")
+    }
+
     /// The answer in a sentence or two.
     pub fn headline(&self) -> String {
+        let frame = self.time_sentence();
+        let is_one_call = |count| !self.account.is_mixed && count <= self.summary.frames_with_work as u64;
+        if let Some(kernel) = self.account.kernels.first().filter(|kernel| !is_one_call(kernel.count)) {
+            return format!("{frame} The costliest kernel, at {}, is {}.", percent(kernel.share), kernel.title());
+        }
         let explained = || self.breakdown.rows.iter().filter(|row| row.kind != Kind::Unexplained);
         let Some(first) = explained().next().filter(|_| self.breakdown.is_fitted) else {
-            return self.summary.headline();
+            return self.summary.headline_after(frame);
         };
-        let (frame, share) = (self.summary.frame_sentence(), percent(first.share));
+        let share = percent(first.share);
         let single = explained().find(|row| row.kind == Kind::Calls && row.calls <= 1.0);
         match single.filter(|single| single.share * LEAD >= first.share) {
             Some(call) => format!("{frame} The costliest call, at {}, is {}.", percent(call.share), call.title()),
             None => format!("{frame} The costliest part, at {share}, is {}.", first.title()),
         }
+    }
+
+    /// The device, the method and the phases.
+    pub fn setting(&self) -> Vec<String> {
+        self.summary.setting().into_iter().chain(self.account.phases_note()).collect()
+    }
+
+    pub fn stalls_note(&self) -> Option<String> {
+        self.account.stalls_note(&self.summary.recorded_on)
+    }
+
+    /// Largest excess first.
+    pub fn hitch_notes(&self) -> impl Iterator<Item = String> + 'a {
+        self.summary.hitches.iter().zip(&self.account.hitches).map(|(hitch, place)| hitch.note_at(place))
     }
 
     /// The cost of measuring, and how far to trust the numbers.

@@ -1,7 +1,7 @@
 //! Several runs, call by call.
 
-use super::Run;
-use crate::{compare::matching, costs::Refined, names::Names};
+use super::run::Shown;
+use crate::{compare::matching, names::Names};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use vklap_format::Nanos;
@@ -24,10 +24,10 @@ pub struct Row {
 }
 
 impl SideBySide {
-    pub(super) fn new(runs: &[Run], refined: &[Refined]) -> Self {
-        let names: Vec<_> = refined.iter().map(|run| Names::new(&run.results, &run.details)).collect();
+    pub(super) fn new(runs: &[Shown]) -> Self {
+        let names: Vec<_> = runs.iter().map(|run| Names::new(&run.refined.results, &run.refined.details)).collect();
         let side = |at: usize| {
-            matching::Side::new(runs[at].results, &names[at], runs[at].summary.calls.iter().map(|c| c.site))
+            matching::Side::new(&runs[at].refined.results, &names[at], runs[at].calls().iter().map(|c| c.site))
         };
         let mut calls = Vec::<Row>::new();
         let mut rows_of_runs = Vec::<FxHashMap<_, usize>>::new();
@@ -35,13 +35,13 @@ impl SideBySide {
             // A call that the first run lacks may still match one in another.
             let mut rows = FxHashMap::default();
             for (earlier, known) in rows_of_runs.iter().enumerate() {
-                if rows.len() < run.summary.calls.len() {
+                if rows.len() < run.calls().len() {
                     for (old, new) in matching::groups(&side(earlier), &side(at)).iter().flat_map(|g| g.pairs()) {
                         rows.entry(new).or_insert(known[&old]);
                     }
                 }
             }
-            for call in &run.summary.calls {
+            for call in run.calls() {
                 let row = rows.get(&call.site).copied().filter(|&row| calls[row].median_ns[at].is_none());
                 let row = row.unwrap_or_else(|| {
                     let (path, name) = (call.path.clone(), call.name.clone());
@@ -55,6 +55,6 @@ impl SideBySide {
             rows_of_runs.push(rows);
         }
         calls.sort_by(|a, b| b.share.total_cmp(&a.share));
-        Self { runs: runs.iter().map(|run| run.name.clone()).collect(), calls }
+        Self { runs: runs.iter().map(|run| run.name.into()).collect(), calls }
     }
 }

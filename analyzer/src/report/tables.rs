@@ -5,7 +5,7 @@ use crate::{
     breakdown::Breakdown,
     document::{Cell, Document, Table},
     stats::Distribution,
-    summary::{Call, Group, Summary},
+    summary::{Call, Group, Kernel},
     text,
 };
 use vklap_format::Nanos;
@@ -48,14 +48,25 @@ impl Depth {
         before
     }
 
-    fn calls(self, what: &str, calls: &[Call]) -> Table {
-        let columns = self.columns(&["Label", what], &["Note", "Vertices", "Fragments", "Invocations"]);
+    fn calls(self, what: &str, calls: &[Call], run: &Shown) -> Table {
+        let columns = self.columns(&["Label", what], &["Costliest", "Note", "Vertices", "Fragments", "Invocations"]);
         Table::new(&columns, calls, self.rows(), |call| {
             let counters = call.counters.filter(|_| self == Self::Page);
             let counts = counters.map_or([0; 3], |c| [c.vertices, c.fragment_invocations, c.compute_invocations]);
-            let mut after = vec![call.mark().into()];
+            let worst = run.worst.of(call.site).map(|worst| Cell::Text(worst.to_string()));
+            let mut after = vec![worst.into(), call.mark().into()];
             after.extend(counts.map(|count| (count > 0).then(|| Cell::count(count)).into()));
             self.row(vec![call.path.as_str().into(), call.name.as_str().into()], call.share, &call.time, after)
+        })
+    }
+
+    fn kernels(self, kernels: &[Kernel]) -> Table {
+        let columns = ["Label", "Kernel", "Share", "Total", "Count", "Median", "p95", "Costliest"];
+        Table::new(&columns, kernels, self.rows(), |kernel| {
+            let names = [kernel.path.as_str(), &kernel.name].map(Cell::from);
+            let whole = [Cell::share(kernel.share), Cell::time(kernel.total_ns), Cell::count(kernel.count)];
+            let each = [kernel.each.median_ns, kernel.each.p95_ns].map(Cell::time);
+            names.into_iter().chain(whole).chain(each).chain([Cell::Text(kernel.worst.to_string())]).collect()
         })
     }
 
@@ -74,12 +85,14 @@ pub fn document(runs: &[Shown], both: Option<&SideBySide>, depth: Depth, picture
     });
     picture.into_iter().for_each(|svg| document.picture(svg));
     if let Some(both) = both {
+        let are_compute = runs.iter().all(|run| run.account.compute);
         let frames = Table::new(&depth.columns(&["Run"], &[]), runs, usize::MAX, |run| {
-            let mut row = depth.row(vec![run.name.into()], 0.0, &run.summary.frame, Vec::new());
+            let time = if are_compute { &run.account.total } else { &run.summary.frame };
+            let mut row = depth.row(vec![run.name.into()], 0.0, time, Vec::new());
             row[1] = Cell::Empty;
             row
         });
-        document.table("GPU time of a frame", frames);
+        document.table(if are_compute { "GPU time of the run" } else { "GPU time of a frame" }, frames);
         document.table("Median of each call", side_by_side(both, depth));
     }
     for run in runs {
@@ -131,11 +144,12 @@ fn breakdown(breakdown: &Breakdown, depth: Depth) -> Table {
 }
 
 fn describe(document: &mut Document, run: &Shown, depth: Depth) {
-    let summary = run.summary;
+    let (Shown { summary, account, .. }, focus) = (run, run.account.in_focus());
     // On the page, the picture has said these.
     if depth != Depth::Page {
         document.paragraph(run.headline());
-        document.list("", summary.setting());
+        run.stalls_note().into_iter().for_each(|note| document.paragraph(note));
+        document.list("", run.setting());
     }
     // In the terminal, they go to standard error.
     if depth == Depth::Markdown {
@@ -144,43 +158,59 @@ fn describe(document: &mut Document, run: &Shown, depth: Depth) {
     if summary.calls.is_empty() {
         document.paragraph(summary.why_no_calls());
     }
-    if run.breakdown.rows.len() > 1 {
-        document.table("Where the mean frame goes", breakdown(run.breakdown, depth));
+    document.table("Kernels", depth.kernels(&account.kernels));
+    // Where submissions differ, the kernels say it better.
+    if depth == Depth::Page || !account.is_mixed {
+        if run.breakdown.rows.len() > 1 {
+            document.table(&format!("Where the mean frame{focus} goes"), breakdown(run.breakdown, depth));
+        }
+        document.table(&format!("Calls{focus}"), depth.calls("Call", run.calls(), run));
     }
-    document.table("Calls", depth.calls("Call", &summary.calls));
     let labels =
         Table::new(&depth.columns(&["Label"], &["Exclusive", "Region"]), &summary.labels, depth.rows(), |label| {
             let region = label.region.as_ref().map(|region| Cell::time(region.median_ns));
             let after = vec![Cell::time(label.exclusive.median_ns), region.into()];
             depth.row(vec![label.path.as_str().into()], label.share, &label.time, after)
         });
-    document.table("Labels, per frame", labels);
-    if depth == Depth::Page || summary.calls.len() > depth.rows() {
-        document.table("Pipelines", depth.groups("Pipeline", &summary.pipelines, depth.rows()));
+    document.table(&format!("Labels, per frame{focus}"), labels);
+    if depth == Depth::Page || run.calls().len() > depth.rows() {
+        document.table(&format!("Pipelines{focus}"), depth.groups("Pipeline", run.pipelines(), depth.rows()));
     }
     if depth == Depth::Page || summary.calls.is_empty() {
-        document.table("Render passes", depth.calls("Pass", &summary.passes));
+        document.table(&format!("Render passes{focus}"), depth.calls("Pass", run.passes(), run));
     }
     if depth == Depth::Page {
-        details(document, summary);
+        details(document, run);
     }
     if depth != Depth::Terminal {
         let limit = if depth == Depth::Page { usize::MAX } else { 5 };
         document.table("CPU time while recording", depth.groups("API call", &summary.cpu, limit));
     }
-    let hitches = summary.hitches.iter().take(if depth == Depth::Page { 200 } else { 3 });
-    document.list(&format!("Hitches: {}", summary.hitches.len()), hitches.map(|hitch| hitch.note()).collect());
+    let hitches = run.hitch_notes().take(if depth == Depth::Page { 200 } else { 3 });
+    document.list(&format!("Hitches: {}", summary.hitches.len()), hitches.collect());
     document.list("Cost of measuring", run.cost_notes());
     if depth != Depth::Terminal {
         document.list("Replay adjustments", summary.adjustment_notes().into_iter().take(depth.rows()).collect());
     }
 }
 
-fn details(document: &mut Document, summary: &Summary) {
-    let depth = Depth::Page;
+fn details(document: &mut Document, run: &Shown) {
+    let (Shown { summary, account, .. }, depth) = (run, Depth::Page);
+    document.table("Calls of other phases", depth.calls("Call", &summary.calls[run.calls().len()..], run));
+    let phases = if account.focus().is_some() { &account.phases[..] } else { &[] };
+    let phases = Table::new(&["Frames", "Phase", "Median", "Total"], phases, usize::MAX, |phase| {
+        let frames = Cell::Number(format!("{}-{}", phase.first, phase.last), phase.first.0.into());
+        vec![frames, phase.kind.name().into(), Cell::time(phase.median_ns), Cell::time(phase.total_ns)]
+    });
+    document.table("Phases", phases);
+    let stalls = Table::new(&["In", "Frame", "Stall", "GPU time of the frame"], &account.stalls, 100, |stall| {
+        let place = stall.command.as_deref().unwrap_or("between calls").into();
+        vec![place, Cell::count(stall.frame.0.into()), Cell::time(stall.duration_ns), Cell::time(stall.gpu_ns)]
+    });
+    document.table("Stalls while recording", stalls);
     document.table("Commands", depth.groups("Command", &summary.commands, usize::MAX));
-    document.table("Barriers", depth.calls("Barrier", &summary.barriers));
-    document.table("Command buffers", depth.calls("Command buffer", &summary.command_buffers));
+    document.table("Barriers", depth.calls("Barrier", &summary.barriers, run));
+    document.table("Command buffers", depth.calls("Command buffer", &summary.command_buffers, run));
     let parts = summary.queues.iter().flat_map(|queue| {
         [("frame", &queue.time), ("submission", &queue.submissions), ("command buffer", &queue.command_buffers)]
             .map(|(per, time)| (queue, per, time))

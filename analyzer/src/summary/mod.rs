@@ -1,38 +1,56 @@
 //! Everything that a report says of one run. Serialised, it is one of `runs` in `summary.json`.
 
+mod account;
 mod calls;
 mod cost;
 mod frames;
+mod hitches;
+mod kernels;
 mod labels;
+mod phased;
+mod ranking;
 mod source;
+mod stalls;
+mod units;
 mod warnings;
 mod worst;
 
+pub(crate) use account::Account;
 pub use calls::{Call, CallCounters, Group};
 pub use cost::{Cost, Pace};
-pub use frames::{Cause, FrameTime, Hitch, Queue};
+pub use frames::{FrameTime, Queue};
+pub(crate) use hitches::placed;
+pub use hitches::{Cause, Hitch};
+pub(crate) use kernels::Kernel;
 pub use labels::Label;
 pub(crate) use labels::LabelTimes;
+pub(crate) use phased::Phased;
 pub(crate) use source::Source;
+pub use units::Unit;
+pub(crate) use units::Units;
 pub(crate) use worst::Worst;
 
 use crate::{
-    costs::Refined,
     names::titled,
-    stats::Distribution,
+    phases::{Course, PhaseKind},
+    stats::{Distribution, sum},
     text::{counted, nanos, number, percent, shortened},
 };
+use account::{Lists, within};
 use serde::Serialize;
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 use vklap_format::{
     FrameNumber,
-    results::{Adjustment, Level, Method, Results, SiteKind},
+    results::{Adjustment, Detailed, Level, Method, Results, SiteKind},
 };
 
 /// The frames in a moving average, unless the user says otherwise.
 pub const DEFAULT_WINDOW: usize = 30;
 
-/// Lists are sorted by total time, largest first.
+/// The frame, the labels and every share are of the phase that matters. Lists have what is costliest there first.
 #[derive(Debug, Serialize)]
 pub struct Summary {
     pub trace: String,
@@ -47,7 +65,7 @@ pub struct Summary {
     pub laps: usize,
     pub levels: Vec<Level>,
     pub executed: BTreeMap<String, u64>,
-    /// The GPU time of the frames that have work.
+    /// The GPU time of that phase's frames that have work.
     pub frame: Distribution,
     pub labels: Vec<Label>,
     pub calls: Vec<Call>,
@@ -78,25 +96,81 @@ pub struct Summary {
 impl Summary {
     /// `window` is the number of frames in the moving average.
     pub fn new(results: &Results, window: usize) -> Self {
-        Self::of(&Source::new(&Refined::new(results)), window)
+        Self::of_phased(&Phased::new(results), window)
     }
 
-    pub(crate) fn of(source: &Source, window: usize) -> Self {
+    /// The same with the details of format 2.
+    pub fn detailed(whole: &Detailed, window: usize) -> Self {
+        Self::of_phased(&Phased::new(whole), window)
+    }
+
+    fn of_phased(phased: &Phased, window: usize) -> Self {
+        let units = |whole: &Source| Units::find(whole, &phased.course, None, window).ok().flatten();
+        phased.read(|whole, focus| Self::of(whole, focus, &phased.course, units(whole), window).0)
+    }
+
+    /// `focus` has the frames of `source` that matter.
+    pub(crate) fn of(
+        source: &Source,
+        focus: &Source,
+        course: &Course,
+        units: Option<Units>,
+        window: usize,
+    ) -> (Self, Account) {
         let (results, run) = (source.results, &source.results.run);
         let times: Vec<_> = source.bare.iter().map(|lap| lap.frame_times(results)).collect();
         let frame_times = frames::medians(&times, window);
-        let working = frame_times.len();
-        let ((timed, cpu), (labels, cost)) = rayon::join(
-            || (calls::timed(source, working), calls::on_cpu(results)),
-            || (labels::labels(source, working), Cost::new(source, &times)),
-        );
-        let passes = calls::of_kind(source, SiteKind::Pass, &source.passes, working);
-        let mut by_time: Vec<_> = frame_times.iter().map(|time| (time.median_ns, time.frame)).collect();
-        by_time.sort_unstable();
+        let (working, in_focus) = (frame_times.len(), within(&frame_times, course.focus));
+        let lists = |source, frames| {
+            let passes = || calls::of_kind(source, SiteKind::Pass, &source.passes, frames);
+            rayon::join(|| calls::timed(source, frames), || (labels::labels(source, frames), passes()))
+        };
+        let ((mut timed, (mut labels, mut passes)), (cpu, cost)) =
+            rayon::join(|| lists(source, working), || (calls::on_cpu(results), Cost::new(source, &times)));
+        let buffers = |source, frames| calls::of_kind(source, SiteKind::CommandBuffer, &source.bare, frames);
+        let mut command_buffers = buffers(source, working);
+        let lists = (course.focus != run.frames).then(|| {
+            let (own, (own_labels, own_passes)) = lists(focus, in_focus.len());
+            ranking::calls(&mut timed.calls, &own.calls);
+            ranking::calls(&mut timed.barriers, &own.barriers);
+            ranking::calls(&mut passes, &own_passes);
+            ranking::calls(&mut command_buffers, &buffers(focus, in_focus.len()));
+            ranking::groups(&mut timed.commands, &own.commands);
+            ranking::groups(&mut timed.pipelines, &own.pipelines);
+            ranking::labels(&mut labels, own_labels);
+            Lists { calls: own.calls, passes: own_passes, pipelines: own.pipelines }
+        });
+        let mut hitches = match &units {
+            Some(units) if !units.are_frames() => hitches::among(source, &units.times, Some(&units.frames())),
+            Some(units) if units.count == working => hitches::among(source, &frame_times, None),
+            _ => {
+                let steady = course.phases.iter().filter(|(kind, _)| *kind == PhaseKind::Steady && course.is_uniform);
+                steady.flat_map(|&(_, frames)| hitches::among(source, within(&frame_times, frames), None)).collect()
+            }
+        };
+        hitches.sort_by_key(|(hitch, _)| Reverse(hitch.median_ns.0.saturating_sub(hitch.usual_ns.0)));
+        let slow: BTreeSet<_> = hitches.iter().map(|(hitch, _)| hitch.frame).collect();
+        let (hitches, places) = hitches.into_iter().unzip();
+        let typical = frames::typical(in_focus, |frame| slow.contains(&frame));
+        let usual = units.as_ref().map(|units| units.time.median_ns).or(typical.map(|time| time.median_ns));
+        let account = Account {
+            phases: account::phases(course, &frame_times),
+            compute: course.is_compute,
+            total: Distribution::of_laps(times.iter().map(|lap| [sum(lap.iter().map(|&(_, time)| time))])),
+            kernels: if course.is_compute { kernels::of(source, course.is_uniform) } else { Vec::new() },
+            stalls: stalls::of(results, &frame_times, usual.unwrap_or_default()),
+            is_mixed: !course.is_uniform,
+            hitches: places,
+            units,
+            lists,
+        };
         let laps = results.laps.iter().map(|lap| lap.summary.number).collect::<BTreeSet<_>>().len();
         let mut warnings = warnings::of(results, laps, cost.dropped);
-        warnings.extend(warnings::about_method(source, &timed.calls, &cost));
-        Self {
+        warnings.extend(warnings::about_method(focus, &timed.calls, &cost));
+        let focused = |lap: &[(FrameNumber, u64)]| -> Vec<_> {
+            lap.iter().filter(|&&(frame, _)| course.focus.contains(frame)).map(|&(_, time)| time).collect()
+        };
+        let summary = Self {
             trace: run.trace.file.clone(),
             program: run.trace.program.clone(),
             device: run.device.name.clone(),
@@ -109,43 +183,51 @@ impl Summary {
             laps,
             levels: run.method.levels.clone(),
             executed: results.laps.first().map(|lap| lap.summary.executed.clone()).unwrap_or_default(),
-            frame: Distribution::of_laps(times.iter().map(|lap| lap.iter().map(|&(_, time)| time))),
-            hitches: frames::hitches(source, &frame_times, if timed.calls.is_empty() { &passes } else { &timed.calls }),
+            frame: Distribution::of_laps(times.iter().map(|lap| focused(lap))),
+            hitches,
             labels,
             calls: timed.calls,
             commands: timed.commands,
             pipelines: timed.pipelines,
             barriers: timed.barriers,
             passes,
-            command_buffers: calls::of_kind(source, SiteKind::CommandBuffer, &source.bare, working),
+            command_buffers,
             queues: frames::queues(source),
             cpu,
             window,
+            typical_frame: typical.map(|time| time.frame),
+            worst_frame: in_focus.iter().max_by_key(|time| time.median_ns).map(|time| time.frame),
             frame_times,
-            typical_frame: by_time.get(working.saturating_sub(1) / 2).map(|&(_, frame)| frame),
-            worst_frame: by_time.last().map(|&(_, frame)| frame),
             warnings,
             cost,
             pace: Pace::new(source),
             adjustments: results.adjustments.clone(),
             method: run.method.clone(),
-        }
+        };
+        (summary, account)
     }
 
     pub fn title(&self) -> String {
         format!("{} on {}", shortened(&self.trace, 60), shortened(&self.device, 80))
     }
 
-    pub(crate) fn frame_sentence(&self) -> String {
-        format!("A frame takes {} of GPU time (p95 {}).", nanos(self.frame.median_ns), nanos(self.frame.p95_ns))
+    /// What a real frame of the focus takes, like `1.25 ms of GPU time (p95 1.40 ms)`.
+    pub(crate) fn frame_time(&self) -> String {
+        let typical = self.frame_times.iter().find(|time| Some(time.frame) == self.typical_frame);
+        let time = frames::real_time(self.frame.median_ns, typical);
+        format!("{} of GPU time (p95 {})", nanos(time), nanos(self.frame.p95_ns))
     }
 
     /// The answer in a sentence or two.
     pub fn headline(&self) -> String {
+        self.headline_after(format!("A frame takes {}.", self.frame_time()))
+    }
+
+    /// The same with another first sentence.
+    pub(crate) fn headline_after(&self, frame: String) -> String {
         if self.frame.count == 0 {
             return "No GPU work was timed.".into();
         }
-        let frame = self.frame_sentence();
         // Among thousands of calls, the costliest one is no answer.
         let spread_thin = self.calls.first().is_some_and(|call| call.share < 0.05);
         if let Some(pipeline) = self.pipelines.first().filter(|pipeline| spread_thin && pipeline.share >= 0.05) {

@@ -50,7 +50,7 @@ impl Worst {
         self.0.get(&site).copied()
     }
 
-    /// Serialised, it is `summary` with `worst` in each of its calls, barriers and passes.
+    /// Serialised, it is `summary` with `worst` in each of its calls, barriers and passes, and without its hitches.
     pub fn within<'a>(&'a self, summary: &'a Summary) -> impl Serialize + 'a {
         WithWorst(summary, self)
     }
@@ -79,7 +79,7 @@ impl Serialize for WithWorst<'_> {
         fields!(trace, program, device, driver, recorded_on, started_unix, complete, frames, frames_with_work;);
         fields!(laps, levels, executed, frame, labels; calls);
         fields!(commands, pipelines; passes, barriers);
-        fields!(command_buffers, queues, cpu, window, frame_times, typical_frame, worst_frame, hitches;);
+        fields!(command_buffers, queues, cpu, window, frame_times, typical_frame, worst_frame;);
         fields!(cost, pace, adjustments, warnings;);
         map.end()
     }

@@ -60,12 +60,12 @@ fn tiles(canvas: &mut Canvas, scale: &Scale, start: u64, top: i32, all: impl Ite
     }
 }
 
-pub fn draw(canvas: &mut Canvas, Breakdown { rows, .. }: &Breakdown, frame: Nanos) {
+pub fn draw(canvas: &mut Canvas, Breakdown { rows, .. }: &Breakdown, frame: Nanos, focus: &str) {
     if rows.len() < 2 {
         return;
     }
     canvas.heading(
-        &format!("Where the mean frame of {} goes", text::nanos(frame)),
+        &format!("Where the mean frame of {}{focus} goes", text::nanos(frame)),
         "Width is time. The upper strip has the outermost labels, and the lower one the rows in each.",
     );
     let (blocks, scale) = (blocks(rows), Scale::new(0.0, frame.0 as f64, (LEFT, RIGHT)));

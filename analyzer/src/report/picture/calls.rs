@@ -4,7 +4,6 @@ use crate::{
     canvas::*,
     names::titled,
     report::{SideBySide, run::Shown},
-    summary::Summary,
     text,
 };
 use vklap_format::Nanos;
@@ -14,9 +13,9 @@ const ROW: i32 = 20;
 /// Where the names end and the bars begin.
 const BARS: i32 = 560;
 
-pub fn costliest(canvas: &mut Canvas, summary: &Summary) {
-    let (what, all) =
-        if summary.calls.is_empty() { ("render passes", &summary.passes) } else { ("calls", &summary.calls) };
+pub fn costliest(canvas: &mut Canvas, run: &Shown) {
+    let (summary, focus) = (run.summary, run.account.in_focus());
+    let (what, all) = if summary.calls.is_empty() { ("render passes", run.passes()) } else { ("calls", run.calls()) };
     if summary.calls.is_empty() {
         canvas.heading("Calls", summary.why_no_calls());
     }
@@ -24,7 +23,7 @@ pub fn costliest(canvas: &mut Canvas, summary: &Summary) {
     let Some(longest) = calls.iter().map(|call| call.time.p95_ns.0).max() else { return };
     let count = if all.len() > TOP { format!(": {TOP} of {}", text::number(all.len() as u64)) } else { String::new() };
     canvas.heading(
-        &format!("Costliest {what}{count}"),
+        &format!("Costliest {what}{focus}{count}"),
         "By total time. The bar is the median execution, the dark box holds the middle half, and the line runs from \
          the minimum to p95.",
     );
@@ -57,8 +56,11 @@ pub fn side_by_side(canvas: &mut Canvas, runs: &[Shown], both: &SideBySide) {
     let shown = runs.len().min(SERIES.len());
     canvas.legend(both.runs.iter().map(String::as_str).zip(SERIES));
     canvas.more(runs.len(), shown);
-    canvas.heading("Median of the frame and of each call", "Each group of bars has a scale of its own.");
-    let frame = ("Whole frame".to_owned(), runs.iter().map(|run| Some(run.summary.frame.median_ns)).collect());
+    let are_compute = runs.iter().all(|run| run.account.compute);
+    let whole = if are_compute { "run" } else { "frame" };
+    canvas.heading(&format!("Median of the {whole} and of each call"), "Each group of bars has a scale of its own.");
+    let time = |run: &Shown| Some(if are_compute { &run.account.total } else { &run.summary.frame }.median_ns);
+    let frame = (format!("Whole {whole}"), runs.iter().map(time).collect());
     let calls = both.calls.iter().take(TOP).map(|call| (titled(&call.path, &call.name), call.median_ns.clone()));
     for (name, times) in [frame].into_iter().chain(calls) {
         let longest = times[..shown].iter().flatten().max().map_or(0, |time| time.0);

@@ -1,30 +1,54 @@
-//! Frame times, their moving average and the hitches.
+//! The times of frames or of units, their moving average, the phases and the hitches.
 
-use crate::{canvas::*, stats::quantile, summary::Summary, text};
+use crate::{canvas::*, phases::Phase, report::run::Shown, stats::quantile, text};
 use vklap_format::{FrameNumber, Nanos};
 
 const HEIGHT: i32 = 150;
 const NAMED_HITCHES: usize = 5;
 const MARKED_HITCHES: usize = 200;
 
-pub fn draw(canvas: &mut Canvas, summary: &Summary) {
-    let times = &summary.frame_times;
+/// A strip above the chart. Phases that are too narrow to see are left out.
+fn phases(canvas: &mut Canvas, phases: &[Phase], across: &Scale, (left, right): (i32, i32)) {
+    for phase in phases {
+        let [from, to] = [f64::from(phase.first.0) - 0.5, f64::from(phase.last.0) + 0.5].map(|frame| across.at(frame));
+        let (from, to) = (from.clamp(left, right), to.clamp(left, right));
+        let name = format!("{}{}", phase.kind.name(), if phase.focus { ", described here" } else { "" });
+        if to - from >= 3 {
+            canvas.bar((from, to - 1), canvas.y, LINE - 1, if phase.focus { PALE } else { GRID });
+        }
+        if Pen::SMALL.width(&name) + 8 <= to - from {
+            canvas.text(&name, (from + 4, canvas.y + LINE / 2), to - from - 4, Pen::SMALL.colored(INK));
+        }
+    }
+    canvas.y += LINE + 4;
+}
+
+pub fn draw(canvas: &mut Canvas, run @ Shown { summary, account, .. }: &Shown) {
+    let units = account.units.as_ref().filter(|units| !units.are_frames());
+    let (times, title, noun) = match units {
+        Some(units) => (&units.times, format!("Units: {}", units.title()), "unit"),
+        None if account.compute => (&summary.frame_times, "Submission times".into(), "submission"),
+        None => (&summary.frame_times, "Frame times".into(), "frame"),
+    };
     let [first, .., last] = &times[..] else { return };
     let mut medians: Vec<_> = times.iter().map(|time| time.median_ns.0).collect();
     // One upload frame a hundred times the rest would flatten them all.
     let (most, upper) = (quantile(&mut medians, 1.0), quantile(&mut medians, 0.9));
     let top = if most > upper * 6.0 { upper * 3.0 } else { most * 1.15 };
     let cut = if top < most {
-        format!(" The axis is cut; the worst frame takes {}.", text::time(most))
+        format!(" The axis is cut; the worst {noun} takes {}.", text::time(most))
     } else {
         String::new()
     };
-    canvas.heading("Frame times", &format!("GPU time of each frame, from laps without per-call timestamps.{cut}"));
-    let average = format!("moving average of {}", text::counted(summary.window, "frame"));
+    canvas.heading(&title, &format!("GPU time of each {noun}, from laps without per-call timestamps.{cut}"));
+    let average = format!("moving average of {}", text::counted(summary.window, noun));
     canvas.legend([("median of the laps", BLUE), ("fastest to slowest lap", PALE), (&average, ORANGE), ("hitch", RED)]);
     canvas.y += 6;
     let left = LEFT + 56;
     let across = Scale::new(f64::from(first.frame.0) - 0.5, f64::from(last.frame.0) + 0.5, (left, RIGHT));
+    if units.is_none() && account.focus().is_some() {
+        phases(canvas, &account.phases, &across, (left, RIGHT));
+    }
     canvas.grid(&across, (canvas.y, canvas.y + HEIGHT), |frame| {
         ((frame - frame.round()).abs() < 1e-6).then(|| text::number(frame.round() as u64))
     });
@@ -47,10 +71,10 @@ pub fn draw(canvas: &mut Canvas, summary: &Summary) {
     line.dedup();
     canvas.line(line, BLUE, if times.len() > 200 { 1 } else { 2 });
     canvas.line(moving, ORANGE, 2);
-    for hitch in summary.hitches.iter().take(MARKED_HITCHES) {
-        canvas.dot((x(hitch.frame), y(hitch.median_ns)), 4, RED);
+    for (hitch, place) in summary.hitches.iter().zip(&account.hitches).take(MARKED_HITCHES) {
+        canvas.dot((x(place.unit.map_or(hitch.frame, FrameNumber)), y(hitch.median_ns)), 4, RED);
     }
     canvas.y += HEIGHT + LINE + 6;
-    summary.hitches.iter().take(NAMED_HITCHES).for_each(|hitch| canvas.paragraph(&hitch.note(), Pen::BODY));
+    run.hitch_notes().take(NAMED_HITCHES).for_each(|note| canvas.paragraph(&note, Pen::BODY));
     canvas.more(summary.hitches.len(), NAMED_HITCHES);
 }

@@ -4,6 +4,7 @@ mod breakdown;
 mod calls;
 mod flame;
 mod frames;
+mod kernels;
 mod timeline;
 
 use crate::{
@@ -22,20 +23,26 @@ pub fn report(runs: &[Shown], side_by_side: Option<&SideBySide>) -> String {
         canvas.title(&format!("{} side by side", text::counted(runs.len(), "run")), Pen::TITLE);
         calls::side_by_side(&mut canvas, runs, both);
     }
-    for run @ &Shown { summary, refined, breakdown, .. } in runs {
+    for run @ &Shown { summary, refined, breakdown, account, .. } in runs {
         canvas.y += if side_by_side.is_some() { 28 } else { 0 };
         canvas.title(&summary.title(), Pen::TITLE);
         canvas.paragraph(&run.headline(), Pen::LEAD);
         canvas.y += 4;
-        canvas.paragraphs(&summary.setting(), usize::MAX, Pen::NOTE);
+        canvas.paragraphs(run.stalls_note().as_slice(), 1, Pen::BODY);
+        canvas.paragraphs(&run.setting(), usize::MAX, Pen::NOTE);
         canvas.paragraphs(&summary.warnings, usize::MAX, Pen::BODY.colored(RED));
         if runs.len() > DETAILED_RUNS {
             continue;
         }
-        breakdown::draw(&mut canvas, breakdown, summary.frame.mean_ns);
-        calls::costliest(&mut canvas, summary);
+        kernels::draw(&mut canvas, &account.kernels);
+        if !account.is_mixed {
+            breakdown::draw(&mut canvas, breakdown, summary.frame.mean_ns, &account.in_focus());
+        }
+        if !account.is_mixed || summary.calls.is_empty() {
+            calls::costliest(&mut canvas, run);
+        }
         flame::draw(&mut canvas, summary, &refined.results);
-        frames::draw(&mut canvas, summary);
+        frames::draw(&mut canvas, run);
         timeline::draw(&mut canvas, summary, &Source::new(refined), runs.len());
         canvas.heading("Cost of measuring", "");
         canvas.paragraphs(&run.cost_notes(), usize::MAX, Pen::BODY);

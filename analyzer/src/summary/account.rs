@@ -1,0 +1,116 @@
+//! What a report says of a run beside its summary: phases, units, kernels and stalls.
+
+use super::{Call, FrameTime, Group, hitches::HitchPlace, kernels::Kernel, stalls::Stall, units::Units};
+use crate::{
+    phases::{Course, Phase},
+    stats::{Distribution, sum},
+    text::{counted, nanos, shortened},
+};
+use serde::Serialize;
+use vklap_format::{FrameRange, Nanos};
+
+/// In a sentence.
+const NAMED_PHASES: usize = 6;
+/// In `summary.json`.
+const LISTED_STALLS: usize = 100;
+
+/// Lists whose times are of the focus alone.
+pub struct Lists {
+    pub calls: Vec<Call>,
+    pub passes: Vec<Call>,
+    pub pipelines: Vec<Group>,
+}
+
+#[derive(Serialize)]
+pub struct Account {
+    pub phases: Vec<Phase>,
+    /// The program never presents, and a submission is no picture of its own.
+    pub compute: bool,
+    /// The GPU time of all measured frames. A sample is one lap.
+    pub total: Distribution,
+    pub units: Option<Units>,
+    /// Empty unless the run is compute.
+    pub kernels: Vec<Kernel>,
+    #[serde(serialize_with = "longest")]
+    pub stalls: Vec<Stall>,
+    /// Its submissions differ, so a mean frame and a place in a frame mean little.
+    #[serde(skip)]
+    pub is_mixed: bool,
+    /// By hitch.
+    #[serde(skip)]
+    pub hitches: Vec<HitchPlace>,
+    /// None where the focus is the whole run.
+    #[serde(skip)]
+    pub lists: Option<Lists>,
+}
+
+fn longest<S: serde::Serializer>(stalls: &[Stall], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(stalls.iter().take(LISTED_STALLS))
+}
+
+/// Those of `times` that are in `frames`.
+pub fn within(times: &[FrameTime], frames: FrameRange) -> &[FrameTime] {
+    let rest = &times[times.partition_point(|time| time.frame < frames.first)..];
+    &rest[..rest.partition_point(|time| time.frame <= frames.last)]
+}
+
+pub fn phases(course: &Course, times: &[FrameTime]) -> Vec<Phase> {
+    let phase = |&(kind, frames @ FrameRange { first, last }): &(_, _)| {
+        let mut own: Vec<_> = within(times, frames).iter().map(|time| time.median_ns).collect();
+        own.sort_unstable();
+        let median_ns = own.get(own.len().saturating_sub(1) / 2).copied().unwrap_or_default();
+        let total_ns = Nanos(sum(own.iter().map(|time| time.0)));
+        Phase { kind, first, last, focus: frames == course.focus, median_ns, total_ns }
+    };
+    course.phases.iter().map(phase).collect()
+}
+
+impl Account {
+    /// The phase that the report describes, where there are several.
+    pub fn focus(&self) -> Option<&Phase> {
+        self.phases.iter().find(|phase| phase.focus && self.phases.len() > 1)
+    }
+
+    /// Like ` in frames 27-48`, or nothing where that is the whole run.
+    pub fn in_focus(&self) -> String {
+        self.focus().map(|focus| format!(" in {}", focus.title())).unwrap_or_default()
+    }
+
+    pub fn phases_note(&self) -> Option<String> {
+        let focus = self.focus()?.title();
+        let named = self.phases.iter().take(NAMED_PHASES).map(|phase| match phase.first == phase.last {
+            true => format!("{} {} ({})", phase.title(), phase.kind.name(), nanos(phase.total_ns)),
+            false => format!("{} {} (median {})", phase.title(), phase.kind.name(), nanos(phase.median_ns)),
+        });
+        let more = self.phases.len().checked_sub(NAMED_PHASES + 1).map(|more| format!("{} more", more + 1));
+        let named = named.chain(more).collect::<Vec<_>>().join(", ");
+        Some(format!("Phases: {named}. This report describes {focus}; --frames chooses others."))
+    }
+
+    /// `recorded_on` is the device that the program waited for.
+    pub fn stalls_note(&self, recorded_on: &str) -> Option<String> {
+        let longest = self.stalls.first()?;
+        let (all, total) = (Nanos(sum(self.stalls.iter().map(|stall| stall.duration_ns.0))), self.total.median_ns);
+        let inside =
+            self.focus().and_then(|focus| self.stalls.iter().find(|stall| focus.frames().contains(stall.frame)));
+        // Loading is expected to stall, so it counts only where that outweighs the whole run.
+        if all.0 / 2 < total.0 && (self.compute || (self.focus().is_some() && inside.is_none())) {
+            return None;
+        }
+        let mut note = format!(
+            "The program's own stalls dwarf its GPU work. While it was recorded on {}, it spent {}, whose GPU work \
+             takes {} here.",
+            shortened(recorded_on, 100),
+            longest.title(),
+            nanos(longest.gpu_ns)
+        );
+        if let Some(inside) = inside.filter(|inside| inside.frame != longest.frame) {
+            note += &format!(" The longest{} is {}.", self.in_focus(), inside.title());
+        }
+        if self.stalls.len() > 1 {
+            let (stalls, all, total) = (counted(self.stalls.len(), "stall"), nanos(all), nanos(total));
+            note += &format!(" In all, {stalls} take {all}, and the GPU work {total}.");
+        }
+        Some(note)
+    }
+}
