@@ -54,10 +54,6 @@ pub struct Phase {
 }
 
 impl Phase {
-    pub fn frames(&self) -> FrameRange {
-        FrameRange { first: self.first, last: self.last }
-    }
-
     pub fn title(&self) -> String {
         if self.first == self.last {
             format!("frame {}", self.first)

@@ -7,7 +7,7 @@ use std::ops::Range;
 const FEWEST: usize = 3;
 /// It goes on past this many frames of any kind,
 const ANY: usize = 4;
-/// and past this many that do its work and more.
+/// and past this many that do its work but take far longer.
 const HEAVIER: usize = 15;
 
 /// Chains of frames that are each like one shortly before. So a scene may drift, and kinds of frames may alternate.
@@ -18,7 +18,10 @@ fn chains(frames: &[FrameWork]) -> Vec<Range<usize>> {
         let mut before = (at.saturating_sub(HEAVIER + 1)..at).rev();
         let link = before.find(|&earlier| frames[earlier].is_like(frame)).filter(|&earlier| {
             let between = &frames[earlier + 1..at];
-            between.len() <= ANY || between.iter().all(|other| other.includes(frame) && other.time > frame.time)
+            between.len() <= ANY
+                || between
+                    .iter()
+                    .all(|other| other.shaded.is_some() && other.does_the_same(frame) && other.time > frame.time)
         });
         let (mut start, count) = link.map_or((at, 1), |earlier| (ends[earlier].0, ends[earlier].1 + 1));
         ends.push((start, count));
@@ -48,9 +51,16 @@ fn is_loading(frames: &[FrameWork]) -> bool {
     })
 }
 
+/// Whether the first of many frames makes and fills resources, as none soon after it does.
+fn sets_up(frames: &[FrameWork]) -> bool {
+    let less = |other: &FrameWork| other.transfers + 1 < frames[0].transfers && other.resources < frames[0].resources;
+    frames.len() > 2 * ANY && frames[1..].iter().take(HEAVIER).all(less)
+}
+
 /// The steady stretches, in order.
 pub fn steady(frames: &[FrameWork]) -> Vec<Range<usize>> {
     let mut stretches = chains(frames);
+    stretches.retain(|stretch| !is_loading(&frames[stretch.clone()]));
     let limits: Vec<_> = stretches.iter().skip(1).map(|next| next.start).chain([frames.len()]).collect();
     let mut taken = 0;
     for (stretch, limit) in stretches.iter_mut().zip(limits) {
@@ -61,11 +71,12 @@ pub fn steady(frames: &[FrameWork]) -> Vec<Range<usize>> {
             frame.includes(usual) || (frame.shaded.is_none() && is_end && frame.takes_as_long(usual))
         };
         stretch.start -= (taken..stretch.start).rev().take(ANY).take_while(belongs).count();
-        stretch.end += (stretch.end..limit).take(ANY).take_while(belongs).count();
+        let is_next = |at: &usize| frames.get(limit).is_some_and(|next| next.does_the_same(&frames[*at]));
+        stretch.end += (stretch.end..limit).take(ANY).take_while(|at| belongs(at) && !is_next(at)).count();
         // A scene's first frames may still load it.
         stretch.start += frames[stretch.clone()].iter().take_while(|frame| frame.uploads_more(usual)).count();
+        stretch.start += usize::from(sets_up(&frames[stretch.clone()]));
         taken = stretch.end;
     }
-    stretches.retain(|stretch| !is_loading(&frames[stretch.clone()]));
     stretches
 }

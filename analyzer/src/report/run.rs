@@ -3,10 +3,10 @@
 use crate::{
     breakdown::{Breakdown, Kind},
     costs::Refined,
-    summary::{Account, Call, Group, Summary, Worst},
+    summary::{Account, Call, Group, Label, Summary, Worst},
     text::{nanos, percent},
 };
-use vklap_format::results::Results;
+use vklap_format::{Nanos, results::Results};
 
 /// A run with its summary, and the name that tells it from the others in the report.
 pub struct Run<'a> {
@@ -48,7 +48,7 @@ impl<'a> Shown<'a> {
         let (Self { summary, account, .. }, focus) = (self, self.account.in_focus());
         let whole = match account.compute {
             true => format!("The run takes {} of GPU time", nanos(account.total.median_ns)),
-            false => format!("A frame{focus} takes {}", summary.frame_time()),
+            false => format!("A frame takes {}{focus}", summary.frame_time()),
         };
         let Some(units) = &account.units else { return whole + "." };
         let place = if units.are_frames() && units.count < summary.frames_with_work { &focus } else { "" };
@@ -77,7 +77,14 @@ impl<'a> Shown<'a> {
 
     /// The device, the method and the phases.
     pub fn setting(&self) -> Vec<String> {
-        self.summary.setting().into_iter().chain(self.account.phases_note()).collect()
+        let unmarked = self.account.compute.then(|| "The program never presents, so a frame is one submission.".into());
+        self.summary.setting().into_iter().chain(unmarked).chain(self.account.phases_note()).collect()
+    }
+
+    /// A label's time in a frame that has it, or in the whole run where frames differ.
+    pub fn label_time(&self, label: &Label) -> Nanos {
+        let total = label.per_frame_ns.0.saturating_mul(self.summary.frames_with_work as u64);
+        if self.account.is_mixed { Nanos(total) } else { label.time.median_ns }
     }
 
     pub fn stalls_note(&self) -> Option<String> {
@@ -92,6 +99,6 @@ impl<'a> Shown<'a> {
     /// The cost of measuring, and how far to trust the numbers.
     pub fn cost_notes(&self) -> Vec<String> {
         let rest = if self.breakdown.is_fitted { self.summary.lap_notes() } else { self.summary.cost_notes() };
-        [self.breakdown.notes.clone(), rest].concat()
+        [self.account.kernels_note().into_iter().collect(), self.breakdown.notes.clone(), rest].concat()
     }
 }

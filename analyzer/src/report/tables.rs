@@ -162,7 +162,7 @@ fn describe(document: &mut Document, run: &Shown, depth: Depth) {
     // Where submissions differ, the kernels say it better.
     if depth == Depth::Page || !account.is_mixed {
         if run.breakdown.rows.len() > 1 {
-            document.table(&format!("Where the mean frame{focus} goes"), breakdown(run.breakdown, depth));
+            document.table(&format!("Where the mean frame goes{focus}"), breakdown(run.breakdown, depth));
         }
         document.table(&format!("Calls{focus}"), depth.calls("Call", run.calls(), run));
     }
@@ -172,8 +172,17 @@ fn describe(document: &mut Document, run: &Shown, depth: Depth) {
             let after = vec![Cell::time(label.exclusive.median_ns), region.into()];
             depth.row(vec![label.path.as_str().into()], label.share, &label.time, after)
         });
-    document.table(&format!("Labels, per frame{focus}"), labels);
-    if depth == Depth::Page || run.calls().len() > depth.rows() {
+    if account.is_mixed {
+        let totals = Table::new(&["Label", "Share", "Total"], &summary.labels, depth.rows(), |label| {
+            vec![label.path.as_str().into(), Cell::share(label.share), Cell::time(run.label_time(label))]
+        });
+        document.table("Labels", totals);
+    }
+    if depth == Depth::Page || !account.is_mixed {
+        document.table(&format!("Labels, per frame{focus}"), labels);
+    }
+    let listed = if account.is_mixed { account.kernels.len() } else { run.calls().len() };
+    if depth == Depth::Page || listed > depth.rows() {
         document.table(&format!("Pipelines{focus}"), depth.groups("Pipeline", run.pipelines(), depth.rows()));
     }
     if depth == Depth::Page || summary.calls.is_empty() {

@@ -78,23 +78,35 @@ impl Account {
 
     pub fn phases_note(&self) -> Option<String> {
         let focus = self.focus()?.title();
-        let named = self.phases.iter().take(NAMED_PHASES).map(|phase| match phase.first == phase.last {
-            true => format!("{} {} ({})", phase.title(), phase.kind.name(), nanos(phase.total_ns)),
-            false => format!("{} {} (median {})", phase.title(), phase.kind.name(), nanos(phase.median_ns)),
+        let named = self.phases.iter().take(NAMED_PHASES).map(|phase| {
+            let time = if phase.focus { String::new() } else { format!(" (median {})", nanos(phase.median_ns)) };
+            format!("{} {}{time}", phase.title(), phase.kind.name())
         });
         let more = self.phases.len().checked_sub(NAMED_PHASES + 1).map(|more| format!("{} more", more + 1));
         let named = named.chain(more).collect::<Vec<_>>().join(", ");
         Some(format!("Phases: {named}. This report describes {focus}; --frames chooses others."))
     }
 
+    /// How the kernels stand to the total, where they are far from it.
+    pub fn kernels_note(&self) -> Option<String> {
+        let (alone, total) = (sum(self.kernels.iter().map(|kernel| kernel.total_ns.0)), self.total.median_ns);
+        let why = if alone > total.0 {
+            "They overlap, or their own laps ran slower"
+        } else {
+            "The rest was not timed or lies between them"
+        };
+        (alone > 0 && alone.abs_diff(total.0) > total.0 / 10)
+            .then(|| format!("Alone, the kernels take {}, and the run {}. {why}.", nanos(Nanos(alone)), nanos(total)))
+    }
+
     /// `recorded_on` is the device that the program waited for.
     pub fn stalls_note(&self, recorded_on: &str) -> Option<String> {
         let longest = self.stalls.first()?;
         let (all, total) = (Nanos(sum(self.stalls.iter().map(|stall| stall.duration_ns.0))), self.total.median_ns);
-        let inside =
-            self.focus().and_then(|focus| self.stalls.iter().find(|stall| focus.frames().contains(stall.frame)));
+        let focus = self.phases.iter().find(|phase| phase.focus)?;
+        let inside = self.stalls.iter().find(|stall| focus.first < stall.frame && stall.frame <= focus.last);
         // Loading is expected to stall, so it counts only where that outweighs the whole run.
-        if all.0 / 2 < total.0 && (self.compute || (self.focus().is_some() && inside.is_none())) {
+        if all.0 / 2 < total.0 && (self.compute || inside.is_none()) {
             return None;
         }
         let mut note = format!(
@@ -104,7 +116,7 @@ impl Account {
             longest.title(),
             nanos(longest.gpu_ns)
         );
-        if let Some(inside) = inside.filter(|inside| inside.frame != longest.frame) {
+        if let Some(inside) = inside.filter(|inside| inside.frame != longest.frame && self.focus().is_some()) {
             note += &format!(" The longest{} is {}.", self.in_focus(), inside.title());
         }
         if self.stalls.len() > 1 {

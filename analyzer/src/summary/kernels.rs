@@ -5,7 +5,7 @@ use crate::{
     laps,
     names::titled,
     runs::Whereabouts,
-    stats::{Distribution, Grouped, quantile, ratio},
+    stats::{Distribution, Grouped, ratio},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
@@ -63,8 +63,7 @@ fn kernel(source: &Source, runs: &[Run], size: Option<&str>, constants: Option<u
     let site = |run: &Run| &results.sites[run.site.index()];
     let (first, mut laps) = (site(&runs[0]), vec![Vec::new(); source.calls.len()]);
     runs.iter().flat_map(|run| &run.times).for_each(|&(lap, time)| laps[lap].push((0, time)));
-    let times = |run: &Run| run.times.iter().map(|&(_, time)| time).collect::<Vec<_>>();
-    let worst = runs.iter().max_by_key(|run| (quantile(&mut times(run), 0.5) as u64, Reverse(run.frame)));
+    let worst = runs.iter().max_by_key(|run| (run.times.iter().map(|&(_, time)| time).min(), Reverse(run.frame)));
     let (worst, each) = (worst.unwrap_or(&runs[0]), Grouped::from_pairs(1, &laps).pooled(&[0]));
     let (pipeline, hash) = (names.pipeline(first), constants.as_ref().map(|hash| format!("constants {hash}")));
     let parts = [Some(pipeline.unwrap_or(&first.command)), size, hash.as_deref()];

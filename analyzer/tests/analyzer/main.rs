@@ -3,6 +3,7 @@
 mod compare;
 mod costs;
 mod lab;
+mod phases;
 mod report;
 mod summary;
 mod synthetic;

@@ -65,7 +65,7 @@ pub fn draw(canvas: &mut Canvas, Breakdown { rows, .. }: &Breakdown, frame: Nano
         return;
     }
     canvas.heading(
-        &format!("Where the mean frame of {}{focus} goes", text::nanos(frame)),
+        &format!("Where the mean frame of {} goes{focus}", text::nanos(frame)),
         "Width is time. The upper strip has the outermost labels, and the lower one the rows in each.",
     );
     let (blocks, scale) = (blocks(rows), Scale::new(0.0, frame.0 as f64, (LEFT, RIGHT)));

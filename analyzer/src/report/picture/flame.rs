@@ -1,18 +1,15 @@
 //! The label tree as a flame chart.
 
-use crate::{
-    canvas::*,
-    summary::{Label, Summary},
-    text,
-};
+use crate::{canvas::*, report::run::Shown, summary::Label, text};
 use rustc_hash::FxHashMap;
-use vklap_format::results::{PathId, Results};
+use vklap_format::results::PathId;
 
 const DEEPEST: usize = 10;
 /// In pixels. Narrower labels are left out.
 const NARROWEST: f64 = 4.0;
 
-pub fn draw(canvas: &mut Canvas, summary: &Summary, results: &Results) {
+pub fn draw(canvas: &mut Canvas, run: &Shown) {
+    let (summary, results) = (run.summary, &run.refined.results);
     if summary.labels.is_empty() {
         if !summary.calls.is_empty() {
             canvas
@@ -20,10 +17,9 @@ pub fn draw(canvas: &mut Canvas, summary: &Summary, results: &Results) {
         }
         return;
     }
-    canvas.heading(
-        "Labels",
-        "Width is the share of all timed work, and the time is the median of a frame that has the label.",
-    );
+    let time = if run.account.is_mixed { "total of the run" } else { "median of a frame that has the label" };
+    let title = format!("Labels{}", run.account.in_focus());
+    canvas.heading(&title, &format!("Width is the share of all timed work, and the time is the {time}."));
     let mut children = FxHashMap::<_, Vec<&Label>>::default();
     for label in &summary.labels {
         children.entry(results.paths[label.id.index()].parent).or_default().push(label);
@@ -41,7 +37,7 @@ pub fn draw(canvas: &mut Canvas, summary: &Summary, results: &Results) {
                     break;
                 }
                 let name = text::shortened(&results.paths[label.id.index()].label, 150);
-                let timed = format!("{name} · {}", text::nanos(label.time.median_ns));
+                let timed = format!("{name} · {}", text::nanos(run.label_time(label)));
                 let name = if f64::from(Pen::SMALL.width(&timed) + 8) <= right - left { timed } else { name };
                 drawn += 1;
                 canvas.tile((left as i32, right as i32), canvas.y, &name, 1 + drawn % 5);
@@ -52,8 +48,9 @@ pub fn draw(canvas: &mut Canvas, summary: &Summary, results: &Results) {
         canvas.y += if next.is_empty() { 0 } else { LINE };
         row = next;
     }
-    if drawn < summary.labels.len() {
-        let rest = text::counted(summary.labels.len() - drawn, "label");
+    let timed = summary.labels.iter().filter(|label| label.share > 0.0).count();
+    if drawn < timed {
+        let rest = text::counted(timed - drawn, "label");
         canvas.paragraph(&format!("Too narrow or too deep to draw: {rest}."), Pen::NOTE);
     }
 }

@@ -41,7 +41,7 @@ pub fn report(runs: &[Shown], side_by_side: Option<&SideBySide>) -> String {
         if !account.is_mixed || summary.calls.is_empty() {
             calls::costliest(&mut canvas, run);
         }
-        flame::draw(&mut canvas, summary, &refined.results);
+        flame::draw(&mut canvas, run);
         frames::draw(&mut canvas, run);
         timeline::draw(&mut canvas, summary, &Source::new(refined), runs.len());
         canvas.heading("Cost of measuring", "");
