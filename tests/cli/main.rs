@@ -18,6 +18,7 @@ mod mapped_memory;
 mod object_lifetimes;
 mod packages;
 mod partial_timing;
+mod phases;
 mod portability;
 mod presents;
 mod recording;
