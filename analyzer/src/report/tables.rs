@@ -61,12 +61,14 @@ impl Depth {
     }
 
     fn kernels(self, kernels: &[Kernel]) -> Table {
-        let columns = ["Label", "Kernel", "Share", "Total", "Count", "Median", "p95", "Costliest"];
+        let columns = ["Label", "Kernel", "Share", "Total", "Count", "Median", "p95", "Costliest", "Command"];
         Table::new(&columns, kernels, self.rows(), |kernel| {
             let names = [kernel.path.as_str(), &kernel.name].map(Cell::from);
             let whole = [Cell::share(kernel.share), Cell::time(kernel.total_ns), Cell::count(kernel.count)];
             let each = [kernel.each.median_ns, kernel.each.p95_ns].map(Cell::time);
-            names.into_iter().chain(whole).chain(each).chain([Cell::Text(kernel.worst.to_string())]).collect()
+            let command = (self == Self::Page).then(|| kernel.command.as_str().into());
+            let rest = [Cell::Text(kernel.worst.to_string()), command.into()];
+            names.into_iter().chain(whole).chain(each).chain(rest).collect()
         })
     }
 

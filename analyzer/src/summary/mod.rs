@@ -18,6 +18,7 @@ mod worst;
 pub(crate) use account::Account;
 pub use calls::{Call, CallCounters, Group};
 pub use cost::{Cost, Pace};
+pub(crate) use frames::medians;
 pub use frames::{FrameTime, Queue};
 pub(crate) use hitches::placed;
 pub use hitches::{Cause, Hitch};

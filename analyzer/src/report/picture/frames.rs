@@ -1,6 +1,13 @@
 //! The times of frames or of units, their moving average, the phases and the hitches.
 
-use crate::{canvas::*, phases::Phase, report::run::Shown, stats::quantile, text};
+use crate::{
+    canvas::*,
+    phases::Phase,
+    report::run::Shown,
+    stats::quantile,
+    summary::{self, FrameTime},
+    text,
+};
 use vklap_format::{FrameNumber, Nanos};
 
 const HEIGHT: i32 = 150;
@@ -34,9 +41,11 @@ pub fn draw(canvas: &mut Canvas, run @ Shown { summary, account, .. }: &Shown) {
     let mut medians: Vec<_> = times.iter().map(|time| time.median_ns.0).collect();
     // One upload frame a hundred times the rest would flatten them all.
     let (most, upper) = (quantile(&mut medians, 1.0), quantile(&mut medians, 0.9));
+    let focus = if units.is_none() { summary.frame.p75_ns.0 as f64 } else { 0.0 };
+    let upper = upper.max(focus);
     let top = if most > upper * 6.0 { upper * 3.0 } else { most * 1.15 };
     let cut = if top < most {
-        format!(" The axis is cut; the worst {noun} takes {}.", text::time(most))
+        format!(" The axis is cut; the slowest {noun} takes {}.", text::time(most))
     } else {
         String::new()
     };
@@ -55,7 +64,7 @@ pub fn draw(canvas: &mut Canvas, run @ Shown { summary, account, .. }: &Shown) {
     let up = canvas.time_axis(top, (left, RIGHT), HEIGHT);
     let (x, y) = (|frame: FrameNumber| across.at(frame.0.into()), |time: Nanos| up.at(time.0 as f64));
     let half = ((RIGHT - left) as u32 / (last.frame.0 - first.frame.0).saturating_add(1) / 3).clamp(1, 5) as i32;
-    let (mut line, mut moving) = (Vec::new(), Vec::new());
+    let mut line = Vec::new();
     // Frames that share two pixels keep their extremes.
     for column in times.chunk_by(|a, b| x(a.frame) / 2 == x(b.frame) / 2) {
         let at = x(column[0].frame);
@@ -66,10 +75,18 @@ pub fn draw(canvas: &mut Canvas, run @ Shown { summary, account, .. }: &Shown) {
         canvas.bar((at - half, at + half), high, low - high, PALE);
         let (high, low) = extremes(&mut column.iter().map(|time| time.median_ns));
         line.extend([(at, high), (at, low)]);
-        moving.push((at, y(column[0].moving_average_ns)));
     }
     line.dedup();
     canvas.line(line, BLUE, if times.len() > 200 { 1 } else { 2 });
+    // The average starts anew in each phase, or one upload would lift it for many frames of the next.
+    let phase = |time: &FrameTime| account.phases.partition_point(|phase| units.is_none() && phase.last < time.frame);
+    let mut moving = Vec::new();
+    for own in times.chunk_by(|a, b| phase(a) == phase(b)) {
+        let medians = own.iter().map(|time| (time.frame, time.median_ns.0)).collect();
+        let averaged = summary::medians(&[medians], summary.window);
+        moving.extend(averaged.iter().map(|time| (x(time.frame), y(time.moving_average_ns))));
+    }
+    moving.dedup_by_key(|(x, _)| *x / 2);
     canvas.line(moving, ORANGE, 2);
     for (hitch, place) in summary.hitches.iter().zip(&account.hitches).take(MARKED_HITCHES) {
         canvas.dot((x(place.unit.map_or(hitch.frame, FrameNumber)), y(hitch.median_ns)), 4, RED);
