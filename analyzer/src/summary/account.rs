@@ -2,6 +2,7 @@
 
 use super::{Call, FrameTime, Group, hitches::HitchPlace, kernels::Kernel, stalls::Stall, units::Units};
 use crate::{
+    laps::covered,
     phases::{Course, Phase},
     stats::{Distribution, sum},
     text::{counted, nanos, shortened},
@@ -102,7 +103,7 @@ impl Account {
     /// `recorded_on` is the device that the program waited for.
     pub fn stalls_note(&self, recorded_on: &str) -> Option<String> {
         let longest = self.stalls.first()?;
-        let (all, total) = (Nanos(sum(self.stalls.iter().map(|stall| stall.duration_ns.0))), self.total.median_ns);
+        let (all, total) = (Nanos(covered(self.stalls.iter().map(|stall| stall.interval))), self.total.median_ns);
         let focus = self.phases.iter().find(|phase| phase.focus)?;
         let inside = self.stalls.iter().find(|stall| focus.first < stall.frame && stall.frame <= focus.last);
         // Loading is expected to stall, so it counts only where that outweighs the whole run.

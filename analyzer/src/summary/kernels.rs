@@ -19,7 +19,7 @@ const MOST_CONSTANTS: usize = 16;
 #[derive(Debug, Serialize)]
 pub struct Kernel {
     pub name: String,
-    /// The label that all its calls are under, if they have the same.
+    /// The label that all its calls are under, unless every other kernel is too.
     pub path: String,
     pub command: String,
     pub pipeline: Option<String>,
@@ -104,6 +104,11 @@ pub fn of(source: &Source, uniform: bool) -> Vec<Kernel> {
         let splits = constants_are_steady(&runs);
         let parts = runs.chunk_by(|a, b| !splits || a.constants == b.constants);
         kernels.extend(parts.map(|runs| kernel(source, runs, size, splits.then_some(runs[0].constants))));
+    }
+    let mut paths = kernels.iter().filter(|kernel| kernel.pipeline.is_some()).map(|kernel| &kernel.path);
+    if paths.next().zip(paths.next()).is_some_and(|(first, second)| first == second && paths.all(|path| path == first))
+    {
+        kernels.iter_mut().for_each(|kernel| kernel.path.clear());
     }
     let whole = kernels.iter().map(|kernel| kernel.total_ns.0 as f64).sum();
     kernels.iter_mut().for_each(|kernel| kernel.share = ratio(kernel.total_ns.0 as f64, whole));

@@ -25,6 +25,9 @@ pub struct Stall {
     pub duration_ns: Nanos,
     /// That of its frame, in the replay.
     pub gpu_ns: Nanos,
+    /// On the recording's clock.
+    #[serde(skip)]
+    pub interval: (u64, u64),
 }
 
 impl Stall {
@@ -53,15 +56,17 @@ pub fn of(results: &Results, times: &[FrameTime], usual: Nanos) -> Vec<Stall> {
             continue;
         }
         let name = &results.run.command_names[usize::from(call.command)];
-        for (command, duration) in [(None, call.start.0.saturating_sub(reached)), (Some(name), call.duration.0)] {
+        let end = call.start.0.saturating_add(call.duration.0);
+        for (command, interval) in [(None, (reached, call.start.0)), (Some(name), (call.start.0, end))] {
+            let duration = interval.1.saturating_sub(interval.0);
             // Any call, or a program that spins, may be waiting for all the work since its last wait.
             let from = FrameNumber(if compiles { call.frame.0 } else { waited.0.saturating_sub(IN_FLIGHT) });
             if duration >= SHORTEST && duration / DWARFS >= gpu(from, call.frame).max(usual.0) {
                 let (frame, gpu_ns) = (call.frame, Nanos(gpu(call.frame, call.frame)));
-                stalls.push(Stall { frame, command: command.cloned(), duration_ns: Nanos(duration), gpu_ns });
+                stalls.push(Stall { frame, command: command.cloned(), duration_ns: Nanos(duration), gpu_ns, interval });
             }
         }
-        reached = reached.max(call.start.0.saturating_add(call.duration.0));
+        reached = reached.max(end);
         if matches!(role, Role::Wait(_) | Role::Swapchain(_)) {
             waited = call.frame;
         }

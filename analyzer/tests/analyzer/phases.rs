@@ -220,7 +220,7 @@ fn a_compute_run_is_its_total_its_repeats_and_its_kernels() {
         _ => ("4x1x1 groups", call as u32),
     }));
     report.says("The run takes 199 ms of GPU time. It has 8 repeats of 4 submissions, and one takes 24.0 ms");
-    report.says("The costliest kernel, at 80.4%, is token: compute main");
+    report.says("The costliest kernel, at 80.4%, is compute main");
     let kernels = json!([
         ["8x1x1 groups", null, 8, 160 * MS],
         ["4x1x1 groups", "00000002", 8, 16 * MS],

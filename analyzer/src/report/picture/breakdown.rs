@@ -86,12 +86,7 @@ pub fn draw(canvas: &mut Canvas, Breakdown { rows, .. }: &Breakdown, frame: Nano
     let shown = &rows[..rows.len().min(TOP)];
     let end = |row: &Row| row.ci95_ns.map_or(row.per_frame_ns, |[_, high]| high).max(row.alone_ns).0;
     let scale = Scale::new(0.0, shown.iter().map(end).max().unwrap_or(0) as f64, (BARS, RIGHT - 140));
-    canvas.text(
-        "the line is the 95% interval, and a dot the time alone",
-        (BARS, canvas.y + 6),
-        RIGHT - BARS - 120,
-        Pen::SMALL,
-    );
+    canvas.text("line: 95% interval; dot: time alone", (BARS, canvas.y + 6), RIGHT - BARS - 120, Pen::SMALL);
     canvas.text("time", (RIGHT - 56, canvas.y + 6), 50, Pen::SMALL.right());
     canvas.text("share", (RIGHT, canvas.y + 6), 50, Pen::SMALL.right());
     canvas.y += 14;
