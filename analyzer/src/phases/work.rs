@@ -59,6 +59,7 @@ pub struct FrameWork {
     pub frame: FrameNumber,
     /// In its fastest lap.
     pub time: u64,
+    laps: usize,
     /// Its draws and dispatches, or else its transfers.
     pub tally: Tally,
     /// Draws and dispatches. None where calls were not timed.
@@ -74,7 +75,17 @@ pub struct FrameWork {
 impl FrameWork {
     fn new(frame: FrameNumber, time: u64) -> Self {
         let tally = Tally::default();
-        Self { frame, time, tally, shaded: None, transfers: 0, only_transfers: false, buffers: 0, resources: 0 }
+        Self {
+            frame,
+            time,
+            laps: 0,
+            tally,
+            shaded: None,
+            transfers: 0,
+            only_transfers: false,
+            buffers: 0,
+            resources: 0,
+        }
     }
 
     pub fn does_the_same(&self, other: &Self) -> bool {
@@ -87,7 +98,9 @@ impl FrameWork {
     }
 
     pub fn is_like(&self, other: &Self) -> bool {
-        self.takes_as_long(other) && self.does_the_same(other)
+        // In a single lap, whatever else ran on the machine may have slowed many frames.
+        let is_doubtful = self.laps < 2 && self.shaded.is_some();
+        (is_doubtful || self.takes_as_long(other)) && self.does_the_same(other)
     }
 
     /// Whether it is known to do most of what `other` does, whatever else it does.
@@ -123,7 +136,7 @@ pub fn of_frames(results: &Results, calls: &[(Role, &RecordedCall)]) -> Vec<Fram
     for lap in FramedLap::all(&laps::barest(results)) {
         for (frame, time) in lap.frame_times(results) {
             let work = frames.entry(frame).or_insert_with(|| FrameWork::new(frame, time));
-            work.time = work.time.min(time);
+            (work.time, work.laps) = (work.time.min(time), work.laps + 1);
             work.buffers = work.buffers.max(lap.command_buffers(results, frame).count() as u64);
         }
     }
@@ -165,6 +178,12 @@ pub fn of_frames(results: &Results, calls: &[(Role, &RecordedCall)]) -> Vec<Fram
                 work.tally.add(Kind::CommandBuffer, work.buffers);
                 work.tally.add(Kind::Resource, work.resources);
             }
+        }
+    }
+    // A program that only transfers does not load: that is its work.
+    if !frames.values().any(FrameWork::shades) {
+        for work in frames.values_mut() {
+            (work.shaded, work.only_transfers) = (Some(std::mem::take(&mut work.transfers)), false);
         }
     }
     frames.into_values().collect()

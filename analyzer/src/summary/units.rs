@@ -5,7 +5,7 @@ use crate::{
     laps::{FramedLap, covered, interval},
     phases::Course,
     recorded,
-    stats::{Distribution, sum},
+    stats::{Distribution, ratio, sum},
     text::{counted, shortened},
 };
 use serde::Serialize;
@@ -16,6 +16,9 @@ use vklap_format::{
     schema::role::{Edge, Role},
 };
 use wildmatch::WildMatch;
+
+/// A label's regions fill their frames if they take this share of them.
+const FILLED: f64 = 0.9;
 
 /// The unit that a user asks for. Written `submission`, `wait` or `label:GLOB`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -119,7 +122,8 @@ fn queue_labels(source: &Source) -> BTreeMap<FrameNumber, (usize, usize)> {
     frames
 }
 
-fn labelled(source: &Source, glob: &str) -> Result<Found, String> {
+/// `bare` has each frame's time in each lap without finer stamps.
+fn labelled(source: &Source, glob: &str, bare: &[Vec<(FrameNumber, u64)>]) -> Result<Found, String> {
     let (Source { results, names, .. }, pattern) = (source, WildMatch::new(glob));
     if source.passes.is_empty() {
         return Err("--unit label needs the regions of labels. Replay with --timing auto or --timing pass".into());
@@ -162,6 +166,16 @@ fn labelled(source: &Source, glob: &str) -> Result<Found, String> {
     if ranges.is_empty() {
         return Err(format!("no label that was timed matches \"{}\". The report lists them", shortened(glob, 100)));
     }
+    // Regions that fill their frames need not pay for the stamps in them.
+    let mean = |laps: &[Vec<(FrameNumber, u64)>]| {
+        let (_, own) = summed(ranges.clone(), laps);
+        ratio(sum(own.iter().flatten().map(|&(_, time)| time)) as f64, laps.len() as f64)
+    };
+    let stamped: Vec<_> = source.passes.iter().map(|lap| lap.frame_times(results)).collect();
+    let inside = sum(laps.iter().flat_map(|(_, times)| times).copied()) as f64 / laps.len() as f64;
+    if ranges.is_sorted_by(|a, b| a.last < b.first) && inside >= mean(bare).min(FILLED * mean(&stamped)) {
+        return Ok(summed(ranges, bare));
+    }
     // The regions of a lap that dropped one cannot be numbered.
     let whole = laps.into_iter().filter(|(own, _)| own.len() == ranges.len());
     let times = whole.map(|(_, times)| (1..).map(FrameNumber).zip(times).collect()).collect();
@@ -185,7 +199,7 @@ impl Units {
             summed(working.map(|time| FrameRange { first: time.frame, last: time.frame }).collect(), laps)
         };
         let (kind, (ranges, times)) = match wanted {
-            Some(Unit::Label(glob)) => ("label", labelled(source, glob)?),
+            Some(Unit::Label(glob)) => ("label", labelled(source, glob, laps)?),
             Some(_) if !course.is_unmarked => {
                 return Err("the program marks its frames, so only a label can be the unit".into());
             }

@@ -143,6 +143,24 @@ fn a_short_game_between_long_menus_is_a_phase_of_its_own() {
 }
 
 #[test]
+fn frames_that_do_the_same_are_split_by_time_only_if_several_laps_agree() {
+    let phases = |call: &Call, laps| {
+        read(Recipe::new(vec![call.clone()], 20, laps).build(|at| if at.frame <= 8 { 3 * MS } else { 119 * MS }))
+            .phases()
+    };
+    for call in [draw("", 1), upload()] {
+        assert_eq!(phases(&call, 2), json!([["steady", 1, 8, false], ["steady", 9, 20, true]]));
+        assert_eq!(phases(&call, 1), json!([["steady", 1, 20, true]]));
+    }
+}
+
+#[test]
+fn a_label_can_be_the_unit_of_a_program_that_presents() {
+    let report = read_with(game(10, 30, &ALL, |_| 0), "", "label:karts").unwrap();
+    report.says("It has 30 regions of \"karts\", and one takes 30.0 ms");
+}
+
+#[test]
 fn submissions_that_each_draw_a_picture_are_frames_without_setup_and_read_back() {
     let recipe = Recipe::new(vec![upload(), draw("", 1), draw("shadows", 2)], 14, 2);
     let report = read(recipe.build(|at| match (at.frame, at.call) {
