@@ -50,7 +50,9 @@ impl<'a> Shown<'a> {
             true => format!("The run takes {} of GPU time", nanos(account.total.median_ns)),
             false => format!("A frame takes {}{focus}", summary.frame_time()),
         };
-        let Some(units) = &account.units else { return whole + "." };
+        let Some(units) = account.units.as_ref().filter(|units| units.count > 1 || !units.are_frames()) else {
+            return whole + ".";
+        };
         let place = if units.are_frames() && units.count < summary.frames_with_work { &focus } else { "" };
         let (title, usual, p95) = (units.title(), nanos(units.usual()), nanos(units.time.p95_ns));
         format!("{whole}. It has {title}{place}, and one takes {usual} (p95 {p95}).")
@@ -87,8 +89,10 @@ impl<'a> Shown<'a> {
         if self.account.is_mixed { Nanos(total) } else { label.time.median_ns }
     }
 
-    pub fn stalls_note(&self) -> Option<String> {
-        self.account.stalls_note(&self.summary.recorded_on)
+    /// What the headline must be read with.
+    pub fn caveats(&self) -> Vec<String> {
+        let Self { summary, account, .. } = self;
+        account.hitches_note(&summary.hitches).into_iter().chain(account.stalls_note(&summary.recorded_on)).collect()
     }
 
     /// Largest excess first.

@@ -150,7 +150,7 @@ fn describe(document: &mut Document, run: &Shown, depth: Depth) {
     // On the page, the picture has said these.
     if depth != Depth::Page {
         document.paragraph(run.headline());
-        run.stalls_note().into_iter().for_each(|note| document.paragraph(note));
+        run.caveats().into_iter().for_each(|note| document.paragraph(note));
         document.list("", run.setting());
     }
     // In the terminal, they go to standard error.

@@ -1,15 +1,23 @@
 //! What a report says of a run beside its summary: phases, units, kernels and stalls.
 
-use super::{Call, FrameTime, Group, hitches::HitchPlace, kernels::Kernel, stalls::Stall, units::Units};
+use super::{
+    Call, FrameTime, Group,
+    hitches::{Hitch, HitchPlace},
+    kernels::Kernel,
+    stalls::Stall,
+    units::Units,
+};
 use crate::{
     laps::covered,
     phases::{Course, Phase},
-    stats::{Distribution, sum},
-    text::{counted, nanos, shortened},
+    stats::{Distribution, ratio, sum},
+    text::{counted, nanos, percent, shortened},
 };
 use serde::Serialize;
 use vklap_format::{FrameRange, Nanos};
 
+/// Hitches sway the rest once they are this share of the time.
+const SWAYING: f64 = 0.25;
 /// In a sentence.
 const NAMED_PHASES: usize = 6;
 /// In `summary.json`.
@@ -86,6 +94,21 @@ impl Account {
         let more = self.phases.len().checked_sub(NAMED_PHASES + 1).map(|more| format!("{} more", more + 1));
         let named = named.chain(more).collect::<Vec<_>>().join(", ");
         Some(format!("Phases: {named}. This report describes {focus}; --frames chooses others."))
+    }
+
+    /// Where hitches take so much time that means and shares are more theirs than a usual frame's.
+    pub fn hitches_note(&self, hitches: &[Hitch]) -> Option<String> {
+        let focus = self.phases.iter().find(|phase| phase.focus)?;
+        let inside = || hitches.iter().filter(|hitch| (focus.first..=focus.last).contains(&hitch.frame));
+        let excess = sum(inside().map(|hitch| hitch.median_ns.0.saturating_sub(hitch.usual_ns.0)));
+        let (share, worst) = (ratio(excess as f64, focus.total_ns.0 as f64).min(1.0), inside().next()?);
+        (share > SWAYING).then(|| {
+            let (share, time) = (percent(share), nanos(worst.median_ns));
+            format!(
+                "Hitches are {share} of the time, and sway means and shares: the worst takes {time}, at frame {}.",
+                worst.frame
+            )
+        })
     }
 
     /// How the kernels stand to the total, where they are far from it.

@@ -5,7 +5,8 @@ use crate::{
     laps,
     names::titled,
     runs::Whereabouts,
-    stats::{Distribution, Grouped, ratio},
+    stats::{Distribution, ratio, sum},
+    text::counted,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
@@ -14,6 +15,9 @@ use vklap_format::{FrameNumber, FrameRange, Nanos, results::SiteId};
 
 /// More values of push constants than this are a counter or an offset, not kernels of their own.
 const MOST_CONSTANTS: usize = 16;
+
+/// The cheaper kernels beyond this many are one row.
+const LISTED: usize = 1000;
 
 /// Transfers are among them, by command.
 #[derive(Debug, Serialize)]
@@ -58,13 +62,13 @@ fn constants_are_steady(runs: &[Run]) -> bool {
     (2..=MOST_CONSTANTS).contains(&values) && (values * 2 <= runs.len() || sites == runs.len())
 }
 
-fn kernel(source: &Source, runs: &[Run], size: Option<&str>, constants: Option<u32>) -> Kernel {
+fn kernel(source: &Source, runs: &[&Run], size: Option<&str>, constants: Option<u32>) -> Kernel {
     let (Source { results, names, .. }, constants) = (source, constants.map(|hash| format!("{hash:08x}")));
     let site = |run: &Run| &results.sites[run.site.index()];
-    let (first, mut laps) = (site(&runs[0]), vec![Vec::new(); source.calls.len()]);
-    runs.iter().flat_map(|run| &run.times).for_each(|&(lap, time)| laps[lap].push((0, time)));
+    let (first, mut laps) = (site(runs[0]), vec![Vec::new(); source.calls.len()]);
+    runs.iter().flat_map(|run| &run.times).for_each(|&(lap, time)| laps[lap].push(time));
     let worst = runs.iter().max_by_key(|run| (run.times.iter().map(|&(_, time)| time).min(), Reverse(run.frame)));
-    let (worst, each) = (worst.unwrap_or(&runs[0]), Grouped::from_pairs(1, &laps).pooled(&[0]));
+    let (worst, each) = (worst.unwrap_or(&runs[0]), Distribution::of_laps(laps));
     let (pipeline, hash) = (names.pipeline(first), constants.as_ref().map(|hash| format!("constants {hash}")));
     let parts = [Some(pipeline.unwrap_or(&first.command)), size, hash.as_deref()];
     let is_under_one = runs.iter().all(|run| site(run).path == first.path);
@@ -98,20 +102,33 @@ pub fn of(source: &Source, uniform: bool) -> Vec<Kernel> {
         let run = Run { site: id, frame, constants: known.map_or(0, |run| run.constants), times };
         groups.entry((site.pipeline, &site.command, size, uniform.then_some(site.path))).or_default().push(run);
     }
-    let mut kernels = Vec::new();
-    for ((_, _, size, _), mut runs) in groups {
-        runs.sort_unstable_by_key(|run| (run.constants, run.site, run.frame));
-        let splits = constants_are_steady(&runs);
+    groups.values_mut().for_each(|runs| runs.sort_unstable_by_key(|run| (run.constants, run.site, run.frame)));
+    let mut all = Vec::new();
+    for (&(_, _, size, _), runs) in &groups {
+        let splits = constants_are_steady(runs);
         let parts = runs.chunk_by(|a, b| !splits || a.constants == b.constants);
-        kernels.extend(parts.map(|runs| kernel(source, runs, size, splits.then_some(runs[0].constants))));
+        all.extend(parts.map(|runs| (runs, size, splits.then_some(runs[0].constants))));
     }
+    all.sort_by_cached_key(|(runs, ..)| Reverse(sum(runs.iter().flat_map(|run| &run.times).map(|&(_, time)| time))));
+    let rest = all.split_off(all.len().min(LISTED));
+    let one = |&(runs, size, constants): &(&[Run], _, _)| kernel(source, &Vec::from_iter(runs), size, constants);
+    let mut kernels: Vec<_> = all.iter().map(one).collect();
+    kernels.sort_by_key(|kernel| Reverse(kernel.total_ns));
     let mut paths = kernels.iter().filter(|kernel| kernel.pipeline.is_some()).map(|kernel| &kernel.path);
     if paths.next().zip(paths.next()).is_some_and(|(first, second)| first == second && paths.all(|path| path == first))
     {
         kernels.iter_mut().for_each(|kernel| kernel.path.clear());
     }
+    if !rest.is_empty() {
+        let others = kernel(source, &Vec::from_iter(rest.iter().flat_map(|&(runs, ..)| runs)), None, None);
+        kernels.push(Kernel {
+            name: counted(rest.len(), "other kernel"),
+            command: String::new(),
+            pipeline: None,
+            ..others
+        });
+    }
     let whole = kernels.iter().map(|kernel| kernel.total_ns.0 as f64).sum();
     kernels.iter_mut().for_each(|kernel| kernel.share = ratio(kernel.total_ns.0 as f64, whole));
-    kernels.sort_by_key(|kernel| Reverse(kernel.total_ns));
     kernels
 }

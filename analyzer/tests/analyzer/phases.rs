@@ -113,6 +113,7 @@ fn hitches_and_regular_heavy_frames_stay_in_their_phase() {
     let report = read(game(10, 60, &ALL, |at| if at.call == 4 && slow.contains(&at.frame) { 900 * MS } else { 0 }));
     assert_eq!(report.phases(), json!([["loading", 1, 10, false], ["steady", 11, 70, true]]));
     assert_eq!(report.rows("/hitches", &["frame"]), json!(slow.map(|frame| [frame])));
+    report.says("Hitches are 50.0% of the time");
     for period in [2, 3, 10] {
         let report = read(game(10, 60, &ALL, |at| if at.call == 4 && at.frame % period == 0 { 900 * MS } else { 0 }));
         assert_eq!(report.phases()[1], json!(["steady", 11, 70, true]));
@@ -272,6 +273,14 @@ fn submissions_that_never_repeat_have_no_hitches() {
         read(recipe.build(|at| u64::from(at.frame as usize == at.call + 1) * if at.call == 5 { 89 * MS } else { MS }));
     assert_eq!((&report.run["hitches"], &report.run["units"]), (&json!([]), &Value::Null));
     report.says("The run takes 100 ms of GPU time. The costliest kernel, at 89.0%");
+}
+
+#[test]
+fn kernels_past_a_thousand_are_one_row_so_that_the_list_adds_up() {
+    let recipe = Recipe::new((0..1200).map(|shader| dispatch("", shader)).collect(), 1, 1);
+    let kernels =
+        read(recipe.build(|at| if at.call < 200 { 10 } else { 1000 })).rows("/kernels", &["name", "total_ns"]);
+    assert_eq!((&kernels[1000], &kernels[1001]), (&json!(["200 other kernels", 2000]), &Value::Null));
 }
 
 #[test]

@@ -28,7 +28,7 @@ pub fn report(runs: &[Shown], side_by_side: Option<&SideBySide>) -> String {
         canvas.title(&summary.title(), Pen::TITLE);
         canvas.paragraph(&run.headline(), Pen::LEAD);
         canvas.y += 4;
-        canvas.paragraphs(run.stalls_note().as_slice(), 1, Pen::BODY);
+        canvas.paragraphs(&run.caveats(), usize::MAX, Pen::BODY);
         canvas.paragraphs(&run.setting(), usize::MAX, Pen::NOTE);
         canvas.paragraphs(&summary.warnings, usize::MAX, Pen::BODY.colored(RED));
         if runs.len() > DETAILED_RUNS {
