@@ -145,13 +145,17 @@ pub fn tick(nanos: f64) -> String {
 
 pub struct Canvas {
     shapes: Vec<Shape>,
+    /// Where each chart of frames is, as a page reads it.
+    frame_charts: Vec<String>,
+    /// The run that is being drawn, from 0.
+    pub run: usize,
     /// The top of the free space.
     pub y: i32,
 }
 
 impl Canvas {
     pub fn new() -> Self {
-        Self { shapes: Vec::new(), y: 16 }
+        Self { shapes: Vec::new(), frame_charts: Vec::new(), run: 0, y: 16 }
     }
 
     /// `text` cut to `room` pixels, with its middle at the height of `at`.
@@ -167,8 +171,13 @@ impl Canvas {
     }
 
     /// A box with its name in it, where there is room. Equal `tint`s give equal colours.
-    pub fn tile(&mut self, (left, right): (i32, i32), top: i32, name: &str, tint: usize) {
-        self.bar((left, right - i32::from(right - left > 2)), top, LINE - 1, self::tint(tint));
+    pub fn tile(&mut self, ends: (i32, i32), top: i32, name: &str, tint: usize) {
+        self.colored_tile(ends, top, name, self::tint(tint));
+    }
+
+    /// The same in any colour that is light enough for dark text.
+    pub fn colored_tile(&mut self, (left, right): (i32, i32), top: i32, name: &str, color: RGBColor) {
+        self.bar((left, right - i32::from(right - left > 2)), top, LINE - 1, color);
         let (pen, room) = (Pen::SMALL.colored(ON_TINT), right - left - 7);
         if room >= 120 || pen.width(name) * 3 <= room * 4 {
             self.text(name, (left + 3, top + LINE / 2), room, pen);
@@ -260,7 +269,15 @@ impl Canvas {
         scale
     }
 
+    /// Lets a click between `top` and `bottom` open the frame that `frames` puts there.
+    pub fn mark_frames(&mut self, frames: &Scale, (top, bottom): (i32, i32)) {
+        let ((left, right), range) = (frames.pixels, frames.values.range());
+        self.frame_charts.push(format!("{} {left} {right} {top} {bottom} {} {}", self.run, range.start, range.end));
+    }
+
     pub fn svg(self) -> String {
+        let charts = self.frame_charts.join(",");
+        let charts = if charts.is_empty() { charts } else { format!(" data-frames=\"{charts}\"") };
         let (mut svg, height) = (String::new(), self.y + 18);
         self.draw(SVGBackend::with_string(&mut svg, (WIDTH as u32, height as u32)))
             .expect("a string takes any drawing");
@@ -268,7 +285,8 @@ impl Canvas {
             let light = format!("#{r:02X}{g:02X}{b:02X}");
             format!("[fill=\"{light}\"]{{fill:{dark}}}[stroke=\"{light}\"]{{stroke:{dark}}}")
         };
-        let style = format!(">\n<style>@media (prefers-color-scheme:dark){{{}}}</style>", DARK.map(rule).concat());
+        let style =
+            format!("{charts}>\n<style>@media (prefers-color-scheme:dark){{{}}}</style>", DARK.map(rule).concat());
         svg.replacen('>', &style, 1)
     }
 

@@ -115,11 +115,6 @@ impl Names {
         }
         what
     }
-
-    /// The label path and what the site does, short enough for a sentence.
-    pub fn site(&self, results: &Results, index: usize) -> String {
-        titled(self.path(results.sites[index].path), &self.what(results, index))
-    }
 }
 
 /// `what` under its label path, short enough for a sentence.

@@ -52,6 +52,11 @@ impl<'a> Runs<'a> {
         &self.sizes[run.size.index()]
     }
 
+    /// Empty where it is not known: a site's own size is only that of its first frame.
+    pub fn size_in(&self, site: SiteId, frame: FrameNumber) -> &'a str {
+        self.find(site, frame).map_or("", |run| &self.size(run).text)
+    }
+
     pub fn whereabouts(&self, site: SiteId, frame: FrameNumber) -> Whereabouts {
         Whereabouts { frame, call: self.find(site, frame).map(|run| run.call) }
     }

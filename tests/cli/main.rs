@@ -7,6 +7,7 @@ mod observing;
 mod allocations;
 mod costs;
 mod damage;
+mod digging;
 mod disguise;
 mod elsewhere;
 mod fixtures;

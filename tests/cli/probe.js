@@ -1,5 +1,5 @@
 // Added to a report's page by reports.rs. It uses the table of calls as a reader would, and writes down what it saw.
-const table = document.querySelector("section.table");
+const table = [...document.querySelectorAll("h2")].find((h2) => h2.textContent.startsWith("Calls")).nextElementSibling;
 const labels = () => [...table.querySelectorAll("tbody tr")].map((row) => row.cells[0].textContent);
 const seen = { rows: labels().length };
 table.querySelector(".more").click();

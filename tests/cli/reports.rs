@@ -1,7 +1,7 @@
 //! `report`, `compare` and `history`, on results whose times the test chooses.
 
 #[path = "../../analyzer/tests/analyzer/synthetic.rs"]
-mod synthetic;
+pub mod synthetic;
 
 use crate::harness::Lab;
 use serde_json::{Value, json};
@@ -62,9 +62,9 @@ fn history_marks_the_night_of_a_change() {
     lab.vklap("history nights -o out").exits(3).says("junk.laps").says("1 change");
 }
 
-/// What `probe.js` sees and does on `page` in headless Chromium.
-fn probed(lab: &Lab, page: &str) -> Value {
-    let probe = format!("<script>{}</script></body>", include_str!("probe.js"));
+/// What the script `probe` sees and does on `page` in headless Chromium.
+pub fn probed(lab: &Lab, page: &str, probe: &str) -> Value {
+    let probe = format!("<script>{probe}</script></body>");
     fs::write(lab.path("probed.html"), lab.read(page).replace("</body>", &probe)).unwrap();
     let quiet = "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update \
                  --disable-sync --disable-quic --user-data-dir=browser --window-size=1400,900 --dump-dom";
@@ -94,5 +94,5 @@ fn the_page_sorts_searches_runs_no_label_and_keeps_its_text_apart() {
         "images": 0,
         "collisions": [],
     });
-    assert_eq!(probed(&lab, "out/index.html"), expected);
+    assert_eq!(probed(&lab, "out/index.html", include_str!("probe.js")), expected);
 }

@@ -8,4 +8,5 @@ mod overlap;
 mod parts;
 mod rows;
 
+pub(crate) use parts::TRUSTED_FLOORS;
 pub use rows::{Breakdown, Kind, Row};

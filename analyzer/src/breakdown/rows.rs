@@ -56,6 +56,8 @@ pub struct Row {
     pub id: Option<String>,
     /// It holds unlike calls that the data cannot separate.
     pub mixed: bool,
+    #[serde(skip)]
+    pub(crate) sites: Vec<SiteId>,
 }
 
 fn as_plain_number<S: serde::Serializer>(count: &f64, serializer: S) -> Result<S::Ok, S::Error> {
@@ -129,6 +131,7 @@ impl Row {
             alone_ns: rounded(part.time()),
             id: Some(names.id(results, first)),
             mixed: part.what == What::Mixed,
+            sites: part.sites.clone(),
         }
     }
 
@@ -145,6 +148,7 @@ impl Row {
             alone_ns: time,
             id: None,
             mixed: false,
+            sites: Vec::new(),
         }
     }
 

@@ -4,8 +4,11 @@
 mod html;
 mod part;
 mod plain;
+mod room;
 
-pub use part::{Cell, Table};
+pub use html::{cell_text, clipped};
+pub use part::{Cell, Table, View};
+pub use room::PAGE_BYTES;
 
 use part::Part;
 
@@ -30,6 +33,11 @@ impl Document {
 
     /// Adds nothing for no items. An empty heading is left out.
     pub fn list(&mut self, heading: &str, items: Vec<String>) {
+        self.opening_list(heading, items.into_iter().map(|item| (item, None)).collect());
+    }
+
+    /// The same, with what each item opens on the page.
+    pub fn opening_list(&mut self, heading: &str, items: Vec<(String, Option<View>)>) {
         if !items.is_empty() {
             self.section(heading, Part::List(items));
         }
@@ -54,6 +62,11 @@ impl Document {
         self.parts.push(Part::Links(links));
     }
 
+    /// For the tables and lists from here on. `digging.js` says what the pieces hold.
+    pub fn views(&mut self, pieces: Vec<String>) {
+        self.parts.push(Part::Views(pieces));
+    }
+
     pub fn terminal(&self) -> String {
         plain::terminal(&self.title, &self.parts)
     }
@@ -62,8 +75,9 @@ impl Document {
         plain::markdown(&self.title, &self.parts)
     }
 
-    pub fn html(&self) -> String {
-        html::page(&self.title, &self.parts)
+    /// Under 20 MB. For what it leaves out, it sends the reader to the file `whole`.
+    pub fn html(&self, whole: &str) -> String {
+        html::page(&self.title, &self.parts, whole)
     }
 
     fn section(&mut self, heading: &str, part: Part) {
@@ -71,5 +85,26 @@ impl Document {
             self.heading(heading);
         }
         self.parts.push(part);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_page_of_countless_or_huge_parts_stays_under_20_mb() {
+        let mut document = Document::new("&".repeat(5_000_000));
+        document.picture("x".repeat(25_000_000));
+        document.paragraph("&".repeat(5_000_000));
+        document.list("", vec!["x".repeat(1000); 3]);
+        for number in 0..40_000 {
+            document.table(&format!("run {number}"), Table::new(&["Name"], &["row"], 1, |&row| vec![row.into()]));
+        }
+        let page = document.html("all.json");
+        assert!(page.len() < 20_000_000, "{}", page.len());
+        assert!(page.contains("left out a picture. See all.json.") && page.contains("left out its end"));
+        assert_eq!(page.matches("<li>").count(), 3);
+        assert!(page.contains(">run 1000<") && !page.contains(">run 39999<"));
     }
 }

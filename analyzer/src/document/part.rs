@@ -1,24 +1,53 @@
 //! What a document is made of.
 
 use crate::text;
-use vklap_format::Nanos;
+use vklap_format::{FrameNumber, Nanos, results::SiteId};
+
+/// No page has room for more.
+const MOST_ROWS: usize = 200_000;
 
 pub enum Part {
     Heading(String),
     Paragraph(String),
-    List(Vec<String>),
+    List(Vec<(String, Option<View>)>),
     Table(Table),
     /// SVG that this crate drew. Only the page shows it.
     Picture(String),
     /// Text and a relative path. Only the page shows them.
     Links(Vec<(String, String)>),
+    /// The JSON from which the page makes the views that later parts open. A page may keep only the first pieces.
+    Views(Vec<String>),
 }
 
+/// What a row or an item opens on the page.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum View {
+    /// Its breakdown.
+    Frame(FrameNumber),
+    /// Its executions.
+    Site(SiteId),
+    /// Those of all the calls in a row of the breakdown, by its index.
+    Group(usize),
+}
+
+impl serde::Serialize for View {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Frame(frame) => serializer.collect_str(&format_args!("f{}", frame.0)),
+            Self::Site(site) => serializer.collect_str(&format_args!("s{}", site.0)),
+            Self::Group(row) => serializer.collect_str(&format_args!("g{row}")),
+        }
+    }
+}
+
+/// The rows that matter most come first, since a page may keep only those.
 pub struct Table {
     pub(super) columns: Vec<String>,
     pub(super) rows: Vec<Vec<Cell>>,
     /// Rows that were left out to keep it short.
     pub(super) omitted: usize,
+    /// By row, or empty.
+    pub(super) views: Vec<Option<View>>,
 }
 
 pub enum Cell {
@@ -73,7 +102,7 @@ impl Table {
         limit: usize,
         row: impl Fn(&'a T) -> Vec<Cell>,
     ) -> Self {
-        let mut rows: Vec<_> = items.iter().take(limit).map(row).collect();
+        let mut rows: Vec<_> = items.iter().take(limit.min(MOST_ROWS)).map(row).collect();
         let mut columns: Vec<_> = columns.iter().map(|column| column.as_ref().to_owned()).collect();
         for column in (0..columns.len()).rev() {
             if rows.iter().all(|row| row[column].shown().is_empty()) {
@@ -81,7 +110,12 @@ impl Table {
                 rows.iter_mut().for_each(|row| drop(row.remove(column)));
             }
         }
-        Self { columns, omitted: items.len() - rows.len(), rows }
+        Self { columns, omitted: items.len() - rows.len(), rows, views: Vec::new() }
+    }
+
+    /// Gives the rows their views. The page puts rows that open frames in the order of those.
+    pub fn opening(self, views: impl Iterator<Item = Option<View>>) -> Self {
+        Self { views: views.take(self.rows.len()).collect(), ..self }
     }
 
     pub(super) fn is_numeric(&self, column: usize) -> bool {

@@ -13,9 +13,9 @@ pub fn terminal(title: &str, parts: &[Part]) -> String {
         match part {
             Part::Heading(text) => lines.extend([String::new(), inert(text)]),
             Part::Paragraph(text) => lines.push(inert(text)),
-            Part::List(items) => lines.extend(items.iter().map(|item| format!("  {}", inert(item)))),
+            Part::List(items) => lines.extend(items.iter().map(|(item, _)| format!("  {}", inert(item)))),
             Part::Table(table) => lines.extend(aligned(table).into_iter().chain(rest(table))),
-            Part::Picture(_) | Part::Links(_) => {}
+            Part::Picture(_) | Part::Links(_) | Part::Views(_) => {}
         }
     }
     lines.join("\n")
@@ -28,10 +28,11 @@ pub fn markdown(title: &str, parts: &[Part]) -> String {
             Part::Heading(text) => blocks.push(format!("### {}", escaped(text))),
             Part::Paragraph(text) => blocks.push(escaped(text)),
             Part::List(items) => {
-                blocks.push(items.iter().map(|item| format!("- {}", escaped(item))).collect::<Vec<_>>().join("\n"));
+                blocks
+                    .push(items.iter().map(|(item, _)| format!("- {}", escaped(item))).collect::<Vec<_>>().join("\n"));
             }
             Part::Table(table) => blocks.extend([markdown_table(table)].into_iter().chain(rest(table))),
-            Part::Picture(_) | Part::Links(_) => {}
+            Part::Picture(_) | Part::Links(_) | Part::Views(_) => {}
         }
     }
     blocks.join("\n\n") + "\n"

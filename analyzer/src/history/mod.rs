@@ -122,6 +122,6 @@ impl History {
             page.heading(format!("{} on {}", shortened(&trends[0].trace, 60), shortened(&trends[0].device, 80)));
             page.picture(picture::trends(trends));
         }
-        folder.text("history.html", &page.html())
+        folder.text("history.html", &page.html("history.json"))
     }
 }

@@ -55,7 +55,7 @@ impl Overview {
         folder.text("report.svg", &svg)?;
         folder.text("junit.xml", &junit::xml(&self.rows))?;
         folder.text("summary.md", &self.document(None).markdown())?;
-        folder.text("index.html", &self.document(Some(svg)).html())
+        folder.text("index.html", &self.document(Some(svg)).html(FILE))
     }
 
     pub fn terminal(&self) -> String {

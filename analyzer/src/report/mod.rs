@@ -1,10 +1,12 @@
 //! `vklap report`: one or more runs, as every file that people and tools read.
 
+mod digging;
 mod exports;
 mod options;
 mod picture;
 mod run;
 mod side_by_side;
+mod submits;
 mod tables;
 mod timeline;
 
@@ -154,7 +156,7 @@ impl<'a> Report<'a> {
             let svg = picture::report(&self.shown(), self.side_by_side.as_ref());
             folder.text("report.svg", &svg)?;
             folder.text("summary.md", &self.document(Depth::Markdown, None).markdown())?;
-            folder.text("index.html", &self.document(Depth::Page, Some(svg)).html())?;
+            folder.text("index.html", &self.document(Depth::Page, Some(svg)).html("summary.json"))?;
             folder.stream("calls.csv", |file| exports::calls_csv(&self.runs, file))
         };
         let data = || {

@@ -1,9 +1,9 @@
 //! A report as a document: short in the terminal, longer in Markdown, whole on the page.
 
-use super::{SideBySide, run::Shown};
+use super::{SideBySide, digging, run::Shown};
 use crate::{
     breakdown::Breakdown,
-    document::{Cell, Document, Table},
+    document::{Cell, Document, Table, View},
     stats::Distribution,
     summary::{Call, Group, Kernel},
     text,
@@ -58,6 +58,7 @@ impl Depth {
             after.extend(counts.map(|count| (count > 0).then(|| Cell::count(count)).into()));
             self.row(vec![call.path.as_str().into(), call.name.as_str().into()], call.share, &call.time, after)
         })
+        .opening(calls.iter().map(|call| Some(View::Site(call.site))))
     }
 
     fn kernels(self, kernels: &[Kernel]) -> Table {
@@ -101,6 +102,9 @@ pub fn document(runs: &[Shown], both: Option<&SideBySide>, depth: Depth, picture
         if runs.len() > 1 {
             document.heading(run.summary.title());
         }
+        if depth == Depth::Page {
+            document.views(digging::pieces(run, runs.len() == 1));
+        }
         describe(&mut document, run, depth);
     }
     document
@@ -143,6 +147,7 @@ fn breakdown(breakdown: &Breakdown, depth: Depth) -> Table {
             calls.into(),
         ]
     })
+    .opening(breakdown.rows.iter().enumerate().map(digging::of_row))
 }
 
 fn describe(document: &mut Document, run: &Shown, depth: Depth) {
@@ -197,8 +202,9 @@ fn describe(document: &mut Document, run: &Shown, depth: Depth) {
         let limit = if depth == Depth::Page { usize::MAX } else { 5 };
         document.table("CPU time while recording", depth.groups("API call", &summary.cpu, limit));
     }
-    let hitches = run.hitch_notes().take(if depth == Depth::Page { 200 } else { 3 });
-    document.list(&format!("Hitches: {}", summary.hitches.len()), hitches.collect());
+    let frames = summary.hitches.iter().map(|hitch| Some(View::Frame(hitch.frame)));
+    let hitches = run.hitch_notes().zip(frames).take(if depth == Depth::Page { 200 } else { 3 });
+    document.opening_list(&format!("Hitches: {}", summary.hitches.len()), hitches.collect());
     document.list("Cost of measuring", run.cost_notes());
     if depth != Depth::Terminal {
         document.list("Replay adjustments", summary.adjustment_notes().into_iter().take(depth.rows()).collect());
@@ -232,9 +238,10 @@ fn details(document: &mut Document, run: &Shown) {
     });
     document.table("Queues", queues);
     let columns = ["Frame", "Median", "Min", "Max", "Moving average"];
-    let frames = Table::new(&columns, &summary.frame_times, usize::MAX, |time| {
+    let ranked = digging::frames(summary);
+    let frames = Table::new(&columns, &ranked, usize::MAX, |time| {
         let times = [time.median_ns, time.min_ns, time.max_ns, time.moving_average_ns].map(Cell::time);
         [Cell::count(time.frame.0.into())].into_iter().chain(times).collect()
     });
-    document.table("Frames", frames);
+    document.table("Frames", frames.opening(ranked.iter().map(|time| Some(View::Frame(time.frame)))));
 }

@@ -2,7 +2,9 @@
 
 mod compare;
 mod costs;
+mod digging;
 mod lab;
+mod numbered;
 mod phases;
 mod report;
 mod summary;

@@ -61,6 +61,9 @@ pub fn draw(canvas: &mut Canvas, run @ Shown { summary, account, .. }: &Shown) {
     canvas.grid(&across, (canvas.y, canvas.y + HEIGHT), |frame| {
         ((frame - frame.round()).abs() < 1e-6).then(|| text::number(frame.round() as u64))
     });
+    if units.is_none() {
+        canvas.mark_frames(&across, (canvas.y, canvas.y + HEIGHT));
+    }
     let up = canvas.time_axis(top, (left, RIGHT), HEIGHT);
     let (x, y) = (|frame: FrameNumber| across.at(frame.0.into()), |time: Nanos| up.at(time.0 as f64));
     let half = ((RIGHT - left) as u32 / (last.frame.0 - first.frame.0).saturating_add(1) / 3).clamp(1, 5) as i32;

@@ -52,6 +52,7 @@ pub fn report(runs: &[Shown], side_by_side: Option<&SideBySide>) -> String {
             canvas.heading("Replay adjustments", "");
             canvas.paragraphs(&summary.adjustment_notes(), 10, Pen::BODY);
         }
+        canvas.run += 1;
     }
     canvas.svg()
 }

@@ -3,31 +3,36 @@
 use crate::{
     canvas::*,
     laps::{self, FramedLap, covered, interval},
-    names::activity_name,
+    names::{activity_name, titled},
     summary::{Source, Summary},
     text,
 };
+use plotters::style::RGBColor;
 use std::{cmp::Reverse, collections::BTreeMap};
 use vklap_format::{
     FrameNumber,
-    results::{Activity, SiteKind},
+    results::{Activity, SiteId, SiteKind},
 };
 
 const LANES_AT: i32 = 190;
 const MOST_QUEUES: usize = 4;
 const MOST_THREADS: usize = 3;
+/// Two shades each, to tell neighbours apart. The tints are the legend's, and mean what the replayer did.
+const GPU_CALLS: [RGBColor; 2] = [RGBColor(0x7f, 0xb0, 0xe8), RGBColor(0xc4, 0xdc, 0xf7)];
+const RECORDED_CALLS: [RGBColor; 2] = [RGBColor(0xb4, 0xba, 0xc2), RGBColor(0xd3, 0xd7, 0xdc)];
 
 #[derive(Clone, Copy)]
 enum Name<'a> {
     Plain(&'a str),
-    Site(usize),
+    Site(SiteId, FrameNumber),
 }
 
 struct Span<'a> {
     start: u64,
     end: u64,
     name: Name<'a>,
-    tint: usize,
+    /// The tiles of a lane take them in turn.
+    colors: [RGBColor; 2],
 }
 
 /// One span in pixels, or `count` narrow ones with no name.
@@ -36,10 +41,14 @@ struct Tile<'a> {
     right: i32,
     name: Option<Name<'a>>,
     count: usize,
-    tint: usize,
+    colors: [RGBColor; 2],
 }
 
 type Lane<'a> = (String, Vec<Span<'a>>);
+
+fn activity_color(activity: Activity) -> RGBColor {
+    tint(activity as usize + 1)
+}
 
 /// `runs` share the picture's size.
 pub fn draw(canvas: &mut Canvas, summary: &Summary, source: &Source, runs: usize) {
@@ -48,7 +57,7 @@ pub fn draw(canvas: &mut Canvas, summary: &Summary, source: &Source, runs: usize
     canvas.heading("Timeline", &format!("{} {explanation}", summary.clock_note()));
     let activities = [Activity::Record, Activity::Submit, Activity::Wait, Activity::Upload, Activity::Compile];
     let legend =
-        activities.map(|activity| (format!("replayer: {}", activity_name(activity)), tint(activity as usize + 1)));
+        activities.map(|activity| (format!("replayer: {}", activity_name(activity)), activity_color(activity)));
     canvas.legend(legend.iter().map(|(name, color)| (name.as_str(), *color)));
     let frames = [("Typical", typical), ("Worst", worst)];
     for (kind, frame) in frames.into_iter().take(if typical == worst { 1 } else { 2 }) {
@@ -78,7 +87,7 @@ fn replayed<'a>(source: &Source<'a>, frame: FrameNumber) -> Vec<Lane<'a>> {
         start: span.start.0,
         end: span.start.0.saturating_add(span.duration.0),
         name: Name::Plain(activity_name(span.activity)),
-        tint: span.activity as usize + 1,
+        colors: [activity_color(span.activity); 2],
     });
     let first = |lap: &FramedLap| lap.samples(frame).map(|sample| sample.start.0).min().unwrap_or(0);
     let mut queues = BTreeMap::<_, Vec<_>>::new();
@@ -87,8 +96,8 @@ fn replayed<'a>(source: &Source<'a>, frame: FrameNumber) -> Vec<Lane<'a>> {
         for sample in lap.samples(frame).filter(|sample| wanted(results.sites[sample.site.index()].kind)) {
             let (start, end) = interval(sample);
             let [start, end] = [start, end].map(|instant| (instant - from).saturating_add(to));
-            let tint = if what.is_empty() { 0 } else { 1 + sample.site.index() % 5 };
-            let span = Span { start, end, name: Name::Site(sample.site.index()), tint };
+            let colors = if what.is_empty() { [tint(0); 2] } else { GPU_CALLS };
+            let span = Span { start, end, name: Name::Site(sample.site, frame), colors };
             queues.entry((lap.queue(sample), what)).or_default().push(span);
         }
     };
@@ -108,13 +117,13 @@ fn replayed<'a>(source: &Source<'a>, frame: FrameNumber) -> Vec<Lane<'a>> {
 fn recorded<'a>(source: &Source<'a>, frame: FrameNumber) -> Vec<Lane<'a>> {
     let mut threads = BTreeMap::<_, Vec<_>>::new();
     for call in source.results.recorded_calls.iter().filter(|call| call.frame == frame) {
-        let (start, tint) = (call.start.0, usize::from(call.command));
-        let name = Name::Plain(&source.results.run.command_names[tint]);
+        let start = call.start.0;
+        let name = Name::Plain(&source.results.run.command_names[usize::from(call.command)]);
         threads.entry(call.thread).or_default().push(Span {
             start,
             end: start.saturating_add(call.duration.0),
             name,
-            tint,
+            colors: RECORDED_CALLS,
         });
     }
     let mut lanes: Vec<Lane> =
@@ -146,17 +155,17 @@ fn lanes(canvas: &mut Canvas, source: &Source, mut lanes: Vec<Lane>, runs: usize
                 last => {
                     let left = last.map_or(left, |last| left.max(last.right));
                     let name = (right - left >= narrow).then_some(span.name);
-                    tiles.push(Tile { left, right, name, count: 1, tint: span.tint });
+                    tiles.push(Tile { left, right, name, count: 1, colors: span.colors });
                 }
             }
         }
-        for Tile { left, right, name, count, tint } in tiles {
+        for (index, Tile { left, right, name, count, colors }) in tiles.into_iter().enumerate() {
             let name = match name {
                 Some(Name::Plain(name)) => name.to_owned(),
-                Some(Name::Site(site)) => site_name(source, site, right - left),
+                Some(Name::Site(site, frame)) => site_name(source, site, frame, right - left),
                 None => format!("{} short ones", text::number(count as u64)),
             };
-            canvas.tile((left, right), canvas.y, &name, tint);
+            canvas.colored_tile((left, right), canvas.y, &name, colors[index % 2]);
         }
         canvas.y += LINE + 2;
     }
@@ -164,9 +173,9 @@ fn lanes(canvas: &mut Canvas, source: &Source, mut lanes: Vec<Lane>, runs: usize
 }
 
 /// The full name where it fits; else the innermost label, or the command.
-fn site_name(source: &Source, index: usize, room: i32) -> String {
-    let (results, full) = (source.results, source.names.site(source.results, index));
-    let site = &results.sites[index];
+fn site_name(source: &Source, id: SiteId, frame: FrameNumber, room: i32) -> String {
+    let (Source { results, names, runs, .. }, site) = (source, &source.results.sites[id.index()]);
+    let full = titled(names.path(site.path), &names.what_sized(results, id.index(), runs.size_in(id, frame)));
     let short = [&results.paths[site.path.index()].label, &site.command].into_iter().find(|name| !name.is_empty());
     short.filter(|_| Pen::SMALL.width(&full) + 8 > room).map_or(full, |name| text::shortened(name, 150))
 }
