@@ -2,11 +2,11 @@
 
 use crate::{
     console,
-    exit::{Exit, Outcome},
+    exit::{Exit, Failure, Outcome},
 };
 use std::path::PathBuf;
-use vklap_analyzer::compare::{Comparison, DEFAULT_THRESHOLD, Verdict};
-use vklap_format::results::Results;
+use vklap_analyzer::compare::{Assessment, DEFAULT_THRESHOLD, Options, Verdict};
+use vklap_format::{FrameRange, results::Detailed};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,6 +22,12 @@ pub struct Args {
     /// The smallest slowdown that counts as a regression
     #[arg(long, value_name = "PERCENT", default_value_t = DEFAULT_THRESHOLD, value_parser = percentage)]
     threshold: f64,
+    /// Only these of the measured frames, instead of the phase that matters in each run
+    #[arg(long, value_name = "A-B")]
+    frames: Option<FrameRange>,
+    /// Exit 1 also when the verdict is inconclusive
+    #[arg(long)]
+    fail_inconclusive: bool,
 }
 
 pub fn percentage(text: &str) -> Result<f64, String> {
@@ -32,11 +38,18 @@ pub fn percentage(text: &str) -> Result<f64, String> {
 
 pub fn run(args: Args) -> Outcome {
     let progress = console::progress("comparing", 3);
-    let read = |path: &PathBuf| Results::read(path).inspect(|_| progress.inc(1));
-    let comparison = Comparison::new(&read(&args.base)?, &read(&args.new)?, args.threshold);
-    comparison.write(&args.output)?;
+    let read = |path: &PathBuf| Detailed::read(path).inspect(|_| progress.inc(1));
+    let mut options = Options::new(args.threshold);
+    options.frames = args.frames;
+    let assessment = Assessment::new(&read(&args.base)?, &read(&args.new)?, &options)
+        .map_err(|error| Failure::new(Exit::Usage, format!("{error}. Change --frames.")))?;
+    assessment.write(&args.output)?;
     progress.finish_and_clear();
-    comparison.warnings.iter().for_each(console::warn);
-    console::print(comparison.terminal())?;
-    Ok(if comparison.verdict == Verdict::Regressed { Exit::Regression } else { Exit::Done })
+    assessment.comparison.warnings.iter().for_each(console::warn);
+    console::print(assessment.terminal())?;
+    Ok(match assessment.comparison.verdict {
+        Verdict::Regressed => Exit::Regression,
+        Verdict::Inconclusive if args.fail_inconclusive => Exit::Regression,
+        _ => Exit::Done,
+    })
 }

@@ -14,6 +14,29 @@ pub const READINGS: f64 = 4.0;
 /// The longest calls tell how fast the machine was in each lap.
 pub const REFERENCES: usize = 32;
 const FEWEST_REFERENCES: usize = 3;
+/// Load slows some work more than other work. A change may be the machine's up to this power of the yardstick's.
+const MACHINE_REACH: f64 = 2.0;
+
+/// What a comparison's tests go by, apart from the laps.
+#[derive(Clone, Copy)]
+pub struct Rules {
+    /// As a share.
+    pub threshold: f64,
+    /// The logarithm of how much slower the machine was for the new run, if the laps do not cancel that.
+    pub machine: f64,
+    /// As in [`Details::looks`](vklap_format::results::Details::looks).
+    pub looks: u32,
+    /// The frames are mere submissions, so both runs' times are spread over as many as the base has.
+    pub by_total: bool,
+}
+
+impl Rules {
+    /// The part of its chances of error that this look may spend. Those of all looks add up to 1.
+    pub fn share(self) -> f64 {
+        let look = f64::from(self.looks);
+        if self.looks == 0 { 1.0 } else { 1.0 / (look * (look + 1.0)) }
+    }
+}
 
 /// The standard deviation between two separate runs of one trace: of all its calls together, and of one against the
 /// others. A driver that renders on the CPU shares it with everything else on the machine.
@@ -31,8 +54,9 @@ pub enum Direction {
 pub struct Judgement {
     /// None unless the change is both sure and large enough.
     pub direction: Option<Direction>,
+    /// It would be surely slower, had the machine's speed not moved.
+    pub is_doubted: bool,
     pub base: f64,
-    pub new: f64,
     pub change: f64,
     /// The 95% interval of the change, uncorrected.
     pub interval: Option<[f64; 2]>,
@@ -45,6 +69,11 @@ pub struct Judgement {
 impl Judgement {
     pub fn lost(&self) -> f64 {
         self.base * self.change
+    }
+
+    /// Whether its interval leaves out zero, which is much less than being sure.
+    pub fn is_likely(&self) -> bool {
+        self.interval.is_some_and(|[low, high]| low > 0.0 || high < 0.0)
     }
 }
 
@@ -59,14 +88,16 @@ impl Reference {
 }
 
 fn logarithms(laps: &[f64]) -> Vec<f64> {
-    laps.iter().map(|lap| lap.max(1e-3).ln()).collect()
+    // A fitted cost may be 0 in one lap, which would outweigh all others.
+    let least = (median(laps.iter().copied()) / 10.0).max(1e-3);
+    laps.iter().map(|lap| lap.max(least).ln()).collect()
 }
 
 /// How slow the machine was in each lap of each run, going by the references.
 type Speed = [Vec<f64>; 2];
 
 pub struct ChangeTest {
-    threshold: f64,
+    rules: Rules,
     /// A change in one execution below this is within the clock's grain.
     grain: f64,
     /// A change in a frame below this matters to nobody.
@@ -76,11 +107,13 @@ pub struct ChangeTest {
     references: Vec<Reference>,
     speed: Option<Speed>,
     two_sided_95: Confidence,
+    /// For ruling a slowdown out.
+    clearing: Confidence,
 }
 
 impl ChangeTest {
     /// `total` is the base's time in a frame.
-    pub fn new(runs: [&Results; 2], threshold: f64, total: f64, references: Vec<Reference>) -> Self {
+    pub fn new(runs: [&Results; 2], rules: Rules, total: f64, references: Vec<Reference>) -> Self {
         let [base, new] = runs.map(|results| &results.run);
         let design = |part: usize, persistent| match base.alternation == new.alternation {
             true => Design::Alternated,
@@ -93,14 +126,15 @@ impl ChangeTest {
             (run.method.floor.0 as f64 * share).max(run.device.timestamp_period.into())
         };
         let mut test = Self {
-            threshold,
+            rules,
             grain: grain(base).max(grain(new)),
-            trifle: total * threshold / 100.0,
+            trifle: total * rules.threshold / 100.0,
             absolute: design(0, 0.5),
             relative: design(1, 0.1),
             references,
             speed: None,
             two_sided_95: Confidence::new(0.025),
+            clearing: Confidence::new(0.025 * rules.share()),
         };
         test.speed = test.speed_without(&[]);
         test
@@ -132,45 +166,50 @@ impl ChangeTest {
 
     /// `own` is none for what cannot be set against other calls, like the whole frame.
     pub fn run(&self, base: &Series, new: &Series, own: Option<&[usize]>, confidence: &Confidence) -> Judgement {
+        let Rules { threshold, machine, .. } = self.rules;
+        // Each reading comes with how much of its shift may be the machine's.
         let read = |laps: fn(&Series) -> &Vec<f64>| {
             let estimate = self.absolute.estimate(logarithms(laps(base)), logarithms(laps(new)));
-            (estimate, [base, new].map(|side| median(laps(side).iter().copied())))
+            (estimate, (machine * estimate.shift.signum()).max(0.0) * MACHINE_REACH)
         };
         let (typical, mean) = (read(|side| &side.typical), read(|side| &side.mean));
-        let relative = own.and_then(|own| self.against_others(base, new, own)).map(|estimate| (estimate, typical.1));
-        let large = |(estimate, [time, _]): (Estimate, [f64; 2])| {
-            let change = estimate.shift.exp_m1().abs();
-            change >= self.threshold && change * time > self.trifle.max(self.grain * base.readings.min(new.readings))
+        let relative = own.and_then(|own| self.against_others(base, new, own));
+        let relative = relative.map(|estimate| (Estimate { level: typical.0.level, ..estimate }, machine.abs()));
+        let large = |estimate: Estimate| {
+            let (change, least) = (estimate.shift.exp_m1().abs(), self.grain * base.readings.min(new.readings));
+            change >= threshold && change * estimate.level.exp() > self.trifle.max(least)
         };
         // Against the others, a call that stood still while they sped up looks slower. Its own time must agree.
         let agreeing = relative.filter(|(estimate, _)| typical.0.shift / estimate.shift >= 0.5);
+        let allows = |by: Estimate, other: Estimate| (other.shift - by.shift).abs() <= self.two_sided_95.margin(by);
         // The fastest execution may be of one light frame. It speaks for the rest only if the median allows it.
-        let best = Some(read(|side| &side.best)).filter(|(best, _)| {
-            (best.shift - typical.0.shift).abs() <= self.two_sided_95.margin(typical.0)
-                || typical.0.shift / best.shift >= 0.5
-        });
-        let is_sure = |reading: &(Estimate, [f64; 2])| confidence.shows(reading.0) && large(*reading);
-        let sure = [Some(typical), Some(mean), agreeing].into_iter().flatten().filter(is_sure);
-        // A slowdown by any reading outweighs a gain by another.
-        let sure =
-            sure.min_by(|(a, _), (b, _)| (a.shift < 0.0).cmp(&(b.shift < 0.0)).then(a.error.total_cmp(&b.error)));
-        let sure = sure.or(best.filter(is_sure));
-        let sharpest = |readings: &[Option<(Estimate, [f64; 2])>]| {
-            readings.iter().flatten().copied().min_by(|a, b| a.0.error.total_cmp(&b.0.error)).unwrap_or(typical)
+        let best = Some(read(|side| &side.best))
+            .filter(|&(best, _)| allows(typical.0, best) || typical.0.shift / best.shift >= 0.5);
+        let shows = |estimate| confidence.shows(estimate) && large(estimate);
+        let is_sure = |(estimate, doubt): &(Estimate, f64)| shows(estimate.beyond(*doubt));
+        // A slowdown by any reading outweighs a gain by another. The mean goes first, since means add up.
+        let sure = [Some(mean), Some(typical), agreeing].into_iter().flatten().filter(is_sure);
+        let sure = sure.min_by_key(|(estimate, _)| estimate.shift < 0.0).or(best.filter(is_sure)).map(|sure| sure.0);
+        let sharpest = |readings: &[Option<(Estimate, f64)>]| {
+            readings.iter().flatten().min_by(|a, b| a.0.error.total_cmp(&b.0.error)).unwrap_or(&typical).0
         };
-        let (estimate, [base_time, new_time]) = sure.unwrap_or(sharpest(&[Some(typical), Some(mean)]));
+        let sharper = sure.unwrap_or(sharpest(&[Some(typical), Some(mean)]));
+        let is_mean_blurred = mean.0.error > sharper.error * 2.0 && allows(mean.0, sharper);
+        let estimate = if sure.is_some() || is_mean_blurred { sharper } else { mean.0 };
         let margin = self.two_sided_95.margin(estimate);
-        let detectable = confidence.margin(sharpest(&[Some(typical), Some(mean), relative, best]).0).exp_m1();
-        let suspect = [typical, mean].iter().any(|&r| r.0.shift > 0.0 && large(r) && self.two_sided_95.shows(r.0));
         let interval = [-margin, margin].map(|end| (estimate.shift + end).exp_m1());
+        let detectable = confidence.margin(sharpest(&[Some(typical), Some(mean), relative, best])) + machine.abs();
+        let slower = || [typical.0, mean.0].into_iter().filter(|estimate| estimate.shift > 0.0);
+        let suspect = slower().any(|estimate| large(estimate) && self.two_sided_95.shows(estimate));
+        let most = (sharper.shift + self.clearing.margin(sharper) + machine.abs()).exp_m1();
         Judgement {
-            direction: sure.map(|(sure, _)| if sure.shift > 0.0 { Direction::Slower } else { Direction::Faster }),
-            base: base_time,
-            new: new_time,
+            direction: sure.map(|sure| if sure.shift > 0.0 { Direction::Slower } else { Direction::Faster }),
+            is_doubted: sure.is_none() && slower().any(shows),
+            base: estimate.level.exp(),
             change: estimate.shift.exp_m1(),
             interval: interval[1].is_finite().then_some(interval),
-            detectable: detectable.is_finite().then_some(detectable),
-            cleared: !suspect && interval[1] < self.threshold.max(self.grain * base.readings / base_time),
+            detectable: detectable.is_finite().then_some(detectable.exp_m1()).filter(|least| least.is_finite()),
+            cleared: !suspect && most < threshold.max(self.grain * base.readings / sharper.level.exp()),
         }
     }
 }

@@ -6,22 +6,51 @@ use super::{
     trial::{Group, Trial, is_under},
 };
 use crate::summary::Source;
-use vklap_format::results::SiteId;
+use vklap_format::results::{SiteId, SiteKind};
 
 const BLAMED: usize = 5;
 /// A label or frame is no finding of its own when those inside it explain this much of its change.
 const EXPLAINED: f64 = 1.0 / 3.0;
+/// The frame's own finding comes after those inside it that are at least this much of it.
+const NOTABLE: f64 = 0.1;
 
 fn sign(direction: Direction) -> f64 {
     if direction == Direction::Slower { 1.0 } else { -1.0 }
 }
 
 /// Those that moved most in `direction`.
-fn most<T>(items: impl Iterator<Item = (f64, T)>, direction: Direction) -> impl Iterator<Item = (f64, T)> {
+pub fn most<T>(items: impl Iterator<Item = (f64, T)>, direction: Direction) -> impl Iterator<Item = (f64, T)> {
     let mut items: Vec<_> = items.filter(|(lost, _)| lost * sign(direction) > 0.0).collect();
     items.sort_by(|a, b| b.0.abs().total_cmp(&a.0.abs()));
     let least = items.first().map_or(0.0, |(lost, _)| lost.abs() / 10.0);
     items.into_iter().take(BLAMED).filter(move |(lost, _)| lost.abs() >= least)
+}
+
+/// The groups whose work was added, removed or changed, and whose time followed.
+pub struct Altered<'a> {
+    groups: Vec<&'a Group<'a>>,
+    net: f64,
+}
+
+impl<'a> Altered<'a> {
+    pub fn new(trial: &'a Trial) -> Self {
+        let groups: Vec<_> = trial.groups.iter().filter(|group| group.is_altered && !group.is_overhead).collect();
+        Self { net: groups.iter().map(|group| group.lost()).sum(), groups }
+    }
+
+    /// Whether its work went to other groups, or came from them.
+    pub fn is_traded(&self, group: &Group) -> bool {
+        group.is_altered && self.offsets(group.lost(), group.lost())
+    }
+
+    /// Whether the rest changed the opposite way, for something that `lost` time, of which `own` in altered groups.
+    fn offsets(&self, lost: f64, own: f64) -> bool {
+        own / lost >= 0.5 && (own - self.net) / lost >= EXPLAINED
+    }
+
+    fn lost_under(&self, label: &str) -> f64 {
+        self.groups.iter().filter(|group| is_under(group.path, label)).map(|group| group.lost()).sum()
+    }
 }
 
 /// Says what was judged, by the names that the base and the new run have for it.
@@ -29,13 +58,15 @@ pub struct Describer<'a>(pub &'a [Source<'a>; 2]);
 
 impl Describer<'_> {
     /// `sites` are of the run at `side`.
-    fn blame(&self, side: usize, sites: &[SiteId], lost: f64) -> Blame {
+    pub fn blame(&self, side: usize, sites: &[SiteId], lost: f64) -> Blame {
         let (source, first) = (&self.0[side], sites[0].index());
         let (names, results) = (&source.names, source.results);
+        let is_overhead = results.sites[first].kind == SiteKind::Pass && self.0.iter().all(|run| !run.calls.is_empty());
+        let part = if is_overhead { "loads and stores of " } else { "" };
         Blame {
             id: names.id(results, first),
             path: names.path(results.sites[first].path).to_owned(),
-            name: names.what_together(results, first, sites.len()),
+            name: part.to_owned() + &names.what_together(results, first, sites.len()),
             lost_ns: lost.round() as i64,
         }
     }
@@ -77,33 +108,47 @@ impl Describer<'_> {
         calls().filter(|(call, _)| call.direction == Some(direction)).map(finding).collect()
     }
 
+    /// Names the one group that is most of a label's or the frame's change, if there is one, and else those to blame.
+    fn blamed(&self, trial: &Trial, mut wider: Change, direction: Direction) -> Change {
+        let groups = trial.groups.iter().filter(|group| is_under(group.path, &wider.path) && group.has_moved());
+        let blamed: Vec<_> = most(groups.map(|group| (group.lost(), group)), direction).collect();
+        wider.calls = blamed.iter().map(|(_, group)| self.blame_group(group)).collect();
+        match blamed.first().filter(|(lost, _)| lost / wider.lost_ns as f64 >= 0.5) {
+            Some((_, group @ Group { judgement: Some(judgement), .. })) if wider.path.is_empty() && judgement.change.abs() >= trial.rules.threshold => {
+                Change { calls: vec![self.blame_group(group)], ..self.change(group, &group.matched.new, judgement) }
+            }
+            Some((_, group)) if group.matched.base.is_empty() => {
+                let (path, name) = (group.path.to_owned(), format!("added {}", wider.calls[0].name));
+                Change { kind: Kind::Added, path, name, ..wider }
+            }
+            _ => wider,
+        }
+    }
+
     /// Largest first.
     pub fn findings(&self, trial: &Trial, direction: Direction) -> Vec<Change> {
-        let mut findings: Vec<_> = trial.groups.iter().flat_map(|group| self.findings_in(group, direction)).collect();
         let sure = |judgement: &Judgement| judgement.direction == Some(direction);
+        let (frame, altered) = (trial.frame.filter(sure), Altered::new(trial));
+        // Work that moved is judged by its net cost, so it counts only where the frame followed.
+        let counts = |group: &&Group| frame.is_some() || !(group.is_overhead || altered.is_traded(group));
+        let groups = trial.groups.iter().filter(counts);
+        let mut findings: Vec<_> = groups.flat_map(|group| self.findings_in(group, direction)).collect();
+        let counts = |(path, label): &&(&str, Judgement)| {
+            frame.is_some() || !altered.offsets(label.lost(), altered.lost_under(path))
+        };
         // In reverse order of paths, a label comes after all that are inside it.
-        let labels = trial
-            .labels
-            .iter()
-            .rev()
-            .filter(|(_, label)| sure(label))
-            .map(|(path, label)| Change::of_label(path, label));
-        for mut wider in labels.chain(trial.frame.filter(sure).as_ref().map(Change::of_frame)) {
+        let labels = trial.labels.iter().rev().filter(|(_, label)| sure(label)).filter(counts);
+        let labels = labels.map(|(path, label)| Change::of_label(path, label));
+        for wider in labels.chain(frame.map(|frame| Change::of_frame(&frame, trial.rules.by_total))) {
             let inside = findings.iter().filter(|finding| is_under(&finding.path, &wider.path));
             let lost = (wider.lost_ns as f64).abs();
-            if inside.map(|finding| (finding.lost_ns as f64).abs()).sum::<f64>() >= lost * EXPLAINED {
-                continue;
+            if inside.map(|finding| (finding.lost_ns as f64).abs()).sum::<f64>() < lost * EXPLAINED {
+                findings.push(self.blamed(trial, wider, direction));
             }
-            let groups = trial.groups.iter().filter(|group| is_under(group.path, &wider.path));
-            let blamed: Vec<_> = most(groups.map(|group| (group.lost(), group)), direction).collect();
-            wider.calls = blamed.iter().map(|(_, group)| self.blame_group(group)).collect();
-            if blamed.first().is_some_and(|(added, group)| group.matched.base.is_empty() && added * 2.0 >= lost) {
-                (wider.kind, wider.path) = (Kind::Added, wider.calls[0].path.clone());
-                wider.name = format!("added {}", wider.calls[0].name);
-            }
-            findings.push(wider);
         }
-        findings.sort_by_key(|finding| std::cmp::Reverse(finding.lost_ns.unsigned_abs()));
+        let is_whole = |found: &Change| found.path.is_empty() && matches!(found.kind, Kind::Frame | Kind::Label);
+        let rank = |found: &Change| (found.lost_ns as f64).abs() * if is_whole(found) { NOTABLE } else { 1.0 };
+        findings.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
         findings
     }
 }

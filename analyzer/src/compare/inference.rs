@@ -10,9 +10,18 @@ const MOST_FREEDOM: usize = 200;
 /// The logarithm of new over base, with its standard error.
 #[derive(Clone, Copy, Debug)]
 pub struct Estimate {
+    /// The logarithm of the base's time, from the same laps as the shift.
+    pub level: f64,
     pub shift: f64,
     pub error: f64,
-    freedom: usize,
+    pub freedom: usize,
+}
+
+impl Estimate {
+    /// What is left of the shift once `doubt` is taken off its size.
+    pub fn beyond(self, doubt: f64) -> Self {
+        Self { shift: (self.shift.abs() - doubt).max(0.0).copysign(self.shift), ..self }
+    }
 }
 
 /// How two runs' laps relate.
@@ -29,12 +38,17 @@ pub enum Design {
     },
 }
 
+/// How many of `count` laps are trimmed off each end.
+fn cut(count: usize) -> usize {
+    (count + 2) / 10
+}
+
 /// The trimmed mean, the variance of that mean and its degrees of freedom (Tukey and McLaughlin), so that one lap
 /// that something else disturbed neither hides a change nor makes one.
 fn trimmed(mut values: Vec<f64>) -> (f64, f64, usize) {
     values.sort_unstable_by(f64::total_cmp);
     let count = values.len();
-    let cut = (count + 2) / 10;
+    let cut = cut(count);
     let kept = count - 2 * cut;
     let (mean, _) = mean_and_variance(&values[cut..count - cut]);
     let (low, high) = (values[cut], values[count - cut - 1]);
@@ -46,8 +60,14 @@ fn trimmed(mut values: Vec<f64>) -> (f64, f64, usize) {
 impl Design {
     /// Neither side is empty.
     pub fn estimate(self, base: Vec<f64>, new: Vec<f64>) -> Estimate {
-        let (shift, variance, freedom) = match self {
-            Self::Alternated => trimmed(base.iter().zip(&new).map(|(base, new)| new - base).collect()),
+        let (level, (shift, variance, freedom)) = match self {
+            Self::Alternated => {
+                let mut laps: Vec<_> = base.iter().zip(&new).map(|(&base, new)| (new - base, base)).collect();
+                laps.sort_by(|a, b| a.0.total_cmp(&b.0));
+                let (shifts, levels): (Vec<_>, Vec<_>) = laps.into_iter().unzip();
+                let cut = cut(levels.len());
+                (mean_and_variance(&levels[cut..levels.len() - cut]).0, trimmed(shifts))
+            }
             Self::Separate { persistent, drift } => {
                 let [base, new] = [base, new].map(|laps| {
                     let inflation = 1.0 + persistent * laps.len() as f64;
@@ -57,10 +77,10 @@ impl Design {
                 let variance = base.1 + new.1 + drift.powi(2);
                 // Welch and Satterthwaite. One lap gives 0 / 0, and so no freedom.
                 let freedom = variance.powi(2) / (base.1.powi(2) / base.2 + new.1.powi(2) / new.2);
-                (new.0 - base.0, variance, freedom as usize)
+                (base.0, (new.0 - base.0, variance, freedom as usize))
             }
         };
-        Estimate { shift, error: variance.sqrt().max(LEAST_ERROR), freedom: freedom.min(MOST_FREEDOM) }
+        Estimate { level, shift, error: variance.sqrt().max(LEAST_ERROR), freedom: freedom.min(MOST_FREEDOM) }
     }
 }
 

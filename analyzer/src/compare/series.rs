@@ -1,12 +1,16 @@
 //! One run reduced to a number for each lap, for every call, every label and the frame.
 
 use crate::{
-    laps,
+    costs::PassCost,
+    laps::{self, FramedLap},
     stats::{Grouped, median, quantile, sum},
     summary::{LabelTimes, Source},
 };
 use std::collections::BTreeMap;
-use vklap_format::results::{PathId, Results, SiteId, SiteKind};
+use vklap_format::{
+    FrameNumber,
+    results::{PathId, Results, SiteId, SiteKind},
+};
 
 /// The fit takes out some of what a stamp's cost differs by between two replays.
 const FITTED_READING: f64 = 0.5;
@@ -51,7 +55,24 @@ impl Series {
         })
     }
 
-    fn per_frame(&mut self, frames: f64) {
+    /// The `wanted` frames in whole laps, and how many of them have work.
+    pub fn of_frames(
+        results: &Results,
+        laps: &[FramedLap],
+        wanted: impl Fn(FrameNumber) -> bool,
+    ) -> (Option<Self>, usize) {
+        let times = |lap: &FramedLap| {
+            lap.frame_times(results)
+                .into_iter()
+                .filter(|&(frame, _)| wanted(frame))
+                .map(|(_, time)| (0, time))
+                .collect()
+        };
+        let times: Vec<Vec<_>> = laps.iter().map(times).collect();
+        (Grouped::from_pairs(1, &times).map(Self::of).remove(0), times.iter().map(Vec::len).max().unwrap_or(0))
+    }
+
+    pub fn per_frame(&mut self, frames: f64) {
         let laps = [&mut self.best, &mut self.typical, &mut self.mean].into_iter().flatten();
         laps.chain([&mut self.executions, &mut self.readings]).for_each(|value| *value /= frames);
     }
@@ -65,6 +86,16 @@ impl Series {
         }
         self.executions += other.executions;
         self.readings += other.readings;
+    }
+
+    /// For what is not the same from one execution to the next, so that only its sum can be compared.
+    pub fn by_mean(self) -> Self {
+        Self { best: self.mean.clone(), typical: self.mean.clone(), ..self }
+    }
+
+    /// One reading in each lap.
+    pub fn of_totals(mean: Vec<f64>, readings: f64) -> Self {
+        Self { mean, executions: readings, readings, ..Self::default() }.by_mean()
     }
 
     pub fn time(&self) -> f64 {
@@ -95,25 +126,20 @@ pub struct Timings<'a> {
     /// Those with work.
     pub frames: usize,
     pub frame: Option<Series>,
-    /// By site id: the calls, or the passes where those are the finest detail.
+    /// By site id: the calls, or the passes where those are the finest detail, and the overheads.
     sites: Vec<Option<Series>>,
     /// By site id: whether it was given the cost of its like, and so has none of its own to test.
     pub is_pooled: Vec<bool>,
-    detail: Detail,
+    pub detail: Detail,
 }
 
 impl<'a> Timings<'a> {
-    /// The sites' series are of whole laps until [`Self::per_frame`].
+    /// Its series are of whole laps until they are spread over frames.
     pub fn new(source: &'a Source<'a>, detail: Detail) -> Self {
         let results = source.results;
-        let times =
-            source.bare.iter().map(|lap| lap.frame_times(results).into_iter().map(|(_, time)| (0, time)).collect());
-        let times: Vec<Vec<_>> = times.collect();
-        let frames = times.iter().map(Vec::len).max().unwrap_or(0);
-        let mut frame = Grouped::from_pairs(1, &times).map(Series::of).remove(0);
-        frame.iter_mut().for_each(|frame| frame.per_frame(frames as f64));
+        let (frame, frames) = Series::of_frames(results, &source.bare, |_| true);
         let (laps, wanted): (&[_], fn(SiteKind) -> bool) = match detail {
-            Detail::Calls => (&source.calls, laps::is_call),
+            Detail::Calls => (&source.calls, |kind| laps::is_call(kind) || kind == SiteKind::Barrier),
             Detail::Passes => (&source.passes, |kind| kind == SiteKind::Pass),
             Detail::Frames => (&[], |_| false),
         };
@@ -127,9 +153,10 @@ impl<'a> Timings<'a> {
             for site in fitted.units.iter().filter(|unit| unit.sites.len() > 1).flat_map(|unit| &unit.sites) {
                 is_pooled[site.index()] = true;
                 // Its single runs are shares of their stretches, and only their sum was measured.
-                sites[site.index()]
-                    .iter_mut()
-                    .for_each(|series| (series.best, series.typical) = (series.mean.clone(), series.mean.clone()));
+                sites[site.index()] = sites[site.index()].take().map(Series::by_mean);
+            }
+            for PassCost { pass, by_lap } in &fitted.passes {
+                sites[pass.index()] = Some(Series::of_totals(by_lap.clone(), frames as f64));
             }
         }
         Self { source, frames, frame, sites, is_pooled, detail }
@@ -137,6 +164,15 @@ impl<'a> Timings<'a> {
 
     pub fn results(&self) -> &'a Results {
         self.source.results
+    }
+
+    /// Whether a timed site is a barrier, or stands for the loads and stores of a pass.
+    pub fn is_overhead(&self, site: SiteId) -> bool {
+        self.detail == Detail::Calls && !laps::is_call(self.results().sites[site.index()].kind)
+    }
+
+    pub fn executions(&self, site: SiteId) -> f64 {
+        self.sites[site.index()].as_ref().map_or(0.0, |series| series.executions)
     }
 
     pub fn timed(&self) -> impl Iterator<Item = SiteId> {
@@ -164,7 +200,7 @@ impl<'a> Timings<'a> {
             by_id.iter_mut().zip(regions).skip(1).for_each(|(label, region)| *label = region.unwrap_or_default());
             by_id.iter_mut().for_each(|label| label.per_frame(self.frames.max(1) as f64));
         } else {
-            for (site, series) in results.sites.iter().zip(&self.sites) {
+            for (site, series) in results.sites.iter().zip(&self.sites).filter(|(site, _)| laps::is_call(site.kind)) {
                 series.iter().for_each(|series| by_id[self.source.names.shown(site.path).index()].add(series));
             }
             for child in (1..by_id.len()).rev() {

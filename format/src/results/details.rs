@@ -16,6 +16,8 @@ pub struct Details {
     pub identities: Vec<Identity>,
     /// What a fixed piece of work took on the device, again and again during the replay.
     pub yardstick: Vec<Nanos>,
+    /// For a replay that added laps until a verdict was sure, which chance to stop it took, from 1. Otherwise 0.
+    pub looks: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -93,4 +95,6 @@ pub enum Detail {
     Runs(Vec<CallRun>),
     Identity(Identity),
     Yardstick(Nanos),
+    /// The laps that follow end with a chance to stop.
+    Look,
 }

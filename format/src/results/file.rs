@@ -124,11 +124,12 @@ impl Detailed {
     }
 
     pub fn write(&self, path: &Path) -> io::Result<()> {
-        let Details { sizes, runs, identities, yardstick } = &self.details;
+        let Details { sizes, runs, identities, yardstick, looks } = &self.details;
         let details = (sizes.iter().cloned().map(Detail::Size))
             .chain(runs.chunks(BATCH).map(|part| Detail::Runs(part.into())))
             .chain(identities.iter().cloned().map(Detail::Identity))
-            .chain(yardstick.iter().copied().map(Detail::Yardstick));
+            .chain(yardstick.iter().copied().map(Detail::Yardstick))
+            .chain((0..*looks).map(|_| Detail::Look));
         self.results.write_to(ResultsWriter::create_detailed(path, &self.results.run)?, details)
     }
 }
@@ -174,6 +175,7 @@ impl Gatherer {
                 details.identities.push(identity);
             }
             Detail::Yardstick(time) => details.yardstick.push(time),
+            Detail::Look => details.looks = details.looks.saturating_add(1),
         }
         Ok(())
     }

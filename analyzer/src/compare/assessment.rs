@@ -1,0 +1,88 @@
+//! A comparison with all that results of format 2 add to it.
+
+use super::{change::Change, comparison::Comparison, context::Context, picture};
+use crate::{
+    excerpt::Excerpt,
+    output::{Folder, WriteError},
+    text::shortened,
+};
+use serde::Serialize;
+use std::path::Path;
+use vklap_format::{FrameRange, results::Detailed};
+
+/// In percent.
+pub const DEFAULT_THRESHOLD: f64 = 5.0;
+
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// In percent.
+    pub threshold: f64,
+    /// Only these of the measured frames. None for the phase that matters in each run.
+    pub frames: Option<FrameRange>,
+}
+
+impl Options {
+    pub fn new(threshold: f64) -> Self {
+        Self { threshold, frames: None }
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self::new(DEFAULT_THRESHOLD)
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the {role} run, of {trace}, measured frames {measured}, and so none of the chosen ones")]
+pub struct NoFrames {
+    role: &'static str,
+    trace: String,
+    measured: FrameRange,
+}
+
+fn chosen<'a>(role: &'static str, whole: &'a Detailed, frames: Option<FrameRange>) -> Result<Excerpt<'a>, NoFrames> {
+    let (Some(frames), run) = (frames, &whole.results.run) else { return Ok(whole.into()) };
+    let excerpt = Some(Excerpt::from(whole).within(frames)).filter(|within| within.results.run.frames.count() > 0);
+    excerpt.ok_or_else(|| NoFrames { role, trace: shortened(&run.trace.file, 80), measured: run.frames })
+}
+
+/// Serialised, it is `compare.json`.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Assessment {
+    #[serde(flatten)]
+    pub comparison: Comparison,
+    /// The sum of all measured frames, or of the chosen ones.
+    pub total: Option<Change>,
+    #[serde(flatten)]
+    context: Context,
+}
+
+impl Assessment {
+    pub fn new(base: &Detailed, new: &Detailed, options: &Options) -> Result<Self, NoFrames> {
+        let runs = [chosen("base", base, options.frames)?, chosen("new", new, options.frames)?];
+        let measured = [base, new].map(|run| run.results.run.frames);
+        let (comparison, context) = Comparison::in_context(runs, options.threshold, options.frames.and(Some(measured)));
+        Ok(Self { comparison, total: context.total.clone(), context })
+    }
+
+    /// What the frame or the total did, and the verdict's reason.
+    pub fn headline(&self) -> String {
+        self.comparison.presentation(Some(&self.context)).headline
+    }
+
+    pub fn terminal(&self) -> String {
+        self.comparison.presentation(Some(&self.context)).document(false).terminal()
+    }
+
+    /// Writes [`Comparison::FILES`].
+    pub fn write(&self, folder: &Path) -> Result<(), WriteError> {
+        let (folder, shown) = (Folder::create(folder)?, self.comparison.presentation(Some(&self.context)));
+        let [json, markdown, svg] = Comparison::FILES;
+        folder.json(json, self)?;
+        folder.text(markdown, &shown.document(true).markdown())?;
+        folder.text(svg, &picture::draw(&shown))
+    }
+}

@@ -1,0 +1,87 @@
+//! Which frames of two runs are set against each other.
+
+use crate::{
+    laps::{self, FramedLap},
+    phases,
+};
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use std::collections::{BTreeMap, BTreeSet};
+use vklap_format::{
+    FrameNumber, FrameRange,
+    results::{Level, Results, SiteKind},
+};
+
+/// The same phase of two recordings may be found to differ in length by this share.
+const LENGTH_SLACK: f64 = 0.1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Focus {
+    pub base: FrameRange,
+    pub new: FrameRange,
+}
+
+/// The calls of each frame that has work, or its command buffers where no call was timed.
+struct Shapes {
+    counts: BTreeMap<FrameNumber, usize>,
+    /// Most frames use the same commands and pipelines under the same labels.
+    repeat: bool,
+}
+
+impl Shapes {
+    fn new(results: &Results) -> Self {
+        let finest = laps::at(results, Level::times_calls).first().copied().or(results.laps.first());
+        let (mut counts, mut alike) = (BTreeMap::new(), FxHashMap::<_, usize>::default());
+        for lap in finest.map(FramedLap::new).iter() {
+            for frame in lap.frames() {
+                let sites = lap.samples(frame).map(|sample| &results.sites[sample.site.index()]);
+                let work = sites.filter(|site| laps::is_call(site.kind) || site.kind == SiteKind::CommandBuffer);
+                let work: Vec<_> = work.map(|site| (site.path, site.pipeline, &site.command)).collect();
+                counts.insert(frame, work.len());
+                *alike.entry(BTreeSet::from_iter(work)).or_default() += 1;
+            }
+        }
+        Self { repeat: alike.into_values().max().unwrap_or(0) * 2 >= counts.len(), counts }
+    }
+
+    fn counts(&self, frames: FrameRange) -> impl Iterator<Item = usize> {
+        self.counts.iter().filter(move |(frame, _)| frames.contains(**frame)).map(|(_, &count)| count)
+    }
+}
+
+fn presents(results: &Results) -> bool {
+    let present = results.run.command_names.iter().position(|name| name == "vkQueuePresentKHR");
+    results.recorded_calls.iter().any(|call| Some(call.command.into()) == present)
+}
+
+/// The frames to compare, or none if the runs have only their totals to go by. With `is_chosen`, the user has chosen.
+pub fn focus(runs: [&Results; 2], is_chosen: bool) -> Option<Focus> {
+    let shapes = runs.map(Shapes::new);
+    if !(0..2).all(|side| shapes[side].repeat || presents(runs[side])) {
+        return None;
+    }
+    let measured = runs.map(|results| results.run.frames);
+    let mut ranges = if is_chosen { measured } else { runs.map(phases::focus) };
+    let [base, new] = ranges;
+
+    // A slowdown may itself look like a phase. Then the frames that one run leaves out hold the same calls in both.
+    let disputed = shapes[0].counts.iter().filter(|(frame, _)| base.contains(**frame) != new.contains(**frame));
+    let same: Vec<_> = disputed.map(|(frame, count)| shapes[1].counts.get(frame) == Some(count)).collect();
+    if measured[0] == measured[1] && same.iter().filter(|&&same| same).count() * 2 > same.len() {
+        ranges = [FrameRange { first: base.first.min(new.first), last: base.last.max(new.last) }; 2];
+    }
+
+    // A frame more at the edge of a phase would read as other work, so the longer loses it at the end that fits less.
+    let longer = usize::from(ranges[1].count() > ranges[0].count());
+    let (long, short) = (ranges[longer], ranges[1 - longer]);
+    let extra = long.count() - short.count();
+    if ranges != measured && extra > 0 && f64::from(extra) <= f64::from(long.count()) * LENGTH_SLACK {
+        let misfit = |range: &FrameRange| -> usize {
+            shapes[longer].counts(*range).zip(shapes[1 - longer].counts(short)).map(|(a, b)| a.abs_diff(b)).sum()
+        };
+        let (first, last) = (FrameNumber(long.first.0 + extra), FrameNumber(long.last.0 - extra));
+        let [tail, head] = [FrameRange { first, ..long }, FrameRange { last, ..long }];
+        ranges[longer] = std::cmp::min_by_key(tail, head, misfit);
+    }
+    Some(Focus { base: ranges[0], new: ranges[1] })
+}
