@@ -31,6 +31,10 @@ pub struct Rules {
 }
 
 impl Rules {
+    pub fn has_machine_moved(self) -> bool {
+        self.machine.abs() > self.threshold.ln_1p()
+    }
+
     /// The part of its chances of error that this look may spend. Those of all looks add up to 1.
     pub fn share(self) -> f64 {
         let look = f64::from(self.looks);
@@ -209,7 +213,9 @@ impl ChangeTest {
             change: estimate.shift.exp_m1(),
             interval: interval[1].is_finite().then_some(interval),
             detectable: detectable.is_finite().then_some(detectable.exp_m1()).filter(|least| least.is_finite()),
-            cleared: !suspect && most < threshold.max(self.grain * base.readings / sharper.level.exp()),
+            cleared: !suspect
+                && !self.rules.has_machine_moved()
+                && most < threshold.max(self.grain * base.readings / sharper.level.exp()),
         }
     }
 }

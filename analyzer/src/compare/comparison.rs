@@ -115,7 +115,7 @@ impl Comparison {
             work: Work::new(&sources, frames, [0, 1].map(|side| ranges[side] == measured[side])),
             yardstick,
             blames_machine: comparison.verdict == Verdict::Inconclusive
-                && (is_doubted(&trial) || rules.machine.abs() > rules.threshold.ln_1p()),
+                && (is_doubted(&trial) || rules.has_machine_moved()),
             looks: rules.looks,
         };
         (comparison, context)

@@ -114,7 +114,9 @@ impl Describer<'_> {
         let blamed: Vec<_> = most(groups.map(|group| (group.lost(), group)), direction).collect();
         wider.calls = blamed.iter().map(|(_, group)| self.blame_group(group)).collect();
         match blamed.first().filter(|(lost, _)| lost / wider.lost_ns as f64 >= 0.5) {
-            Some((_, group @ Group { judgement: Some(judgement), .. })) if wider.path.is_empty() && judgement.change.abs() >= trial.rules.threshold => {
+            Some((_, group @ Group { judgement: Some(judgement), .. }))
+                if wider.path.is_empty() && judgement.change.abs() >= trial.rules.threshold =>
+            {
                 Change { calls: vec![self.blame_group(group)], ..self.change(group, &group.matched.new, judgement) }
             }
             Some((_, group)) if group.matched.base.is_empty() => {

@@ -9,7 +9,7 @@ pub fn normal(random: &mut Rng) -> f64 {
 }
 
 /// A machine whose speed wanders from lap to lap, with noise in each call and lap, and a few outliers.
-struct Machine {
+pub struct Machine {
     random: Rng,
     noise: f64,
     /// The logarithm of its slowness in each lap of two alternating runs.
@@ -17,7 +17,7 @@ struct Machine {
 }
 
 impl Machine {
-    fn new(seed: u64, noise: f64) -> Self {
+    pub fn new(seed: u64, noise: f64) -> Self {
         let (mut random, mut state) = (Rng::with_seed(seed), 0.0);
         let mut wander = |_| {
             state = state * 0.8 + normal(&mut random) * noise * 2.0;
@@ -27,17 +27,17 @@ impl Machine {
     }
 
     /// `side` is 0 for the base and 1 for the new run.
-    fn run(&mut self, side: usize, recipe: &Recipe, work: impl Fn(At) -> f64) -> Results {
+    pub fn run(&mut self, side: usize, recipe: &Recipe, work: impl Fn(At) -> f64) -> Results {
         recipe.build(|at| {
             let outlier = if self.random.f64() < 0.02 { self.noise * 40.0 * self.random.f64() } else { 0.0 };
             let slowness =
-                self.slowness[(at.lap as usize - 1) * 2 + side] + normal(&mut self.random) * self.noise + outlier;
+                self.slowness[(at.lap as usize - 1) % 10 * 2 + side] + normal(&mut self.random) * self.noise + outlier;
             (work(at) * slowness.exp()) as u64
         })
     }
 }
 
-fn rung(at: At) -> f64 {
+pub fn rung(at: At) -> f64 {
     f64::from(100_000 << at.call)
 }
 
@@ -46,7 +46,7 @@ fn quiet(base: &Recipe, new: &Recipe, before: impl Fn(At) -> f64, after: impl Fn
     Comparison::new(&machine.run(0, base, before), &machine.run(1, new, after), 5.0)
 }
 
-fn regressions(comparison: &Comparison) -> Vec<(&str, Kind, i64)> {
+pub fn regressions(comparison: &Comparison) -> Vec<(&str, Kind, i64)> {
     comparison
         .regressions
         .iter()
@@ -54,7 +54,7 @@ fn regressions(comparison: &Comparison) -> Vec<(&str, Kind, i64)> {
         .collect()
 }
 
-fn calls_only(recipe: Recipe) -> Recipe {
+pub fn calls_only(recipe: Recipe) -> Recipe {
     Recipe { levels: vec![Level::Frame, Level::Call], ..recipe }
 }
 

@@ -1,5 +1,6 @@
 //! The analyzer against results whose right answers are known.
 
+mod assessment;
 mod compare;
 mod costs;
 mod digging;
