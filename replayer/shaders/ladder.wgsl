@@ -23,3 +23,13 @@ fn corner(@builtin(vertex_index) index: u32, @builtin(instance_index) rounds: u3
 fn pixel(corner: Corner) -> @location(0) vec4<f32> {
     return unpack4x8unorm(stir(u32(corner.position.x) + 256u * u32(corner.position.y), corner.rounds));
 }
+
+@group(0) @binding(0) var<storage, read_write> sink: u32;
+
+// The yardstick. Results are compared by its time across releases, so its work must never change.
+@compute @workgroup_size(64)
+fn yardstick(@builtin(global_invocation_id) id: vec3<u32>) {
+    if stir(id.x, 2048u) == 1u {
+        sink = 1u;
+    }
+}

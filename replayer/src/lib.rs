@@ -42,7 +42,7 @@ pub use error::{Error, ErrorKind};
 pub use replayer::{Options, Replayer, Snapshot};
 #[allow(deprecated)]
 pub use worker::serve;
-pub use worker::{Event, Job, Replayed, Settings, replay, serve_supervisor};
+pub use worker::{Event, Job, Replayed, Settings, Until, replay, replay_until, serve_supervisor};
 
 /// Compiles the manual's examples.
 #[cfg(doctest)]

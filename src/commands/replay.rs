@@ -12,8 +12,12 @@ use std::{
     process::Command,
     time::Duration,
 };
-use vklap_format::{FrameRange, results::Level};
-use vklap_replayer::{ErrorKind, Event, Job, Settings};
+use vklap_analyzer::compare::{self, Assessment, DEFAULT_THRESHOLD, Verdict};
+use vklap_format::{
+    FrameRange,
+    results::{Detailed, Level},
+};
+use vklap_replayer::{ErrorKind, Event, Job, Settings, Until};
 
 /// The hidden subcommand that a replay starts for each job.
 pub const WORKER: &str = "replay-worker";
@@ -38,6 +42,12 @@ pub struct Args {
     /// Save each presented image there as a PNG
     #[arg(long, value_name = "DIR")]
     screenshots: Option<PathBuf>,
+    /// With two results, add laps until their comparison is sure or this time has passed
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    until_sure: Option<Duration>,
+    /// That of the comparison; give "vklap compare" the same [default: 5]
+    #[arg(long, value_name = "PERCENT", requires = "until_sure", value_parser = super::compare::percentage)]
+    threshold: Option<f64>,
     #[command(flatten)]
     options: Options,
 }
@@ -85,7 +95,7 @@ pub struct Options {
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or("a time-out is a number of seconds above 0")
+    duration.filter(|duration| !duration.is_zero()).ok_or("a time is a number of seconds above 0")
 }
 
 impl Options {
@@ -168,15 +178,47 @@ pub fn run(args: Args) -> Outcome {
             format!("{} is no driver manifest; see /usr/share/vulkan/icd.d", driver.display()),
         ));
     }
+    if args.until_sure.is_some() && jobs.len() != 2 {
+        let count = jobs.len();
+        return Err(Failure::new(
+            Exit::Usage,
+            format!("--until-sure compares two results, not {count}; give two traces, devices or drivers"),
+        ));
+    }
     if jobs.len() > 1 {
         args.traces.iter().try_for_each(|trace| vklap_format::trace::Trace::open(trace).map(drop))?;
         fs::create_dir_all(&args.output).map_err(|error| Failure::unwritable(&args.output, error))?;
     }
-    replay(&jobs, &args.options.settings(args.verify), console::print)
+    let settings = args.options.settings(args.verify);
+    let Some(limit) = args.until_sure else { return replay(&jobs, &settings, console::print) };
+    let options = compare::Options::new(args.threshold.unwrap_or(DEFAULT_THRESHOLD));
+    // Results that cannot be read are no better after more laps. The last look reports the fault.
+    let mut is_sure = |files: &[&Path]| verdict(files, &options).ok() != Some(Verdict::Inconclusive);
+    replay_until(&jobs, &settings, Some(Until::new(limit, &mut is_sure)), console::print)?;
+    console::print(match verdict(&[&jobs[0].output, &jobs[1].output], &options)? {
+        Verdict::Inconclusive => "The time ran out, and the verdict is inconclusive.".into(),
+        sure => format!("The verdict is sure: {}.", sure.name()),
+    })?;
+    Ok(Exit::Done)
+}
+
+/// On the second of two results files against the first.
+fn verdict(files: &[&Path], options: &compare::Options) -> Outcome<Verdict> {
+    let assessment = Assessment::new(&Detailed::read(files[0])?, &Detailed::read(files[1])?, options);
+    Ok(assessment.map_err(|error| Failure::new(Exit::Usage, error))?.comparison.verdict)
 }
 
 /// Runs `jobs`, and gives `tell` a line about each.
 pub fn replay(jobs: &[Job], settings: &Settings, tell: impl Fn(String) -> Outcome<()>) -> Outcome {
+    replay_until(jobs, settings, None, tell)
+}
+
+fn replay_until(
+    jobs: &[Job],
+    settings: &Settings,
+    until: Option<Until>,
+    tell: impl Fn(String) -> Outcome<()>,
+) -> Outcome {
     const STEPS: u64 = 10_000;
     let vklap = child::own_path(Exit::Replay)?;
     let worker = || {
@@ -185,7 +227,7 @@ pub fn replay(jobs: &[Job], settings: &Settings, tell: impl Fn(String) -> Outcom
         command
     };
     let bar = console::progress("replaying", STEPS);
-    let replayed = vklap_replayer::replay(jobs, settings, worker, |event| match event {
+    let replayed = vklap_replayer::replay_until(jobs, settings, until, worker, |event| match event {
         Event::Progress(part) => bar.set_position(bar.position().max((part * STEPS as f64) as u64)),
         Event::Warning(warning) => bar.suspend(|| console::warn(warning)),
         Event::WaitingFor(device) => {
@@ -195,8 +237,9 @@ pub fn replay(jobs: &[Job], settings: &Settings, tell: impl Fn(String) -> Outcom
     bar.finish_and_clear();
     // Unlike `info::counted`, without a thousands separator: this line is on standard output, where scripts read it.
     let counted = |count: u64, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-    for (job, done) in jobs.iter().zip(replayed?) {
-        let (laps, frames) = (counted(settings.laps.into(), "lap"), counted(done.frames.into(), "frame"));
+    let (replayed, laps) = replayed?;
+    for (job, done) in jobs.iter().zip(replayed) {
+        let (laps, frames) = (counted(laps.into(), "lap"), counted(done.frames.into(), "frame"));
         let verified =
             if settings.verify { format!(", {} verified", counted(done.verified, "output")) } else { String::new() };
         tell(format!(

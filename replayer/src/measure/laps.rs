@@ -87,6 +87,14 @@ pub fn levels(chosen: Option<Level>) -> Vec<Level> {
     }
 }
 
+/// The turns that give each job its lap `number` at every level.
+pub fn measured_lap(chosen: Option<Level>, number: u32, jobs: usize) -> impl Iterator<Item = (usize, LapPlan)> {
+    let plan = move |level| LapPlan { level, purpose: Purpose::Measure(number), inspects: false };
+    // A B, then B A: a steady drift then favours neither.
+    let job = move |turn| if number.is_multiple_of(2) { jobs - 1 - turn } else { turn };
+    levels(chosen).into_iter().rev().flat_map(move |level| (0..jobs).map(move |turn| (job(turn), plan(level))))
+}
+
 /// Every lap of jobs that alternate, each with its job's index. `can_count` says for each job whether its device has
 /// pipeline statistics. The finest level goes first, so that a hang in the first lap names its call.
 pub fn schedule(
@@ -105,11 +113,8 @@ pub fn schedule(
     let round = |purpose, inspects| levels.iter().rev().map(move |&level| LapPlan { level, purpose, inspects });
     let warmup = (0..warmup.max(inspects.into())).flat_map(|index| round(Purpose::WarmUp, inspects && index == 0));
     let (jobs, mut turns) = (can_count.len(), Vec::new());
-    for plan in searches.chain(warmup).chain((1..=laps).flat_map(|number| round(Purpose::Measure(number), false))) {
-        // A B, then B A: a steady drift then favours neither.
-        let is_reversed = matches!(plan.purpose, Purpose::Measure(number) if number % 2 == 0);
-        turns.extend((0..jobs).map(|turn| (if is_reversed { jobs - 1 - turn } else { turn }, plan)));
-    }
+    turns.extend(searches.chain(warmup).flat_map(|plan| (0..jobs).map(move |job| (job, plan))));
+    turns.extend((1..=laps).flat_map(|number| measured_lap(chosen, number, jobs)));
     for counting in round(Purpose::Count, false).filter(|plan| plan.level.times_calls()) {
         turns.extend((0..jobs).filter(|&job| can_count[job]).map(|job| (job, counting)));
     }

@@ -26,7 +26,7 @@ mod tests;
 pub use cuts::{BatchWeights, Weights};
 pub use emptied::Emptied;
 pub use labels::{Labels, Naming, Unended, label_of};
-pub use laps::{Cutting, LapPlan, Purpose, Quirks, levels, method, schedule};
+pub use laps::{Cutting, LapPlan, Purpose, Quirks, levels, measured_lap, method, schedule};
 pub use outline::{Detail, Item, ItemId, ItemKind, Outline, Position, Side, Splits};
 pub use script::{Op, Script, Slot, Span, Stretch, TimingMethod};
 pub use sites::{New, SiteKey, Sites};

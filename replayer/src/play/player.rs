@@ -23,7 +23,7 @@ use crate::{
 use std::{path::Path, sync::Arc};
 use vklap_format::{
     codec::Arena,
-    results::{Adjustment, Dropped, Entry, Level, Run},
+    results::{Adjustment, Detail, Dropped, Entry, Level, Run},
     schema::role::Role,
     trace::{Record, Records, Trace},
 };
@@ -224,6 +224,11 @@ impl Player {
             .map(|(topic, text)| Adjustment { topic: topic.into(), text });
         let mut all = live.device.plan.adjustments.iter().cloned().chain(own).map(Entry::Adjustment);
         submitter.timing.as_ref().map_or(Ok(()), |timing| all.try_for_each(|entry| timing.write(entry)))
+    }
+
+    /// Adds to the results, if there are any.
+    pub fn write_detail(&self, detail: Detail) -> Result {
+        self.router.submitter.timing.as_ref().map_or(Ok(()), |timing| timing.write_detail(detail))
     }
 
     /// Destroys the device, and returns what is left of it: its instance has counted the validation errors.

@@ -5,19 +5,30 @@ use super::{
     options::Options,
 };
 use crate::{
-    error::Error,
-    measure::{self, Cutting, LapPlan},
-    play::{Player, outside_lap, self_test},
+    error::{self, Error},
+    measure::{self, Cutting, LapPlan, Purpose},
+    play::{
+        Player, outside_lap,
+        self_test::{self, Yardstick},
+    },
     queue::QueueKey,
     verify::Verifier,
 };
 use serde::{Deserialize, Serialize};
-use std::{ffi::OsString, hash::BuildHasher, path::Path, time::SystemTime};
+use std::{
+    ffi::OsString,
+    hash::BuildHasher,
+    path::Path,
+    time::{Duration, Instant, SystemTime},
+};
 use vklap_format::{
     FrameRange,
-    results::{Level, Method, Run, TraceSummary},
+    results::{Detail, Level, Method, Run, TraceSummary},
     schema::{Spelling, role::Work},
 };
+
+/// The yardstick's share of the time that the laps take, and its most readings after one lap.
+const YARDSTICK: (f64, usize) = (0.03, 16);
 
 /// Its paths are `OsString`s, which travel to a worker though they are not UTF-8.
 #[derive(Clone, Serialize, Deserialize)]
@@ -54,6 +65,10 @@ pub struct Series<'a> {
     options: &'a Options,
     wants_screenshots: bool,
     has_lapped: bool,
+    /// Made when it is first needed.
+    yardstick: Option<Yardstick>,
+    /// What the laps have taken, and the yardstick's readings.
+    spent: [Duration; 2],
 }
 
 fn describe_run(player: &Player, frames: FrameRange, method: Method, alternation: u64) -> Run {
@@ -120,7 +135,7 @@ impl<'a> Series<'a> {
         let (verifier, wants_screenshots) = (player.verifier(), screenshots.is_some());
         (verifier.screenshots, verifier.screenshots_taken) = (screenshots.map(|folder| (folder.into(), frames)), 0);
         verifier.difference = Some(difference.into());
-        Ok(Self { player, options, wants_screenshots, has_lapped: false })
+        Ok(Self { player, options, wants_screenshots, has_lapped: false, yardstick: None, spent: Default::default() })
     }
 
     pub fn lap(&mut self, plan: LapPlan) -> Result<Lapped, Error> {
@@ -129,8 +144,14 @@ impl<'a> Series<'a> {
         if verifier.is_active {
             verifier.verified = 0;
         }
+        let began = Instant::now();
         self.player.begin_lap(Some(plan))?;
         let dropped = self.player.finish_lap()?.total();
+        self.spent[0] += began.elapsed();
+        // One lap gives no verdict, and so has no use for it.
+        if self.options.laps > 1 && matches!(plan.purpose, Purpose::Measure(_)) {
+            self.read_yardstick().map_err(outside_lap)?;
+        }
         self.player.verifier().screenshots = None;
         let Verifier { verified, is_active, .. } = *self.player.verifier();
         let path = self.player.trace.file().path();
@@ -144,8 +165,31 @@ impl<'a> Series<'a> {
         Ok(Lapped { dropped, verified })
     }
 
+    /// At least once in a series, and otherwise as often as its share of the time allows.
+    fn read_yardstick(&mut self) -> error::Result {
+        if self.yardstick.is_none() && self_test::has_timestamps(self.player.device()) {
+            self.yardstick = Some(Yardstick::new(self.player.device())?);
+        }
+        let (Some(yardstick), (share, most)) = (&self.yardstick, YARDSTICK) else { return Ok(()) };
+        for _ in 0..most {
+            if self.spent[1] > self.spent[0].mul_f64(share) {
+                break;
+            }
+            let began = Instant::now();
+            yardstick.time()?.map_or(Ok(()), |time| self.player.write_detail(Detail::Yardstick(time)))?;
+            self.spent[1] += began.elapsed();
+        }
+        Ok(())
+    }
+
+    /// Notes that the laps from now on end with a chance to stop.
+    pub fn announce_look(&self) -> Result<(), Error> {
+        self.player.write_detail(Detail::Look).map_err(outside_lap)
+    }
+
     /// Completes the file, and returns warnings.
     pub fn end(self) -> Result<Vec<String>, Error> {
+        self.yardstick.map_or(Ok(()), Yardstick::destroy).map_err(outside_lap)?;
         self.player.end_results().map_err(outside_lap)?;
         self.player.verifier().difference = None;
         let lacks_screenshots = self.wants_screenshots && self.player.verifier().screenshots_taken == 0;

@@ -15,4 +15,4 @@ pub use protocol::{Job, Settings};
 #[allow(deprecated)]
 pub use serve::serve;
 pub use serve::serve_supervisor;
-pub use supervise::{Event, Replayed, replay};
+pub use supervise::{Event, Replayed, Until, replay, replay_until};

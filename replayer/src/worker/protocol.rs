@@ -49,6 +49,7 @@ pub enum Request {
     SelfTest,
     Begin(SeriesPlan),
     Lap(LapPlan),
+    AnnounceLook,
     Finish,
 }
 
@@ -59,6 +60,7 @@ pub enum Reply {
     Tested(bool),
     Begun,
     Lapped(Lapped),
+    Announced,
     Finished {
         warnings: Vec<String>,
     },

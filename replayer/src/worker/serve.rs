@@ -62,8 +62,13 @@ unsafe fn work(channel: &mut Channel) -> Result<Reply, Error> {
     let Request::Begin(plan) = next else { return Err(out_of_turn()) };
     let mut series = Series::begin(&mut player, &options, frames, plan)?;
     channel.send(&Reply::Begun);
-    while let Request::Lap(plan) = request(channel)? {
-        channel.send(&Reply::Lapped(series.lap(plan)?));
+    loop {
+        let reply = match request(channel)? {
+            Request::Lap(plan) => Reply::Lapped(series.lap(plan)?),
+            Request::AnnounceLook => series.announce_look().map(|()| Reply::Announced)?,
+            _ => break,
+        };
+        channel.send(&reply);
     }
     let warnings = series.end()?;
     // The instance ends with the process, which is quicker.

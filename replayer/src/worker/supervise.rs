@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     error::{Error, ErrorKind},
-    measure::{self, Purpose},
+    measure::{self, LapPlan, Purpose},
     os::{Staged, lock, signals},
     replayer::{Lapped, Opened, SeriesPlan},
 };
@@ -14,8 +14,10 @@ use std::{
     collections::BTreeMap,
     fs::{self, File},
     io,
+    ops::Range,
+    path::Path,
     process::Command,
-    time::Duration,
+    time::{Duration, Instant},
 };
 use vklap_format::{
     results::{Entry, Level, ResultsWriter},
@@ -44,6 +46,21 @@ pub struct Replayed {
     pub verified: u64,
 }
 
+/// When a replay that adds laps stops.
+#[non_exhaustive]
+pub struct Until<'a> {
+    /// No lap is added that would end later than this after the first began.
+    pub limit: Duration,
+    /// Looks at the results so far, a file for each job.
+    pub is_sure: &'a mut dyn FnMut(&[&Path]) -> bool,
+}
+
+impl<'a> Until<'a> {
+    pub fn new(limit: Duration, is_sure: &'a mut dyn FnMut(&[&Path]) -> bool) -> Self {
+        Self { limit, is_sure }
+    }
+}
+
 struct Running<'a> {
     job: &'a Job,
     worker: Worker,
@@ -60,8 +77,20 @@ pub fn replay(
     jobs: &[Job],
     settings: &Settings,
     worker: impl Fn() -> Command,
-    mut report: impl FnMut(Event),
+    report: impl FnMut(Event),
 ) -> Result<Vec<Replayed>, Error> {
+    replay_until(jobs, settings, None, worker, report).map(|(replayed, _)| replayed)
+}
+
+/// As [`replay`], and then doubles the laps `until` they are enough. Also returns their number. The results count the
+/// looks, so that a test of them can allow for its several chances to err.
+pub fn replay_until(
+    jobs: &[Job],
+    settings: &Settings,
+    until: Option<Until>,
+    worker: impl Fn() -> Command,
+    mut report: impl FnMut(Event),
+) -> Result<(Vec<Replayed>, u32), Error> {
     jobs.iter().try_for_each(|job| Trace::open(&job.trace).map(drop))?;
     let _catching = signals::Catching::start();
     let mut all = Vec::new();
@@ -74,7 +103,7 @@ pub fn replay(
             .map_err(|error| Error::new(ErrorKind::Replay, format!("the replay cannot be started: {error}")))?;
         all.push(Running { job, worker, staged, laps_measured: 0, verified: 0, dropped: 0, has_ended: false });
     }
-    let mut outcome = run(&mut all, settings, &mut report);
+    let mut outcome = run(&mut all, settings, until, &mut report);
     for Running { job, mut worker, staged, laps_measured, dropped, .. } in all {
         worker.stop();
         if dropped > 0 {
@@ -104,6 +133,11 @@ pub fn replay(
     outcome
 }
 
+/// A wait in the worker times out first, and says more.
+fn patience(settings: &Settings) -> Duration {
+    settings.timeout.saturating_mul(4)
+}
+
 /// Whether stamps inside a pass read true on every device. Laps that alternate must be timed alike.
 fn self_test(all: &mut [Running], patience: Duration) -> Result<bool, Error> {
     let mut on_all = true;
@@ -128,9 +162,84 @@ fn lock_devices(opened: &[Opened], report: &mut impl FnMut(Event)) -> Result<Vec
     Ok(locks)
 }
 
-fn run(all: &mut [Running], settings: &Settings, report: &mut impl FnMut(Event)) -> Result<Vec<Replayed>, Error> {
-    // A wait in the worker times out first, and says more.
-    let (patience, mut opened) = (settings.timeout.saturating_mul(4), Vec::new());
+fn announce_look(all: &mut [Running], settings: &Settings) -> Result<(), Error> {
+    all.iter_mut()
+        .try_for_each(|running| running.worker.ask(&Request::AnnounceLook, patience(settings), drop).map(drop))
+}
+
+/// Runs `turns`, which make up that `part` of the progress.
+fn run_laps(
+    all: &mut [Running],
+    settings: &Settings,
+    turns: &[(usize, LapPlan)],
+    part: Range<f64>,
+    report: &mut impl FnMut(Event),
+) -> Result<(), Error> {
+    for (done, &(job, plan)) in turns.iter().enumerate() {
+        let running = &mut all[job];
+        let mut progress = |lap: f64| {
+            report(Event::Progress(part.start + (part.end - part.start) * (done as f64 + lap) / turns.len() as f64))
+        };
+        match running.worker.ask(&Request::Lap(plan), patience(settings), &mut progress) {
+            Ok(Reply::Lapped(Lapped { dropped, verified })) => {
+                running.verified = verified;
+                running.dropped += dropped;
+                running.laps_measured += u32::from(matches!(plan.purpose, Purpose::Measure(_)));
+            }
+            Ok(_) => {}
+            // Every time has been measured by now, and is not lost over an extra that the program never asked for.
+            Err(error) if plan.purpose == Purpose::Count && error.kind == ErrorKind::Replay && !settings.validate => {
+                running.worker.stop();
+                running.has_ended = true;
+                let finished = ResultsWriter::reopen(running.staged.path()).and_then(ResultsWriter::finish);
+                finished.map_err(|error| Error::unwritable(&running.job.output, error))?;
+                report(Event::Warning(format!("there are no pipeline statistics, since in their lap {error}")));
+                continue;
+            }
+            Err(error) => return Err(error),
+        }
+        progress(1.0);
+    }
+    Ok(())
+}
+
+/// Adds laps after the first ones, which took since `began`. Returns how many there are in all.
+fn add_laps(
+    all: &mut [Running],
+    settings: &Settings,
+    until: Until,
+    began: Instant,
+    report: &mut impl FnMut(Event),
+) -> Result<u32, Error> {
+    let (mut laps, mut next_look) = (settings.laps, settings.laps);
+    let (mut each, part) = (began.elapsed() / laps.saturating_add(settings.warmup).max(1), |time: Duration| {
+        time.div_duration_f64(until.limit).min(1.0)
+    });
+    while began.elapsed() + each < until.limit {
+        if laps == next_look {
+            let files: Vec<_> = all.iter().map(|running| running.staged.path()).collect();
+            // Looking takes time too.
+            if (until.is_sure)(&files) || began.elapsed() + each >= until.limit {
+                break;
+            }
+            next_look = (laps * 2).max(1);
+            announce_look(all, settings)?;
+        }
+        laps += 1;
+        let (turns, before) = (Vec::from_iter(measure::measured_lap(settings.level, laps, all.len())), began.elapsed());
+        run_laps(all, settings, &turns, part(before)..part(before + each), report)?;
+        each = began.elapsed() - before;
+    }
+    Ok(laps)
+}
+
+fn run(
+    all: &mut [Running],
+    settings: &Settings,
+    until: Option<Until>,
+    report: &mut impl FnMut(Event),
+) -> Result<(Vec<Replayed>, u32), Error> {
+    let (patience, mut opened) = (patience(settings), Vec::new());
     for Running { worker, .. } in &mut *all {
         let Reply::Opened(one) = worker.receive(patience.max(LEAST_PATIENCE_TO_OPEN), drop)? else {
             return Err(Error::new(ErrorKind::Replay, "the replay's worker answered out of turn"));
@@ -156,28 +265,16 @@ fn run(all: &mut [Running], settings: &Settings, report: &mut impl FnMut(Event))
     let inspects = settings.verify || all.iter().any(|running| running.job.screenshots.is_some());
     let can_count: Vec<_> = opened.iter().map(|opened| opened.has_statistics).collect();
     let turns = measure::schedule(settings.level, settings.warmup, settings.laps, inspects, &can_count);
-    for (done, &(job, plan)) in turns.iter().enumerate() {
-        let running = &mut all[job];
-        let mut progress = |part: f64| report(Event::Progress((done as f64 + part) / turns.len() as f64));
-        match running.worker.ask(&Request::Lap(plan), patience, &mut progress) {
-            Ok(Reply::Lapped(Lapped { dropped, verified })) => {
-                running.verified = verified;
-                running.dropped += dropped;
-                running.laps_measured += u32::from(matches!(plan.purpose, Purpose::Measure(_)));
-            }
-            Ok(_) => {}
-            // Every time has been measured by now, and is not lost over an extra that the program never asked for.
-            Err(error) if plan.purpose == Purpose::Count && error.kind == ErrorKind::Replay && !settings.validate => {
-                running.worker.stop();
-                running.has_ended = true;
-                let finished = ResultsWriter::reopen(running.staged.path()).and_then(ResultsWriter::finish);
-                finished.map_err(|error| Error::unwritable(&running.job.output, error))?;
-                report(Event::Warning(format!("there are no pipeline statistics, since in their lap {error}")));
-                continue;
-            }
-            Err(error) => return Err(error),
-        }
-        progress(1.0);
+    let mut laps = settings.laps;
+    if let Some(until) = until {
+        let (timed, counted) = turns.split_at(turns.partition_point(|(_, plan)| plan.purpose != Purpose::Count));
+        let began = Instant::now();
+        announce_look(all, settings)?;
+        run_laps(all, settings, timed, 0.0..0.1, report)?;
+        laps = add_laps(all, settings, until, began, report)?;
+        run_laps(all, settings, counted, 1.0..1.0, report)?;
+    } else {
+        run_laps(all, settings, &turns, 0.0..1.0, report)?;
     }
 
     for Running { worker, .. } in all.iter_mut().filter(|running| !running.has_ended) {
@@ -191,5 +288,5 @@ fn run(all: &mut [Running], settings: &Settings, report: &mut impl FnMut(Event))
         level: settings.level.unwrap_or(Level::Isolated),
         verified: running.verified,
     };
-    Ok(opened.into_iter().zip(&*all).map(replayed).collect())
+    Ok((opened.into_iter().zip(&*all).map(replayed).collect(), laps))
 }

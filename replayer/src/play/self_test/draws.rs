@@ -3,6 +3,7 @@
 use super::rig::{Calls, Rig};
 use crate::error::Result;
 use ash::vk;
+use gpu_allocator::vulkan::AllocationScheme;
 use std::ptr;
 use vklap_format::{
     codec::{self, Outputs, Verbatim},
@@ -46,7 +47,8 @@ impl Draws {
         // SAFETY: each description is whole, and needs no optional feature.
         unsafe {
             let image = rig.keep(raw.create_image(&image, None)?);
-            let memory = rig.allocate(image, raw.get_image_memory_requirements(image))?;
+            let memory =
+                rig.allocate(AllocationScheme::DedicatedImage(image), raw.get_image_memory_requirements(image))?;
             raw.bind_image_memory(image, memory, 0)?;
             let view = vk::ImageViewCreateInfo::default().image(image).view_type(vk::ImageViewType::TYPE_2D);
             let views = [rig.keep(raw.create_image_view(&view.format(format).subresource_range(range), None)?)];

@@ -4,9 +4,12 @@
 //! - `verdict`: what is run, and what follows from it.
 //! - `rig`: the ladder's objects, and its way to the device.
 //! - `draws`: the ladder.
+//! - `yardstick`: fixed work that is timed between laps, on a rig of its own.
 
 mod draws;
 mod rig;
 mod verdict;
+mod yardstick;
 
-pub use verdict::{floor, stamps_work_in_passes};
+pub use verdict::{floor, has_timestamps, stamps_work_in_passes};
+pub use yardstick::Yardstick;

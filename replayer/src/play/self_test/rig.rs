@@ -48,11 +48,13 @@ pub struct Rig {
 }
 
 impl Rig {
-    pub fn new(device: &Arc<Device>, progress: &Arc<SharedProgress>) -> Result<Self> {
+    pub fn new(device: &Arc<Device>) -> Result<Self> {
+        // These calls are no part of a trace, and so never named as its last.
+        let progress = SharedProgress::private().map_err(|_| vk::Result::ERROR_OUT_OF_HOST_MEMORY)?;
         let mut live = Live::new(device.clone(), Arc::default())?;
         let owner = live.devices.add(device.handle(), vk::PhysicalDevice::null());
         let naming = Naming::new(&[], Arc::default());
-        let filler = Filler::new(device, naming, progress.clone());
+        let filler = Filler::new(device, naming, Arc::new(progress));
         Ok(Self { live, owner, filler, objects: Vec::new(), blocks: Vec::new() })
     }
 
@@ -64,9 +66,8 @@ impl Rig {
         object
     }
 
-    /// Memory for one image alone.
-    pub fn allocate(&mut self, image: vk::Image, wanted: vk::MemoryRequirements) -> Result<vk::DeviceMemory> {
-        let scheme = AllocationScheme::DedicatedImage(image);
+    /// Memory for one image or buffer alone.
+    pub fn allocate(&mut self, scheme: AllocationScheme, wanted: vk::MemoryRequirements) -> Result<vk::DeviceMemory> {
         self.blocks.push(self.live.memory.heaps.allocate(wanted, Intent::DEVICE, false, scheme)?);
         Ok(self.blocks[self.blocks.len() - 1].memory())
     }

@@ -8,7 +8,6 @@ use crate::{
     device::Device,
     error::Result,
     measure::{self, Emptied, Purpose, TimingMethod},
-    os::SharedProgress,
     timing::quirks,
 };
 use ash::vk;
@@ -24,7 +23,7 @@ const MOST_ROUNDS: u32 = 4000;
 const TOLERANCE: f64 = 0.02;
 const EMPTY_PAIRS: usize = 32;
 
-fn has_timestamps(device: &Device) -> bool {
+pub fn has_timestamps(device: &Device) -> bool {
     device.family(device.plan.queues.general).timestamp_valid_bits > 0
 }
 
@@ -33,10 +32,8 @@ fn method(device: &Device, level: Level) -> Box<dyn TimingMethod> {
 }
 
 fn with_rig<T>(device: &Arc<Device>, act: impl FnOnce(&mut Rig) -> Result<T>) -> Result<T> {
-    // The ladder's calls are no part of a trace, and so never named as its last.
-    let progress = SharedProgress::private().map_err(|_| vk::Result::ERROR_OUT_OF_HOST_MEMORY)?;
     // After a fault nothing is cleaned up: the device may be lost, or still be running.
-    let mut rig = ManuallyDrop::new(Rig::new(device, &Arc::new(progress))?);
+    let mut rig = ManuallyDrop::new(Rig::new(device)?);
     let outcome = act(&mut rig)?;
     ManuallyDrop::into_inner(rig).destroy().map(|()| outcome)
 }

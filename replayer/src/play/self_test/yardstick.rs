@@ -1,0 +1,105 @@
+//! A fixed piece of work, whose time tells how fast the machine is.
+
+use super::rig::Rig;
+use crate::{
+    device::{Device, full_barrier, run_once},
+    error::Result,
+    timing::Ticks,
+};
+use ash::vk;
+use gpu_allocator::vulkan::AllocationScheme;
+use std::{mem::ManuallyDrop, sync::Arc};
+use vklap_format::Nanos;
+
+/// About a millisecond on a large device of each kind, and longer than a time slice on a small processor.
+fn workgroups(device: &Device) -> u32 {
+    match device.gpu.properties.device_type {
+        vk::PhysicalDeviceType::DISCRETE_GPU => 16_384,
+        vk::PhysicalDeviceType::CPU => 64,
+        _ => 1024,
+    }
+}
+
+pub struct Yardstick {
+    /// After a fault nothing is cleaned up: the device may be lost, or still be running.
+    rig: ManuallyDrop<Rig>,
+    layout: vk::PipelineLayout,
+    pipeline: vk::Pipeline,
+    set: vk::DescriptorSet,
+    queries: vk::QueryPool,
+}
+
+impl Yardstick {
+    /// The device must be idle. Its general queue has compute, and must have timestamps.
+    pub fn new(device: &Arc<Device>) -> Result<Self> {
+        let (mut rig, raw, ty) =
+            (ManuallyDrop::new(Rig::new(device)?), &device.raw, vk::DescriptorType::STORAGE_BUFFER);
+        let (buffer, stage) = (vk::BufferCreateInfo::default().size(4), vk::ShaderStageFlags::COMPUTE);
+        let bindings =
+            [vk::DescriptorSetLayoutBinding::default().descriptor_type(ty).descriptor_count(1).stage_flags(stage)];
+        let sizes = [vk::DescriptorPoolSize { ty, descriptor_count: 1 }];
+        let queries = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2);
+        // SAFETY: each description is whole, and needs no optional feature.
+        let yardstick = unsafe {
+            let buffer = rig.keep(raw.create_buffer(&buffer.usage(vk::BufferUsageFlags::STORAGE_BUFFER), None)?);
+            let wanted = raw.get_buffer_memory_requirements(buffer);
+            raw.bind_buffer_memory(buffer, rig.allocate(AllocationScheme::DedicatedBuffer(buffer), wanted)?, 0)?;
+            let set_layout = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+            let set_layouts = [rig.keep(raw.create_descriptor_set_layout(&set_layout, None)?)];
+            let pool = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
+            let pool = rig.keep(raw.create_descriptor_pool(&pool, None)?);
+            let set = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&set_layouts);
+            let (set, sink) =
+                (raw.allocate_descriptor_sets(&set)?[0], [vk::DescriptorBufferInfo { buffer, offset: 0, range: 4 }]);
+            raw.update_descriptor_sets(
+                &[vk::WriteDescriptorSet::default().dst_set(set).descriptor_type(ty).buffer_info(&sink)],
+                &[],
+            );
+            let layout = vk::PipelineLayoutCreateInfo::default().set_layouts(&set_layouts);
+            let layout = rig.keep(raw.create_pipeline_layout(&layout, None)?);
+            let shader = vk::PipelineShaderStageCreateInfo::default().stage(stage).module(rig.shader_module()?);
+            let pipeline = vk::ComputePipelineCreateInfo::default().stage(shader.name(c"yardstick")).layout(layout);
+            let pipelines = raw.create_compute_pipelines(vk::PipelineCache::null(), &[pipeline], None);
+            let pipeline = rig.keep(pipelines.map_err(|(_, error)| error)?[0]);
+            Self { layout, pipeline, set, queries: rig.keep(raw.create_query_pool(&queries, None)?), rig }
+        };
+        // The first run also pays for compiling the shader.
+        yardstick.time()?;
+        Ok(yardstick)
+    }
+
+    /// None where the stamps cannot be true. The device must be idle.
+    pub fn time(&self) -> Result<Option<Nanos>> {
+        let (device, point, mut stamps) = (&*self.rig.live.device, vk::PipelineBindPoint::COMPUTE, [0u64; 2]);
+        let (raw, (family, queue)) = (&device.raw, device.general_queue());
+        // SAFETY: the objects fit one another, and the pool is reset before it is written and read after the wait.
+        let (window, read) = unsafe {
+            let window = run_once(device, family, queue, |buffer| {
+                let stamp = |query| {
+                    full_barrier(device, buffer);
+                    raw.cmd_write_timestamp(buffer, vk::PipelineStageFlags::BOTTOM_OF_PIPE, self.queries, query);
+                    full_barrier(device, buffer);
+                };
+                raw.cmd_reset_query_pool(buffer, self.queries, 0, 2);
+                raw.cmd_bind_pipeline(buffer, point, self.pipeline);
+                raw.cmd_bind_descriptor_sets(buffer, point, self.layout, 0, &[self.set], &[]);
+                stamp(0);
+                // Programs seldom use this command, so a layer that counts their dispatches is not misled.
+                raw.cmd_dispatch_base(buffer, 0, 0, 0, workgroups(device), 1, 1);
+                stamp(1);
+            })?;
+            (window, raw.get_query_pool_results(self.queries, 0, &mut stamps, vk::QueryResultFlags::TYPE_64))
+        };
+        if read == Err(vk::Result::NOT_READY) {
+            return Ok(None);
+        }
+        read?;
+        let ticks = Ticks(stamps[1]).since(Ticks(stamps[0]), device.family(family).timestamp_valid_bits);
+        let time = Nanos((ticks as f64 * f64::from(device.gpu.properties.limits.timestamp_period)) as u64);
+        Ok((time.0 > 0 && time <= ((window.end - window.start) * 2).into()).then_some(time))
+    }
+
+    pub fn destroy(self) -> Result {
+        ManuallyDrop::into_inner(self.rig).destroy()
+    }
+}
