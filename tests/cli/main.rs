@@ -30,4 +30,5 @@ mod submissions;
 mod suite;
 mod timestamps;
 mod timing;
+mod verdicts;
 mod verification;

@@ -8,7 +8,7 @@ use super::{
     findings::{Altered, Describer},
     matching::Matched,
     picture,
-    presentation::Presentation,
+    presentation::{Presentation, WIDEST},
     scope::{self, Focus},
     trial::Trial,
     verdict::Verdict,
@@ -128,7 +128,7 @@ impl Comparison {
             [Direction::Slower, Direction::Faster].map(|way| describer.findings(trial, way));
 
         let (of_calls, altered) = (|| trial.groups.iter().filter(|group| !group.is_overhead), Altered::new(trial));
-        let kept = of_calls().filter(|group| !altered.is_traded(group));
+        let kept = of_calls().filter(|group| !altered.follows_total && !altered.is_traded(group));
         let mut judged: Vec<Judgement> = kept.filter_map(|group| group.judgement).collect();
         if judged.is_empty() {
             judged.extend(trial.frame);
@@ -233,7 +233,7 @@ impl Comparison {
             format!("{role}: {trace} on {device} ({driver}), {frames}, {laps}.")
         };
         let mut lines = vec![run("Base", &self.base), run("New", &self.new)];
-        lines.extend(self.detectable.map(|detectable| {
+        lines.extend(self.detectable.filter(|&detectable| detectable < WIDEST).map(|detectable| {
             let (threshold, detectable) = (percent(self.threshold), percent(detectable));
             format!("The threshold is {threshold}. The smallest change that this data could have shown is about {detectable}.")
         }));

@@ -30,12 +30,20 @@ pub fn most<T>(items: impl Iterator<Item = (f64, T)>, direction: Direction) -> i
 pub struct Altered<'a> {
     groups: Vec<&'a Group<'a>>,
     net: f64,
+    /// Kernels were replaced in a program without frames. Its other kernels then meet other data and fall into other
+    /// submissions, so only its total decides.
+    pub follows_total: bool,
 }
 
 impl<'a> Altered<'a> {
     pub fn new(trial: &'a Trial) -> Self {
         let groups: Vec<_> = trial.groups.iter().filter(|group| group.is_altered && !group.is_overhead).collect();
-        Self { net: groups.iter().map(|group| group.lost()).sum(), groups }
+        let least = trial.frame.map_or(0.0, |frame| frame.base * trial.rules.threshold / 100.0);
+        let alone = |side: usize| -> f64 {
+            groups.iter().filter(|group| group.judgement.is_none()).map(|group| group.times[side]).sum()
+        };
+        let follows_total = trial.rules.by_total && alone(0).min(alone(1)) > least;
+        Self { net: groups.iter().map(|group| group.lost()).sum(), follows_total, groups }
     }
 
     /// Whether its work went to other groups, or came from them.
@@ -131,6 +139,9 @@ impl Describer<'_> {
     pub fn findings(&self, trial: &Trial, direction: Direction) -> Vec<Change> {
         let sure = |judgement: &Judgement| judgement.direction == Some(direction);
         let (frame, altered) = (trial.frame.filter(sure), Altered::new(trial));
+        if altered.follows_total && frame.is_none() {
+            return Vec::new();
+        }
         // Work that moved is judged by its net cost, so it counts only where the frame followed.
         let counts = |group: &&Group| frame.is_some() || !(group.is_overhead || altered.is_traded(group));
         let groups = trial.groups.iter().filter(counts);

@@ -11,6 +11,8 @@ use crate::{
 };
 
 const ROWS: usize = 15;
+/// Two or three noisy laps give bounds with dozens of digits. One past this says nothing.
+pub const WIDEST: f64 = 1000.0;
 
 /// What the terminal, the Markdown and the picture all show.
 pub struct Presentation<'a> {
@@ -85,8 +87,16 @@ impl Presentation<'_> {
     fn changes(&self, changes: &[&Change]) -> Table {
         let columns = ["Label", "What", "Base", "New", "Change", "95% interval", self.lost_column(), "Note"];
         Table::new(&columns, changes, ROWS, |row| {
-            let interval =
-                row.ci95.map(|[low, high]| Cell::Number(format!("{} to {}", change(low), change(high)), low));
+            let interval = row.ci95.map(|[low, high]| {
+                Cell::Number(
+                    if high < WIDEST {
+                        format!("{} to {}", change(low), change(high))
+                    } else {
+                        format!("{} or more", change(low))
+                    },
+                    low,
+                )
+            });
             let (base, new) = (Cell::time(self.unit.time(row.base_ns)), Cell::time(self.unit.time(row.new_ns)));
             let (lost, note) = (self.lost(row.lost_ns), if row.shader_changed { "shader changed" } else { "" });
             vec![

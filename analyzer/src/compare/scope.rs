@@ -4,12 +4,11 @@ use crate::{
     laps::{self, FramedLap},
     phases,
 };
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 use vklap_format::{
     FrameNumber, FrameRange,
-    results::{Level, Results, SiteKind},
+    results::{Level, PathId, PipelineId, Results, SiteKind},
 };
 
 /// The same phase of two recordings may be found to differ in length by this share.
@@ -22,26 +21,30 @@ pub struct Focus {
 }
 
 /// The calls of each frame that has work, or its command buffers where no call was timed.
-struct Shapes {
+struct Shapes<'a> {
     counts: BTreeMap<FrameNumber, usize>,
-    /// Most frames use the same commands and pipelines under the same labels.
-    repeat: bool,
+    /// How many frames use each set of labels, pipelines and commands.
+    kinds: BTreeMap<BTreeSet<(PathId, Option<PipelineId>, &'a str)>, usize>,
 }
 
-impl Shapes {
-    fn new(results: &Results) -> Self {
+impl<'a> Shapes<'a> {
+    fn new(results: &'a Results) -> Self {
         let finest = laps::at(results, Level::times_calls).first().copied().or(results.laps.first());
-        let (mut counts, mut alike) = (BTreeMap::new(), FxHashMap::<_, usize>::default());
+        let (mut counts, mut kinds) = (BTreeMap::new(), BTreeMap::new());
         for lap in finest.map(FramedLap::new).iter() {
             for frame in lap.frames() {
                 let sites = lap.samples(frame).map(|sample| &results.sites[sample.site.index()]);
                 let work = sites.filter(|site| laps::is_call(site.kind) || site.kind == SiteKind::CommandBuffer);
-                let work: Vec<_> = work.map(|site| (site.path, site.pipeline, &site.command)).collect();
+                let work: Vec<_> = work.map(|site| (site.path, site.pipeline, site.command.as_str())).collect();
                 counts.insert(frame, work.len());
-                *alike.entry(BTreeSet::from_iter(work)).or_default() += 1;
+                *kinds.entry(BTreeSet::from_iter(work)).or_default() += 1;
             }
         }
-        Self { repeat: alike.into_values().max().unwrap_or(0) * 2 >= counts.len(), counts }
+        Self { counts, kinds }
+    }
+
+    fn repeat(&self) -> bool {
+        self.kinds.values().max().unwrap_or(&0) * 2 >= self.counts.len()
     }
 
     fn counts(&self, frames: FrameRange) -> impl Iterator<Item = usize> {
@@ -57,7 +60,10 @@ fn presents(results: &Results) -> bool {
 /// The frames to compare, or none if the runs have only their totals to go by. With `is_chosen`, the user has chosen.
 pub fn focus(runs: [&Results; 2], is_chosen: bool) -> Option<Focus> {
     let shapes = runs.map(Shapes::new);
-    if !(0..2).all(|side| shapes[side].repeat || presents(runs[side])) {
+    // More of the same submissions make a longer run, and no slower one.
+    let is_longer =
+        shapes[0].counts.len() != shapes[1].counts.len() && shapes[0].kinds.keys().eq(shapes[1].kinds.keys());
+    if !is_longer && !(0..2).all(|side| shapes[side].repeat() || presents(runs[side])) {
         return None;
     }
     let measured = runs.map(|results| results.run.frames);

@@ -170,6 +170,20 @@ fn a_program_whose_frames_do_not_repeat_is_judged_by_its_total() {
 }
 
 #[test]
+fn once_kernels_are_replaced_the_total_alone_decides_and_more_repeats_are_no_slowdown() {
+    // Each kernel is a submission.
+    let run = |kernels: &[(u64, u64)], repeats: u32| {
+        let calls = kernels.iter().map(|kernel| dispatch(&format!("kernel {}", kernel.0), kernel.0)).collect();
+        let runs_now = |at: At| (at.frame as usize - 1) % kernels.len() == at.call;
+        Recipe::new(calls, kernels.len() as u32 * repeats, 10).build(|at| u64::from(runs_now(at)) * kernels[at.call].1)
+    };
+    let kernels = [(1, 9_000_000), (2, 500_000), (3, 200_000), (4, 300_000)];
+    let fused = |time| assess(run(&kernels, 4), run(&[(1, 9_000_000), (2, 600_000), (5, time)], 4)).comparison.verdict;
+    assert_eq!([400_000, 1_400_000].map(fused), [Verdict::Unchanged, Verdict::Regressed]);
+    assert_eq!(assess(run(&kernels, 4), run(&kernels, 8)).comparison.verdict, Verdict::Unchanged);
+}
+
+#[test]
 fn calls_in_another_order_are_matched_by_their_marks() {
     let run = |calls: &[(u64, u64)]| {
         let mut run = Detailed::from(exact(&calls.iter().map(|call| ("", 1, call.1)).collect::<Vec<_>>()));
