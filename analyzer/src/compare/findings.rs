@@ -30,6 +30,8 @@ pub fn most<T>(items: impl Iterator<Item = (f64, T)>, direction: Direction) -> i
 pub struct Altered<'a> {
     groups: Vec<&'a Group<'a>>,
     net: f64,
+    /// Some were removed and others added.
+    are_replaced: bool,
     /// Kernels were replaced in a program without frames. Its other kernels then meet other data and fall into other
     /// submissions, so only its total decides.
     pub follows_total: bool,
@@ -42,8 +44,9 @@ impl<'a> Altered<'a> {
         let alone = |side: usize| -> f64 {
             groups.iter().filter(|group| group.judgement.is_none()).map(|group| group.times[side]).sum()
         };
-        let follows_total = trial.rules.by_total && alone(0).min(alone(1)) > least;
-        Self { net: groups.iter().map(|group| group.lost()).sum(), follows_total, groups }
+        let are_replaced = alone(0).min(alone(1)) > least;
+        let follows_total = trial.rules.by_total && are_replaced;
+        Self { net: groups.iter().map(|group| group.lost()).sum(), are_replaced, follows_total, groups }
     }
 
     /// Whether its work went to other groups, or came from them.
@@ -147,7 +150,9 @@ impl Describer<'_> {
         let groups = trial.groups.iter().filter(counts);
         let mut findings: Vec<_> = groups.flat_map(|group| self.findings_in(group, direction)).collect();
         let counts = |(path, label): &&(&str, Judgement)| {
-            frame.is_some() || !altered.offsets(label.lost(), altered.lost_under(path))
+            // The sum of all calls leaves out the barriers, loads and stores that come and go with them.
+            let is_partial = path.is_empty() && altered.are_replaced;
+            frame.is_some() || !(is_partial || altered.offsets(label.lost(), altered.lost_under(path)))
         };
         // In reverse order of paths, a label comes after all that are inside it.
         let labels = trial.labels.iter().rev().filter(|(_, label)| sure(label)).filter(counts);
