@@ -26,7 +26,7 @@ fn a_time_limit_ends_the_laps_and_inconclusive_fails_on_request() {
     let compare = |options: &str| lab.vklap(&format!("compare laps/t.laps laps/t-2.laps -o out {options}"));
     compare("").succeeds().says("inconclusive");
     compare("--fail-inconclusive").exits(1);
-    compare("--frames 2").succeeds().says("in frames 2-2");
+    compare("--frames 2").succeeds().says("over frames 2-2");
     compare("--frames 3-9").exits(2).says("measured frames 1-2");
     lab.vklap("replay t.vklap -o t.laps --until-sure 5").exits(2).says("two results");
     lab.vklap("replay t.vklap t.vklap -o laps --threshold 1").exits(2).says("--until-sure");

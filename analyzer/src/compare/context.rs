@@ -72,7 +72,7 @@ impl Context {
         match (self.unit, frame.zip(self.total.as_ref())) {
             (_, None) => reason,
             (Unit::Frame, Some((frame, _))) => {
-                format!("The frame went {} in frames {frames}. {reason}", frame.course())
+                format!("The frame, over frames {frames}, went {}. {reason}", frame.course())
             }
             (_, Some((_, total))) => format!("The total went {}. {reason}", total.course()),
         }
@@ -81,7 +81,7 @@ impl Context {
     pub fn setting(&self) -> Vec<String> {
         let total = self.total.as_ref().map(|total| match self.unit {
             Unit::Frame => format!("All measured frames together went {}.", total.course()),
-            _ => "The program does not present and no frame repeats, so times are of the whole run.".into(),
+            _ => "The program never presents and its submissions differ, so times are of the whole run.".into(),
         });
         let looks = format!(
             "Laps were added to make the verdict sure. The test allows for {}.",

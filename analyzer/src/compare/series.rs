@@ -155,7 +155,7 @@ impl<'a> Timings<'a> {
                 // Its single runs are shares of their stretches, and only their sum was measured.
                 sites[site.index()] = sites[site.index()].take().map(Series::by_mean);
             }
-            for PassCost { pass, by_lap } in &fitted.passes {
+            for PassCost { pass, by_lap, .. } in &fitted.passes {
                 sites[pass.index()] = Some(Series::of_totals(by_lap.clone(), frames as f64));
             }
         }

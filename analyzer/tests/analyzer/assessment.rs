@@ -60,7 +60,7 @@ fn base_new_and_change_follow_from_one_another_however_noisy_the_laps() {
 fn it_leads_with_the_frame_and_accounts_for_the_loss() {
     let base = exact(&[("sky", 1, 1000), ("grass", 2, 2000), ("water", 3, 1000)]);
     let found = assess(base, exact(&[("sky", 1, 1500), ("grass", 2, 3000), ("water", 3, 800)]));
-    let lead = "The frame went from 4.00 ms to 5.30 ms (+32.5%) in frames 1-6. 2 regressions, led by grass";
+    let lead = "The frame, over frames 1-6, went from 4.00 ms to 5.30 ms (+32.5%). 2 regressions, led by grass";
     assert!(found.headline().starts_with(lead), "{}", found.headline());
     let json = json_of(&found);
     assert_eq!([&json["total"]["base_ns"], &json["total"]["new_ns"]], [24_000_000, 31_800_000]);
@@ -105,6 +105,36 @@ fn a_loss_that_no_call_has_is_left_over_and_a_barrier_can_take_the_blame() {
     let first = &found.comparison.regressions[0];
     assert_eq!((&*first.path, &*first.name, first.lost_ns), ("wait", "vkCmdPipelineBarrier", 500_000));
     assert_eq!(assess(with_barrier(10), with_barrier(20)).comparison.verdict, Verdict::Unchanged);
+}
+
+#[test]
+fn the_loads_and_stores_of_a_pass_can_take_the_blame() {
+    // A dispatch that is cut out, then a pass with no calls.
+    let run = |clear: u64| {
+        let calls = vec![dispatch("", 1), dispatch("shadow", 2)];
+        let recipe = Recipe { levels: vec![Level::Frame, Level::Isolated], ..Recipe::new(calls, 3, 10) };
+        let mut results = recipe.build(|at| [1_000_000, clear][at.call]);
+        let (first, pass) = (results.sites.len() as u32, &mut results.sites[1]);
+        (pass.kind, pass.command, pass.pipeline) = (SiteKind::Pass, "vkCmdBeginRenderPass".into(), None);
+        let stretches = [(cuts::Holds::Single, None), (cuts::Holds::PassStart, Some(SiteId(1)))];
+        results
+            .sites
+            .extend(stretches.map(|(holds, pass)| cuts::Stretch::new(holds, cuts::Place::Outside, pass).site()));
+        for lap in results.laps.iter_mut().filter(|lap| lap.summary.level == Level::Isolated) {
+            let cut = |&sample: &Sample| match sample.site.0 {
+                0 => vec![Sample { site: SiteId(first), ..sample }, sample],
+                1 => vec![Sample { site: SiteId(first + 1), ..sample }],
+                _ => vec![sample],
+            };
+            lap.samples = lap.samples.iter().flat_map(cut).collect();
+        }
+        results
+    };
+    let first = assess(run(100_000), run(400_000)).comparison.regressions.remove(0);
+    assert_eq!(
+        (&*first.path, &*first.name, first.lost_ns),
+        ("shadow", "loads and stores of vkCmdBeginRenderPass", 300_000)
+    );
 }
 
 /// The kernels of attention give way to one, between two that stay. All have one size.

@@ -28,7 +28,7 @@ use vklap_format::{
 };
 
 /// The yardstick's share of the time that the laps take, and its most readings after one lap.
-const YARDSTICK: (f64, usize) = (0.03, 16);
+const YARDSTICK: (f64, usize) = (0.03, 4);
 
 /// Its paths are `OsString`s, which travel to a worker though they are not UTF-8.
 #[derive(Clone, Serialize, Deserialize)]

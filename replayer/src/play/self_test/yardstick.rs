@@ -11,12 +11,15 @@ use gpu_allocator::vulkan::AllocationScheme;
 use std::{mem::ManuallyDrop, sync::Arc};
 use vklap_format::Nanos;
 
-/// About a millisecond on a large device of each kind, and longer than a time slice on a small processor.
-fn workgroups(device: &Device) -> u32 {
+const MOST_PIECES: u64 = 1024;
+
+/// The workgroups in one piece, which fill a device of its kind, and how long a reading should last. A scheduler lets
+/// shorter work through at once, however busy the machine is.
+fn measures(device: &Device) -> (u32, Nanos) {
     match device.gpu.properties.device_type {
-        vk::PhysicalDeviceType::DISCRETE_GPU => 16_384,
-        vk::PhysicalDeviceType::CPU => 64,
-        _ => 1024,
+        vk::PhysicalDeviceType::DISCRETE_GPU => (16_384, Nanos(5_000_000)),
+        vk::PhysicalDeviceType::CPU => (64, Nanos(25_000_000)),
+        _ => (1024, Nanos(5_000_000)),
     }
 }
 
@@ -27,6 +30,8 @@ pub struct Yardstick {
     pipeline: vk::Pipeline,
     set: vk::DescriptorSet,
     queries: vk::QueryPool,
+    /// In one reading.
+    pieces: u32,
 }
 
 impl Yardstick {
@@ -40,7 +45,7 @@ impl Yardstick {
         let sizes = [vk::DescriptorPoolSize { ty, descriptor_count: 1 }];
         let queries = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2);
         // SAFETY: each description is whole, and needs no optional feature.
-        let yardstick = unsafe {
+        let mut yardstick = unsafe {
             let buffer = rig.keep(raw.create_buffer(&buffer.usage(vk::BufferUsageFlags::STORAGE_BUFFER), None)?);
             let wanted = raw.get_buffer_memory_requirements(buffer);
             raw.bind_buffer_memory(buffer, rig.allocate(AllocationScheme::DedicatedBuffer(buffer), wanted)?, 0)?;
@@ -61,14 +66,17 @@ impl Yardstick {
             let pipeline = vk::ComputePipelineCreateInfo::default().stage(shader.name(c"yardstick")).layout(layout);
             let pipelines = raw.create_compute_pipelines(vk::PipelineCache::null(), &[pipeline], None);
             let pipeline = rig.keep(pipelines.map_err(|(_, error)| error)?[0]);
-            Self { layout, pipeline, set, queries: rig.keep(raw.create_query_pool(&queries, None)?), rig }
+            Self { layout, pipeline, set, queries: rig.keep(raw.create_query_pool(&queries, None)?), rig, pieces: 1 }
         };
         // The first run also pays for compiling the shader.
         yardstick.time()?;
+        if let Some(piece) = yardstick.time()? {
+            yardstick.pieces = measures(device).1.0.div_ceil(piece.0).min(MOST_PIECES) as u32;
+        }
         Ok(yardstick)
     }
 
-    /// None where the stamps cannot be true. The device must be idle.
+    /// What one piece takes, or none where the stamps cannot be true. The device must be idle.
     pub fn time(&self) -> Result<Option<Nanos>> {
         let (device, point, mut stamps) = (&*self.rig.live.device, vk::PipelineBindPoint::COMPUTE, [0u64; 2]);
         let (raw, (family, queue)) = (&device.raw, device.general_queue());
@@ -85,7 +93,7 @@ impl Yardstick {
                 raw.cmd_bind_descriptor_sets(buffer, point, self.layout, 0, &[self.set], &[]);
                 stamp(0);
                 // Programs seldom use this command, so a layer that counts their dispatches is not misled.
-                raw.cmd_dispatch_base(buffer, 0, 0, 0, workgroups(device), 1, 1);
+                raw.cmd_dispatch_base(buffer, 0, 0, 0, measures(device).0, self.pieces, 1);
                 stamp(1);
             })?;
             (window, raw.get_query_pool_results(self.queries, 0, &mut stamps, vk::QueryResultFlags::TYPE_64))
@@ -96,7 +104,8 @@ impl Yardstick {
         read?;
         let ticks = Ticks(stamps[1]).since(Ticks(stamps[0]), device.family(family).timestamp_valid_bits);
         let time = Nanos((ticks as f64 * f64::from(device.gpu.properties.limits.timestamp_period)) as u64);
-        Ok((time.0 > 0 && time <= ((window.end - window.start) * 2).into()).then_some(time))
+        Ok((time.0 > 0 && time <= ((window.end - window.start) * 2).into())
+            .then_some(Nanos(time.0.div_ceil(self.pieces.into()))))
     }
 
     pub fn destroy(self) -> Result {
