@@ -25,7 +25,7 @@ jobs:
             make -C "$side"
             vklap record -o "$side.vklap" --stop-after 100 -- "$side/program"
           done
-      - run: vklap replay base.vklap new.vklap -o laps
+      - run: vklap replay base.vklap new.vklap -o laps --until-sure 300
       - run: vklap compare laps/base.laps laps/new.laps -o verdict
       - run: cat verdict/compare.md >> "$GITHUB_STEP_SUMMARY"
         if: ${{ !cancelled() }}

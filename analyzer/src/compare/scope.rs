@@ -20,11 +20,13 @@ pub struct Focus {
     pub new: FrameRange,
 }
 
+type Family<'a> = (PathId, Option<PipelineId>, &'a str);
+
 /// The calls of each frame that has work, or its command buffers where no call was timed.
 struct Shapes<'a> {
     counts: BTreeMap<FrameNumber, usize>,
     /// How many frames use each set of labels, pipelines and commands.
-    kinds: BTreeMap<BTreeSet<(PathId, Option<PipelineId>, &'a str)>, usize>,
+    kinds: BTreeMap<BTreeSet<Family<'a>>, usize>,
 }
 
 impl<'a> Shapes<'a> {
