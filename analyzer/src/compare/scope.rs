@@ -2,7 +2,7 @@
 
 use crate::{
     laps::{self, FramedLap},
-    phases,
+    phases::{Course, PhaseKind},
 };
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -25,28 +25,24 @@ type Family<'a> = (PathId, Option<PipelineId>, &'a str);
 /// The calls of each frame that has work, or its command buffers where no call was timed.
 struct Shapes<'a> {
     counts: BTreeMap<FrameNumber, usize>,
-    /// How many frames use each set of labels, pipelines and commands.
-    kinds: BTreeMap<BTreeSet<Family<'a>>, usize>,
+    /// The sets of labels, pipelines and commands that its frames use.
+    kinds: BTreeSet<BTreeSet<Family<'a>>>,
 }
 
 impl<'a> Shapes<'a> {
     fn new(results: &'a Results) -> Self {
         let finest = laps::at(results, Level::times_calls).first().copied().or(results.laps.first());
-        let (mut counts, mut kinds) = (BTreeMap::new(), BTreeMap::new());
+        let (mut counts, mut kinds) = (BTreeMap::new(), BTreeSet::new());
         for lap in finest.map(FramedLap::new).iter() {
             for frame in lap.frames() {
                 let sites = lap.samples(frame).map(|sample| &results.sites[sample.site.index()]);
                 let work = sites.filter(|site| laps::is_call(site.kind) || site.kind == SiteKind::CommandBuffer);
                 let work: Vec<_> = work.map(|site| (site.path, site.pipeline, site.command.as_str())).collect();
                 counts.insert(frame, work.len());
-                *kinds.entry(BTreeSet::from_iter(work)).or_default() += 1;
+                kinds.insert(BTreeSet::from_iter(work));
             }
         }
         Self { counts, kinds }
-    }
-
-    fn repeat(&self) -> bool {
-        self.kinds.values().max().unwrap_or(&0) * 2 >= self.counts.len()
     }
 
     fn counts(&self, frames: FrameRange) -> impl Iterator<Item = usize> {
@@ -54,22 +50,29 @@ impl<'a> Shapes<'a> {
     }
 }
 
-fn presents(results: &Results) -> bool {
-    let present = results.run.command_names.iter().position(|name| name == "vkQueuePresentKHR");
-    results.recorded_calls.iter().any(|call| Some(call.command.into()) == present)
+/// Each run's focus. Where another scene has become the heaviest, it is both scenes and those between them.
+fn phases(courses: &[Course; 2]) -> [FrameRange; 2] {
+    let scenes = courses.each_ref().map(|course| {
+        Vec::from_iter(course.phases.iter().filter(|phase| phase.0 == PhaseKind::Steady).map(|phase| phase.1))
+    });
+    match [0, 1].map(|side| scenes[side].iter().position(|&scene| scene == courses[side].focus)) {
+        [Some(a), Some(b)] if scenes[0].len() == scenes[1].len() => {
+            scenes.map(|scenes| FrameRange { first: scenes[a.min(b)].first, last: scenes[a.max(b)].last })
+        }
+        _ => courses.each_ref().map(|course| course.focus),
+    }
 }
 
 /// The frames to compare, or none if the runs have only their totals to go by. With `is_chosen`, the user has chosen.
 pub fn focus(runs: [&Results; 2], is_chosen: bool) -> Option<Focus> {
-    let shapes = runs.map(Shapes::new);
+    let (shapes, courses) = (runs.map(Shapes::new), runs.map(Course::of));
     // More of the same submissions make a longer run, and no slower one.
-    let is_longer =
-        shapes[0].counts.len() != shapes[1].counts.len() && shapes[0].kinds.keys().eq(shapes[1].kinds.keys());
-    if !is_longer && !(0..2).all(|side| shapes[side].repeat() || presents(runs[side])) {
+    let is_longer = shapes[0].counts.len() != shapes[1].counts.len() && shapes[0].kinds == shapes[1].kinds;
+    if !is_longer && courses.iter().any(|course| !course.is_uniform) {
         return None;
     }
     let measured = runs.map(|results| results.run.frames);
-    let mut ranges = if is_chosen { measured } else { runs.map(phases::focus) };
+    let mut ranges = if is_chosen { measured } else { phases(&courses) };
     let [base, new] = ranges;
 
     // A slowdown may itself look like a phase. Then the frames that one run leaves out hold the same calls in both.

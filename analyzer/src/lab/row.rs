@@ -2,7 +2,7 @@
 
 use super::{Budget, Identity, Job};
 use crate::{
-    compare::{Comparison, Verdict},
+    compare::{self, Assessment, Comparison, Verdict},
     output::WriteError,
     report::Report,
     summary::{DEFAULT_WINDOW, Summary},
@@ -185,11 +185,13 @@ impl Row {
             self.comparison = Some("The baseline does not have this trace.".into());
             return Ok(());
         };
-        let comparison = Comparison::new(&Results::read(&base)?, &files[0].1.results, job.threshold);
-        (self.verdict, self.comparison) = (Some(comparison.verdict), Some(comparison.headline()));
+        let assessment = Assessment::new(&Detailed::read(&base)?, &files[0].1, &compare::Options::new(job.threshold));
+        let assessment = assessment.map_err(|error| Fault(BAD_INPUT, error.to_string()))?;
+        let comparison = &assessment.comparison;
+        (self.verdict, self.comparison) = (Some(comparison.verdict), Some(assessment.headline()));
         self.frame_change = comparison.frame.as_ref().map(|frame| frame.change);
         self.warnings.extend(comparison.differences().iter().cloned());
-        Ok(comparison.write(&folder)?)
+        Ok(assessment.write(&folder)?)
     }
 
     /// What is wrong with it, a sentence each.

@@ -79,11 +79,6 @@ pub struct Course {
     pub working: Vec<FrameNumber>,
 }
 
-/// The frames that the headline, the typical frame and the gate describe.
-pub fn focus(results: &Results) -> FrameRange {
-    Course::of(results).focus
-}
-
 /// Draws and dispatches, or time where they were not timed.
 fn amount(frames: &[FrameWork]) -> f64 {
     sum(frames.iter().map(|frame| frame.shaded.unwrap_or(frame.time))) as f64

@@ -10,4 +10,4 @@ mod repeats;
 mod stretches;
 mod work;
 
-pub use course::{Course, Phase, PhaseKind, focus};
+pub use course::{Course, Phase, PhaseKind};

@@ -225,6 +225,32 @@ fn calls_in_another_order_are_matched_by_their_marks() {
     assert_eq!(regressions(&found.comparison), [("", Kind::Call, 100)]);
 }
 
+/// Scenes one after another, each with its frames, its microseconds a call, and four calls of a pipeline of its own.
+fn scenes(scenes: &[(u32, u64)]) -> Results {
+    let calls = (0..scenes.len() * 4).map(|call| dispatch(&format!("scene {}", call / 4), call as u64 / 4)).collect();
+    let of_frame: Vec<_> = (0..scenes.len()).flat_map(|scene| vec![scene; scenes[scene].0 as usize]).collect();
+    let mut results = Recipe::new(calls, of_frame.len() as u32, 10)
+        .build(|at| u64::from(of_frame[at.frame as usize - 1] == at.call / 4) * scenes[at.call / 4].1 * 1000);
+    results.run.command_names = vec!["vkQueuePresentKHR".into()];
+    results
+}
+
+#[test]
+fn the_gate_is_of_each_runs_own_phase_and_slower_loading_is_said() {
+    let found = assess(scenes(&[(20, 10), (10, 1000)]), scenes(&[(26, 20), (10, 1000)]));
+    assert_eq!(found.comparison.verdict, Verdict::Unchanged);
+    assert!(found.headline().contains("over frames 21-30 of the base and 27-36 of the new run, went from 4.00 ms to"));
+    assert_eq!(found.total.unwrap().lost_ns, 2_080_000 - 800_000);
+    assert!(found.comparison.warnings[0].contains("outside 27-36 are slower"), "{:?}", found.comparison.warnings);
+}
+
+#[test]
+fn a_scene_that_becomes_the_heaviest_is_set_against_its_own_old_self() {
+    let base = scenes(&[(6, 1), (10, 100), (10, 1000)]);
+    let found = assess(base, scenes(&[(8, 1), (10, 5000), (10, 1000)])).comparison;
+    assert_eq!((regressions(&found), found.added.len()), (vec![("scene 1", Kind::Call, 4900)], 0));
+}
+
 #[test]
 fn chosen_frames_are_all_that_counts() {
     let ladder = Recipe::ladder(10, 10);
