@@ -54,7 +54,7 @@ pub struct Args {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Timing {
-    /// Test the device, then interleave frame, pass, and call or isolated
+    /// Each call's cost in the frame, from stamps at random cuts
     Auto,
     /// Command buffers only: the true total
     Frame,
@@ -82,7 +82,7 @@ pub struct Options {
     /// Where timestamps go; every level is interleaved with frame
     #[arg(long, value_enum, default_value_t = Timing::Auto)]
     timing: Timing,
-    /// Time only commands or labels that match; may be repeated
+    /// Time only the commands, labels, pipelines, shader hashes or call ids that match; may be repeated
     #[arg(long, value_name = "GLOB")]
     only: Vec<String>,
     /// Run under the Khronos validation layer, and fail on any error

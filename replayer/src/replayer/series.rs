@@ -198,7 +198,7 @@ impl<'a> Series<'a> {
             warnings.push(format!("{shown} presents no image in these frames, so there are no screenshots"));
         }
         if !self.options.only.is_empty() && self.player.executed() == 0 {
-            warnings.push(format!("--only matches no timed command or label of {shown}"));
+            warnings.push(format!("--only matches no timed command, label, pipeline or id of {shown}"));
         }
         Ok(warnings)
     }
