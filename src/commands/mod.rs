@@ -71,8 +71,11 @@ impl Command {
             Self::Check(args) => check::run(args),
             Self::Devices(args) => devices::run(&args),
             Self::Replay(args) => replay::run(args),
-            // SAFETY: this process is a worker and nothing else.
-            Self::ReplayWorker => unsafe { vklap_replayer::serve_supervisor() },
+            Self::ReplayWorker => {
+                crate::os::allocator::keep_freed_pages();
+                // SAFETY: this process is a worker and nothing else.
+                unsafe { vklap_replayer::serve_supervisor() }
+            }
             Self::Profile(args) => profile::run(args),
             Self::Demo(args) => profile::demo(args),
             Self::Info(args) => info::run(args),

@@ -9,7 +9,7 @@ use crate::{
 };
 use serde_json::{Value, json};
 use std::{fs, path::Path};
-use vklap_format::results::{Level, Results};
+use vklap_format::results::{Detailed, Level, Results};
 
 fn frozen(name: &str) -> std::path::PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/frozen").join(name)
@@ -88,4 +88,18 @@ fn version_1_results_report_as_release_0_1_0_reported_them() {
     let warning = now["runs"][0]["warnings"].as_array_mut().unwrap().pop().unwrap();
     assert!(warning.as_str().unwrap().contains("too short for a pair of timestamps"), "{warning}");
     assert_kept(&released, &now, "summary");
+}
+
+#[test]
+fn version_2_results_open_whole_and_report_their_details() {
+    let Detailed { results, details, .. } = Detailed::read(&frozen("v2/indirect.laps")).unwrap();
+    assert_eq!((results.complete, results.laps.len(), results.sites.len()), (true, 6, SITES));
+    assert_eq!((details.runs.len(), details.identities.len(), details.yardstick.len(), details.looks), DETAILS);
+    let lab = Lab::new();
+    fs::copy(frozen("v2/indirect.laps"), lab.path("t.laps")).unwrap();
+    lab.vklap("report t.laps -o report").succeeds();
+    let calls = lab.json("report/summary.json")["runs"][0]["calls"].take();
+    let draw = calls.as_array().unwrap().iter().find(|call| call["id"] == "vkCmdDrawIndexedIndirect#1").unwrap();
+    assert_eq!((&draw["size"], &draw["count"]), (&"1 draws, 4 indices".into(), &6.into()));
+    assert!(draw["worst"]["call"].is_u64());
 }

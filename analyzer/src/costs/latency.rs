@@ -8,7 +8,10 @@ use super::{
     passes,
     stretches::{Context, Laps, Observed, Run, run_of},
 };
-use crate::{laps, stats::median};
+use crate::{
+    laps,
+    stats::{median, ratio},
+};
 use rustc_hash::FxHashMap;
 use vklap_format::{
     Nanos,
@@ -18,7 +21,8 @@ use vklap_format::{
     },
 };
 
-/// A draw that was cut out loses at most this share of an empty piece, and this share of itself.
+/// A draw that was cut out loses at most this share of an empty piece, and no call gains or loses more than the
+/// second share of itself.
 const MOST_TAKEN: (f64, f64) = (1.0 / 3.0, 0.15);
 
 /// The median time of each run of a command buffer, in the laps with the fewest stamps.
@@ -66,8 +70,21 @@ pub fn correct(results: &mut Results, all: &Laps, constants: &Constants) {
             let work = buffer.iter().filter(is_outside).flat_map(|stretch| lap.samples(stretch));
             let rank =
                 |&&at: &&usize| (laps::is_call(all.results.sites[samples[at].site.index()].kind), samples[at].duration);
+            let mut left = missing;
             if let Some(&at) = work.max_by_key(rank) {
                 samples[at].duration = Nanos(samples[at].duration.0.saturating_add(missing.min(latency) as u64));
+                left -= missing.min(latency);
+            }
+            // The rest may have been taken for the cuts in passes, beyond what an empty piece takes.
+            let pieces = || buffer.iter().filter(|s| s.kind.place == Place::Piece && !s.members.is_empty());
+            let each = left / pieces().count() as f64;
+            for stretch in pieces() {
+                let (context, own) = (Context::of(stretch), lap.samples(stretch));
+                let added = each.min(constants[&context][number] - all.empty.of(context)).max(0.0);
+                let scale = ratio(added, own.iter().map(|&at| samples[at].duration.0 as f64).sum()).min(MOST_TAKEN.1);
+                own.iter().for_each(|&at| {
+                    samples[at].duration.0 = (samples[at].duration.0 as f64 * (1.0 + scale)).round() as u64
+                });
             }
         } else {
             // A large draw takes longer to finish than the small ones that the constant was fitted to.

@@ -3,8 +3,9 @@
 use crate::{
     breakdown::{Breakdown, Kind},
     costs::Refined,
+    stats::{median, ratio},
     summary::{Account, Call, Group, Label, Summary, Worst},
-    text::{nanos, percent},
+    text::{change, nanos, percent},
 };
 use vklap_format::{Nanos, results::Results};
 
@@ -28,6 +29,7 @@ pub struct Shown<'a> {
 
 /// A group of small calls leads the headline only with this many times the share of the costliest single call.
 const LEAD: f64 = 1.5;
+const SPEED_MOVED: f64 = 0.15;
 
 impl<'a> Shown<'a> {
     /// Those of the focus, with the times that they take there.
@@ -103,6 +105,22 @@ impl<'a> Shown<'a> {
     /// The cost of measuring, and how far to trust the numbers.
     pub fn cost_notes(&self) -> Vec<String> {
         let rest = if self.breakdown.is_fitted { self.summary.lap_notes() } else { self.summary.cost_notes() };
-        [self.account.kernels_note().into_iter().collect(), self.breakdown.notes.clone(), rest].concat()
+        let first = self.speed_note().into_iter().chain(self.account.kernels_note());
+        [first.collect(), self.breakdown.notes.clone(), rest].concat()
+    }
+
+    /// Where the yardstick's last readings differ from its first.
+    fn speed_note(&self) -> Option<String> {
+        let readings = &self.refined.details.yardstick;
+        let third = Some(readings.len() / 3).filter(|&third| third >= 2)?;
+        let usual = |part: &[Nanos]| median(part.iter().map(|time| time.0 as f64));
+        let moved = ratio(usual(&readings[readings.len() - third..]), usual(&readings[..third])) - 1.0;
+        (moved.abs() > SPEED_MOVED).then(|| {
+            format!(
+                "The device's speed changed during the replay: a fixed piece of work took {} in the last laps. Its \
+                 clocks or its load moved, so trust shares more than times.",
+                change(moved)
+            )
+        })
     }
 }

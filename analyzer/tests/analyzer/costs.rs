@@ -3,12 +3,13 @@
 use crate::synthetic::{Recipe, dispatch};
 use vklap_analyzer::{
     breakdown::{Breakdown, Kind},
+    report::Report,
     summary::Summary,
 };
 use vklap_format::{
     Nanos,
     results::{
-        ExecutionId, Level, Results, Sample, SiteId,
+        Detailed, ExecutionId, Level, Results, Sample, SiteId,
         cuts::{Holds, Place, Stretch},
     },
 };
@@ -148,4 +149,14 @@ fn calls_that_no_cut_ever_parts_are_one_row_and_are_warned_of() {
     let first = &Breakdown::new(&results).rows[0];
     assert!(first.mixed && first.calls == 200.0 && first.share > 0.97, "{first:?}");
     assert!(Summary::new(&results, 30).warnings.concat().contains("could not be told apart"));
+}
+
+#[test]
+fn a_report_says_when_the_devices_speed_moved_during_the_replay() {
+    let says = |last: u64| {
+        let mut run = Detailed::from(Recipe::ladder(3, 3).build(|_| 10_000));
+        run.details.yardstick = [100, 100, 100, 100, last, last].map(Nanos).into();
+        Report::detailed(&[("run".into(), run)], 30).terminal()
+    };
+    assert!(says(150).contains("a fixed piece of work took +50.0% in the last laps") && !says(110).contains("speed"));
 }

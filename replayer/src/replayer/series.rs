@@ -27,8 +27,8 @@ use vklap_format::{
     schema::{Spelling, role::Work},
 };
 
-/// The yardstick's share of the time that the laps take, and its most readings after one lap.
-const YARDSTICK: (f64, usize) = (0.03, 4);
+/// Of the yardstick, after one lap.
+const MOST_READINGS: usize = 4;
 
 /// Its paths are `OsString`s, which travel to a worker though they are not UTF-8.
 #[derive(Clone, Serialize, Deserialize)]
@@ -170,9 +170,9 @@ impl<'a> Series<'a> {
         if self.yardstick.is_none() && self_test::has_timestamps(self.player.device()) {
             self.yardstick = Some(Yardstick::new(self.player.device())?);
         }
-        let (Some(yardstick), (share, most)) = (&self.yardstick, YARDSTICK) else { return Ok(()) };
-        for _ in 0..most {
-            if self.spent[1] > self.spent[0].mul_f64(share) {
+        let Some(yardstick) = &self.yardstick else { return Ok(()) };
+        for _ in 0..MOST_READINGS {
+            if self.spent[1] > self.spent[0].mul_f64(yardstick.share_of_time()) {
                 break;
             }
             let began = Instant::now();

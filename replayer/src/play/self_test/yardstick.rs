@@ -76,6 +76,11 @@ impl Yardstick {
         Ok(yardstick)
     }
 
+    /// How much of a replay its readings may take. Those of a software driver are noisier, so it needs more.
+    pub fn share_of_time(&self) -> f64 {
+        if self.rig.live.device.gpu.properties.device_type == vk::PhysicalDeviceType::CPU { 0.03 } else { 0.01 }
+    }
+
     /// What one piece takes, or none where the stamps cannot be true. The device must be idle.
     pub fn time(&self) -> Result<Option<Nanos>> {
         let (device, point, mut stamps) = (&*self.rig.live.device, vk::PipelineBindPoint::COMPUTE, [0u64; 2]);
