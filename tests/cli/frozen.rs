@@ -93,8 +93,8 @@ fn version_1_results_report_as_release_0_1_0_reported_them() {
 #[test]
 fn version_2_results_open_whole_and_report_their_details() {
     let Detailed { results, details, .. } = Detailed::read(&frozen("v2/indirect.laps")).unwrap();
-    assert_eq!((results.complete, results.laps.len(), results.sites.len()), (true, 6, SITES));
-    assert_eq!((details.runs.len(), details.identities.len(), details.yardstick.len(), details.looks), DETAILS);
+    assert_eq!((results.complete, results.laps.len(), results.sites.len()), (true, 6, 16));
+    assert_eq!((details.runs.len(), details.identities.len(), details.yardstick.len(), details.looks), (27, 9, 1, 1));
     let lab = Lab::new();
     fs::copy(frozen("v2/indirect.laps"), lab.path("t.laps")).unwrap();
     lab.vklap("report t.laps -o report").succeeds();
