@@ -131,7 +131,7 @@ impl Work {
                 count @ ..100.0 => ((count * 100.0).round() / 100.0).to_string(),
                 count => text::number(count.round() as u64),
             });
-            Some(format!("{what}{} from {base} to {new}", unit.pick(" a frame", "")))
+            (base != new).then(|| format!("{what}{} from {base} to {new}", unit.pick(" a frame", "")))
         });
         let resolution = resolution.map(|(base, new)| format!("resolution from {base} to {new}"));
         let changes: Vec<_> = resolution.into_iter().chain(counts).collect();
