@@ -46,8 +46,8 @@ pub struct Request<'e> {
     pub labels: &'e mut Labels,
     /// Without one, calls are known by their order, and all are selected.
     pub roll: Option<Roll<'e>>,
-    /// The actions so far in measured batches, by spelling.
-    pub executed: &'e mut [u64],
+    /// The actions so far in measured batches, by spelling. None if they need not be counted.
+    pub executed: Option<&'e mut [u64]>,
     /// None if the batch is not measured.
     pub detail: Option<Detail>,
     pub lists_buffer_writes: bool,
@@ -91,7 +91,12 @@ pub fn outline<'a>(mut walk: Walk<'a>, with: Request) -> Result<Outlined<'a>> {
     let mut arena = Arena::new();
     while let Some((step, what)) = walk.step()? {
         match what {
-            Step::Enter { recording, begins_buffer } => outliner.enter(step, recording, begins_buffer),
+            Step::Enter { recording, begins_buffer } => {
+                outliner.enter(step, recording, begins_buffer);
+                if outliner.needs_only_structure() {
+                    walk.skip_if_plain();
+                }
+            }
             Step::Call(call) => {
                 outliner.here.call = walk.call_number();
                 outliner.listing = outliner.with.roll.as_mut().and_then(|roll| roll.find(step));
@@ -118,6 +123,10 @@ impl<'a> Outliner<'a, '_> {
         self.with.detail >= Some(detail)
     }
 
+    fn needs_only_structure(&self) -> bool {
+        !self.lists(Detail::Passes) && self.with.executed.is_none() && !self.with.lists_buffer_writes
+    }
+
     fn is_selected(&self) -> bool {
         self.listing.is_none_or(|listing| listing.is_selected)
     }
@@ -125,7 +134,7 @@ impl<'a> Outliner<'a, '_> {
     /// The short way past nearly all calls.
     #[inline(never)]
     fn skim(&mut self, walk: &mut Walk<'a>) -> Result {
-        let (lists_calls, is_measured) = (self.lists(Detail::Calls), self.with.detail.is_some());
+        let lists_calls = self.lists(Detail::Calls);
         let Request { treatments, executed, lists_buffer_writes, .. } = &mut self.with;
         let (interests, mut count) = (treatments.interests(), 0);
         if lists_calls {
@@ -140,7 +149,7 @@ impl<'a> Outliner<'a, '_> {
         walk.take_while(|spelling, _| {
             let interest = interests[spelling.index()];
             if interest == Interest::Action && most == Interest::Action {
-                executed[spelling.index()] += u64::from(is_measured);
+                executed.iter_mut().for_each(|executed| executed[spelling.index()] += 1);
                 count += 1;
             }
             Ok(interest <= most)
@@ -263,7 +272,7 @@ impl<'a> Outliner<'a, '_> {
     }
 
     fn action(&mut self, step: u64, call: BlockCall<'a>, work: Work) {
-        self.with.executed[call.spelling.index()] += u64::from(self.with.detail.is_some());
+        self.with.executed.iter_mut().for_each(|executed| executed[call.spelling.index()] += 1);
         self.made.buffer_writes.extend((work == Work::WriteBuffer && self.with.lists_buffer_writes).then_some(call));
         self.pass.iter_mut().for_each(|pass| pass.actions += 1);
         if self.is_selected() && self.lists(Detail::Calls) {

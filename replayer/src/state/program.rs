@@ -96,9 +96,15 @@ impl State {
                 self.next_call.0 += 1;
             }
             Record::Block(header, calls) => {
-                let next = survey.block_ends.get(self.blocks).map_or(self.next_call, |last| CallNumber(last.0 + 1));
-                self.recordings.append(header.command_buffer, header.fill, calls, self.next_call..next);
-                (self.next_call, self.blocks) = (next, self.blocks + 1);
+                let facts = survey.blocks.get(self.blocks).copied();
+                self.recordings.append(
+                    header.command_buffer,
+                    header.fill,
+                    calls,
+                    facts.map(|facts| (self.next_call, facts)),
+                );
+                self.next_call.0 += facts.map_or(0, |facts| facts.calls);
+                self.blocks += 1;
             }
             Record::Note(note) => self.objects.iter_mut().for_each(|objects| objects.note(number, note)),
             Record::MemoryWrite(_) | Record::Returned(..) => {}

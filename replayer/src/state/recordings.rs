@@ -1,8 +1,8 @@
 //! What the program last recorded into each command buffer.
 
+use crate::survey::BlockFacts;
 use ash::vk;
 use rustc_hash::FxHashMap;
-use std::ops::Range;
 use vklap_format::CallNumber;
 
 #[derive(Clone, Default)]
@@ -15,10 +15,16 @@ pub struct Recording {
     pub calls: Vec<u8>,
     /// For each block: how many calls there are up to its end, and the number of the call after it.
     blocks: Vec<(u64, CallNumber)>,
+    has_structure: bool,
     pool: vk::CommandPool,
 }
 
 impl Recording {
+    /// How many calls it has, if it is known to have no [structure](BlockFacts::has_structure).
+    pub fn plain_calls(&self) -> Option<u64> {
+        self.blocks.last().map(|&(calls, _)| calls).filter(|_| !self.has_structure)
+    }
+
     /// Of the call that has `index` others before it.
     pub fn number(&self, index: u64) -> CallNumber {
         let block = self.blocks.get(self.blocks.partition_point(|&(calls, _)| calls <= index));
@@ -50,16 +56,26 @@ impl Recordings {
         if let Some(recording) = self.0.get_mut(&handle) {
             recording.calls.clear();
             recording.blocks.clear();
+            recording.has_structure = false;
             recording.fill += 1;
         }
     }
 
-    pub fn append(&mut self, handle: vk::CommandBuffer, fill: u32, calls: &[u8], numbers: Range<CallNumber>) {
+    /// `surveyed` is the number of the block's first call, and what the survey found in it.
+    pub fn append(
+        &mut self,
+        handle: vk::CommandBuffer,
+        fill: u32,
+        calls: &[u8],
+        surveyed: Option<(CallNumber, BlockFacts)>,
+    ) {
         if let Some(recording) = self.0.get_mut(&handle) {
             recording.fill = fill;
             recording.calls.extend_from_slice(calls);
+            let Some((first, facts)) = surveyed else { return };
             let before = recording.blocks.last().map_or(0, |&(calls, _)| calls);
-            recording.blocks.push((before + numbers.end.0 - numbers.start.0, numbers.end));
+            recording.blocks.push((before + facts.calls, CallNumber(first.0 + facts.calls)));
+            recording.has_structure |= facts.has_structure;
         }
     }
 }

@@ -115,6 +115,13 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
+    /// Moves past all calls of the command buffer that it has just entered, unless that has structure.
+    pub fn skip_if_plain(&mut self) {
+        if let Some(calls) = self.current.recording.and_then(Recording::plain_calls) {
+            (self.current.calls, self.steps) = (BlockCalls::new(&[], self.commands), self.steps + calls);
+        }
+    }
+
     fn is_between_buffers(&self) -> bool {
         self.outer.is_empty() && self.in_pass == InPass::No
     }

@@ -3,7 +3,7 @@
 use super::{
     buffers::{BufferKey, OddOffsets},
     devices::{FamilyUse, RecordedQueue},
-    ids::{ObjectId, RecordNumber},
+    ids::{BlockFacts, ObjectId, RecordNumber},
     images::{ImageKind, ImageUse},
     labels::Labels,
     needs::{CallPlace, Uses},
@@ -17,7 +17,7 @@ use std::{
     ops::Range,
 };
 use vklap_format::{
-    CallNumber, ReadError,
+    ReadError,
     codec::Arena,
     trace::{Census, Trace},
 };
@@ -45,8 +45,8 @@ pub struct Survey {
     pub(crate) images: FxHashMap<ImageKind, ImageUse>,
     pub(crate) odd_offsets: FxHashMap<BufferKey, OddOffsets>,
     pub(crate) labels: Labels,
-    /// The last call of each block, so that no lap need count them.
-    pub(crate) block_ends: Vec<CallNumber>,
+    /// In order.
+    pub(crate) blocks: Vec<BlockFacts>,
     idle_calls: FxHashSet<RecordNumber>,
     failed_calls: FxHashSet<RecordNumber>,
     mapped_allocations: FxHashSet<ObjectId>,
@@ -94,7 +94,7 @@ impl Survey {
             images: images.uses,
             odd_offsets: buffers.odd_offsets,
             labels: surveyor.labels.judge(census.frame_rule()),
-            block_ends: surveyor.block_ends,
+            blocks: surveyor.blocks,
             idle_calls: idle.calls,
             failed_calls: surveyor.failures.failed,
             mapped_allocations: memory.mapped.into_keys().collect(),

@@ -1,4 +1,4 @@
-//! Names for records and objects that are the same in the survey and in every lap.
+//! What is known of records and objects, and is the same in the survey and in every lap.
 
 /// A record's place among all that [`Records::read`](vklap_format::trace::Records::read) yields, from 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -11,4 +11,12 @@ pub struct ObjectId {
     pub call: RecordNumber,
     /// Its index among that call's outputs.
     pub element: u32,
+}
+
+/// What a lap would otherwise have to walk through a block to learn.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BlockFacts {
+    pub calls: u64,
+    /// It has a label, executes secondaries, or begins rendering that may be suspended.
+    pub has_structure: bool,
 }

@@ -34,6 +34,6 @@ pub use findings::Survey;
 
 pub(crate) use buffers::BufferKey;
 pub(crate) use devices::FamilyUse;
-pub(crate) use ids::{ObjectId, RecordNumber};
+pub(crate) use ids::{BlockFacts, ObjectId, RecordNumber};
 pub(crate) use images::{ImageKind, ImageUse};
 pub(crate) use needs::{CallPlace, Limit, Need, Tiling, Uses};

@@ -7,6 +7,7 @@ use super::{
     devices::Devices,
     failures::Failures,
     fixed_function,
+    ids::BlockFacts,
     images::Images,
     labels::LabelNumbers,
     memory::Memory,
@@ -20,7 +21,7 @@ use super::{
 use crate::gpu::Feature;
 use ash::vk::{self, Handle};
 use vklap_format::{
-    CallNumber, Malformed,
+    Malformed,
     codec::{self, Arena, Verbatim},
     schema::{
         Command, EnumId, HandleKind, Scope, Ty, args,
@@ -36,6 +37,7 @@ const RECENT_CALLS: usize = 65;
 /// How the calls of one command are treated.
 struct Treatment {
     is_noted: bool,
+    is_structure: bool,
     skim: Option<Skim>,
     /// Its place among the recent calls.
     slot: usize,
@@ -46,7 +48,9 @@ impl Treatment {
         // A label is a repeat only of the label just before it, whichever command began that one.
         let is_label = matches!(command.role(), Role::Cmd(Cmd::Label(Edge::Begin)));
         let slot = if is_label { RECENT_CALLS - 1 } else { command as usize % (RECENT_CALLS - 1) };
-        Self { is_noted: false, skim: Skim::of(command), slot }
+        let is_structure =
+            matches!(command.role(), Role::Cmd(Cmd::Label(_) | Cmd::Execute)) || command == Command::CmdBeginRendering;
+        Self { is_noted: false, is_structure, skim: Skim::of(command), slot }
     }
 }
 
@@ -61,7 +65,7 @@ pub struct Surveyor {
     pub labels: LabelNumbers,
     pub failures: Failures,
     pub names: Names,
-    pub block_ends: Vec<CallNumber>,
+    pub blocks: Vec<BlockFacts>,
     descriptors: Descriptors,
     passes: Passes,
     /// By [`Command`].
@@ -105,7 +109,7 @@ impl Surveyor {
             labels: LabelNumbers::default(),
             failures: Failures::default(),
             names: Names::default(),
-            block_ends: Vec::new(),
+            blocks: Vec::new(),
             descriptors: Descriptors::default(),
             passes: Passes::default(),
             treatments: Command::ALL.iter().copied().map(Treatment::of).collect(),
@@ -185,6 +189,7 @@ impl Surveyor {
         self.context.device = family.0;
         // A call that repeats its command's last one can need nothing new.
         let mut recent: [Option<(Command, &[u8])>; RECENT_CALLS] = [None; RECENT_CALLS];
+        let (before, mut has_structure) = (self.context.place.call, false);
         for call in trace.block_calls(calls) {
             let call = call?;
             let command = call.spelling.command();
@@ -194,13 +199,14 @@ impl Surveyor {
             if treatment.skim.as_ref().is_some_and(|skim| skim.passes(call.payload)) {
                 continue;
             }
+            has_structure |= treatment.is_structure;
             let seen = Some((command, call.payload));
             if std::mem::replace(&mut recent[treatment.slot], seen) != seen {
                 self.devices.note_use(family, self.context.place);
                 codec::decode_observed(command, call.payload, arena, self)?;
             }
         }
-        self.block_ends.push(CallNumber(self.context.place.call));
+        self.blocks.push(BlockFacts { calls: self.context.place.call - before, has_structure });
         Ok(())
     }
 }

@@ -87,7 +87,7 @@ impl Rig {
         let (device, buffer, mut recordings) =
             (self.live.device.clone(), vk::CommandBuffer::from_raw(1), Recordings::default());
         recordings.allocate(device.handle(), vk::CommandPool::null(), buffer);
-        recordings.append(buffer, 1, calls.0.bytes(), Default::default());
+        recordings.append(buffer, 1, calls.0.bytes(), None);
         let mut queues = Queues::new(device.clone(), std::iter::empty());
         let (queue, kind) = (queues.own(), QueryKind::Timestamp);
         let order = Order {
