@@ -1,5 +1,5 @@
 //! The second walk through a batch: records its calls, and a script's operations among them. It changes nothing but
-//! the command pool that it is given.
+//! the command pool and the tally that it is given.
 
 use super::{
     emit::Emitter,
@@ -55,14 +55,16 @@ struct Encoder<'a> {
     skips_next: bool,
     hoists_next: bool,
     stale: Stale,
+    executed: Option<&'a mut [u64]>,
 }
 
-/// The ended command buffers, in order.
+/// The ended command buffers, in order. `executed` tallies their actions, by spelling.
 pub fn encode<'a>(
     mut walk: Walk<'a>,
     with: Sources<'a>,
     translator: Translator<'a>,
     pool: &'a mut CommandPool,
+    executed: Option<&'a mut [u64]>,
 ) -> Result<Vec<vk::CommandBuffer>> {
     let (device, descriptions) = (&*with.live.device, &with.live.cache.descriptions);
     let (mut arena, mut buffers) = (Arena::with_capacity(4 * ARENA_LOW), Vec::new());
@@ -76,8 +78,19 @@ pub fn encode<'a>(
     let out = Emitter { translator, descriptions, pool, buffer, is_fenced, feedback };
     let (outer_layouts, is_in_pass, split, splits_next, skips_next, hoists_next) = Default::default();
     let (ops, stale) = (&with.script.ops[..], Stale::All);
-    let mut encoder =
-        Encoder { with, out, ops, outer_layouts, is_in_pass, split, splits_next, skips_next, hoists_next, stale };
+    let mut encoder = Encoder {
+        with,
+        out,
+        ops,
+        outer_layouts,
+        is_in_pass,
+        split,
+        splits_next,
+        skips_next,
+        hoists_next,
+        stale,
+        executed,
+    };
     while let Some((step, what)) = walk.step()? {
         match what {
             Step::Enter { recording, begins_buffer } => buffers.extend(encoder.enter(recording, begins_buffer)?),
@@ -184,6 +197,7 @@ impl<'a> Encoder<'a> {
         let takes_actions =
             self.is_in_pass || self.stale == Stale::None || translator.handles.aligned_copies.is_empty();
         let (buffer, shortcuts, mut has_acted) = (*buffer, treatments.shortcuts(), false);
+        let mut executed = self.executed.as_deref_mut();
         let mut left = self.ops.first().map_or(u64::MAX, |(at, _)| at.step - walk.steps());
         walk.take_while(|spelling, payload| {
             let short = shortcuts[spelling.index()].filter(|short| left > 0 && (takes_actions || !short.is_action));
@@ -198,6 +212,7 @@ impl<'a> Encoder<'a> {
             };
             if is_action {
                 progress.set_action(spelling);
+                executed.iter_mut().for_each(|executed| executed[spelling.index()] += 1);
                 has_acted = true;
             }
             left -= 1;
@@ -256,6 +271,7 @@ impl<'a> Encoder<'a> {
             }
             Cmd::Action(_) => {
                 self.with.progress.set_action(call.spelling);
+                self.executed.iter_mut().for_each(|executed| executed[call.spelling.index()] += 1);
                 self.work(call, arena)
             }
             Cmd::Barrier | Cmd::WaitEvents | Cmd::Query(_) | Cmd::Scoped | Cmd::Ordered => self.work(call, arena),

@@ -71,9 +71,9 @@ pub struct Filler {
     pub naming: Naming,
     /// None while only command buffers are measured, and all of them.
     roster: Option<Roster>,
-    /// Of these results. It finds what is the same in every lap: the roster's runs, and `executed`.
-    is_first_lap: bool,
-    /// The action commands in a lap's measured batches, by spelling.
+    /// Until a lap has put the roster's runs in the results.
+    lists_runs: bool,
+    /// The action commands in the measured batches of this lap, by spelling.
     executed: Vec<u64>,
     /// The batches that were measured in this lap.
     batches: usize,
@@ -90,7 +90,7 @@ impl Filler {
         Self {
             naming,
             roster: None,
-            is_first_lap: false,
+            lists_runs: false,
             executed,
             batches: 0,
             command_pools,
@@ -101,7 +101,7 @@ impl Filler {
     }
 
     pub fn set_roster(&mut self, roster: Option<Roster>) {
-        (self.is_first_lap, self.roster) = (true, roster);
+        (self.lists_runs, self.roster) = (roster.is_some(), roster);
     }
 
     /// The action commands that a lap measures, by spelling.
@@ -111,14 +111,12 @@ impl Filler {
     }
 
     pub fn end_lap(&mut self) {
-        self.is_first_lap &= self.batches == 0;
+        self.lists_runs &= self.batches == 0;
     }
 
     pub fn begin_lap(&mut self) {
         self.batches = 0;
-        if self.is_first_lap {
-            self.executed.fill(0);
-        }
+        self.executed.fill(0);
         self.naming.sites.begin_lap();
     }
 
@@ -131,7 +129,6 @@ impl Filler {
             naming: &mut self.naming,
             labels,
             roll: self.roster.as_ref().filter(|_| measuring.is_some()).and_then(|roster| roster.roll(self.batches)),
-            executed: (self.is_first_lap && measuring.is_some()).then_some(&mut self.executed[..]),
             detail: measuring.map(|measuring| measuring.method.detail()),
             lists_buffer_writes: buffer_writes.is_some(),
         };
@@ -148,7 +145,7 @@ impl Filler {
             let (roster, handles) = (self.roster.as_ref(), &live.devices[owner]);
             let sites = Siting { roster, handles, sites: &mut self.naming.sites }.assign(outline, subjects, &script);
             filled.queries = self.queries(live, family, measuring, &outlined, &script, &sites)?;
-            if self.is_first_lap && self.roster.is_some() {
+            if self.lists_runs {
                 filled.runs = self.runs(measuring.frame, &outlined, &sites);
                 filled.readback = Readback::plan(live, owner, (outline, subjects), &mut script)?;
             }
@@ -159,7 +156,8 @@ impl Filler {
         let (treatments, progress) = (&self.treatments, &*self.progress);
         let (queries, readback) = (&filled.queries, filled.readback.as_ref());
         let sources = Sources { live, treatments, script: &script, queries, readback, progress };
-        let buffers = encode(walk, sources, translator, &mut pool)?;
+        let executed = measuring.map(|_| &mut self.executed[..]);
+        let buffers = encode(walk, sources, translator, &mut pool, executed)?;
         Ok(Filled { buffers, pool: Some(pool), ..filled })
     }
 

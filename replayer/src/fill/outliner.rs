@@ -46,8 +46,6 @@ pub struct Request<'e> {
     pub labels: &'e mut Labels,
     /// Without one, calls are known by their order, and all are selected.
     pub roll: Option<Roll<'e>>,
-    /// The actions so far in measured batches, by spelling. None if they need not be counted.
-    pub executed: Option<&'e mut [u64]>,
     /// None if the batch is not measured.
     pub detail: Option<Detail>,
     pub lists_buffer_writes: bool,
@@ -124,7 +122,7 @@ impl<'a> Outliner<'a, '_> {
     }
 
     fn needs_only_structure(&self) -> bool {
-        !self.lists(Detail::Passes) && self.with.executed.is_none() && !self.with.lists_buffer_writes
+        !self.lists(Detail::Passes) && !self.with.lists_buffer_writes
     }
 
     fn is_selected(&self) -> bool {
@@ -135,7 +133,7 @@ impl<'a> Outliner<'a, '_> {
     #[inline(never)]
     fn skim(&mut self, walk: &mut Walk<'a>) -> Result {
         let lists_calls = self.lists(Detail::Calls);
-        let Request { treatments, executed, lists_buffer_writes, .. } = &mut self.with;
+        let Request { treatments, lists_buffer_writes, .. } = &self.with;
         let (interests, mut count) = (treatments.interests(), 0);
         if lists_calls {
             walk.take_while(|spelling, _| {
@@ -148,10 +146,7 @@ impl<'a> Outliner<'a, '_> {
         let most = if *lists_buffer_writes { Interest::Detail } else { Interest::Action };
         walk.take_while(|spelling, _| {
             let interest = interests[spelling.index()];
-            if interest == Interest::Action && most == Interest::Action {
-                executed.iter_mut().for_each(|executed| executed[spelling.index()] += 1);
-                count += 1;
-            }
+            count += u32::from(interest == Interest::Action && most == Interest::Action);
             Ok(interest <= most)
         })?;
         self.here.index += count;
@@ -272,7 +267,6 @@ impl<'a> Outliner<'a, '_> {
     }
 
     fn action(&mut self, step: u64, call: BlockCall<'a>, work: Work) {
-        self.with.executed.iter_mut().for_each(|executed| executed[call.spelling.index()] += 1);
         self.made.buffer_writes.extend((work == Work::WriteBuffer && self.with.lists_buffer_writes).then_some(call));
         self.pass.iter_mut().for_each(|pass| pass.actions += 1);
         if self.is_selected() && self.lists(Detail::Calls) {
