@@ -16,6 +16,8 @@ pub const REFERENCES: usize = 32;
 const FEWEST_REFERENCES: usize = 3;
 /// Load slows some work more than other work. A change may be the machine's up to this power of the yardstick's.
 const MACHINE_REACH: f64 = 2.0;
+/// A change that the fit's error could explain counts only if the frame moved by this share of it.
+const IN_FRAME: f64 = 0.75;
 
 /// What a comparison's tests go by, apart from the laps.
 #[derive(Clone, Copy)]
@@ -106,6 +108,8 @@ pub struct ChangeTest {
     grain: f64,
     /// A change in a frame below this matters to nobody.
     trifle: f64,
+    /// What the frame has likely lost, which no error of the fit can feign: that only moves time between calls.
+    pub frame_loss: f64,
     absolute: Design,
     relative: Design,
     references: Vec<Reference>,
@@ -133,6 +137,7 @@ impl ChangeTest {
             rules,
             grain: grain(base).max(grain(new)),
             trifle: total * rules.threshold / 100.0,
+            frame_loss: 0.0,
             absolute: design(0, 0.5),
             relative: design(1, 0.1),
             references,
@@ -171,9 +176,13 @@ impl ChangeTest {
     /// `own` is none for what cannot be set against other calls, like the whole frame.
     pub fn run(&self, base: &Series, new: &Series, own: Option<&[usize]>, confidence: &Confidence) -> Judgement {
         let Rules { threshold, machine, .. } = self.rules;
+        let blur = base.blur.hypot(new.blur);
         // Each reading comes with how much of its shift may be the machine's.
         let read = |laps: fn(&Series) -> &Vec<f64>| {
-            let estimate = self.absolute.estimate(logarithms(laps(base)), logarithms(laps(new)));
+            // A cost that was fitted as 0 is only too small to see, and a ratio to it would mean nothing.
+            let least = blur.min(base.time().max(new.time()) / 10.0);
+            let [base, new] = [base, new].map(|side| Vec::from_iter(laps(side).iter().map(|lap| lap.max(least))));
+            let estimate = self.absolute.estimate(logarithms(&base), logarithms(&new));
             (estimate, (machine * estimate.shift.signum()).max(0.0) * MACHINE_REACH)
         };
         let (typical, mean) = (read(|side| &side.typical), read(|side| &side.mean));
@@ -181,7 +190,9 @@ impl ChangeTest {
         let relative = relative.map(|estimate| (Estimate { level: typical.0.level, ..estimate }, machine.abs()));
         let large = |estimate: Estimate| {
             let (change, least) = (estimate.shift.exp_m1().abs(), self.grain * base.readings.min(new.readings));
-            change >= threshold && change * estimate.level.exp() > self.trifle.max(least)
+            let moved = change * estimate.level.exp();
+            let is_real = moved > blur || self.frame_loss * estimate.shift.signum() >= moved * IN_FRAME;
+            change >= threshold && moved > self.trifle.max(least) && is_real
         };
         // Against the others, a call that stood still while they sped up looks slower. Its own time must agree.
         let agreeing = relative.filter(|(estimate, _)| typical.0.shift / estimate.shift >= 0.5);

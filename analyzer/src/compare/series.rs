@@ -28,6 +28,8 @@ pub struct Series {
     pub executions: f64,
     /// How many pairs of stamps it was read from in a frame. Calls that were fitted share theirs.
     pub readings: f64,
+    /// How far the method of cuts may be off in every lap alike.
+    pub blur: f64,
 }
 
 impl Series {
@@ -52,6 +54,7 @@ impl Series {
             mean: column(2),
             executions: most as f64,
             readings: most as f64,
+            blur: 0.0,
         })
     }
 
@@ -74,7 +77,7 @@ impl Series {
 
     pub fn per_frame(&mut self, frames: f64) {
         let laps = [&mut self.best, &mut self.typical, &mut self.mean].into_iter().flatten();
-        laps.chain([&mut self.executions, &mut self.readings]).for_each(|value| *value /= frames);
+        laps.chain([&mut self.executions, &mut self.readings, &mut self.blur]).for_each(|value| *value /= frames);
     }
 
     pub fn add(&mut self, other: &Self) {
@@ -86,6 +89,7 @@ impl Series {
         }
         self.executions += other.executions;
         self.readings += other.readings;
+        self.blur += other.blur;
     }
 
     /// For what is not the same from one execution to the next, so that only its sum can be compared.
@@ -147,8 +151,8 @@ impl<'a> Timings<'a> {
         let sites = all.into_iter().zip(&results.sites).map(|(series, site)| series.filter(|_| wanted(site.kind)));
         let (mut sites, mut is_pooled): (Vec<_>, _) = (sites.collect(), vec![false; results.sites.len()]);
         for fitted in source.fitted.iter().filter(|_| detail == Detail::Calls) {
-            for (series, stretches) in sites.iter_mut().zip(&fitted.stretches) {
-                series.iter_mut().for_each(|series| series.readings = stretches * FITTED_READING);
+            for (at, series) in sites.iter_mut().enumerate().filter_map(|(at, series)| Some((at, series.as_mut()?))) {
+                (series.readings, series.blur) = (fitted.stretches[at] * FITTED_READING, fitted.blurs[at]);
             }
             for site in fitted.units.iter().filter(|unit| unit.sites.len() > 1).flat_map(|unit| &unit.sites) {
                 is_pooled[site.index()] = true;

@@ -97,7 +97,7 @@ impl<'a> Trial<'a> {
         let frames = base.frame.as_ref().zip(new.frame.as_ref());
         let series = references.iter().map(|&(a, b)| Reference::new(&base.sum(&[a]), &new.sum(&[b]))).collect();
         let total = frames.map_or(0.0, |(base, _)| base.time());
-        let test = ChangeTest::new([base.results(), new.results()], rules, total, series);
+        let mut test = ChangeTest::new([base.results(), new.results()], rules, total, series);
         let among = |inside: &dyn Fn(SiteId) -> bool| {
             (0..references.len()).filter(|&at| inside(references[at].0)).collect::<Vec<_>>()
         };
@@ -121,6 +121,18 @@ impl<'a> Trial<'a> {
         let read = |sides: [Series; 2], are_unlike: bool| if are_unlike { sides.map(Series::by_mean) } else { sides };
         let is_recut = rules.by_total && matches.iter().any(are_unlike);
 
+        let frame = frames.map(|(before, after)| match base.frames == new.frames {
+            true => {
+                let [before, after] = read([before.clone(), after.clone()], rules.by_total);
+                test.run(&before, &after, None, &for_frame)
+            }
+            // Setup weighs more in the mean of the shorter trace.
+            false => {
+                let [before, after] = [before, after].map(|side| Series { mean: side.typical.clone(), ..side.clone() });
+                test.run(&before, &after, None, &for_frame)
+            }
+        });
+        test.frame_loss = frame.filter(Judgement::is_likely).map_or(0.0, |frame| frame.lost());
         let label = |(label, sides): (&'a str, [Series; 2])| {
             let [before, after] = read(sides, is_recut);
             let own = among(&|site| is_under(path(base, site), label));
@@ -152,17 +164,6 @@ impl<'a> Trial<'a> {
                 matched,
             }
         };
-        let frame = frames.map(|(before, after)| match base.frames == new.frames {
-            true => {
-                let [before, after] = read([before.clone(), after.clone()], rules.by_total);
-                test.run(&before, &after, None, &for_frame)
-            }
-            // Setup weighs more in the mean of the shorter trace.
-            false => {
-                let [before, after] = [before, after].map(|side| Series { mean: side.typical.clone(), ..side.clone() });
-                test.run(&before, &after, None, &for_frame)
-            }
-        });
         let overheads = overheads.into_par_iter().map(|matched| group(matched, true));
         let groups = matches.into_par_iter().map(|matched| group(matched, false)).chain(overheads).collect();
         let labels = labels.into_par_iter().map(label).collect();

@@ -3,7 +3,7 @@
 //! It is least squares with no negative cost. A stretch's variance is taken to grow with its time, which makes the fitted
 //! times add up to the measured ones. Unknown 0 is the constant, and the units follow.
 
-use crate::stats::{mean_and_variance, median};
+use crate::stats::{mean_and_variance, median, ratio};
 use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
 
 const ROUNDS: usize = 4;
@@ -49,6 +49,8 @@ pub struct Solution {
     pub by_lap: Vec<Vec<f64>>,
     /// By unknown: the variance of its total in one lap, as far as `by_lap` does not show it.
     pub hidden_variance: Vec<f64>,
+    /// The same for the constant, as the standard deviation of one.
+    pub constant_doubt: f64,
     pub is_inseparable: Vec<bool>,
     /// By equation.
     pub is_outlier: Vec<bool>,
@@ -180,13 +182,14 @@ impl Problem {
                 |laps: &[Vec<f64>]| mean_and_variance(&laps.iter().map(|lap| lap[unknown]).collect::<Vec<_>>());
             let (_, variance) = column(&by_lap);
             by_lap.iter_mut().for_each(|lap| lap[unknown] = lap[unknown].max(0.0));
-            let scale = crate::stats::ratio(costs[unknown], column(&by_lap).0);
+            let scale = ratio(costs[unknown], column(&by_lap).0);
             by_lap.iter_mut().for_each(|lap| lap[unknown] *= scale);
             hidden_variance[unknown] +=
                 (variance - column(&by_lap).1).max(0.0) * counts[unknown].powi(2) / self.laps as f64;
         }
         Solution {
             by_lap,
+            constant_doubt: ratio(hidden_variance[0].sqrt(), counts[0]),
             hidden_variance,
             is_inseparable: (0..self.unknowns).map(|at| inverse[(at, at)] * gram[(at, at)] > INSEPARABLE).collect(),
             is_outlier: weights.iter().map(|&weight| weight == 0.0).collect(),

@@ -1,29 +1,31 @@
 //! The microseconds that work takes to start and finish, which every stretch pays and an uncut buffer pays once.
 //!
 //! The fit counts them with the cut. Each command buffer's time without cuts says where that was too much or too little,
-//! and each correction stays within what a cut costs. Anything beyond that is overlap, or unexplained.
+//! and each correction stays within what a cut costs or the fit's doubt. Anything beyond that is overlap, or unexplained.
 
 use super::{
     contexts::Constants,
     passes,
-    stretches::{Context, Laps, Observed, Run, run_of},
+    stretches::{Context, CutLap, Laps, Observed, Run, run_of},
 };
 use crate::{
     laps,
     stats::{median, ratio},
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use vklap_format::{
     Nanos,
     results::{
-        Results, SiteKind,
+        Details, Results, Sample, SiteKind, Size,
         cuts::{Holds, Place},
     },
 };
 
-/// A draw that was cut out loses at most this share of an empty piece, and no call gains or loses more than the
-/// second share of itself.
-const MOST_TAKEN: (f64, f64) = (1.0 / 3.0, 0.15);
+/// A draw that was cut out loses at most this share of an empty piece, and only if it has this many vertices.
+const MOST_OF_PIECE: f64 = 0.5;
+const MANY_VERTICES: u64 = 256;
+/// Beyond the fit's own doubt, no draw gains or loses more than this share of itself.
+const MOST_CHANGE: f64 = 0.15;
 
 /// The median time of each run of a command buffer, in the laps with the fewest stamps.
 fn uncut(results: &Results) -> FxHashMap<Run, f64> {
@@ -38,63 +40,96 @@ fn uncut(results: &Results) -> FxHashMap<Run, f64> {
     times.into_iter().map(|(run, times)| (run, median(times))).collect()
 }
 
-fn is_cut_out_draw(stretch: &Observed) -> bool {
-    (stretch.kind.holds, stretch.kind.place) == (Holds::Single, Place::Piece)
+/// What the other steps know about each site.
+pub struct Traits<'a> {
+    pub details: &'a Details,
+    /// By site: the standard deviation of the cost of one run.
+    pub doubts: &'a [f64],
+}
+
+/// One run of a command buffer, in one lap.
+struct Buffer<'a> {
+    /// Of its lap, among those with cuts.
+    number: usize,
+    lap: &'a CutLap,
+    stretches: &'a [Observed],
+}
+
+impl Buffer<'_> {
+    /// Its stretches with calls in a piece of a pass.
+    fn pieces(&self) -> impl Iterator<Item = &Observed> {
+        self.stretches.iter().filter(|stretch| stretch.kind.place == Place::Piece && !stretch.members.is_empty())
+    }
+
+    fn add(&self, missing: f64, samples: &mut [Sample], all: &Laps, constants: &Constants) {
+        // It goes to the costliest work outside the passes, which have theirs.
+        let latency = constants.get(&Context::outside(self.stretches[0].queue)).map_or(0.0, |cut| cut[self.number]);
+        let outside = self.stretches.iter().filter(|stretch| stretch.kind.place == Place::Outside);
+        let rank =
+            |&&at: &&usize| (laps::is_call(all.results.sites[samples[at].site.index()].kind), samples[at].duration);
+        let mut left = missing;
+        if let Some(&at) = outside.flat_map(|stretch| self.lap.samples(stretch)).max_by_key(rank) {
+            samples[at].duration = Nanos(samples[at].duration.0.saturating_add(missing.min(latency) as u64));
+            left -= missing.min(latency);
+        }
+        // The rest may have been taken for the cuts in passes, beyond what an empty piece takes.
+        let each = left / self.pieces().count() as f64;
+        for stretch in self.pieces() {
+            let (context, own) = (Context::of(stretch), self.lap.samples(stretch));
+            let added = each.min(constants[&context][self.number] - all.empty.of(context)).max(0.0);
+            let scale = ratio(added, own.iter().map(|&at| samples[at].duration.0 as f64).sum()).min(MOST_CHANGE);
+            for &at in own {
+                samples[at].duration.0 = (samples[at].duration.0 as f64 * (1.0 + scale)).round() as u64;
+            }
+        }
+    }
+
+    /// Takes `excess` from the calls in its pieces, in proportion to the `room` that each has. Returns what is left.
+    fn take(&self, excess: f64, samples: &mut [Sample], room: impl Fn(&Observed, &Sample) -> f64) -> f64 {
+        let calls = self.pieces().flat_map(|piece| self.lap.samples(piece).iter().map(move |&at| (piece, at)));
+        let rooms: Vec<_> = calls.map(|(piece, at)| (at, room(piece, &samples[at]))).collect();
+        let all: f64 = rooms.iter().map(|room| room.1).sum();
+        let share = ratio(excess, all).min(1.0);
+        rooms.into_iter().for_each(|(at, room)| samples[at].duration.0 -= (room * share).round() as u64);
+        (excess - all).max(0.0)
+    }
 }
 
 /// `results` have the fitted costs in their samples.
-pub fn correct(results: &mut Results, all: &Laps, constants: &Constants) {
+pub fn correct(results: &mut Results, all: &Laps, constants: &Constants, Traits { details, doubts }: Traits) {
     let buffers = || {
-        let laps = all.laps.iter().enumerate();
-        laps.flat_map(|(number, lap)| {
-            lap.stretches.chunk_by(|a, b| a.buffer == b.buffer).map(move |buffer| (number, lap, buffer))
+        all.laps.iter().enumerate().flat_map(|(number, lap)| {
+            lap.stretches.chunk_by(|a, b| a.buffer == b.buffer).map(move |stretches| Buffer { number, lap, stretches })
         })
     };
     let mut sums = FxHashMap::<_, Vec<_>>::default();
-    for (number, lap, buffer) in buffers() {
+    for Buffer { number, lap, stretches } in buffers() {
         let samples = &results.laps[lap.index].samples;
-        let calls = buffer.iter().flat_map(|stretch| lap.samples(stretch)).map(|&at| samples[at].duration.0 as f64);
-        let own = buffer.iter().filter_map(|stretch| passes::part(all, constants, number, stretch));
-        sums.entry(buffer[0].buffer).or_default().push(calls.chain(own).sum());
+        let calls = stretches.iter().flat_map(|stretch| lap.samples(stretch)).map(|&at| samples[at].duration.0 as f64);
+        let own = stretches.iter().filter_map(|stretch| passes::part(all, constants, number, stretch));
+        sums.entry(stretches[0].buffer).or_default().push(calls.chain(own).sum());
     }
     let missing = |(run, time): (Run, f64)| Some((run, time - median(sums.remove(&Some(run))?)));
     let missing: FxHashMap<_, _> = uncut(all.results).into_iter().filter_map(missing).collect();
-    for (number, lap, buffer) in buffers() {
-        let Some(&missing) = buffer[0].buffer.and_then(|run| missing.get(&run)) else { continue };
-        let samples = &mut results.laps[lap.index].samples;
+    let is_mesh = |size: &Size| size.vertices >= MANY_VERTICES || size.groups > 0;
+    let meshes = details.runs.iter().filter(|run| is_mesh(&details.sizes[run.size.index()])).map(|run| run.site);
+    let meshes: FxHashSet<_> = meshes.collect();
+    for buffer in buffers() {
+        let Some(&missing) = buffer.stretches[0].buffer.and_then(|run| missing.get(&run)) else { continue };
+        let samples = &mut results.laps[buffer.lap.index].samples;
         if missing > 0.0 {
-            // It goes to the costliest work outside the passes, which have theirs.
-            let (context, is_outside) =
-                (Context::outside(buffer[0].queue), |s: &&Observed| s.kind.place == Place::Outside);
-            let latency = constants.get(&context).map_or(0.0, |constant| constant[number]);
-            let work = buffer.iter().filter(is_outside).flat_map(|stretch| lap.samples(stretch));
-            let rank =
-                |&&at: &&usize| (laps::is_call(all.results.sites[samples[at].site.index()].kind), samples[at].duration);
-            let mut left = missing;
-            if let Some(&at) = work.max_by_key(rank) {
-                samples[at].duration = Nanos(samples[at].duration.0.saturating_add(missing.min(latency) as u64));
-                left -= missing.min(latency);
-            }
-            // The rest may have been taken for the cuts in passes, beyond what an empty piece takes.
-            let pieces = || buffer.iter().filter(|s| s.kind.place == Place::Piece && !s.members.is_empty());
-            let each = left / pieces().count() as f64;
-            for stretch in pieces() {
-                let (context, own) = (Context::of(stretch), lap.samples(stretch));
-                let added = each.min(constants[&context][number] - all.empty.of(context)).max(0.0);
-                let scale = ratio(added, own.iter().map(|&at| samples[at].duration.0 as f64).sum()).min(MOST_TAKEN.1);
-                own.iter().for_each(|&at| {
-                    samples[at].duration.0 = (samples[at].duration.0 as f64 * (1.0 + scale)).round() as u64
-                });
-            }
-        } else {
-            // A large draw takes longer to finish than the small ones that the constant was fitted to.
-            let each = -missing / buffer.iter().filter(|stretch| is_cut_out_draw(stretch)).count() as f64;
-            for stretch in buffer.iter().filter(|stretch| is_cut_out_draw(stretch)) {
-                let most = each.min(all.empty.of(Context::of(stretch)) * MOST_TAKEN.0);
-                for &at in lap.samples(stretch) {
-                    samples[at].duration.0 -= most.min(samples[at].duration.0 as f64 * MOST_TAKEN.1) as u64;
-                }
-            }
+            buffer.add(missing, samples, all, constants);
+            continue;
         }
+        // A draw with many vertices takes longer to get going than those that the constant was fitted to.
+        let left = buffer.take(-missing, samples, |piece, sample| {
+            let most = (all.empty.of(Context::of(piece)) * MOST_OF_PIECE).min(sample.duration.0 as f64 * MOST_CHANGE);
+            if piece.kind.holds == Holds::Single && meshes.contains(&sample.site) { most } else { 0.0 }
+        });
+        // Small draws hide behind their neighbours where no cut parts them.
+        buffer.take(left, samples, |piece, sample| match piece.kind.holds {
+            Holds::Calls => (2.0 * doubts[sample.site.index()]).min(sample.duration.0 as f64 / 2.0),
+            _ => 0.0,
+        });
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     contexts::{self, CUT_DOUBT, Constants, FittedContext},
-    latency,
+    latency::{self, Traits},
     passes::{self, PassCost},
     stretches::{Context, Laps, Run},
 };
@@ -10,7 +10,7 @@ use crate::{
     excerpt::Excerpt,
     stats::{median, ratio},
 };
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
 use vklap_format::{
     Nanos,
@@ -36,6 +36,9 @@ pub struct Fitted {
     pub stretches: Vec<f64>,
     /// By site: the standard deviation of its total in a lap, beyond what shows from lap to lap. Those of several add up.
     pub doubts: Vec<f64>,
+    /// By site: how far that total may move in a run of the same work. What cuts cost is wrong alike in both, so it
+    /// counts for one deviation. The fit's error depends on which calls are neighbours, and counts for two.
+    pub blurs: Vec<f64>,
     /// In a lap, and the median cost of one.
     pub cuts: f64,
     pub cut: Nanos,
@@ -65,10 +68,19 @@ const EDGE_CALLS: f64 = 16.0;
 struct Part {
     runs: f64,
     stretches: f64,
-    doubt: f64,
+    /// Standard deviations: for what its cuts cost, and for the fit.
+    cut_doubt: f64,
+    fit_doubt: f64,
 }
 
-fn parts_by_site(all: &Laps, constants: &Constants) -> Vec<Part> {
+impl Part {
+    fn doubt(&self) -> f64 {
+        self.cut_doubt.hypot(self.fit_doubt)
+    }
+}
+
+fn parts_by_site(all: &Laps, constants: &Constants, fits: &[FittedContext]) -> Vec<Part> {
+    let of_constants: FxHashMap<_, _> = fits.iter().map(|fit| (fit.context, fit.solution.constant_doubt)).collect();
     let (mut parts, laps) = (vec![Part::default(); all.results.sites.len()], all.laps.len() as f64);
     for (lap, stretch) in all.stretches() {
         let (calls, cut) =
@@ -76,7 +88,11 @@ fn parts_by_site(all: &Laps, constants: &Constants) -> Vec<Part> {
         for (_, site, _) in all.members(lap, stretch) {
             let part = &mut parts[site.index()];
             (part.runs, part.stretches) = (part.runs + 1.0 / laps, part.stretches + 1.0 / (calls * laps));
-            part.doubt += cut * CUT_DOUBT * (EDGE_CALLS / calls).min(1.0) / (calls * laps);
+            part.cut_doubt += cut * CUT_DOUBT * (EDGE_CALLS / calls).min(1.0) / (calls * laps);
+            // A call that was cut out has its stretch's time less the constant.
+            if stretch.kind.holds == Holds::Single {
+                part.fit_doubt += of_constants[&Context::of(stretch)] / laps;
+            }
         }
     }
     parts
@@ -111,7 +127,7 @@ impl<'a> Refined<'a> {
         let Some(all) = Laps::new(&raw) else { return Self { results: raw, details, fitted: None } };
         let (fits, is_costly, mut results) = (contexts::fit_all(&all), costly_sites(&all), Results::clone(&raw));
         let (constants, mut units, mut outliers) = (contexts::constants(&fits), Vec::new(), 0);
-        let mut parts = parts_by_site(&all, &constants);
+        let mut parts = parts_by_site(&all, &constants, &fits);
         for (context, FittedContext { units: own, solution, samples, .. }) in fits.into_iter().enumerate() {
             for (lap, sample, start, duration) in samples {
                 let sample = &mut results.laps[lap].samples[sample];
@@ -123,20 +139,23 @@ impl<'a> Refined<'a> {
                 let runs = sites.iter().map(|site| parts[site.index()].runs).sum();
                 for site in &sites {
                     let part = &mut parts[site.index()];
-                    part.doubt = part.doubt.hypot(solution.hidden_variance[unknown].sqrt() * ratio(part.runs, runs));
+                    part.fit_doubt =
+                        part.fit_doubt.hypot(solution.hidden_variance[unknown].sqrt() * ratio(part.runs, runs));
                 }
                 Unit { sites, context, is_inseparable: solution.is_inseparable[unknown] }
             }));
         }
         units.retain(|unit| !unit.sites.is_empty());
-        latency::correct(&mut results, &all, &constants);
+        let doubts: Vec<_> = parts.iter().map(|part| ratio(part.doubt(), part.runs)).collect();
+        latency::correct(&mut results, &all, &constants, Traits { details: &details, doubts: &doubts });
         let cut_costs = all.stretches().filter_map(|(lap, stretch)| Some(constants.get(&Context::of(stretch))?[lap]));
         let fitted = Fitted {
             units,
             passes: passes::costs(&all, &constants),
             idle_buffers: idle_buffers(&all),
             stretches: parts.iter().map(|part| part.stretches).collect(),
-            doubts: parts.iter().map(|part| part.doubt).collect(),
+            doubts: parts.iter().map(Part::doubt).collect(),
+            blurs: parts.iter().map(|part| part.cut_doubt.hypot(2.0 * part.fit_doubt)).collect(),
             cuts: median(all.laps.iter().map(|lap| lap.stretches.len() as f64)),
             cut: Nanos(median(cut_costs) as u64),
             outliers,
