@@ -180,7 +180,8 @@ impl ChangeTest {
         // Each reading comes with how much of its shift may be the machine's.
         let read = |laps: fn(&Series) -> &Vec<f64>| {
             // A cost that was fitted as 0 is only too small to see, and a ratio to it would mean nothing.
-            let least = blur.min(base.time().max(new.time()) / 10.0);
+            let least =
+                blur.min(f64::max(median(laps(base).iter().copied()), median(laps(new).iter().copied())) / 10.0);
             let [base, new] = [base, new].map(|side| Vec::from_iter(laps(side).iter().map(|lap| lap.max(least))));
             let estimate = self.absolute.estimate(logarithms(&base), logarithms(&new));
             (estimate, (machine * estimate.shift.signum()).max(0.0) * MACHINE_REACH)
@@ -209,7 +210,9 @@ impl ChangeTest {
             readings.iter().flatten().min_by(|a, b| a.0.error.total_cmp(&b.0.error)).unwrap_or(&typical).0
         };
         let sharper = sure.unwrap_or(sharpest(&[Some(typical), Some(mean)]));
-        let is_mean_blurred = mean.0.error > sharper.error * 2.0 && allows(mean.0, sharper);
+        // Where most executions read 0, the median is sharp and says nothing.
+        let is_empty = sharper.level < mean.0.level - std::f64::consts::LN_10;
+        let is_mean_blurred = mean.0.error > sharper.error * 2.0 && allows(mean.0, sharper) && !is_empty;
         let estimate = if sure.is_some() || is_mean_blurred { sharper } else { mean.0 };
         let margin = self.two_sided_95.margin(estimate);
         let interval = [-margin, margin].map(|end| (estimate.shift + end).exp_m1());

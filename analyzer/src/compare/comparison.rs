@@ -92,7 +92,8 @@ impl Comparison {
         let [base, new] = runs;
         let refined = [base.within(ranges[0]), new.within(ranges[1])].map(Refined::new);
         let sources = refined.each_ref().map(Source::new);
-        let (trial, describer) = (Trial::new(&sources, rules), Describer(&sources));
+        let trial = Trial::new(&sources, rules);
+        let describer = Describer(&sources, &trial);
         let mut comparison = Self::of(&trial, &describer);
         (comparison.base.frames, comparison.new.frames) = (all[0].count(), all[1].count());
         if let Some((outside, true)) = &outside {

@@ -3,6 +3,7 @@
 use super::{
     change::{Blame, Change, Kind},
     change_test::{Direction, Judgement},
+    series::Detail,
     trial::{Group, Trial, is_under},
 };
 use crate::summary::Source;
@@ -65,19 +66,23 @@ impl<'a> Altered<'a> {
 }
 
 /// Says what was judged, by the names that the base and the new run have for it.
-pub struct Describer<'a>(pub &'a [Source<'a>; 2]);
+pub struct Describer<'a>(pub &'a [Source<'a>; 2], pub &'a Trial<'a>);
 
 impl Describer<'_> {
     /// `sites` are of the run at `side`.
     pub fn blame(&self, side: usize, sites: &[SiteId], lost: f64) -> Blame {
-        let (source, first) = (&self.0[side], sites[0].index());
-        let (names, results) = (&source.names, source.results);
-        let is_overhead = results.sites[first].kind == SiteKind::Pass && self.0.iter().all(|run| !run.calls.is_empty());
+        let (Trial { timings, rules, .. }, first) = (self.1, sites[0].index());
+        let (names, results) = (&timings[side].source.names, timings[side].results());
+        // Where times are of the whole run, so is the count.
+        let runs =
+            || sites.iter().map(|&site| timings[side].executions(site)).sum::<f64>() * timings[side].frames as f64;
+        let count = if rules.by_total && sites.len() > 1 { runs().round() as usize } else { sites.len() };
+        let is_overhead = results.sites[first].kind == SiteKind::Pass && timings[side].detail == Detail::Calls;
         let part = if is_overhead { "loads and stores of " } else { "" };
         Blame {
             id: names.id(results, first),
             path: names.path(results.sites[first].path).to_owned(),
-            name: part.to_owned() + &names.what_together(results, first, sites.len()),
+            name: part.to_owned() + &names.what_together(results, first, count),
             lost_ns: lost.round() as i64,
         }
     }

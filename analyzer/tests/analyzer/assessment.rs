@@ -360,3 +360,27 @@ fn adding_laps_until_sure_finds_a_small_slowdown_and_raises_no_more_false_alarms
     assert!(found >= 48, "{found} of 50");
     assert_eq!(until_sure(1, 100.0, 5.0, true), (Verdict::Regressed, 3));
 }
+
+#[test]
+fn a_row_of_the_whole_run_counts_its_calls_in_the_whole_run() {
+    // Two calls of one kernel in each of five submissions that otherwise differ.
+    let run = |time: u64| {
+        let recipe = Recipe::new((0..12).map(|call| dispatch("", call.max(1))).collect(), 5, 10);
+        recipe.build(|at| if at.call < 2 { time } else { 1_000_000 * u64::from(at.call / 2 == at.frame as usize) })
+    };
+    let slower = assess(run(100_000), run(200_000));
+    assert!(slower.headline().contains("led by 10× vkCmdDispatch"), "{}", slower.headline());
+    assert!(slower.headline().ends_with("+1.00 ms in all."), "{}", slower.headline());
+}
+
+#[test]
+fn a_call_that_mostly_reads_zero_is_shown_by_its_mean() {
+    let run = |noise: u64| {
+        let fill = |frame: u32, lap: u32| u64::from(frame == 1) * (600_000 + (u64::from(lap) + noise) % 3 * 6000);
+        let recipe = Recipe::new(vec![dispatch("work", 1), dispatch("fill", 2)], 6, 10);
+        recipe.build(|at| if at.call == 0 { 9_000_000 } else { fill(at.frame, at.lap) })
+    };
+    let calls = assess(run(0), run(1)).comparison.calls;
+    let fill = calls.iter().find(|call| call.path == "fill").unwrap();
+    assert!(fill.base_ns.0.abs_diff(101_000) < 1000, "{fill:?}");
+}
