@@ -5,6 +5,7 @@ use crate::{
     canvas::*,
     text,
 };
+use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use vklap_format::Nanos;
 
@@ -41,6 +42,11 @@ fn blocks(rows: &[Row]) -> Vec<Block<'_>> {
         same.map(|rows| Block { name: block_name(rows[0]), time: block(rows), rows: rows.to_vec() }).collect();
     blocks.sort_by_key(|block| Reverse(block.time));
     blocks
+}
+
+/// By outermost label, so that another chart can colour it alike.
+pub fn tints(rows: &[Row]) -> FxHashMap<&str, usize> {
+    blocks(rows).iter().enumerate().map(|(tint, block)| (block.name, tint)).collect()
 }
 
 /// A row of tiles from `start`. Those that are too narrow to see become one.

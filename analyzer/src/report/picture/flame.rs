@@ -1,5 +1,6 @@
 //! The label tree as a flame chart.
 
+use super::breakdown;
 use crate::{canvas::*, report::run::Shown, summary::Label, text};
 use rustc_hash::FxHashMap;
 use vklap_format::results::PathId;
@@ -26,7 +27,7 @@ pub fn draw(canvas: &mut Canvas, run: &Shown) {
     }
     canvas.tile((LEFT, RIGHT), canvas.y, "all timed work", 0);
     canvas.y += LINE;
-    let full = f64::from(RIGHT - LEFT);
+    let (full, tints) = (f64::from(RIGHT - LEFT), breakdown::tints(&run.breakdown.rows));
     let (mut row, mut drawn) = (vec![(PathId::ROOT, f64::from(LEFT), f64::from(RIGHT))], 0);
     for _ in 0..DEEPEST {
         let mut next = Vec::new();
@@ -40,7 +41,8 @@ pub fn draw(canvas: &mut Canvas, run: &Shown) {
                 let timed = format!("{name} · {}", text::nanos(run.label_time(label)));
                 let name = if f64::from(Pen::SMALL.width(&timed) + 8) <= right - left { timed } else { name };
                 drawn += 1;
-                canvas.tile((left as i32, right as i32), canvas.y, &name, 1 + drawn % 5);
+                let tint = tints.get(label.path.as_str()).copied().unwrap_or(1 + drawn % 5);
+                canvas.tile((left as i32, right as i32), canvas.y, &name, tint);
                 next.push((label.id, left, right));
                 left = right;
             }
