@@ -1,4 +1,4 @@
-//! A memory-mapped file that anyone may cut or rewrite while it is open.
+//! A memory-mapped file, for finding its chunks. Anyone may cut or rewrite it meanwhile.
 
 use memmap2::{MmapOptions, MmapRaw, UncheckedAdvice};
 use std::{fs::File, io, ops::Range, path::Path};
@@ -16,6 +16,10 @@ impl Mapping {
         }
         let file = File::open(path)?;
         Ok(Self { map: MmapOptions::new().map_raw_read_only(&file)?, file })
+    }
+
+    pub fn into_file(self) -> File {
+        self.file
     }
 
     /// When it was opened.

@@ -1,4 +1,4 @@
-//! Finds, checks and unpacks the chunks of a memory-mapped file.
+//! Finds, checks and unpacks the chunks of a file.
 
 use super::{mapping::Mapping, *};
 use crate::{Malformed, ReadError, ReadFault, limits};
@@ -7,8 +7,11 @@ use std::{
     fs::File,
     io::{self, Read},
     ops::Range,
+    os::unix::fs::FileExt,
     path::{Path, PathBuf},
 };
+
+const CUT_SHORT: &str = "it was cut short while it was being read";
 
 /// Where one chunk lies.
 #[derive(Clone, Copy, Debug)]
@@ -36,7 +39,10 @@ impl Chunk {
 
 pub struct ChunkFile {
     path: PathBuf,
-    contents: Mapping,
+    /// Not mapped: chunks are read ahead on other threads, where a file that is cut would raise SIGBUS.
+    file: File,
+    /// When it was opened.
+    len: usize,
     journal: Vec<u8>,
     id: FileId,
     version: u32,
@@ -53,7 +59,7 @@ pub fn kind_of(path: &Path) -> Result<Option<FileKind>, ReadError> {
 }
 
 fn read(contents: &Mapping, range: Range<usize>) -> Result<Vec<u8>, ReadFault> {
-    contents.read(range.clone())?.ok_or_else(|| damaged(range.start, "it was cut short while it was being read"))
+    contents.read(range.clone())?.ok_or_else(|| damaged(range.start, CUT_SHORT))
 }
 
 fn is_zero_from(contents: &Mapping, position: usize) -> Result<bool, ReadFault> {
@@ -133,7 +139,8 @@ impl ChunkFile {
             let contents = Mapping::open(path)?;
             let (id, version) = check_header(&read(&contents, 0..FILE_HEADER_BYTES)?, kind)?;
             let (chunks, complete) = index(&contents, id)?;
-            Ok(Self { path: path.into(), contents, journal: Vec::new(), id, version, chunks, complete })
+            let (len, file) = (contents.len(), contents.into_file());
+            Ok(Self { path: path.into(), file, len, journal: Vec::new(), id, version, chunks, complete })
         };
         open().map_err(|fault| ReadError { path: path.into(), fault })
     }
@@ -189,10 +196,14 @@ impl ChunkFile {
         let stored = if chunk.in_journal {
             self.journal.get(chunk.stored_range()).unwrap_or_default().to_vec()
         } else {
-            read(&self.contents, chunk.stored_range()).map_err(|fault| match fault {
-                ReadFault::Damaged { reason, .. } => self.damage(chunk, reason),
-                fault => self.error(fault),
-            })?
+            let mut stored = vec![0; chunk.stored_range().len()];
+            self.file.read_exact_at(&mut stored, chunk.stored_range().start as u64).map_err(|error| {
+                match error.kind() {
+                    io::ErrorKind::UnexpectedEof => self.damage(chunk, Malformed::new(CUT_SHORT)),
+                    _ => self.error(error.into()),
+                }
+            })?;
+            stored
         };
         if self.id.checksum(&stored) != chunk.header.checksum {
             return Err(self.damage(chunk, Malformed::new("the chunk that starts there fails its checksum")));
@@ -214,7 +225,7 @@ impl ChunkFile {
 
     /// The fault of a file that stops before it says anything.
     pub fn ends_too_early(&self) -> ReadError {
-        self.error(damaged(self.contents.len(), "it is incomplete, and ends before its first whole chunk"))
+        self.error(damaged(self.len, "it is incomplete, and ends before its first whole chunk"))
     }
 
     pub fn error(&self, fault: ReadFault) -> ReadError {
