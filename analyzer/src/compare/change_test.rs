@@ -16,7 +16,9 @@ pub const REFERENCES: usize = 32;
 const FEWEST_REFERENCES: usize = 3;
 /// Load slows some work more than other work. A change may be the machine's up to this power of the yardstick's.
 const MACHINE_REACH: f64 = 2.0;
-/// A change that the fit's error could explain counts only if the frame moved by this share of it.
+/// Among many calls, the fit's error moves some by this many blurs. A smaller change counts only if the frame moved
+/// by `IN_FRAME` of it.
+const BLURS: f64 = 3.0;
 const IN_FRAME: f64 = 0.75;
 
 /// What a comparison's tests go by, apart from the laps.
@@ -192,7 +194,7 @@ impl ChangeTest {
         let large = |estimate: Estimate| {
             let (change, least) = (estimate.shift.exp_m1().abs(), self.grain * base.readings.min(new.readings));
             let moved = change * estimate.level.exp();
-            let is_real = moved > blur || self.frame_loss * estimate.shift.signum() >= moved * IN_FRAME;
+            let is_real = moved > blur * BLURS || self.frame_loss * estimate.shift.signum() >= moved * IN_FRAME;
             change >= threshold && moved > self.trifle.max(least) && is_real
         };
         // Against the others, a call that stood still while they sped up looks slower. Its own time must agree.
