@@ -212,6 +212,9 @@ impl Comparison {
         match self.verdict {
             Verdict::Regressed => first(&self.regressions, "regression"),
             Verdict::Improved => first(&self.improvements, "improvement"),
+            Verdict::Unchanged if self.frame.as_ref().is_some_and(|frame| -frame.change >= self.threshold) => {
+                format!("Nothing slowed by {threshold} or more, and no gain is sure.")
+            }
             Verdict::Unchanged if !self.added.is_empty() || !self.removed.is_empty() => {
                 format!("Work was added or removed, but the time did not change by {threshold} or more.")
             }

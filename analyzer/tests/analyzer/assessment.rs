@@ -384,3 +384,11 @@ fn a_call_that_mostly_reads_zero_is_shown_by_its_mean() {
     let fill = calls.iter().find(|call| call.path == "fill").unwrap();
     assert!(fill.base_ns.0.abs_diff(101_000) < 1000, "{fill:?}");
 }
+
+#[test]
+fn a_gain_that_is_not_sure_is_not_called_no_change() {
+    let recipe = Recipe::new(vec![dispatch("work", 1)], 6, 10);
+    let run = |gain: u64| recipe.build(|at| 1_000_000 - gain * u64::from(at.lap % 2));
+    let headline = assess(run(0), run(150_000)).headline();
+    assert!(headline.ends_with("(-7.8%). Nothing slowed by 5.0% or more, and no gain is sure."), "{headline}");
+}
