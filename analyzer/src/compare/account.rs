@@ -67,7 +67,7 @@ impl Account {
             left_over_ns > lost_ns / 2
                 && groups.map(Group::lost).reduce(|a, b| a + b).is_some_and(|own| own < lost / 4.0)
         };
-        let runs = || describer.0.iter();
+        let runs = || describer.sources().into_iter();
         let suspects = match trial.timings[0].detail {
             _ if left_over_ns < 0 => "the parts overlap in the frame, or their laps were noisy",
             _ if runs().any(|run| !run.results.run.method.only.is_empty()) => "--only left calls untimed",

@@ -93,7 +93,7 @@ impl Comparison {
         let refined = [base.within(ranges[0]), new.within(ranges[1])].map(Refined::new);
         let sources = refined.each_ref().map(Source::new);
         let trial = Trial::new(&sources, rules);
-        let describer = Describer(&sources, &trial);
+        let describer = Describer(&trial);
         let mut comparison = Self::of(&trial, &describer);
         (comparison.base.frames, comparison.new.frames) = (all[0].count(), all[1].count());
         if let Some((outside, true)) = &outside {
@@ -123,7 +123,7 @@ impl Comparison {
     }
 
     fn of(trial: &Trial, describer: &Describer) -> Self {
-        let (sources, threshold) = (describer.0, trial.rules.threshold);
+        let (sources, threshold) = (describer.sources(), trial.rules.threshold);
         let [base, new] = sources.each_ref().map(|source| source.results);
         let [regressions, improvements] =
             [Direction::Slower, Direction::Faster].map(|way| describer.findings(trial, way));

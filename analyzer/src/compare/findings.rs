@@ -66,12 +66,16 @@ impl<'a> Altered<'a> {
 }
 
 /// Says what was judged, by the names that the base and the new run have for it.
-pub struct Describer<'a>(pub &'a [Source<'a>; 2], pub &'a Trial<'a>);
+pub struct Describer<'a>(pub &'a Trial<'a>);
 
-impl Describer<'_> {
+impl<'a> Describer<'a> {
+    pub fn sources(&self) -> [&'a Source<'a>; 2] {
+        self.0.timings.each_ref().map(|side| side.source)
+    }
+
     /// `sites` are of the run at `side`.
     pub fn blame(&self, side: usize, sites: &[SiteId], lost: f64) -> Blame {
-        let (Trial { timings, rules, .. }, first) = (self.1, sites[0].index());
+        let (Trial { timings, rules, .. }, first) = (self.0, sites[0].index());
         let (names, results) = (&timings[side].source.names, timings[side].results());
         // Where times are of the whole run, so is the count.
         let runs =

@@ -59,7 +59,7 @@ fn site_times(laps: &[FramedLap], frame: FrameNumber) -> FxHashMap<SiteId, f64> 
 /// `frames` are the base's and the new run's. `lost` is what the whole frame lost.
 fn slow_calls(trial: &Trial, describer: &Describer, frames: [FrameNumber; 2], lost: f64) -> Vec<SlowCall> {
     let times = [0, 1].map(|side| {
-        let (source, detail) = (&describer.0[side], trial.timings[side].detail);
+        let (source, detail) = (trial.timings[side].source, trial.timings[side].detail);
         site_times(if detail == Detail::Calls { &source.calls } else { &source.passes }, frames[side])
     });
     let time = |side: usize, site: &SiteId| times[side].get(site).copied().unwrap_or(0.0);
@@ -75,7 +75,7 @@ fn slow_calls(trial: &Trial, describer: &Describer, frames: [FrameNumber; 2], lo
         let ran: Vec<_> = matched.new.iter().copied().filter(|site| times[1].contains_key(site)).collect();
         let blame =
             if own * 2.0 >= lost { describer.blame(1, &[site], own.min(lost)) } else { describer.blame(1, &ran, lost) };
-        Some(SlowCall { blame, call: describer.0[1].runs.whereabouts(site, frames[1]).call })
+        Some(SlowCall { blame, call: describer.sources()[1].runs.whereabouts(site, frames[1]).call })
     });
     call.collect()
 }
@@ -83,7 +83,7 @@ fn slow_calls(trial: &Trial, describer: &Describer, frames: [FrameNumber; 2], lo
 impl SlowFrame {
     /// Worst first. There are none where the loss is spread, or the runs' frames do not correspond.
     pub fn all(trial: &Trial, describer: &Describer) -> Vec<Self> {
-        let [base, new] = describer.0.each_ref().map(frame_times);
+        let [base, new] = describer.sources().map(frame_times);
         if base.len() != new.len() {
             return Vec::new();
         }

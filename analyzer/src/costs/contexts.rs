@@ -9,10 +9,11 @@ use crate::stats::{median, ratio};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
-use vklap_format::results::{SiteId, cuts::Holds};
+use vklap_format::results::{
+    SiteId,
+    cuts::{Holds, least_costly},
+};
 
-/// The replayer cuts out a call that takes this share of its batch, or this many empty stretches, whichever is more.
-const COSTLY: (f64, f64) = (1.0 / 200.0, 2.0);
 /// A few small calls hide in the time that the device takes to start and finish. So where stretches have this many
 /// calls on average, those below the average are no equations, unless that would leave too little range of lengths.
 const LONG: f64 = 16.0;
@@ -84,7 +85,7 @@ fn fit(all: &Laps, context: Context, stretches: &Stretches, frame: f64) -> Fitte
         (1..).zip(&units).flat_map(|(unknown, sites)| sites.iter().map(move |&site| (site, unknown))).collect();
     let equations = equations(all, stretches, &unknowns);
     let has_equation: Vec<_> = equations.iter().map(Option::is_some).collect();
-    let (equations, costly) = (equations.into_iter().flatten().collect(), (frame * COSTLY.0).max(empty * COSTLY.1));
+    let (equations, costly) = (equations.into_iter().flatten().collect(), least_costly(frame, empty));
     let solution =
         Problem { equations, unknowns: units.len() + 1, sites: unknowns.len(), laps: all.laps.len(), empty, costly }
             .solve();

@@ -40,13 +40,6 @@ fn uncut(results: &Results) -> FxHashMap<Run, f64> {
     times.into_iter().map(|(run, times)| (run, median(times))).collect()
 }
 
-/// What the other steps know about each site.
-pub struct Traits<'a> {
-    pub details: &'a Details,
-    /// By site: the standard deviation of the cost of one run.
-    pub doubts: &'a [f64],
-}
-
 /// One run of a command buffer, in one lap.
 struct Buffer<'a> {
     /// Of its lap, among those with cuts.
@@ -95,8 +88,8 @@ impl Buffer<'_> {
     }
 }
 
-/// `results` have the fitted costs in their samples.
-pub fn correct(results: &mut Results, all: &Laps, constants: &Constants, Traits { details, doubts }: Traits) {
+/// `results` have the fitted costs in their samples. `doubts` are by site: the standard deviation of one run's cost.
+pub fn correct(results: &mut Results, all: &Laps, constants: &Constants, details: &Details, doubts: &[f64]) {
     let buffers = || {
         all.laps.iter().enumerate().flat_map(|(number, lap)| {
             lap.stretches.chunk_by(|a, b| a.buffer == b.buffer).map(move |stretches| Buffer { number, lap, stretches })

@@ -2,7 +2,7 @@
 
 use super::{
     contexts::{self, CUT_DOUBT, Constants, FittedContext},
-    latency::{self, Traits},
+    latency,
     passes::{self, PassCost},
     stretches::{Context, Laps, Run},
 };
@@ -147,7 +147,7 @@ impl<'a> Refined<'a> {
         }
         units.retain(|unit| !unit.sites.is_empty());
         let doubts: Vec<_> = parts.iter().map(|part| ratio(part.doubt(), part.runs)).collect();
-        latency::correct(&mut results, &all, &constants, Traits { details: &details, doubts: &doubts });
+        latency::correct(&mut results, &all, &constants, &details, &doubts);
         let cut_costs = all.stretches().filter_map(|(lap, stretch)| Some(constants.get(&Context::of(stretch))?[lap]));
         let fitted = Fitted {
             units,

@@ -71,6 +71,11 @@ impl Stretch {
     }
 }
 
+/// The least time of a call that is cut out: 1/200 of its `batch`, and twice what a `cut` costs.
+pub fn least_costly(batch: f64, cut: f64) -> f64 {
+    (batch * (1.0 / 200.0)).max(cut * 2.0)
+}
+
 /// Whether the calls of a run were measured by cuts.
 pub fn are_used(results: &Results) -> bool {
     results.sites.iter().any(|site| Stretch::of(site).is_some())

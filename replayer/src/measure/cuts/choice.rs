@@ -3,9 +3,8 @@
 use super::weights::BatchWeights;
 use crate::measure::outline::{ItemId, Outline};
 use rustc_hash::FxHashSet;
+use vklap_format::results::cuts::least_costly;
 
-/// A call is cut out if it takes this share of its batch, and at least this many times what a cut costs.
-const COSTLY: (f64, f64) = (1.0 / 200.0, 2.0);
 /// The most cuts of each sort in a batch: before anything is known, in a search, and by chance.
 const FIRST_CUTS: f64 = 128.0;
 const SEARCH_CUTS: f64 = 1024.0;
@@ -53,7 +52,7 @@ pub fn choose(outline: &Outline, calls: &[ItemId], weights: Option<&BatchWeights
     let (weight, cut) = (|at: usize| weights.of(calls[at].index()), (weights.cut.0 as f64).max(1.0));
     let total: f64 = (0..calls.len()).map(weight).sum();
     let affordable = ((total * ADDED.0).clamp(ADDED.1, ADDED.2) / cut).max(FEWEST_CUTS);
-    let costly = (total * COSTLY.0).max(total / affordable).max(cut * COSTLY.1);
+    let costly = least_costly(total, cut).max(total / affordable);
     let is_costly = |at: usize| at < calls.len() && weight(at) >= costly;
     let small = || (0..calls.len()).filter(|&at| !is_costly(at));
     let kinds =
