@@ -6,6 +6,7 @@
 //! - `excerpt`, `laps`, `runs`, `names`: some frames of a run, its laps by frame and by site, each site's calls in the
 //!   trace, and what people call things.
 //! - `recorded`: the program's own API calls. `phases`: loading, steady stretches and repeats, found from what frames do.
+//! - [`pick`]: the worst, a typical and the steady frames.
 //! - `costs`: the cost of each call, fitted to laps that were measured by cuts.
 //! - [`summary`]: all that is known of one run. [`breakdown`]: its frame in rows that add up. [`report`] writes both.
 //! - [`compare`]: two runs matched call by call, and the verdict.
@@ -26,6 +27,7 @@ mod laps;
 mod names;
 pub mod output;
 mod phases;
+pub mod pick;
 mod recorded;
 pub mod report;
 mod runs;

@@ -7,8 +7,10 @@
 //! - [`container`]: the checksummed chunks that both kinds of file are made of.
 //! - [`trace`]: the `.vklap` file.
 //! - [`results`]: the `.laps` file.
+//! - [`FrameChoice`]: the ways to name some frames.
 //! - [`limits`]: the sizes past which input is refused.
 
+mod choice;
 pub mod codec;
 pub mod container;
 mod error;
@@ -21,5 +23,6 @@ pub mod trace;
 mod units;
 pub mod view;
 
+pub use choice::{FrameChoice, Pick};
 pub use error::{Malformed, ReadError, ReadFault};
 pub use units::{CallNumber, FrameNumber, FrameRange, Nanos, ThreadId};

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use std::{fmt, str::FromStr, time::Duration};
 
+pub(crate) const REVERSED: &str = "the range ends before it starts";
+
 /// A duration, or an instant counted from the start of a recording or lap.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Nanos(pub u64);
@@ -16,6 +18,11 @@ impl From<Duration> for Nanos {
 /// A frame, counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct FrameNumber(pub u32);
+
+impl FrameNumber {
+    /// Of what belongs to no frame, and so is in no range.
+    pub const NONE: Self = Self(0);
+}
 
 /// A call's place among all of a trace's, from 1, as `vklap dump` prints it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -56,7 +63,7 @@ impl FromStr for FrameRange {
         let first = number(first)?;
         let last = if last.trim().is_empty() { Self::ALL.last } else { number(last)? };
         if first > last {
-            return Err("the range ends before it starts".into());
+            return Err(REVERSED.into());
         }
         Ok(Self { first, last })
     }

@@ -4,6 +4,7 @@
 //!
 //! - `worker`: the process that holds the driver, and the supervisor that survives it.
 //! - `replayer`: a trace on a device, in this process.
+//! - `trim`: some frames as a trace of their own.
 //! - `play`: a lap, record by record; snapshots; the self-test.
 //! - `verify`: output compared with the recording's, and screenshots.
 //! - `fill`: recordings to an outline, and a script to command buffers.
@@ -11,6 +12,7 @@
 //! - `timing`: queries to samples.
 //! - `measure`: ways of measuring, as data.
 //! - `adapt`: the program's objects on this device.
+//! - `reach`: what a range of frames uses and changes.
 //! - `state`: the program's objects in the trace's own terms.
 //! - `queue`: which batch may go when.
 //! - `device`: the one device that all laps share.
@@ -29,12 +31,14 @@ mod os;
 pub mod plan;
 mod play;
 mod queue;
+mod reach;
 mod replayer;
 mod roster;
 mod spirv;
 mod state;
 pub mod survey;
 mod timing;
+mod trim;
 mod verify;
 mod worker;
 
@@ -42,7 +46,7 @@ pub use error::{Error, ErrorKind};
 pub use replayer::{Options, Replayer, Snapshot};
 #[allow(deprecated)]
 pub use worker::serve;
-pub use worker::{Event, Job, Replayed, Settings, Until, replay, replay_until, serve_supervisor};
+pub use worker::{Event, Job, Replayed, Settings, Trimmed, Until, replay, replay_until, serve_supervisor, trim};
 
 /// Compiles the manual's examples.
 #[cfg(doctest)]

@@ -1,5 +1,6 @@
 //! `vklap info`.
 
+use super::frames;
 use crate::{
     console,
     exit::{Exit, Outcome},
@@ -11,12 +12,17 @@ use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
 };
+use vklap_analyzer::text;
 use vklap_format::{
+    Nanos,
     container::{self, FileKind},
     results::Results,
     schema::Extension,
-    trace::{Census, FrameRule, Trace},
+    trace::{Excerpt, FrameRule, Timeline, Trace},
 };
+
+/// How many of the slowest frames after loading are listed.
+const SLOWEST: usize = 5;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -85,7 +91,7 @@ fn version(packed: u32) -> String {
 fn of_trace(path: &Path) -> Outcome<Description> {
     allocator::keep_freed_pages();
     let trace = Trace::open(path)?;
-    let (census, origin) = (Census::take(&trace)?, trace.origin());
+    let ((timeline, census), origin) = (Timeline::take(&trace)?, trace.origin());
     warn_if_incomplete(&trace);
     let bytes = path.metadata().map_or(0, |file| file.len());
     let mut devices: Vec<_> = census.devices.iter().map(|device| (&device.name, version(device.api_version))).collect();
@@ -96,6 +102,10 @@ fn of_trace(path: &Path) -> Outcome<Description> {
         FrameRule::Marks => ("marks", "each ends at a present or a frame boundary"),
         FrameRule::Submissions => ("submissions", "one for each submission"),
     };
+    let (excerpt, loading_ends) = (census.excerpt(), timeline.loading_ends());
+    let mut slowest: Vec<_> = timeline.frames().filter(|&(frame, ..)| Some(frame) > loading_ends).collect();
+    slowest.sort_by_key(|&(_, _, took)| std::cmp::Reverse(took));
+    slowest.truncate(SLOWEST);
     let json = json!({
         "kind": "trace",
         "format": trace.file().version(),
@@ -108,6 +118,11 @@ fn of_trace(path: &Path) -> Outcome<Description> {
         "devices": devices.iter().map(|(name, version)| json!({ "name": name, "api_version": version })).collect::<Value>(),
         "frames": census.frames(),
         "frames_end_at": rule,
+        "recorded_ns": timeline.times(),
+        "loading_ends": loading_ends,
+        "slowest": slowest.iter().map(|(frame, end, took)| json!({ "frame": frame, "end_ns": end, "recorded_ns": took })).collect::<Value>(),
+        "marks": timeline.marks(),
+        "trimmed_from": excerpt.as_ref().map(|excerpt| json!({ "file": excerpt.source, "frames": excerpt.frames })),
         "calls": census.calls(),
         "commands": commands.iter().copied().collect::<BTreeMap<_, _>>(),
         "written_bytes": census.written_bytes,
@@ -127,9 +142,26 @@ fn of_trace(path: &Path) -> Outcome<Description> {
     ];
     rows.extend(devices.iter().map(|(name, version)| ("device", format!("{name}, Vulkan {version}"))));
     rows.push(("frames", format!("{}, {rule_text}", HumanCount(census.frames().into()))));
+    let at = |time: Nanos| format!("{:.2} s", time.0 as f64 / 1e9);
+    rows.push(("recorded", format!("from {} to {}", at(timeline.times()[0]), at(timeline.times()[1]))));
+    rows.extend(excerpt.map(|excerpt| ("trimmed", format!("{} of {}", frames::title(excerpt.frames), excerpt.source))));
+    let ended = |wanted| {
+        timeline
+            .frames()
+            .find(|&(frame, ..)| frame == wanted)
+            .map(|(frame, end, _)| format!("frame {frame}, at {}", at(end)))
+    };
+    rows.extend(loading_ends.and_then(ended).map(|frame| ("loading", format!("ends with {frame}"))));
+    rows.extend(
+        slowest
+            .iter()
+            .filter_map(|&(frame, _, took)| Some(("slowest", format!("{}: {}", ended(frame)?, text::nanos(took))))),
+    );
+    rows.extend(timeline.marks().iter().copied().filter_map(ended).map(|frame| ("marks", frame)));
     rows.push(("uploads", format!("{} written to mapped memory", HumanBytes(census.written_bytes))));
     rows.push(("digests", if census.expected == 0 { "none".into() } else { counted(census.expected, "output") }));
-    rows.extend(census.settings.iter().map(|(name, value)| ("settings", format!("{name}: {value}"))));
+    let settings = census.settings.iter().filter(|(name, _)| !Excerpt::is_told_by(name));
+    rows.extend(settings.map(|(name, value)| ("settings", format!("{name}: {value}"))));
     rows.extend(hidden_groups(&census.hidden).into_iter().map(|group| ("hidden", group)));
     rows.extend(census.warnings.iter().map(|warning| ("warning", warning.clone())));
     let total = HumanCount(census.calls()).to_string();

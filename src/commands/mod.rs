@@ -1,4 +1,4 @@
-//! One module for each subcommand: its arguments and a `run` function.
+//! One module for each subcommand: its arguments and a `run` function. `frames` serves several.
 
 mod check;
 mod compare;
@@ -6,6 +6,7 @@ mod completions;
 mod devices;
 mod dump;
 mod fixture;
+mod frames;
 mod history;
 mod info;
 mod layer;
@@ -15,15 +16,18 @@ pub mod record;
 mod replay;
 pub mod report;
 mod suite;
+mod trim;
 
 use crate::exit::Outcome;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Runs a Vulkan program and writes a trace of it
+    /// Runs a Vulkan program and writes a trace of it; SIGUSR1 marks the present frame
     Record(record::Args),
     /// Runs a trace on a device and times its calls
     Replay(replay::Args),
+    /// Writes some frames of a trace as a trace of their own
+    Trim(trim::Args),
     /// Turns results into a picture, a page and tables
     Report(report::Args),
     /// Says whether new results are slower than a base, and where
@@ -71,6 +75,7 @@ impl Command {
             Self::Check(args) => check::run(args),
             Self::Devices(args) => devices::run(&args),
             Self::Replay(args) => replay::run(args),
+            Self::Trim(args) => trim::run(args),
             Self::ReplayWorker => {
                 crate::os::allocator::keep_freed_pages();
                 // SAFETY: this process is a worker and nothing else.

@@ -78,7 +78,8 @@ fn profile(
         driver: None,
         screenshots: None,
     };
-    replay::replay(&[job], &replaying.options.settings(recording.digests), |line| {
+    let settings = replaying.options.settings(&job, recording.digests)?;
+    replay::replay(&[job], &settings, |line| {
         console::note(line);
         Ok(())
     })?;

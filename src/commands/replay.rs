@@ -1,5 +1,6 @@
 //! `vklap replay`.
 
+use super::frames;
 use crate::{
     console,
     exit::{Exit, Failure, Outcome},
@@ -14,7 +15,7 @@ use std::{
 };
 use vklap_analyzer::compare::{self, Assessment, DEFAULT_THRESHOLD, Verdict};
 use vklap_format::{
-    FrameRange,
+    FrameChoice,
     results::{Detailed, Level},
 };
 use vklap_replayer::{ErrorKind, Event, Job, Settings, Until};
@@ -76,21 +77,28 @@ pub struct Options {
     /// Laps to run first and not measure
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(0..=1_000_000))]
     warmup: u32,
-    /// Measure only these frames, counted from 1
-    #[arg(long, value_name = "A-B")]
-    frames: Option<FrameRange>,
+    #[arg(long, value_name = "A-B", help = format!("Play up to these frames once, and loop them: {}", frames::FORMS))]
+    frames: Option<FrameChoice>,
     /// Where timestamps go; every level is interleaved with frame
     #[arg(long, value_enum, default_value_t = Timing::Auto)]
     timing: Timing,
     /// Time only the commands, labels, pipelines, shader hashes or call ids that match; may be repeated
     #[arg(long, value_name = "GLOB")]
     only: Vec<String>,
+    #[command(flatten)]
+    watching: Watching,
+}
+
+/// How the device is watched.
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Watching {
     /// Run under the Khronos validation layer, and fail on any error
     #[arg(long)]
-    validate: bool,
+    pub validate: bool,
     /// The longest wait for the device
     #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = seconds)]
-    timeout: Duration,
+    pub timeout: Duration,
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -99,7 +107,8 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl Options {
-    pub fn settings(self, verify: bool) -> Settings {
+    /// Frames that are not given by number are looked for in the `first` job's trace.
+    pub fn settings(self, first: &Job, verify: bool) -> Outcome<Settings> {
         let level = match self.timing {
             Timing::Auto => None,
             Timing::Frame => Some(Level::Frame),
@@ -107,8 +116,9 @@ impl Options {
             Timing::Call => Some(Level::Call),
             Timing::Isolated => Some(Level::Isolated),
         };
-        let Self { laps, warmup, frames, only, validate, timeout, .. } = self;
-        Settings { laps, warmup, level, frames, only, verify, validate, timeout }
+        let Self { laps, warmup, frames: choice, only, watching: Watching { validate, timeout }, .. } = self;
+        let settings = Settings { laps, warmup, level, frames: None, only, verify, validate, timeout };
+        Ok(Settings { frames: choice.map(|choice| frames::find(choice, first, &settings)).transpose()?, ..settings })
     }
 }
 
@@ -132,7 +142,7 @@ fn each<T: Clone>(given: &[T]) -> Vec<Option<T>> {
     if given.is_empty() { vec![None] } else { given.iter().cloned().map(Some).collect() }
 }
 
-fn is_same_file(a: &Path, b: &Path) -> bool {
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
     fs::metadata(a).is_ok_and(|a| fs::metadata(b).is_ok_and(|b| (a.dev(), a.ino()) == (b.dev(), b.ino())))
 }
 
@@ -164,6 +174,15 @@ fn jobs(args: &Args) -> Vec<Job> {
     jobs
 }
 
+pub fn check_drivers(drivers: &[PathBuf]) -> Outcome<()> {
+    drivers.iter().find(|driver| !driver.is_file()).map_or(Ok(()), |driver| {
+        Err(Failure::new(
+            Exit::Device,
+            format!("{} is no driver manifest; see /usr/share/vulkan/icd.d", driver.display()),
+        ))
+    })
+}
+
 pub fn run(args: Args) -> Outcome {
     let jobs = jobs(&args);
     if let Some(job) = jobs.iter().find(|job| args.traces.iter().any(|trace| is_same_file(trace, &job.output))) {
@@ -172,12 +191,7 @@ pub fn run(args: Args) -> Outcome {
             format!("{} is a trace to replay; give the results another name", job.output.display()),
         ));
     }
-    if let Some(driver) = args.driver.iter().find(|driver| !driver.is_file()) {
-        return Err(Failure::new(
-            Exit::Device,
-            format!("{} is no driver manifest; see /usr/share/vulkan/icd.d", driver.display()),
-        ));
-    }
+    check_drivers(&args.driver)?;
     if args.until_sure.is_some() && jobs.len() != 2 {
         let count = jobs.len();
         return Err(Failure::new(
@@ -189,7 +203,7 @@ pub fn run(args: Args) -> Outcome {
         args.traces.iter().try_for_each(|trace| vklap_format::trace::Trace::open(trace).map(drop))?;
         fs::create_dir_all(&args.output).map_err(|error| Failure::unwritable(&args.output, error))?;
     }
-    let settings = args.options.settings(args.verify);
+    let settings = args.options.settings(&jobs[0], args.verify)?;
     let Some(limit) = args.until_sure else { return replay(&jobs, &settings, console::print) };
     let options = compare::Options::new(args.threshold.unwrap_or(DEFAULT_THRESHOLD));
     // Results that cannot be read are no better after more laps. The last look reports the fault.
@@ -213,12 +227,11 @@ pub fn replay(jobs: &[Job], settings: &Settings, tell: impl Fn(String) -> Outcom
     replay_until(jobs, settings, None, tell)
 }
 
-fn replay_until(
-    jobs: &[Job],
-    settings: &Settings,
-    until: Option<Until>,
-    tell: impl Fn(String) -> Outcome<()>,
-) -> Outcome {
+/// Gives `work` what starts a worker and what shows its events, under a progress bar that says `doing`.
+pub fn supervised<T>(
+    doing: &str,
+    work: impl FnOnce(&dyn Fn() -> Command, &mut dyn FnMut(Event)) -> Result<T, vklap_replayer::Error>,
+) -> Outcome<T> {
     const STEPS: u64 = 10_000;
     let vklap = child::own_path(Exit::Replay)?;
     let worker = || {
@@ -226,8 +239,8 @@ fn replay_until(
         command.arg(WORKER);
         command
     };
-    let bar = console::progress("replaying", STEPS);
-    let replayed = vklap_replayer::replay_until(jobs, settings, until, worker, |event| match event {
+    let bar = console::progress(doing, STEPS);
+    let done = work(&worker, &mut |event| match event {
         Event::Progress(part) => bar.set_position(bar.position().max((part * STEPS as f64) as u64)),
         Event::Warning(warning) => bar.suspend(|| console::warn(warning)),
         Event::WaitingFor(device) => {
@@ -235,9 +248,19 @@ fn replay_until(
         }
     });
     bar.finish_and_clear();
+    Ok(done?)
+}
+
+fn replay_until(
+    jobs: &[Job],
+    settings: &Settings,
+    until: Option<Until>,
+    tell: impl Fn(String) -> Outcome<()>,
+) -> Outcome {
+    let (replayed, laps) =
+        supervised("replaying", |worker, report| vklap_replayer::replay_until(jobs, settings, until, worker, report))?;
     // Unlike `info::counted`, without a thousands separator: this line is on standard output, where scripts read it.
     let counted = |count: u64, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-    let (replayed, laps) = replayed?;
     for (job, done) in jobs.iter().zip(replayed) {
         let (laps, frames) = (counted(laps.into(), "lap"), counted(done.frames.into(), "frame"));
         let verified =

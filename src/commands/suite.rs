@@ -15,7 +15,11 @@ use std::{
     time::Instant,
 };
 use vklap_analyzer::lab::{self, Job, LabError, Overview, Row, Shard};
-use vklap_format::results::Detailed;
+use vklap_format::{
+    FrameChoice,
+    results::{Detailed, Results},
+    trace::Trace,
+};
 
 /// The hidden subcommand that a suite starts for each replay.
 pub const REPLAY: &str = "suite-replay";
@@ -53,9 +57,10 @@ pub struct ReplayArgs {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let (jobs, folder) = (lab::read(&args.lab, &args.device)?, &args.output);
+    let (mut jobs, folder) = (lab::read(&args.lab, &args.device)?, &args.output);
     if let Some(baseline) = &args.baseline {
         check_baseline(baseline, folder)?;
+        jobs.iter_mut().for_each(|job| _ = keep_picked_frames(job, baseline));
     }
     let vklap = child::own_path(Exit::Replay)?;
     let mine = jobs.iter().enumerate().filter(|(index, _)| args.shard.is_none_or(|shard| shard.holds(*index)));
@@ -113,6 +118,19 @@ fn check_baseline(baseline: &Path, folder: &Path) -> Outcome<()> {
         return Err(Failure::new(Exit::Usage, "the results would overwrite the baseline. Give -o another folder."));
     }
     Ok(())
+}
+
+/// A quick lap may pick other frames each night. While the trace stays the same, those of the baseline are measured.
+fn keep_picked_frames(job: &mut Job, baseline: &Path) -> Option<()> {
+    let is_picked = |option: &&mut String| {
+        option.strip_prefix("--frames=").is_some_and(|choice| matches!(choice.parse(), Ok(FrameChoice::Measured(_))))
+    };
+    let option = job.options.iter_mut().find(is_picked)?;
+    let mut identities = job.identity.device.iter().map(|device| job.identity.on(device)).chain([job.identity.clone()]);
+    let run = identities.find_map(|identity| Results::read(&identity.results(baseline)).ok())?.run;
+    let is_same = run.trace.id == Trace::open(&job.file).ok()?.file().id().0;
+    // A baseline of all frames is from before the lab file chose any.
+    (is_same && run.frames.count() < run.trace.frames).then(|| *option = format!("--frames={}", run.frames))
 }
 
 /// The devices and drivers that a replay could use now.

@@ -1,12 +1,17 @@
 //! Runs the program on Linux, and waits for it and for the recording processes that outlive it.
 
+use super::descendants;
 use crate::console;
 use std::{
     collections::HashSet,
     ffi::{CString, c_int, c_void},
+    fs::File,
     io,
     mem::MaybeUninit,
-    os::unix::{ffi::OsStrExt, process::ExitStatusExt},
+    os::{
+        fd::AsRawFd,
+        unix::{ffi::OsStrExt, process::ExitStatusExt},
+    },
     path::Path,
     process::{Command, ExitStatus},
     ptr,
@@ -17,16 +22,31 @@ use std::{
 
 /// How long a process that a launcher left behind may take to start using Vulkan.
 const START_PATIENCE: Duration = Duration::from_secs(10);
+/// How long a process gets to end when it is asked to.
+const QUIT_PATIENCE: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(10);
 
 static PROGRAM: AtomicI32 = AtomicI32::new(0);
+/// The file that takes the user's marks, or -1.
+static MARKS: AtomicI32 = AtomicI32::new(-1);
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// While it lives, signals that ask for an end go to the program, so that its trace is still put in order.
+/// `SIGUSR1` marks a frame.
 pub struct Signals(Vec<(c_int, libc::sigaction)>);
 
 extern "C" fn pass_on(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
     if signal == libc::SIGXFSZ {
+        return;
+    }
+    if signal == libc::SIGUSR1 {
+        const SAID: &[u8] = b"vklap: this frame is marked; --frames mark finds it\n";
+        // SAFETY: `write` may be called in a handler, and the bytes are static.
+        unsafe {
+            if libc::write(MARKS.load(Relaxed), SAID.as_ptr().cast(), 1) == 1 {
+                libc::write(libc::STDERR_FILENO, SAID.as_ptr().cast(), SAID.len());
+            }
+        }
         return;
     }
     INTERRUPTED.store(true, Relaxed);
@@ -54,7 +74,7 @@ impl Signals {
             }
             (signal, before)
         };
-        Self([libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT, libc::SIGXFSZ].map(catch).into())
+        Self([libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT, libc::SIGXFSZ, libc::SIGUSR1].map(catch).into())
     }
 }
 
@@ -120,22 +140,50 @@ fn adopt_orphans(on: bool) {
     unsafe { libc::prctl(libc::PR_SET_CHILD_SUBREAPER, libc::c_ulong::from(on)) };
 }
 
-pub fn run(mut command: Command, _signals: &Signals, activity: impl Fn() -> Activity) -> io::Result<Ended> {
+/// What [`run`] asks about the recording.
+pub struct Watch<'a> {
+    pub activity: &'a dyn Fn() -> Activity,
+    /// If the program is to be ended: the process whose trace has all its frames, once there is one.
+    pub finished: Option<&'a dyn Fn() -> Option<u32>>,
+    /// Grows by a byte for each mark.
+    pub marks: File,
+}
+
+pub fn run(mut command: Command, _signals: &Signals, watch: Watch) -> io::Result<Ended> {
     adopt_orphans(true);
     // SAFETY: no handler is installed. While the signal is ignored, children's statuses are thrown away.
     unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
-    let ended = command.spawn().and_then(|program| wait(program.id(), activity));
+    MARKS.store(watch.marks.as_raw_fd(), Relaxed);
+    let ended = command.spawn().and_then(|program| wait(program.id(), &watch));
+    MARKS.store(-1, Relaxed);
     adopt_orphans(false);
     ended
 }
 
-fn wait(program: u32, activity: impl Fn() -> Activity) -> io::Result<Ended> {
+/// Ends all that was started. The process that was `recorded` goes first, so that a script around it can clean up.
+fn quit(mut ended: Ended, recorded: u32) -> Ended {
+    PROGRAM.store(0, Relaxed);
+    for (signal, only) in [(libc::SIGTERM, Some(recorded)), (libc::SIGTERM, None), (libc::SIGKILL, None)] {
+        descendants::signal(signal, |process| only.is_none_or(|only| only == process));
+        let since = Instant::now();
+        while ended.reap_all() && since.elapsed() < QUIT_PATIENCE {
+            thread::sleep(POLL);
+        }
+    }
+    Ended { status: 0, ..ended }
+}
+
+fn wait(program: u32, watch: &Watch) -> io::Result<Ended> {
     PROGRAM.store(program as i32, Relaxed);
-    let mut ended = Ended::default();
+    let (mut ended, finished) = (Ended::default(), || watch.finished.and_then(|finished| finished()));
     let status = loop {
-        match ended.reap(0)? {
+        if let Some(recorded) = finished() {
+            return Ok(quit(ended, recorded));
+        }
+        match ended.reap(if watch.finished.is_some() { libc::WNOHANG } else { 0 })? {
             Some((child, status)) if child == program => break status,
-            _ => {}
+            Some(_) => {}
+            None => thread::sleep(POLL),
         }
     };
     PROGRAM.store(0, Relaxed);
@@ -144,7 +192,10 @@ fn wait(program: u32, activity: impl Fn() -> Activity) -> io::Result<Ended> {
     let (since, mut has_said) = (Instant::now(), false);
     // Processes that got the same signal as the program are given a moment to follow it.
     while !(INTERRUPTED.load(Relaxed) && since.elapsed() > Duration::from_secs(1)) {
-        let (activity, has_children) = (activity(), ended.reap_all());
+        let (activity, has_children) = ((watch.activity)(), ended.reap_all());
+        if let Some(recorded) = finished() {
+            return Ok(quit(ended, recorded));
+        }
         let may_start = has_children && status.success() && since.elapsed() < START_PATIENCE;
         if activity == Activity::Done || (activity == Activity::NotStarted && !may_start) {
             break;

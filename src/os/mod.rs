@@ -1,9 +1,10 @@
 //! What the binary needs of Linux.
 //!
-//! - `launch`: runs a program to record, and waits for it and for what it started.
+//! - `launch`: runs a program to record, and waits for it and for what it started. `descendants`: those processes.
 //! - `child`: runs vklap itself as a child process, which hands back why it failed.
 //! - `allocator`: tunes the C library's allocator.
 
 pub mod allocator;
 pub mod child;
+mod descendants;
 pub mod launch;

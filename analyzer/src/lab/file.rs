@@ -12,7 +12,7 @@ use std::{
     str::FromStr,
 };
 use toml::Spanned;
-use vklap_format::{FrameRange, Nanos};
+use vklap_format::{FrameChoice, Nanos};
 
 /// Leaves room for a device and an extension within a file name's 255 bytes.
 const LONGEST_NAME: usize = 150;
@@ -61,7 +61,7 @@ enum Selector {
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(try_from = "toml::Value")]
-struct Frames(FrameRange);
+struct Frames(FrameChoice);
 
 impl TryFrom<toml::Value> for Frames {
     type Error = String;

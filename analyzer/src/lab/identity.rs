@@ -19,7 +19,7 @@ impl Identity {
     }
 
     /// With `device` in its stem.
-    pub(super) fn on(&self, device: &str) -> Self {
+    pub fn on(&self, device: &str) -> Self {
         let words: Vec<_> =
             device.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
         Self { stem: format!("{}@{:.80}", self.name, words.join("-")), ..self.clone() }

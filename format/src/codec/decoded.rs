@@ -103,9 +103,14 @@ impl<'a> Decoded<'a> {
 
     /// The arguments as they are now, without outputs, in the form that [`decode`](super::decode()) reads.
     pub fn encode_inputs(&self) -> Result<Vec<u8>, Malformed> {
+        self.encode(Outputs::Absent)
+    }
+
+    /// The same, with or without the outputs.
+    pub fn encode(&self, outputs: Outputs) -> Result<Vec<u8>, Malformed> {
         let (id, mut bytes) = (self.command.info().args, Vec::new());
         // SAFETY: decoded arguments are whole, and hold no junk pointer.
-        unsafe { encode_struct(id, self.args, Outputs::Absent, &mut bytes, &mut Verbatim)? };
+        unsafe { encode_struct(id, self.args, outputs, &mut bytes, &mut Verbatim)? };
         Ok(bytes)
     }
 

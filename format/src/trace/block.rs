@@ -48,6 +48,17 @@ impl BlockWriter {
         Ok(())
     }
 
+    /// Adds a call of another block, which may have had another numbering.
+    pub fn copy(&mut self, BlockCall { spelling, payload, cpu_time }: BlockCall) {
+        let short = payload.len().min(LONG.into()) as u16;
+        self.0.extend([spelling.index() as u16, short].map(u16::to_le_bytes).as_flattened());
+        if short == LONG {
+            self.insert_length(self.0.len(), payload.len());
+        }
+        self.0.extend_from_slice(payload);
+        cpu_time.into_iter().for_each(|(start, duration)| self.push_cpu_time(start, duration));
+    }
+
     #[cold]
     fn insert_length(&mut self, at: usize, len: usize) {
         self.0.splice(at..at, (len as u32).to_le_bytes());

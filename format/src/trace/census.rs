@@ -1,6 +1,6 @@
 //! Counts what a trace holds, without decoding any arguments.
 
-use super::{CallHeader, Note, PhysicalDevice, Record, Trace};
+use super::{CallHeader, Cue, Excerpt, Note, PhysicalDevice, Record, Trace};
 use crate::{FrameNumber, Malformed, ReadError, schema::Spelling};
 
 /// What ends a frame.
@@ -12,18 +12,32 @@ pub enum FrameRule {
     Submissions,
 }
 
-/// Follows the frames of a trace whose census is known. What comes after the last frame's end belongs to it.
+/// Follows the frames of a trace whose census is known. What comes after the last frame's end belongs to it, unless a
+/// [`Cue`] says otherwise.
 #[derive(Clone, Copy, Debug)]
 pub struct FrameCounter {
     rule: FrameRule,
     frames: u32,
     ended: u32,
+    passed: u64,
+    framed: Framed,
+}
+
+/// The calls that belong to frames, counted without those in blocks.
+#[derive(Clone, Copy, Debug)]
+struct Framed {
+    first: u64,
+    end: u64,
 }
 
 impl FrameCounter {
-    /// The frame of the next call.
+    fn is_in_frames(&self) -> bool {
+        (self.framed.first..self.framed.end).contains(&self.passed)
+    }
+
+    /// The frame of the next call. In the set-up of a trimmed trace that is [`FrameNumber::NONE`].
     pub fn current(&self) -> FrameNumber {
-        FrameNumber((self.ended + 1).min(self.frames).max(1))
+        if self.is_in_frames() { FrameNumber((self.ended + 1).min(self.frames).max(1)) } else { FrameNumber::NONE }
     }
 
     /// How many frames have ended.
@@ -33,10 +47,12 @@ impl FrameCounter {
 
     /// Moves past a call.
     pub fn pass(&mut self, call: &CallHeader) {
-        self.ended += u32::from(match self.rule {
+        let is_end = match self.rule {
             FrameRule::Marks => call.ends_frame,
             FrameRule::Submissions => call.spelling.command().is_submit(),
-        });
+        };
+        self.ended += u32::from(is_end && self.is_in_frames());
+        self.passed += 1;
     }
 }
 
@@ -46,6 +62,8 @@ pub struct Census {
     calls: Vec<u64>,
     marks: u32,
     submissions: u32,
+    passed: u64,
+    framed: Framed,
     pub written_bytes: u64,
     /// How many outputs `--digests` stored.
     pub expected: u64,
@@ -61,6 +79,8 @@ impl Default for Census {
             calls: vec![0; Spelling::COUNT],
             marks: 0,
             submissions: 0,
+            passed: 0,
+            framed: Framed { first: 0, end: u64::MAX },
             written_bytes: 0,
             expected: 0,
             devices: Vec::new(),
@@ -92,9 +112,20 @@ impl Census {
         match record {
             Record::Call(call) => {
                 self.calls[call.header.spelling.index()] += 1;
-                self.marks = self.marks.saturating_add(call.header.ends_frame.into());
-                self.submissions = self.submissions.saturating_add(call.header.spelling.command().is_submit().into());
+                if self.passed < self.framed.end {
+                    let is_submit = call.header.spelling.command().is_submit();
+                    self.marks = self.marks.saturating_add(call.header.ends_frame.into());
+                    self.submissions = self.submissions.saturating_add(is_submit.into());
+                }
+                self.passed += 1;
             }
+            Record::Note(note) if let Some(cue) = Cue::of(note) => match cue {
+                Cue::FramesBegin => {
+                    (self.framed, self.marks, self.submissions) = (Framed { first: self.passed, end: u64::MAX }, 0, 0)
+                }
+                Cue::FramesEnd => self.framed.end = self.framed.end.min(self.passed),
+                Cue::Mark | Cue::DepthTexels(_) | Cue::Occlusion { .. } => {}
+            },
             Record::Block(_, block) => {
                 for call in trace.block_calls(block) {
                     self.calls[call?.spelling.index()] += 1;
@@ -136,6 +167,16 @@ impl Census {
     }
 
     pub fn frame_counter(&self) -> FrameCounter {
-        FrameCounter { rule: self.frame_rule(), frames: self.frames(), ended: 0 }
+        FrameCounter { rule: self.frame_rule(), frames: self.frames(), ended: 0, passed: 0, framed: self.framed }
+    }
+
+    /// Whether it holds output to verify, or was trimmed from a trace that does.
+    pub fn has_digests(&self) -> bool {
+        self.expected > 0 || self.excerpt().is_some_and(|excerpt| excerpt.source_has_digests)
+    }
+
+    /// None unless the trace was trimmed.
+    pub fn excerpt(&self) -> Option<Excerpt> {
+        Excerpt::find(&self.settings)
     }
 }

@@ -2,10 +2,11 @@
 //!
 //! - `session`: the trace of this process, from its first instance to its exit, and its lock.
 //! - `stream`: what that lock guards: the writer, the count of frames, and where `--stop-after` ends them.
-//! - `messages`, `protocol`: what the layer tells `vklap record`, or the user.
+//! - `messages`, `protocol`: what the layer tells `vklap record`, or the user. `marks`: what it hears from there.
 //! - `files`: creates files without replacing any. `settings`: the user's choices.
 
 mod files;
+mod marks;
 mod messages;
 mod protocol;
 mod session;

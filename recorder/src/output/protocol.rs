@@ -19,6 +19,11 @@ pub const TRACKING_METHODS: [&str; 4] = ["auto", "import", "shadow", "compare"];
 /// lock on that file until its trace is finished or it dies.
 pub const EVENTS: &str = "VKLAP_EVENTS";
 
+/// The file beside that folder which grows by a byte each time that the user marks a frame.
+pub fn marks_file(events: &Path) -> PathBuf {
+    events.with_file_name("marks")
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Event {
     Started {

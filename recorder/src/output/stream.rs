@@ -1,9 +1,9 @@
 //! The records of a trace in their order, the frames that they make, and where `--stop-after` ends them.
 
-use super::protocol::Totals;
+use super::{marks::MarkRequests, protocol::Totals};
 use crate::os::disk;
 use std::{io, num::NonZeroU32};
-use vklap_format::trace::{CallHeader, Checkpoint, HashedRecord, TraceWriter};
+use vklap_format::trace::{CallHeader, Checkpoint, Cue, HashedRecord, Record, TraceWriter};
 
 /// With `--stop-after`, how many submissions a program that could present gets to open its window in.
 const SUBMISSIONS_BEFORE_A_WINDOW: u32 = 1000;
@@ -33,6 +33,7 @@ pub struct Stream {
     next_room_check: u64,
     /// Where `--stop-after` ends the trace if it turns out to have no marks.
     provisional_end: Option<(Checkpoint, Totals)>,
+    requests: Option<MarkRequests>,
     is_over: bool,
 }
 
@@ -48,6 +49,7 @@ impl Stream {
             marking: Marking::default(),
             next_room_check: 0,
             provisional_end: None,
+            requests: MarkRequests::open(),
             is_over: false,
         }
     }
@@ -92,6 +94,10 @@ impl Stream {
                 self.is_over = true;
                 return Ok(false);
             }
+        }
+        if (is_submit || is_mark) && self.requests.as_mut().is_some_and(MarkRequests::has_new) {
+            // The call's own append says whether a commit is due.
+            let _ = self.writer.append(&HashedRecord::new(&Record::Note(Cue::Mark.note())));
         }
         self.work += work;
         self.calls += 1;

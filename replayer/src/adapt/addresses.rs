@@ -23,6 +23,12 @@ pub struct Addresses {
     relocated: AtomicU64,
 }
 
+impl Clone for Addresses {
+    fn clone(&self) -> Self {
+        Self { covering: self.covering.clone(), buffers: self.buffers.clone(), relocated: self.relocated().into() }
+    }
+}
+
 impl Addresses {
     pub fn add(&mut self, buffer: vk::Buffer, size: u64, recorded: u64, live: u64) {
         let range = recorded..recorded.saturating_add(size);
@@ -66,6 +72,20 @@ impl Addresses {
     /// The recorded addresses of each buffer.
     pub fn ranges(&self) -> impl Iterator<Item = Range<u64>> {
         self.buffers.values().cloned()
+    }
+
+    /// What moves this device's addresses back to the recorded ones.
+    pub fn reversed(&self) -> Self {
+        let mut reversed = Self::default();
+        for (recorded, moves) in self.covering.iter() {
+            // Each part is a buffer of its own here, since aliases need not be aliases on this device.
+            for &(_, distance) in moves {
+                let (part, size) =
+                    (vk::Handle::from_raw(reversed.buffers.len() as u64 + 1), recorded.end - recorded.start);
+                reversed.add(part, size, recorded.start.wrapping_add(distance), recorded.start);
+            }
+        }
+        reversed
     }
 
     /// Each address in `bytes`, looked for every `step` bytes, with its position and its new value.

@@ -71,6 +71,8 @@ pub struct Repitched {
     pub pitches: Pitches,
 }
 
+pub type Homes = RangeMap<u64, Home>;
+
 pub struct Allocation {
     pub size: u64,
     pub intent: Intent,
@@ -82,7 +84,7 @@ pub struct Allocation {
     mirrors: Vec<Mirror>,
     shifted: FxHashMap<Misalignment, Shifted>,
     repitched: FxHashMap<vk::Image, Repitched>,
-    homes: RangeMap<u64, Home>,
+    pub(super) homes: Homes,
 }
 
 impl Allocation {
@@ -252,6 +254,22 @@ impl Allocation {
         self.homes.iter().map(|(range, _)| range.clone()).collect()
     }
 
+    /// The parts of `range` that have a home. One that the host cannot reach comes with its mirror, and where it starts
+    /// in that [`block`](Self::block).
+    pub fn locate(&self, range: &Range<u64>) -> impl Iterator<Item = (Range<u64>, Option<(usize, u64)>)> {
+        self.parts(range).into_iter().map(|(part, home)| match home {
+            Home::Mirror(index) if !self.mirrors[index].block.is_mapped() => {
+                let position = self.mirrors[index].position(part.start);
+                (part, Some((index, position)))
+            }
+            Home::Mirror(_) | Home::Repitched(_) => (part, None),
+        })
+    }
+
+    pub fn block(&self, mirror: usize) -> &Block {
+        &self.mirrors[mirror].block
+    }
+
     /// Copies between `bytes` and the housed ones at `offset`, mapped or not. The device must be idle.
     pub fn copy(
         &mut self,
@@ -281,21 +299,19 @@ impl Allocation {
         self.settle(range, Home::Repitched(image));
     }
 
-    /// Takes back an image's own block, keeping its contents for whatever is bound there next.
-    pub fn remove_repitched(
-        &mut self,
-        heaps: &mut Heaps,
-        image: vk::Image,
-        any_buffer: &vk::MemoryRequirements,
-    ) -> Result<Option<Block>> {
-        let Some(range) = self.repitched.get(&image).map(|repitched| repitched.recorded.clone()) else {
-            return Ok(None);
-        };
+    /// Moves what is in an image's own block out of it, for whatever is bound there next.
+    pub fn vacate(&mut self, heaps: &mut Heaps, image: vk::Image, any_buffer: &vk::MemoryRequirements) -> Result {
+        let Some(range) = self.repitched.get(&image).map(|repitched| repitched.recorded.clone()) else { return Ok(()) };
         for (part, _) in self.parts(&range).into_iter().filter(|&(_, home)| home == Home::Repitched(image)) {
             self.ensure_mirror(heaps, any_buffer)?;
             self.settle(part, Home::Mirror(0));
         }
-        Ok(self.repitched.remove(&image).map(|repitched| repitched.block))
+        Ok(())
+    }
+
+    /// Takes back an image's own block, once that is vacated.
+    pub fn remove_repitched(&mut self, image: vk::Image) -> Option<Block> {
+        self.repitched.remove(&image).map(|repitched| repitched.block)
     }
 
     pub fn into_blocks(self) -> impl Iterator<Item = Block> {

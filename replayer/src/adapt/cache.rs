@@ -18,6 +18,9 @@ use xxhash_rust::xxh3::xxh3_128;
 /// A kind and a live handle.
 type Object = (HandleKind, u64);
 
+/// How many of the program's objects each stands for.
+pub type Holders = FxHashMap<Object, u32>;
+
 /// The inputs of a call that makes immutable objects.
 pub struct Description {
     inputs: Vec<u8>,
@@ -39,8 +42,7 @@ pub struct ObjectCache {
     by_hash: FxHashMap<u128, Vec<u64>>,
     /// In the order that they were made.
     all: Vec<Cached>,
-    /// How many of the program's objects each stands for now.
-    holders: FxHashMap<Object, u32>,
+    holders: Holders,
     samplers: u32,
     /// Whether the program has let go of a sampler since the last eviction.
     has_spare_samplers: bool,
@@ -129,6 +131,17 @@ impl ObjectCache {
     pub fn release(&mut self, kind: HandleKind, live: u64) {
         self.holders.entry((kind, live)).and_modify(|holders| *holders = holders.saturating_sub(1));
         self.has_spare_samplers |= kind == HandleKind::Sampler;
+    }
+
+    /// Holds all that is held once more, so that no lap can lose it.
+    pub fn pin(&mut self) -> Holders {
+        self.holders.values_mut().filter(|holders| **holders > 0).for_each(|holders| *holders += 1);
+        self.holders.clone()
+    }
+
+    pub fn set_holders(&mut self, holders: &Holders) {
+        self.holders.clone_from(holders);
+        self.has_spare_samplers = true;
     }
 
     pub fn release_all(&mut self) {

@@ -1,11 +1,11 @@
 //! Queue family indices in arguments: sharing modes and ownership transfers.
 
-use crate::plan::QueuePlan;
+use crate::plan::{Plan, Sharing};
 use ash::vk;
 use vklap_format::{codec::pointers, schema::StructId};
 
 pub struct FamilyMap<'a> {
-    pub plan: &'a QueuePlan,
+    pub plan: &'a Plan,
     pub device: vk::Device,
 }
 
@@ -13,7 +13,7 @@ pub struct FamilyMap<'a> {
 #[derive(PartialEq)]
 enum Transfer {
     AsRecorded,
-    /// The two families became one. The release keeps the layout transition, and the acquire must not repeat it.
+    /// The two families became one, or share all. The release keeps the layout transition, and the acquire must not repeat it.
     MergedRelease,
     MergedAcquire,
 }
@@ -26,9 +26,10 @@ impl FamilyMap<'_> {
         if recorded[0] == recorded[1] || recorded.iter().any(|&family| family >= vk::QUEUE_FAMILY_FOREIGN_EXT) {
             return Transfer::AsRecorded;
         }
-        match recorded.map(|family| self.plan.family(self.device, family)) {
-            [a, b] if a == b && running == recorded[0] => Transfer::MergedRelease,
-            [a, b] if a == b => Transfer::MergedAcquire,
+        let is_shared = self.plan.changes.sharing.is_some();
+        match recorded.map(|family| self.plan.queues.family(self.device, family)) {
+            [a, b] if (a == b || is_shared) && running == recorded[0] => Transfer::MergedRelease,
+            [a, b] if a == b || is_shared => Transfer::MergedAcquire,
             mapped => {
                 [*from, *to] = mapped;
                 Transfer::AsRecorded
@@ -37,7 +38,7 @@ impl FamilyMap<'_> {
     }
 
     fn share(&self, mode: &mut vk::SharingMode, count: &mut u32, families: &mut [u32]) {
-        let mut mapped: Vec<_> = families.iter().map(|&family| self.plan.family(self.device, family)).collect();
+        let mut mapped: Vec<_> = families.iter().map(|&family| self.plan.queues.family(self.device, family)).collect();
         mapped.sort_unstable();
         mapped.dedup();
         families[..mapped.len()].copy_from_slice(&mapped);
@@ -67,7 +68,7 @@ impl FamilyMap<'_> {
             }};
         }
         macro_rules! shared {
-            ($ty:ty, $mode:ident) => {{
+            ($ty:ty, $mode:ident, |$info:ident| $usage:expr) => {{
                 // SAFETY: `at` is of this type, and its array is decoded.
                 let (info, families) = unsafe {
                     let info = &mut *at.cast::<$ty>();
@@ -77,6 +78,12 @@ impl FamilyMap<'_> {
                 if info.$mode == vk::SharingMode::CONCURRENT {
                     self.share(&mut info.$mode, &mut info.queue_family_index_count, families);
                 }
+                let ($info, is_concurrent) = (&*info, info.$mode == vk::SharingMode::CONCURRENT);
+                let sharing = self.plan.changes.sharing.as_ref().filter(|all| is_concurrent || all.takes($usage));
+                if let Some(Sharing { families, .. }) = sharing {
+                    (info.$mode, info.queue_family_index_count) = (vk::SharingMode::CONCURRENT, families.len() as u32);
+                    info.p_queue_family_indices = families.as_ptr();
+                }
             }};
         }
         match id {
@@ -84,9 +91,11 @@ impl FamilyMap<'_> {
             StructId::BufferMemoryBarrier2 => barrier!(vk::BufferMemoryBarrier2),
             StructId::ImageMemoryBarrier => barrier!(vk::ImageMemoryBarrier, old_layout = new_layout),
             StructId::ImageMemoryBarrier2 => barrier!(vk::ImageMemoryBarrier2, old_layout = new_layout),
-            StructId::BufferCreateInfo => shared!(vk::BufferCreateInfo, sharing_mode),
-            StructId::ImageCreateInfo => shared!(vk::ImageCreateInfo, sharing_mode),
-            StructId::SwapchainCreateInfoKHR => shared!(vk::SwapchainCreateInfoKHR, image_sharing_mode),
+            StructId::BufferCreateInfo => shared!(vk::BufferCreateInfo, sharing_mode, |_buffer| Default::default()),
+            StructId::ImageCreateInfo => shared!(vk::ImageCreateInfo, sharing_mode, |image| image.usage),
+            StructId::SwapchainCreateInfoKHR => {
+                shared!(vk::SwapchainCreateInfoKHR, image_sharing_mode, |swapchain| swapchain.image_usage)
+            }
             _ => {}
         }
     }

@@ -33,6 +33,19 @@ impl Handles {
         Self { recorded_device, physical, aligned_copies, maps, layouts_at_end, twins, names }
     }
 
+    /// A copy, but for the aligned copies, which are objects themselves.
+    fn tables(&self) -> Self {
+        Self {
+            recorded_device: self.recorded_device,
+            physical: self.physical.clone(),
+            aligned_copies: LiveAlignedCopies::default(),
+            maps: self.maps.clone(),
+            layouts_at_end: self.layouts_at_end.clone(),
+            twins: self.twins.clone(),
+            names: self.names.clone(),
+        }
+    }
+
     /// Null for a handle that was never created: the specification lets ignored arguments hold any value.
     #[inline]
     pub fn live(&self, kind: HandleKind, recorded: u64) -> u64 {
@@ -117,6 +130,18 @@ pub struct Devices {
 }
 
 impl Devices {
+    /// A copy of how the objects are found.
+    pub fn tables(&self) -> Self {
+        let all = self.all.iter().map(Handles::tables).collect();
+        Self { all, owners: self.owners.clone(), physical: self.physical.clone() }
+    }
+
+    /// Goes back to earlier [`tables`](Self::tables). The devices that came since must have no objects left.
+    pub fn set_tables(&mut self, earlier: &Self) {
+        let later = std::mem::replace(self, earlier.tables());
+        self.all.iter_mut().zip(later.all).for_each(|(own, later)| own.aligned_copies = later.aligned_copies);
+    }
+
     pub fn describe_physical(&mut self, physical: PhysicalDevice) {
         self.physical.insert(physical.handle, physical);
     }

@@ -1,13 +1,14 @@
 //! What stands for the program's objects on this device.
 
 use super::{
-    addresses::Addresses, cache::ObjectCache, descriptors::Descriptors, handles::Devices, memory::Memory,
-    retired::Retired, swapchain::Swapchain,
+    addresses::Addresses, cache::ObjectCache, carried_counts::CarriedCounts, descriptors::Descriptors,
+    handles::Devices, memory::Memory, retired::Retired, swapchain::Swapchain,
 };
 use crate::{device::Device, error::Result, survey::Survey};
 use ash::vk;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
+use vklap_format::schema::HandleKind;
 
 #[derive(Clone, Copy)]
 pub struct QueryPool {
@@ -25,19 +26,38 @@ pub struct Live {
     pub descriptors: Descriptors,
     pub swapchains: FxHashMap<vk::SwapchainKHR, Swapchain>,
     pub query_pools: FxHashMap<vk::QueryPool, QueryPool>,
+    pub carried_counts: CarriedCounts,
     pub retired: Retired,
+    /// The objects that outlast the lap, whatever the program does.
+    pub pinned: FxHashSet<(HandleKind, u64)>,
+    /// The images that the program takes to be preinitialized, and that are in the general layout.
+    pub generalised: FxHashSet<vk::Image>,
 }
 
 impl Live {
     pub fn new(device: Arc<Device>, survey: Arc<Survey>) -> Result<Self> {
         let memory = Memory::new(&device, survey)?;
         let (devices, cache, addresses, descriptors, swapchains, query_pools, retired) = Default::default();
-        Ok(Self { device, devices, cache, memory, addresses, descriptors, swapchains, query_pools, retired })
+        let (carried_counts, pinned, generalised) = Default::default();
+        Ok(Self {
+            device,
+            devices,
+            cache,
+            memory,
+            addresses,
+            descriptors,
+            swapchains,
+            query_pools,
+            carried_counts,
+            retired,
+            pinned,
+            generalised,
+        })
     }
 
     /// Forgets the last lap, whose objects have all ended.
     pub fn begin_lap(&mut self) {
-        (self.devices, self.addresses) = Default::default();
+        (self.devices, self.addresses, self.generalised) = Default::default();
         (self.memory.shifted_buffers, self.memory.repitched_images) = (0, 0);
         self.cache.release_all();
     }

@@ -1,7 +1,7 @@
 //! Places buffers and images anew as they are bound. See [`super::allocation`] for where they go.
 
 use super::{
-    allocation::{Allocation, Home, Repitched},
+    allocation::{Allocation, Home, Homes, Repitched},
     pitch::Pitches,
     stand_in::stand_in,
 };
@@ -25,6 +25,7 @@ use vklap_format::{
 /// A recorded place: an allocation, by its stand-in handle, and an offset.
 pub type Place = (vk::DeviceMemory, u64);
 
+#[derive(Clone)]
 pub struct Buffer {
     pub size: u64,
     pub usage: vk::BufferUsageFlags,
@@ -32,6 +33,7 @@ pub struct Buffer {
     mirror: usize,
 }
 
+#[derive(Clone)]
 pub struct Image {
     pub format: vk::Format,
     pub extent: vk::Extent3D,
@@ -52,6 +54,14 @@ struct Displaced {
     users: Vec<vk::Image>,
     /// An alias may still be bound there after these are gone, and expects their contents.
     outlives_users: bool,
+}
+
+/// Which resources there are, and where each byte lives.
+pub struct Placements {
+    buffers: FxHashMap<vk::Buffer, Buffer>,
+    images: FxHashMap<vk::Image, Image>,
+    homes: Vec<(vk::DeviceMemory, Homes)>,
+    adjusted: (u64, u64),
 }
 
 pub struct Memory {
@@ -100,6 +110,21 @@ impl Memory {
             shifted_buffers: 0,
             repitched_images: 0,
         })
+    }
+
+    pub fn placements(&self) -> Placements {
+        let homes = self.allocations.iter().map(|(&memory, allocation)| (memory, allocation.homes.clone())).collect();
+        let adjusted = (self.shifted_buffers, self.repitched_images);
+        Placements { buffers: self.buffers.clone(), images: self.images.clone(), homes, adjusted }
+    }
+
+    /// The resources and allocations of `earlier` must still exist, and no others.
+    pub fn set_placements(&mut self, earlier: &Placements) {
+        (self.buffers, self.images) = (earlier.buffers.clone(), earlier.images.clone());
+        (self.shifted_buffers, self.repitched_images) = earlier.adjusted;
+        for (memory, homes) in &earlier.homes {
+            self.allocations.entry(*memory).and_modify(|allocation| allocation.homes.clone_from(homes));
+        }
     }
 
     /// Only notes the allocation: what it needs is known once something is bound or written.
@@ -355,13 +380,39 @@ impl Memory {
         Ok(binding)
     }
 
+    /// Makes an image's memory like fresh, where the host can reach it.
+    pub fn clear_image(&mut self, image: vk::Image) {
+        let Some(Image { places, footprint, .. }) = self.images.get(&image) else { return };
+        for &(memory, offset) in places {
+            let here = self.displaced.get_mut(&memory).and_then(|offsets| offsets.get_mut(&offset));
+            match here.into_iter().flatten().find(|displaced| displaced.users.contains(&image)) {
+                Some(displaced) => displaced.block.clear(),
+                None => {
+                    let (allocation, size) =
+                        (self.allocations.get_mut(&memory), footprint.as_ref().map(|taken| taken.size));
+                    if let Some((allocation, size @ 1..)) = allocation.zip(size) {
+                        allocation.visit_homes(offset..offset.saturating_add(size), |_, bytes| bytes.fill(0));
+                    }
+                }
+            }
+        }
+    }
+
+    /// Forgets an image, which keeps its blocks. Returns where it was bound.
+    pub fn shelve_image(&mut self, image: vk::Image) -> Result<Vec<Place>> {
+        let places = self.images.remove(&image).map(|image| image.places).unwrap_or_default();
+        for (memory, _) in &places {
+            let allocation = self.allocations.get_mut(memory);
+            allocation.map_or(Ok(()), |allocation| allocation.vacate(&mut self.heaps, image, &self.any_buffer))?;
+        }
+        Ok(places)
+    }
+
     /// The blocks to give back once the device is done with them.
     pub fn remove_image(&mut self, image: vk::Image) -> Result<Vec<Block>> {
         let mut blocks = Vec::new();
-        for (memory, offset) in self.images.remove(&image).map(|image| image.places).unwrap_or_default() {
-            if let Some(allocation) = self.allocations.get_mut(&memory) {
-                blocks.extend(allocation.remove_repitched(&mut self.heaps, image, &self.any_buffer)?);
-            }
+        for (memory, offset) in self.shelve_image(image)? {
+            blocks.extend(self.allocations.get_mut(&memory).and_then(|allocation| allocation.remove_repitched(image)));
             if let Some(here) = self.displaced.get_mut(&memory).and_then(|offsets| offsets.get_mut(&offset)) {
                 here.iter_mut().for_each(|displaced| displaced.users.retain(|&user| user != image));
                 blocks.extend(

@@ -1,17 +1,21 @@
 //! The program's objects on this device, and each way in which a recorded call is fitted to it.
 //!
 //! - `live`: all of that together. `handles`, `stand_in`, `retired`: how it is found, and how it ends.
+//! - `pins`: what is kept from lap to lap.
 //! - `translate`: recorded arguments to live ones, by `chains`, `families` and `rewrite`. `arguments`: changing them.
 //! - `cache`, `descriptions`: immutable objects, which last for all laps, and what is known about them.
 //! - `memory`, `allocation`, `pitch`, `aligned_copies`, `addresses`: where bytes are.
-//! - `descriptors`, `push`, `swapchain`, `render_pass`, `fallback_commands`: those subjects.
+//! - `descriptors`, `push`, `swapchain`, `render_pass`, `fallback_commands`, `carried_counts`, `depth_texels`: those
+//!   subjects.
 
 mod addresses;
 pub mod aligned_copies;
 mod allocation;
 pub mod arguments;
 mod cache;
+mod carried_counts;
 mod chains;
+mod depth_texels;
 mod descriptions;
 mod descriptors;
 pub mod fallback_commands;
@@ -19,6 +23,7 @@ mod families;
 mod handles;
 mod live;
 pub mod memory;
+mod pins;
 mod pitch;
 pub mod push;
 pub mod render_pass;
@@ -30,9 +35,12 @@ mod translate;
 
 pub use addresses::Addresses;
 pub use cache::Description;
+pub use carried_counts::CarriedCounts;
+pub use depth_texels::DepthTexel;
 pub use descriptions::Descriptions;
 pub use handles::{DeviceIndex, HandleMap, Handles};
 pub use live::{Live, QueryPool};
+pub use pins::Pins;
 pub use retired::Remains;
 pub use stand_in::stand_in;
 pub use swapchain::{Swapchain, plain_layout};

@@ -3,6 +3,7 @@
 use super::memory::Memory;
 use crate::{device::Device, error::Result, plan::Plan, spirv, survey::ImageKind};
 use ash::vk;
+use rustc_hash::FxHashSet;
 use vklap_format::{
     codec::{
         Decoded,
@@ -59,16 +60,6 @@ pub unsafe fn structure(plan: &Plan, id: StructId, at: *mut u8) {
                 let info = &mut *at.cast::<vk::ImageCreateInfo>();
                 info.usage = image_usage(plan, info);
             }
-            StructId::ImageViewUsageCreateInfo => {
-                allow_copies(plan, &mut (*at.cast::<vk::ImageViewUsageCreateInfo>()).usage)
-            }
-            StructId::ImageStencilUsageCreateInfo => {
-                allow_copies(plan, &mut (*at.cast::<vk::ImageStencilUsageCreateInfo>()).stencil_usage)
-            }
-            // It must say what the view's usage is (VUID-VkRenderPassBeginInfo-framebuffer-04627).
-            StructId::FramebufferAttachmentImageInfo => {
-                allow_copies(plan, &mut (*at.cast::<vk::FramebufferAttachmentImageInfo>()).usage)
-            }
             StructId::EventCreateInfo if plan.changes.allows_snapshots => {
                 (*at.cast::<vk::EventCreateInfo>()).flags &= !vk::EventCreateFlags::DEVICE_ONLY
             }
@@ -92,23 +83,63 @@ pub unsafe fn structure(plan: &Plan, id: StructId, at: *mut u8) {
                 let bind = &*at.cast::<vk::BindDescriptorSetsInfoKHR>();
                 plan.changes.aligned_copies.move_dynamic(slice_mut(bind.p_dynamic_offsets, bind.dynamic_offset_count));
             }
+            _ if plan.changes.allows_snapshots => dependent_usage(id, at).into_iter().for_each(allow_copies),
             _ => {}
         }
     }
 }
 
-/// A snapshot copies every image, which rules out transient ones (VUID-VkImageCreateInfo-usage-00963).
-fn allow_copies(plan: &Plan, usage: &mut vk::ImageUsageFlags) {
-    use vk::ImageUsageFlags as Usage;
-    if plan.changes.allows_snapshots {
-        *usage = *usage & !Usage::TRANSIENT_ATTACHMENT | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
+/// The usage in a struct that must agree with an image's own, as that of a framebuffer without images must
+/// (VUID-VkRenderPassBeginInfo-framebuffer-04627).
+///
+/// # Safety
+/// `at` is a decoded `id`.
+pub unsafe fn dependent_usage<'a>(id: StructId, at: *mut u8) -> Option<&'a mut vk::ImageUsageFlags> {
+    // SAFETY: `at` is a writable `id`.
+    unsafe {
+        Some(match id {
+            StructId::ImageViewUsageCreateInfo => &mut (*at.cast::<vk::ImageViewUsageCreateInfo>()).usage,
+            StructId::ImageStencilUsageCreateInfo => &mut (*at.cast::<vk::ImageStencilUsageCreateInfo>()).stencil_usage,
+            StructId::FramebufferAttachmentImageInfo => &mut (*at.cast::<vk::FramebufferAttachmentImageInfo>()).usage,
+            _ => return None,
+        })
     }
+}
+
+/// No image can go back to being preinitialized, so those that a lap has kept are in the general layout instead.
+///
+/// # Safety
+/// `at` is a decoded `id`, whose handles are translated.
+pub unsafe fn first_layout(generalised: &FxHashSet<vk::Image>, id: StructId, at: *mut u8) {
+    macro_rules! change {
+        ($ty:ty) => {{
+            // SAFETY: `at` is of this type.
+            let change = unsafe { &mut *at.cast::<$ty>() };
+            if change.old_layout == vk::ImageLayout::PREINITIALIZED && generalised.contains(&change.image) {
+                change.old_layout = vk::ImageLayout::GENERAL;
+            }
+        }};
+    }
+    match id {
+        StructId::ImageMemoryBarrier => change!(vk::ImageMemoryBarrier),
+        StructId::ImageMemoryBarrier2 => change!(vk::ImageMemoryBarrier2),
+        StructId::HostImageLayoutTransitionInfo => change!(vk::HostImageLayoutTransitionInfoEXT),
+        _ => {}
+    }
+}
+
+/// A snapshot copies every image, which rules out transient ones (VUID-VkImageCreateInfo-usage-00963).
+pub fn allow_copies(usage: &mut vk::ImageUsageFlags) {
+    use vk::ImageUsageFlags as Usage;
+    *usage = *usage & !Usage::TRANSIENT_ATTACHMENT | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
 }
 
 /// The image's usage, less what the device lacks for its format and the trace never relies on.
 pub fn image_usage(plan: &Plan, info: &vk::ImageCreateInfo) -> vk::ImageUsageFlags {
     let mut usage = plan.changes.image_usages.get(&ImageKind::of(info)).copied().unwrap_or(info.usage);
-    allow_copies(plan, &mut usage);
+    if plan.changes.allows_snapshots {
+        allow_copies(&mut usage);
+    }
     usage
 }
 

@@ -13,6 +13,7 @@ use vklap_format::{
 /// Far more presents than can be unfinished at once.
 const REMEMBERED_PRESENTS: usize = 256;
 
+#[derive(Clone)]
 pub struct SwapchainImage {
     pub live: vk::Image,
     pub recorded: u64,
@@ -20,6 +21,7 @@ pub struct SwapchainImage {
     pub presenter: Option<QueueId>,
 }
 
+#[derive(Clone)]
 pub struct Swapchain {
     pub images: Vec<SwapchainImage>,
     /// Without its pointers.

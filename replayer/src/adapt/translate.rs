@@ -10,6 +10,7 @@ use super::{
 };
 use crate::device::Device;
 use ash::vk;
+use rustc_hash::FxHashSet;
 use vklap_format::{
     codec::{DecodeHooks, HostData},
     schema::{EnumId, HandleKind, StructId},
@@ -19,6 +20,7 @@ pub struct Translator<'a> {
     pub device: &'a Device,
     pub handles: &'a Handles,
     pub addresses: &'a Addresses,
+    generalised: &'a FxHashSet<vk::Image>,
     /// Inside a command buffer: its own view of the pipeline layouts.
     pub layouts: Option<&'a HandleMap>,
     /// Inside a command buffer: the recorded family of its queue.
@@ -37,6 +39,7 @@ impl<'a> Translator<'a> {
             device,
             handles,
             addresses,
+            generalised: &live.generalised,
             layouts: None,
             running_family,
             last,
@@ -46,7 +49,7 @@ impl<'a> Translator<'a> {
 
     #[inline(never)]
     unsafe fn adapt(&mut self, id: StructId, at: *mut u8) {
-        let families = FamilyMap { plan: &self.device.plan.queues, device: self.handles.recorded_device };
+        let families = FamilyMap { plan: &self.device.plan, device: self.handles.recorded_device };
         // SAFETY: `at` is a whole, writable `id`.
         unsafe {
             rewrite::structure(&self.device.plan, id, at);
@@ -54,6 +57,7 @@ impl<'a> Translator<'a> {
             chains::strip(&self.device.plan, id, at);
             families.translate(id, at, self.running_family);
             self.addresses.relocate_arguments(id, at);
+            rewrite::first_layout(self.generalised, id, at);
             if id == StructId::MemoryToImageCopy {
                 let pointer = &mut (*at.cast::<vk::MemoryToImageCopyEXT>()).p_host_pointer;
                 *pointer = pointer.cast::<HostData>().as_ref().map_or(std::ptr::null(), |data| data.p_data.cast());

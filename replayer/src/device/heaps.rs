@@ -67,6 +67,15 @@ impl Block {
             && at + wanted.size <= self.allocation.size()
     }
 
+    pub fn is_mapped(&self) -> bool {
+        self.allocation.mapped_ptr().is_some()
+    }
+
+    /// Without that, the host reads it some hundred times slower than the device copies it.
+    pub fn is_cached(&self) -> bool {
+        self.allocation.memory_properties().contains(Flags::HOST_CACHED)
+    }
+
     /// None unless the block is mapped and has that range.
     pub fn bytes(&mut self, at: u64, len: u64) -> Option<&mut [u8]> {
         self.allocation.mapped_slice_mut()?.get_mut(at as usize..at.checked_add(len)? as usize)

@@ -9,6 +9,10 @@ use super::{
 use crate::error::{Fault, Result};
 use ash::vk::{self, BufferUsageFlags as Usage};
 use gpu_allocator::vulkan::AllocationScheme;
+use std::ops::Range;
+
+/// The host reads fewer bytes of uncached memory than this by itself.
+const LEAST_WORTH_A_SUBMISSION: u64 = 64 << 10;
 
 fn create_buffer(device: &Device, size: u64) -> Result<(vk::Buffer, vk::MemoryRequirements)> {
     let info = vk::BufferCreateInfo::default().size(size).usage(Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
@@ -16,6 +20,41 @@ fn create_buffer(device: &Device, size: u64) -> Result<(vk::Buffer, vk::MemoryRe
     unsafe {
         let buffer = device.raw.create_buffer(&info, None)?;
         Ok((buffer, device.raw.get_buffer_memory_requirements(buffer)))
+    }
+}
+
+/// A buffer for transfers, with a block of its own.
+pub fn allocate_buffer(device: &Device, heaps: &mut Heaps, size: u64, intent: Intent) -> Result<(vk::Buffer, Block)> {
+    let (buffer, wanted) = create_buffer(device, size)?;
+    let block = heaps.allocate(wanted, intent, true, AllocationScheme::GpuAllocatorManaged);
+    // SAFETY: the buffer is unused, and the block meets its requirements.
+    unsafe {
+        let block = block.inspect_err(|_| device.raw.destroy_buffer(buffer, None))?;
+        device.raw.bind_buffer_memory(buffer, block.memory(), block.offset())?;
+        Ok((buffer, block))
+    }
+}
+
+/// A buffer for transfers over `range` of a block, since the program's own may lack that usage. Returns where in the
+/// block it starts. None if the block takes no such buffer.
+pub fn lay_over(device: &Device, block: &Block, range: Range<u64>) -> Result<Option<(vk::Buffer, u64)>> {
+    let (probe, plain) = create_buffer(device, range.end - range.start)?;
+    let skipped = (block.offset() + range.start) % plain.alignment;
+    let (alias, wanted) = create_buffer(device, skipped + range.end - range.start)?;
+    let start = range.start.checked_sub(skipped).filter(|&start| block.takes(start, &wanted));
+    // SAFETY: both buffers are unused, and the block takes the alias there.
+    unsafe {
+        device.raw.destroy_buffer(probe, None);
+        match start {
+            Some(start) => device.raw.bind_buffer_memory(alias, block.memory(), block.offset() + start)?,
+            None => device.raw.destroy_buffer(alias, None),
+        }
+    }
+    match start {
+        None if block.has_type_for(&wanted) && !block.is_mapped() => {
+            Err(Fault::Unsupported("it cannot lay a buffer over memory in order to copy it".into()))
+        }
+        _ => Ok(start.map(|start| (alias, start))),
     }
 }
 
@@ -29,10 +68,7 @@ pub fn through_buffer(
     record: impl FnOnce(vk::CommandBuffer, vk::Buffer),
 ) -> Result {
     let (raw, size) = (&device.raw, bytes.len() as u64);
-    let (staging, wanted) = create_buffer(device, size)?;
-    let mut block = heaps.allocate(wanted, Intent::READBACK, true, AllocationScheme::GpuAllocatorManaged)?;
-    // SAFETY: the block meets the buffer's requirements.
-    unsafe { raw.bind_buffer_memory(staging, block.memory(), block.offset()) }?;
+    let (staging, mut block) = allocate_buffer(device, heaps, size, Intent::READBACK)?;
     block.bytes(0, size).expect("the block is mapped").copy_from_slice(bytes);
     run_once(device, family, queue, |buffer| {
         full_barrier(device, buffer);
@@ -72,32 +108,21 @@ pub fn copy_block(
     direction: Direction,
 ) -> Result {
     let (raw, size) = (&device.raw, bytes.len() as u64);
-    if let Some(mapped) = block.bytes(at, size) {
-        direction.copy(bytes, mapped);
+    let is_slow = direction == Direction::ToHost && !block.is_cached() && size >= LEAST_WORTH_A_SUBMISSION;
+    let alias = if is_slow || !block.is_mapped() { lay_over(device, block, at..at + size)? } else { None };
+    let Some((alias, start)) = alias else {
+        block.bytes(at, size).into_iter().for_each(|mapped| direction.copy(bytes, mapped));
         return Ok(());
-    }
-    // The program's own buffers may lack the usage for a copy, so one more is laid over them.
-    let (probe, plain) = create_buffer(device, size)?;
-    let skipped = (block.offset() + at) % plain.alignment;
-    let (alias, wanted) = create_buffer(device, skipped + size)?;
-    let copied = match at.checked_sub(skipped).filter(|&start| block.takes(start, &wanted)) {
-        None if !block.has_type_for(&wanted) => Ok(()),
-        None => Err(Fault::Unsupported("it cannot lay a buffer over memory in order to copy it".into())),
-        Some(start) => {
-            // SAFETY: the block takes the buffer there.
-            unsafe { raw.bind_buffer_memory(alias, block.memory(), block.offset() + start) }?;
-            through_buffer(device, heaps, device.general_queue(), bytes, |buffer, staging| {
-                let ((from, src_offset), (to, dst_offset)) = match direction {
-                    Direction::ToHost => ((alias, skipped), (staging, 0)),
-                    Direction::ToDevice => ((staging, 0), (alias, skipped)),
-                };
-                // SAFETY: both buffers are bound, and the copy lies within them.
-                unsafe { raw.cmd_copy_buffer(buffer, from, to, &[vk::BufferCopy { src_offset, dst_offset, size }]) }
-            })?;
-            Ok(())
-        }
     };
+    through_buffer(device, heaps, device.general_queue(), bytes, |buffer, staging| {
+        let ((from, src_offset), (to, dst_offset)) = match direction {
+            Direction::ToHost => ((alias, at - start), (staging, 0)),
+            Direction::ToDevice => ((staging, 0), (alias, at - start)),
+        };
+        // SAFETY: both buffers are bound, and the copy lies within them.
+        unsafe { raw.cmd_copy_buffer(buffer, from, to, &[vk::BufferCopy { src_offset, dst_offset, size }]) }
+    })?;
     // SAFETY: the work has finished.
-    [probe, alias].into_iter().for_each(|buffer| unsafe { raw.destroy_buffer(buffer, None) });
-    copied
+    unsafe { raw.destroy_buffer(alias, None) };
+    Ok(())
 }

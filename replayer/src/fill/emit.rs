@@ -1,7 +1,7 @@
 //! Single calls into a real command buffer.
 
 use crate::{
-    adapt::{Descriptions, Translator, fallback_commands, push},
+    adapt::{CarriedCounts, Descriptions, Translator, fallback_commands, push},
     device::{self, CommandPool},
     error::{Result, unknown},
 };
@@ -23,6 +23,7 @@ pub struct Feedback {
 pub struct Emitter<'a> {
     pub translator: Translator<'a>,
     pub descriptions: &'a Descriptions,
+    pub carried_counts: &'a CarriedCounts,
     pub pool: &'a mut CommandPool,
     /// It is recording.
     pub buffer: vk::CommandBuffer,
@@ -52,6 +53,8 @@ impl Emitter<'_> {
             Ok(())
         } else if device.plan.changes.emulated.contains(&command) {
             fallback_commands::record(device, self.buffer, call)
+        } else if CarriedCounts::follows(command) {
+            device.forward(self.buffer, call).map(|()| self.carried_counts.follow(device, self.buffer, call))
         } else {
             device.forward(self.buffer, call)
         }

@@ -75,7 +75,15 @@ pub fn encode<'a>(
         unsafe { device.raw.end_command_buffer(buffers[0]) }?;
     }
     let (buffer, is_fenced, feedback) = Default::default();
-    let out = Emitter { translator, descriptions, pool, buffer, is_fenced, feedback };
+    let out = Emitter {
+        translator,
+        descriptions,
+        carried_counts: &with.live.carried_counts,
+        pool,
+        buffer,
+        is_fenced,
+        feedback,
+    };
     let (outer_layouts, is_in_pass, split, splits_next, skips_next, hoists_next) = Default::default();
     let (ops, stale) = (&with.script.ops[..], Stale::All);
     let mut encoder = Encoder {

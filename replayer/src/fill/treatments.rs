@@ -1,7 +1,10 @@
 //! What the outliner and the encoder do with each command on this device, as tables that follow from its role.
 
 use super::feedback;
-use crate::{adapt::fallback_commands, device::Device};
+use crate::{
+    adapt::{CarriedCounts, fallback_commands},
+    device::Device,
+};
 use vklap_format::schema::{
     Command, Function, Spelling,
     role::{Cmd, Role, Setting},
@@ -58,8 +61,8 @@ fn shortcut(device: &Device, command: Command) -> Option<Shortcut> {
     let is_plain =
         matches!(role, Cmd::Action(_) | Cmd::SetState(Setting::Shaders | Setting::Inputs | Setting::Dynamic));
     let is_changed = device.plan.changes.emulated.contains(&command) || fallback_commands::may_set_nothing(command);
-    let function =
-        (is_plain && !is_changed && !feedback::follows(command)).then(|| device.function(command).ok())??;
+    let function = (is_plain && !is_changed && !feedback::follows(command) && !CarriedCounts::follows(command))
+        .then(|| device.function(command).ok())??;
     Some(Shortcut { function, command, is_action: matches!(role, Cmd::Action(_)) })
 }
 

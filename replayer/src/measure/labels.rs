@@ -108,6 +108,11 @@ impl Labels {
         self.regions.last().copied().unwrap_or(Region { path: PathId::ROOT, is_selected: false })
     }
 
+    /// The open labels, outermost first: the queue's own, and those of its command buffers.
+    pub fn open(&self) -> [&[String]; 2] {
+        [&self.on_queue.labels, &self.in_buffers.labels]
+    }
+
     pub fn regions(&self) -> &[Region] {
         &self.regions
     }

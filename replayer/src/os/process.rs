@@ -8,6 +8,12 @@ pub fn end_with_parent() {
     unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) };
 }
 
+/// Has a write past the limit on a file's size fail, as it does on a full disk.
+pub fn survive_size_limit() {
+    // SAFETY: no handler is installed.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+}
+
 /// Ends the process without the driver's exit handlers, which can hang on a lost device.
 pub fn exit_at_once() -> ! {
     // SAFETY: touches no memory.

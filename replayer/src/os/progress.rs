@@ -59,8 +59,8 @@ impl SharedProgress {
         self.words().action.store(action.index() as u64 + 1, Relaxed);
     }
 
-    pub fn set_progress(&self, (done, all): (usize, usize)) {
-        self.words().progress.store((done * 1_000_000 / all.max(1)) as u64, Relaxed);
+    pub fn set_progress(&self, done: u64, all: u64) {
+        self.words().progress.store(done * 1_000_000 / all.max(1), Relaxed);
     }
 
     /// From 0 to 1.

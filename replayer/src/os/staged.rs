@@ -28,6 +28,11 @@ impl Staged {
         &self.0
     }
 
+    /// `message`, with the name that the user knows.
+    pub fn unmask(&self, message: &str, output: &Path) -> String {
+        message.replace(&*self.0.to_string_lossy(), &output.to_string_lossy())
+    }
+
     pub fn publish(self, output: &Path) -> io::Result<()> {
         // A link, a pipe or a device is written through, not replaced.
         match fs::symlink_metadata(output) {

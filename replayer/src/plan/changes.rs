@@ -1,7 +1,7 @@
 //! How recorded calls are rewritten for a device.
 
 use super::offsets::AlignedCopies;
-use crate::survey::ImageKind;
+use crate::survey::{ATTACHED, ImageKind};
 use ash::vk;
 use rustc_hash::FxHashMap;
 use vklap_format::schema::{Command, EnumId};
@@ -28,6 +28,23 @@ pub struct Changes {
     pub aligned_copies: AlignedCopies,
     /// Images, events and queries are made so that their contents can be read and put back.
     pub allows_snapshots: bool,
+    /// Only with snapshots, and with several queue families.
+    pub sharing: Option<Sharing>,
+}
+
+/// Resources belong to all families, so that one queue may copy them, and a lap may begin between a release and its
+/// acquire.
+pub struct Sharing {
+    pub families: Vec<u32>,
+    /// Some drivers compress only exclusive attachments, so those stay so unless the program transfers any.
+    pub has_attachments: bool,
+}
+
+impl Sharing {
+    /// A buffer has no image usage.
+    pub fn takes(&self, usage: vk::ImageUsageFlags) -> bool {
+        self.has_attachments || !usage.intersects(ATTACHED)
+    }
 }
 
 impl Changes {

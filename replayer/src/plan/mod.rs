@@ -27,7 +27,7 @@ mod support;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use changes::Changes;
+pub(crate) use changes::{Changes, Sharing};
 pub(crate) use offsets::AlignedCopies;
 pub use planner::Extras;
 pub use queues::QueuePlan;
@@ -35,7 +35,7 @@ pub use refusal::{Lack, Refusal};
 
 use crate::{
     gpu::{Abilities, Gpu, Instance, PhysicalDevice},
-    survey::Survey,
+    survey::{RecordedQueue, Survey},
 };
 use ash::prelude::VkResult;
 use enabled::Enabled;
@@ -93,6 +93,19 @@ impl Plan {
     pub unsafe fn create_device_on(&self, gpu: &PhysicalDevice) -> VkResult<ash::Device> {
         // SAFETY: the caller's promise.
         unsafe { self.enabled.create_device(gpu, &self.queues) }
+    }
+
+    /// Has resources made so that their contents can be read and put back.
+    pub(crate) fn allow_snapshots(&mut self, survey: &Survey) {
+        let families: Vec<_> = self.queues.created().into_iter().map(|(family, _)| family).collect();
+        let is_apart = |queue: &RecordedQueue| self.queues.family(queue.device, queue.family) != self.queues.general;
+        let sharing = Sharing { families, has_attachments: survey.transfers_attachments };
+        (self.changes.allows_snapshots, self.changes.sharing) =
+            (true, survey.queues.iter().any(is_apart).then_some(sharing));
+        if self.changes.sharing.is_some() {
+            let text = "Queue families share resources, so that those can be saved; transfers of ownership are plain barriers.";
+            self.adjustments.push(Adjustment { topic: "queues".into(), text: text.into() });
+        }
     }
 
     /// False for a struct that must be unlinked from every chain, since the device is not made to take it.

@@ -4,13 +4,14 @@
 //! - `router`: which handler takes each record. `call`: a call as the handlers see it.
 //! - `objects`, `memory`, `descriptors`, `queues`, `waits`, `presents`: the handlers, by subject.
 //! - `submitter`: the queues, with what fills and times their batches.
-//! - `snapshot`: a place in a lap, saved and come back to.
+//! - `snapshot`: a place in a lap, saved and come back to. `halted`: one that is only looked at.
 //! - `self_test`: whether stamps inside a pass read true on this device, and what an empty pair costs.
 //! - `failure`: saying where a lap stopped.
 
 mod call;
 mod descriptors;
 mod failure;
+mod halted;
 mod memory;
 mod objects;
 mod player;
@@ -23,5 +24,6 @@ mod submitter;
 mod waits;
 
 pub use failure::outside_lap;
+pub use halted::{Halted, NamedQueue};
 pub use player::Player;
-pub use snapshot::{ImageCopies, Saved};
+pub use snapshot::{ImageCopies, Queries, Saved, Signals, encode_descriptor, layout_change, pieces, transition};

@@ -276,12 +276,35 @@ pub fn release(
     live.devices[owner].remove(kind, recorded).map_or(Ok(()), |handle| retire(live, submitter, owner, kind, handle))
 }
 
+/// Has the tables forget an object, but keeps it.
+fn shelve(live: &mut Live, owner: DeviceIndex, kind: HandleKind, handle: u64) -> Result {
+    match kind {
+        HandleKind::Image => drop(live.memory.shelve_image(Handle::from_raw(handle))?),
+        HandleKind::Buffer => {
+            live.memory.buffers.remove(&Handle::from_raw(handle));
+            live.addresses.remove(Handle::from_raw(handle));
+        }
+        HandleKind::DescriptorPool => {
+            descriptors::forget(&mut live.devices[owner], live.descriptors.sets(Handle::from_raw(handle)))
+        }
+        HandleKind::QueryPool => live.carried_counts.reset(Handle::from_raw(handle), 0, u32::MAX),
+        _ => {}
+    }
+    Ok(())
+}
+
 fn retire(live: &mut Live, submitter: &mut Submitter, owner: DeviceIndex, kind: HandleKind, handle: u64) -> Result {
+    if live.pinned.contains(&(kind, handle)) {
+        return shelve(live, owner, kind, handle);
+    }
     let (mut objects, mut blocks) =
         (Vec::from_iter((Keeping::of(kind) == Keeping::Real).then_some(handle)), Vec::new());
     match kind {
         HandleKind::Fence => drop(submitter.fences.remove(&Handle::from_raw(handle))),
-        HandleKind::QueryPool => drop(live.query_pools.remove(&Handle::from_raw(handle))),
+        HandleKind::QueryPool => {
+            shelve(live, owner, kind, handle)?;
+            live.query_pools.remove(&Handle::from_raw(handle));
+        }
         HandleKind::DeviceMemory => blocks = live.memory.free(Handle::from_raw(handle)),
         HandleKind::Image => blocks = live.memory.remove_image(Handle::from_raw(handle))?,
         HandleKind::SwapchainKHR => {
@@ -294,17 +317,15 @@ fn retire(live: &mut Live, submitter: &mut Submitter, owner: DeviceIndex, kind: 
             }
         }
         HandleKind::Buffer => {
-            live.memory.buffers.remove(&Handle::from_raw(handle));
-            live.addresses.remove(Handle::from_raw(handle));
+            shelve(live, owner, kind, handle)?;
             if let Some((buffer, block)) = live.devices[owner].aligned_copies.remove(Handle::from_raw(handle)) {
                 objects.push(buffer.as_raw());
                 blocks.push(block);
             }
         }
         HandleKind::DescriptorPool => {
-            let (sets, overflow) = live.descriptors.remove_pool(Handle::from_raw(handle));
-            descriptors::forget(&mut live.devices[owner], sets);
-            objects.extend(overflow.into_iter().map(Handle::as_raw));
+            shelve(live, owner, kind, handle)?;
+            objects.extend(live.descriptors.remove_pool(Handle::from_raw(handle)).into_iter().map(Handle::as_raw));
         }
         _ => {}
     }

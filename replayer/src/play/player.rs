@@ -2,30 +2,32 @@
 
 use super::{
     failure,
+    halted::Halted,
     router::Router,
-    snapshot::{ImageCopies, Saved},
+    snapshot::{ImageCopies, NoRoom, Rewind, Saved},
     submitter::Submitter,
 };
 use crate::{
     adapt::Live,
     device::Device,
-    error::{Error, Result},
+    error::{Error, ErrorKind, Result},
     fill::Filler,
     measure::{Cutting, LapPlan, Naming, Sites},
     os::SharedProgress,
     queue::QueueKey,
-    roster,
+    reach, roster,
     state::State,
-    survey::Survey,
+    survey::{RecordNumber, Span, Survey},
     timing::Timing,
     verify::Verifier,
 };
 use std::{path::Path, sync::Arc};
 use vklap_format::{
+    FrameNumber, FrameRange,
     codec::Arena,
     results::{Adjustment, Detail, Dropped, Entry, Level, Run},
     schema::role::Role,
-    trace::{Record, Records, Trace},
+    trace::{Position, Record, Records, Trace},
 };
 
 /// The most that an adjustment lists.
@@ -35,8 +37,12 @@ pub struct Player {
     pub trace: Trace,
     /// None between laps.
     place: Option<(State, Records)>,
+    /// Where laps end, unless that is the end of the trace.
+    end: Option<RecordNumber>,
+    /// Where measured laps begin, unless that is the start of the trace.
+    rewind: Option<Rewind>,
     router: Router,
-    progress: Arc<SharedProgress>,
+    pub progress: Arc<SharedProgress>,
 }
 
 impl Player {
@@ -52,8 +58,10 @@ impl Player {
         let queues = QueueKey::all(&survey).into_iter().map(|(key, _)| key);
         let submitter = Submitter::new(device.clone(), queues, Filler::new(&device, naming, progress.clone()));
         let verifier = Verifier::new(trace.file().path(), &survey, &device);
-        let router = Router { live: Live::new(device, survey.clone())?, survey, submitter, verifier };
-        Ok(Self { trace, place: None, router, progress })
+        let router =
+            Router { live: Live::new(device, survey.clone())?, survey, submitter, verifier, depth_upload: None };
+        let end = router.survey.span(FrameRange::ALL).end;
+        Ok(Self { trace, place: None, end, rewind: None, router, progress })
     }
 
     pub fn device(&self) -> &Arc<Device> {
@@ -102,21 +110,72 @@ impl Player {
         let take = || roster::take(&self.trace, naming, run.frames, lists_calls, &self.progress);
         let roster = (lists_calls || levels.contains(&Level::Pass)).then(take).transpose()?;
         filler.set_roster(roster);
+        self.end = self.router.survey.span(run.frames).end;
         *timing = Some(Timing::new(device, path, run, cutting, filler.query_pools.returns.clone())?);
         Ok(())
     }
 
+    /// No lap may be in progress.
     pub fn end_results(&mut self) -> Result {
+        self.end = self.survey().span(FrameRange::ALL).end;
+        self.rewind.take().map_or(Ok(()), |rewind| rewind.destroy(&mut self.router))?;
         self.router.submitter.timing.take().map_or(Ok(()), Timing::finish)
     }
 
-    /// Goes to the start of the trace. `plan` is how the lap is measured, if there is a results file.
+    fn go_to_start(&mut self, follows_objects: bool) -> Result<(), Error> {
+        self.stop()?;
+        self.place = Some((State::new(self.survey(), follows_objects), self.trace.records()));
+        self.explained(|player| player.router.clear())
+    }
+
+    /// Plays from the start of the trace to before `record`, following the objects.
+    fn approach(&mut self, record: RecordNumber) -> Result<(State, Position), Error> {
+        self.go_to_start(true)?;
+        self.explained(|player| player.play(Some(record), |_| false))?;
+        let (state, records) = self.place.as_ref().expect("a lap is in progress");
+        Ok((state.clone(), records.position()))
+    }
+
+    /// Plays up to `frames`, and has the laps of this results file begin there.
+    pub fn loop_over(&mut self, frames: FrameRange) -> Result<(), Error> {
+        let (survey, trace) = (self.survey().clone(), self.trace.clone());
+        let Span { start, end, .. } = survey.span_of_laps(frames);
+        let here = self.approach(start)?;
+        let reach = reach::find((&trace, &survey), here.clone(), end, &self.progress)?;
+        match self.explained(|player| Rewind::prepare(&mut player.router, here, reach))? {
+            Ok(rewind) => self.rewind = Some(rewind),
+            // Laps from the start of the trace then cost little more.
+            Err(_) if !survey.edges.has_effects_before(start) => {}
+            Err(NoRoom(reason)) => {
+                let (name, shown) = (self.device().gpu.describe().name, trace.file().path().display());
+                let message = format!(
+                    "{name} has too little memory to save what frames {frames} of {shown} change: {reason}. \
+                     Choose fewer frames, or a device with more memory."
+                );
+                return Err(Error::new(ErrorKind::Device, message));
+            }
+        }
+        self.stop()
+    }
+
+    /// Plays to before `record`, and lets `act` look at what the device holds there. It may leave that in any state.
+    pub fn look_at<T>(&mut self, record: RecordNumber, act: impl FnOnce(Halted) -> Result<T>) -> Result<T, Error> {
+        roster::find_unended(&self.trace, &mut self.router.submitter.filler.naming, &self.progress)?;
+        self.router.verifier.notes_writes = true;
+        self.approach(record)?;
+        let seen = self.explained(|player| act(Halted::new(&mut player.router)?))?;
+        self.stop().map(|()| seen)
+    }
+
+    /// Goes to where laps begin. `plan` is how the lap is measured, if there is a results file.
     pub fn begin_lap(&mut self, plan: Option<LapPlan>) -> Result<(), Error> {
         self.stop()?;
-        let follows_objects = self.device().plan.changes.allows_snapshots && plan.is_none();
-        self.place = Some((State::new(self.survey(), follows_objects), self.trace.records()));
-        self.explained(|Self { router, .. }| {
-            router.clear()?;
+        match &self.rewind {
+            Some(rewind) => self.place = Some((rewind.state.clone(), self.trace.records_from(rewind.position)?)),
+            None => self.go_to_start(self.device().plan.changes.allows_snapshots && plan.is_none())?,
+        }
+        self.explained(|Self { trace, rewind, router, .. }| {
+            rewind.iter().try_for_each(|rewind| rewind.go_back(router, trace.commands()))?;
             let Submitter { device, timing, .. } = &mut router.submitter;
             timing.as_mut().zip(plan).map_or(Ok(()), |(timing, plan)| timing.begin_lap(device, plan))
         })
@@ -124,15 +183,14 @@ impl Player {
 
     /// Plays until this many frames have ended.
     pub fn play_until(&mut self, frames: u32) -> Result<(), Error> {
-        self.explained(|player| player.play(Some(frames)))
+        let has_ended = |state: &State| state.frames_ended() >= frames && state.frames().current != FrameNumber::NONE;
+        self.explained(|player| player.play(player.end, has_ended))
     }
 
     /// Plays the rest of the lap, and ends it. Returns the samples that it dropped.
     pub fn finish_lap(&mut self) -> Result<Dropped, Error> {
-        // The rest of an incomplete trace is part of a frame that never ended.
-        let frames = (!self.trace.is_complete()).then(|| self.survey().census.frames());
         let dropped = self.explained(|player| {
-            player.play(frames)?;
+            player.play(player.end, |_| false)?;
             player.router.close_devices()?;
             let Submitter { timing, filler, .. } = &mut player.router.submitter;
             filler.end_lap();
@@ -142,10 +200,11 @@ impl Player {
         Ok(dropped)
     }
 
-    fn play(&mut self, until: Option<u32>) -> Result {
-        let Self { trace, place: Some((state, records)), router, progress } = self else { return Ok(()) };
-        let mut arena = Arena::new();
-        while until.is_none_or(|frames| state.frames_ended() < frames) {
+    /// Plays to before `end`, or until `is_there`.
+    fn play(&mut self, end: Option<RecordNumber>, is_there: impl Fn(&State) -> bool) -> Result {
+        let Self { trace, place: Some((state, records)), router, progress, .. } = self else { return Ok(()) };
+        let (first, end, mut arena) = (state.next_record, end.unwrap_or(router.survey.edges.past_all), Arena::new());
+        while state.next_record < end && !is_there(state) {
             let Some(record) = records.read().map_err(Error::from)? else { break };
             let (frames, mut is_wait) = (state.frames(), false);
             if let Record::Call(call) = &record {
@@ -161,7 +220,7 @@ impl Player {
             router.record((state, trace.commands()), state.next_record, &record, &arena)?;
             state.apply(&router.survey, trace.commands(), &record, &arena)?;
             arena.reset();
-            progress.set_progress(records.progress());
+            progress.set_progress(state.next_record.0 - first.0, end.0 - first.0);
         }
         router.submitter.frames = state.frames();
         Ok(())
@@ -191,7 +250,7 @@ impl Player {
     pub fn write_adjustments(&self) -> Result {
         let Router { survey, live, submitter, .. } = &self.router;
         let counted = [
-            ("addresses", live.addresses.relocated(), "Device addresses relocated in each lap"),
+            ("addresses", live.addresses.relocated(), "Device addresses relocated"),
             ("memory", live.memory.shifted_buffers, "Buffers moved to suit the device's alignment or memory types"),
             ("memory", live.memory.repitched_images, "Linear images whose rows were moved to the device's pitch"),
             (

@@ -9,40 +9,15 @@ use crate::{
     error::Result,
     fill::Filled,
     queue::{Batch, Operation, QueueKey, Queues},
-    state::{State, Walk, primaries},
+    state::{State, Walk},
+    survey::{SubmittedBatch, batches},
     verify::Verifier,
 };
 use ash::vk::{self, Handle};
 use vklap_format::{
     schema::{HandleKind, args, role::Edge},
     trace::CommandTable,
-    view::View,
 };
-
-/// A batch's semaphores.
-type Described = Batch<()>;
-
-fn describe(info: View<vk::SubmitInfo>) -> Described {
-    let timeline = info.next::<vk::TimelineSemaphoreSubmitInfo>();
-    let operations = |semaphores: &[vk::Semaphore], values: Option<&[u64]>| {
-        let values = values.into_iter().flatten().chain(std::iter::repeat(&0));
-        semaphores.iter().zip(values).map(|(&semaphore, &value)| Operation::new(semaphore, value)).collect()
-    };
-    Batch {
-        waits: operations(info.wait_semaphores(), timeline.map(|timeline| timeline.wait_semaphore_values())),
-        signals: operations(info.signal_semaphores(), timeline.map(|timeline| timeline.signal_semaphore_values())),
-        work: (),
-    }
-}
-
-fn describe2(info: View<vk::SubmitInfo2>) -> Described {
-    let operation = |info: View<vk::SemaphoreSubmitInfo>| Operation::new(info.semaphore, info.value);
-    Batch {
-        waits: info.wait_semaphore_infos().map(operation).collect(),
-        signals: info.signal_semaphore_infos().map(operation).collect(),
-        work: (),
-    }
-}
 
 pub fn get(live: &mut Live, submitter: &mut Submitter, call: &Call) -> Result {
     let (family, index) = match call.decoded.try_view::<args::GetDeviceQueue>() {
@@ -79,26 +54,27 @@ pub fn submit(
     (state, commands): (&State, &CommandTable),
     call: &Call,
 ) -> Result {
-    let (batches, fence): (Vec<_>, _) = match call.decoded.try_view::<args::QueueSubmit>() {
-        Some(args) => (args.submits().map(describe).collect(), args.fence),
-        None => {
-            let args = call.decoded.view::<args::QueueSubmit2>();
-            (args.submits().map(describe2).collect(), args.fence)
-        }
-    };
+    let (batches, fence) = batches(&call.decoded);
     let queue = submitter.queue(call.recorded(HandleKind::Queue))?;
     submitter.with_queues(Queues::poll)?;
     super::objects::destroy_finished(live, submitter)?;
-    for (Batch { waits, signals, .. }, primaries) in batches.into_iter().zip(primaries(&call.decoded)) {
+    for SubmittedBatch { waits, primaries, signals } in batches {
         let (mut work, mut writes) = (Filled::default(), Vec::new());
         if !primaries.is_empty() {
             let (walk, place) = (
                 Walk::new(&state.recordings, commands, &primaries),
                 (call.owner, queue, (state.submissions + 1, state.next_call)),
             );
-            work = submitter.fill(live, place, walk, verifier.is_active.then_some(&mut writes))?;
+            work = submitter.fill(
+                live,
+                place,
+                walk,
+                (verifier.is_active || verifier.notes_writes).then_some(&mut writes),
+            )?;
             verifier.note_writes(live, call.owner, &writes)?;
         }
+        let [waits, signals] = [waits, signals]
+            .map(|side| side.into_iter().map(|(semaphore, value)| Operation::new(semaphore, value)).collect());
         submitter.queues.scheduler.push(queue, Batch { waits, signals, work });
     }
     submitter.flush(queue, &[fence]).map(drop)

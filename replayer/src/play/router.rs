@@ -10,23 +10,23 @@ use super::{
     waits,
 };
 use crate::{
-    adapt::Live,
+    adapt::{DepthTexel, Live},
     error::{Fault, Result},
     state::State,
     survey::{RecordNumber, Survey},
     verify::Verifier,
 };
-use ash::vk::Handle;
+use ash::vk::{self, Handle};
 use std::{sync::Arc, time::Instant};
 use vklap_format::{
     Malformed,
     codec::{self, Arena, Verbatim},
     results::Activity,
     schema::{
-        HandleKind, args,
+        EnumId, HandleKind, args,
         role::{DescriptorCall, Edge, MemoryCall, Role, SwapchainCall},
     },
-    trace::{self, CommandTable, MemoryWrite, Note, Record},
+    trace::{self, CommandTable, Cue, MemoryWrite, Note, Record},
 };
 
 /// All that records act on, apart from the [`State`].
@@ -35,6 +35,8 @@ pub struct Router {
     pub live: Live,
     pub submitter: Submitter,
     pub verifier: Verifier,
+    /// While a trimmed trace writes depth texels: their recorded format.
+    pub depth_upload: Option<vk::Format>,
 }
 
 /// The state before a record, and what the numbers in its recordings stand for.
@@ -71,6 +73,7 @@ impl Router {
             Record::Note(Note::Expected(expected)) => {
                 self.verifier.expect(&mut self.live, expected, self.submitter.frames.awaited)?
             }
+            Record::Note(note) if let Some(cue) = Cue::of(note) => self.cue(cue)?,
             // Blocks change only the state, and the survey has read the rest.
             Record::Block(..)
             | Record::Call(_)
@@ -80,16 +83,38 @@ impl Router {
         Ok(())
     }
 
+    fn cue(&mut self, cue: Cue) -> Result {
+        match cue {
+            Cue::DepthTexels(format) => self.depth_upload = Some(format),
+            Cue::Occlusion { device, pool, query, samples } => {
+                let pool = self.live.devices.of(device.as_raw())?.get(HandleKind::QueryPool, pool.as_raw());
+                self.live.carried_counts.set(pool, query, samples);
+            }
+            // The survey has read the rest.
+            _ => {}
+        }
+        Ok(())
+    }
+
     fn write(&mut self, write: &MemoryWrite) -> Result {
         let (began, live) = (Instant::now(), &mut self.live);
         let memory = live.devices.of(write.device.as_raw())?.get(HandleKind::DeviceMemory, write.memory.as_raw());
-        live.memory.write(memory, write.offset, &live.addresses.relocate_memory(write.offset, write.bytes))?;
+        let (offset, bytes) = match self.depth_upload {
+            None => (write.offset, live.addresses.relocate_memory(write.offset, write.bytes)),
+            Some(format) => {
+                let own = live.device.plan.changes.value(EnumId::Format, format.as_raw().into());
+                let [from, to] = [format, vk::Format::from_raw(own as i32)].map(DepthTexel::of);
+                ((write.offset / from.bytes() as u64).saturating_mul(to.bytes() as u64), from.convert(write.bytes, to))
+            }
+        };
+        live.memory.write(memory, offset, &bytes)?;
         self.submitter.host_span(Activity::Upload, began);
         Ok(())
     }
 
     fn call(&mut self, before: Before, number: RecordNumber, recorded: &trace::Call, arena: &Arena) -> Result {
-        let (Self { survey, live, submitter, verifier }, command) = (self, recorded.header.spelling.command());
+        let (Self { survey, live, submitter, verifier, depth_upload }, command) =
+            (self, recorded.header.spelling.command());
         // Translating is most of the cost of a call, so it is left to the arms that need it.
         macro_rules! handle {
             (|$call:ident| $handler:expr) => {{
@@ -130,9 +155,12 @@ impl Router {
             Role::Memory(MemoryCall::BindBuffer) => handle!(|call| memory::bind_buffers(live, call)?),
             Role::Memory(MemoryCall::BindImage) => handle!(|call| memory::bind_images(live, call)?),
             Role::Memory(MemoryCall::GetAddress) => handle!(|call| memory::get_address(live, survey, call)?),
-            Role::Descriptors(DescriptorCall::Update) | Role::HostWrite => {
-                handle!(|call| live.device.forward(live.device.handle(), &mut call.decoded)?)
-            }
+            Role::Descriptors(DescriptorCall::Update) | Role::HostWrite => handle!(|call| {
+                if let Some(reset) = call.decoded.try_view::<args::ResetQueryPool>() {
+                    live.carried_counts.reset(reset.query_pool, reset.first_query, reset.query_count);
+                }
+                live.device.forward(live.device.handle(), &mut call.decoded)?
+            }),
             Role::Descriptors(DescriptorCall::UpdateWithTemplate) => {
                 handle!(|call| descriptors::update_with_template(live, call)?)
             }
@@ -143,7 +171,10 @@ impl Router {
             }
             Role::GetQueue => handle!(|call| queues::get(live, submitter, call)?),
             Role::QueueLabel(edge) => handle!(|call| queues::label(submitter, call, edge)?),
-            Role::Submit => handle!(|call| queues::submit(live, submitter, verifier, before, call)?),
+            Role::Submit => {
+                *depth_upload = None;
+                handle!(|call| queues::submit(live, submitter, verifier, before, call)?)
+            }
             Role::Swapchain(SwapchainCall::GetImages) => handle!(|call| presents::get_images(live, call)?),
             Role::Swapchain(SwapchainCall::Acquire) => handle!(|call| presents::acquire(live, submitter, call)?),
             Role::Swapchain(SwapchainCall::Present) => {

@@ -32,7 +32,7 @@ pub struct Submitter {
     /// The batch that signals each fence, if any does.
     pub fences: FxHashMap<vk::Fence, Ticket>,
     /// By recorded handle.
-    queue_ids: FxHashMap<u64, QueueId>,
+    pub queue_ids: FxHashMap<u64, QueueId>,
 }
 
 impl Submitter {
@@ -129,6 +129,11 @@ impl Submitter {
             }
         }
         Ok(())
+    }
+
+    /// Waits for all queues. What is still held waits for a signal from outside the trace.
+    pub fn wait_for_all(&mut self) -> Result {
+        self.queues.ids().try_for_each(|queue| self.wait(self.queues.scheduler.ticket(queue)))
     }
 
     /// All queues must be idle, and the results file finished.

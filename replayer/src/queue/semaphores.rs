@@ -19,6 +19,8 @@ impl Operation {
 #[derive(Default)]
 struct State {
     is_timeline: bool,
+    /// The value that a timeline was made with.
+    start: u64,
     /// The highest signal that has reached the device.
     signalled: u64,
     /// Binary only: the last wait that has reached the device, and the last signal and wait read from the trace.
@@ -32,8 +34,8 @@ pub struct Semaphores(FxHashMap<vk::Semaphore, State>);
 
 impl Semaphores {
     pub fn add(&mut self, semaphore: vk::Semaphore, timeline_start: Option<u64>) {
-        let state =
-            State { is_timeline: timeline_start.is_some(), signalled: timeline_start.unwrap_or(0), ..State::default() };
+        let start = timeline_start.unwrap_or(0);
+        let state = State { is_timeline: timeline_start.is_some(), start, signalled: start, ..State::default() };
         self.0.insert(semaphore, state);
     }
 
@@ -48,7 +50,9 @@ impl Semaphores {
     /// The signal that brings a new semaphore like it to its state, if it needs one. No batch may be held.
     pub fn standing_signal(&self, semaphore: vk::Semaphore) -> Option<u64> {
         let state = self.0.get(&semaphore)?;
-        (state.is_timeline || state.waits_read < state.signals_read).then_some(state.signalled)
+        let stands =
+            if state.is_timeline { state.start < state.signalled } else { state.waits_read < state.signals_read };
+        stands.then_some(state.signalled)
     }
 
     /// Numbers a batch's binary operations, and makes up for those of the world outside: a wait for a signal that

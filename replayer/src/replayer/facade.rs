@@ -96,6 +96,7 @@ impl Replayer {
             let plan = SeriesPlan {
                 stamps_in_passes: options.level.is_none() && Series::self_test(player)?,
                 alternation: SeriesPlan::new_alternation(),
+                loops: laps.len() > 1,
                 results: staged.path().into(),
                 screenshots: options.screenshots.clone().map(Into::into),
                 difference: SeriesPlan::difference_beside(output),

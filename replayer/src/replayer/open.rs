@@ -11,7 +11,7 @@ use crate::{
     survey::Survey,
 };
 use serde::{Deserialize, Serialize};
-use std::{path::Path, sync::Arc};
+use std::{path::Path, sync::Arc, time::Duration};
 use vklap_format::{FrameNumber, FrameRange, trace::Trace};
 
 /// What is known before the first lap.
@@ -21,6 +21,8 @@ pub struct Opened {
     pub uuid: [u8; 16],
     /// Those that are measured.
     pub frames: FrameRange,
+    /// About how long all frames took when they were recorded.
+    pub recorded: Duration,
     pub has_statistics: bool,
     pub warnings: Vec<String>,
 }
@@ -62,14 +64,16 @@ pub unsafe fn open(path: &Path, options: &Options, progress: Arc<SharedProgress>
     });
     let survey = survey?;
     let frames = measured_frames(path, survey.census.frames(), options.frames)?;
-    if options.verify && survey.census.expected == 0 {
+    if options.verify && !survey.census.has_digests() {
         return Err(nothing_to_verify(path));
     }
     let lacking = |reason: &dyn std::fmt::Display| Error::new(ErrorKind::Device, reason);
     let instance = instance.map_err(|reason| lacking(&reason))?;
     let gpu = PhysicalDevice::choose(&instance, options.device.as_deref()).map_err(|reason| lacking(&reason))?;
     let mut plan = Plan::for_device(&survey, &gpu).map_err(|refusal| lacking(&refusal))?;
-    plan.changes.allows_snapshots = options.snapshots;
+    if options.snapshots || survey.edges.has_effects_before(survey.span_of_laps(frames).start) {
+        plan.allow_snapshots(&survey);
+    }
     let (name, gpu) = (gpu.name(), gpu.into_gpu());
     progress.beat();
     // SAFETY: the device and its plan were made just above.
@@ -83,6 +87,7 @@ pub unsafe fn open(path: &Path, options: &Options, progress: Arc<SharedProgress>
         device: device.gpu.describe().name,
         uuid: device.gpu.uuid,
         frames,
+        recorded: Duration::from_nanos(survey.edges.recorded_time(survey.census.frame_rule()).0),
         has_statistics: device.plan.extras.pipeline_statistics,
         warnings: (!trace.is_complete()).then_some(incomplete).into_iter().chain(recorded).collect(),
     };

@@ -37,6 +37,8 @@ pub struct SeriesPlan {
     pub stamps_in_passes: bool,
     /// Equal for series whose laps alternate.
     pub alternation: u64,
+    /// Whether there is more than one lap, and so a use in saving where they begin.
+    pub loops: bool,
     pub results: OsString,
     pub screenshots: Option<OsString>,
     /// Where the picture of a difference goes.
@@ -64,6 +66,12 @@ pub struct Series<'a> {
     player: &'a mut Player,
     options: &'a Options,
     wants_screenshots: bool,
+    /// Its frames are only some of those that were recorded.
+    is_excerpt: bool,
+    /// How many outputs of earlier frames were verified.
+    verified_before: u64,
+    /// False once a lap has found nothing to verify.
+    has_output: bool,
     has_lapped: bool,
     /// Made when it is first needed.
     yardstick: Option<Yardstick>,
@@ -121,7 +129,7 @@ impl<'a> Series<'a> {
         frames: FrameRange,
         plan: SeriesPlan,
     ) -> Result<Self, Error> {
-        let SeriesPlan { stamps_in_passes, alternation, results, screenshots, difference } = plan;
+        let SeriesPlan { stamps_in_passes, alternation, loops, results, screenshots, difference } = plan;
         player.stop()?;
         let (levels, is_default) = (measure::levels(options.level), options.level.is_none());
         let reason = is_default.then(|| default_reason(player, stamps_in_passes));
@@ -135,7 +143,25 @@ impl<'a> Series<'a> {
         let (verifier, wants_screenshots) = (player.verifier(), screenshots.is_some());
         (verifier.screenshots, verifier.screenshots_taken) = (screenshots.map(|folder| (folder.into(), frames)), 0);
         verifier.difference = Some(difference.into());
-        Ok(Self { player, options, wants_screenshots, has_lapped: false, yardstick: None, spent: Default::default() })
+        // What comes before the frames is played once, and verified then.
+        (verifier.is_active, verifier.verified) = (options.verify, 0);
+        if loops && frames.count() > 0 {
+            player.loop_over(frames)?;
+        }
+        let census = &player.survey().census;
+        let is_excerpt = frames.count() < census.frames() || census.excerpt().is_some();
+        let (verified_before, has_lapped, has_output) = (player.verifier().verified, false, true);
+        Ok(Self {
+            player,
+            options,
+            wants_screenshots,
+            is_excerpt,
+            verified_before,
+            has_output,
+            has_lapped,
+            yardstick: None,
+            spent: Default::default(),
+        })
     }
 
     pub fn lap(&mut self, plan: LapPlan) -> Result<Lapped, Error> {
@@ -156,7 +182,8 @@ impl<'a> Series<'a> {
         let Verifier { verified, is_active, .. } = *self.player.verifier();
         let path = self.player.trace.file().path();
         check_validation(self.player.device(), path)?;
-        if is_active && verified == 0 {
+        self.has_output &= !is_active || verified > 0;
+        if !self.has_output && !self.is_excerpt {
             return Err(nothing_to_verify(path));
         }
         if !std::mem::replace(&mut self.has_lapped, true) {
@@ -196,6 +223,13 @@ impl<'a> Series<'a> {
         let (shown, mut warnings) = (self.player.trace.file().path().display(), Vec::new());
         if lacks_screenshots {
             warnings.push(format!("{shown} presents no image in these frames, so there are no screenshots"));
+        }
+        if !self.has_output {
+            let before = match self.verified_before {
+                0 => String::new(),
+                count => format!("; earlier frames gave {count}, and no difference"),
+            };
+            warnings.push(format!("these frames of {shown} give the host no output, so none was verified{before}"));
         }
         if !self.options.only.is_empty() && self.player.executed() == 0 {
             warnings.push(format!("--only matches no timed command, label, pipeline or id of {shown}"));

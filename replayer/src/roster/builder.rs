@@ -68,8 +68,10 @@ impl Visitor for Learner {
     }
 
     fn call(&mut self, naming: &Naming, Sighting { key, prints, .. }: Sighting) {
-        self.tags.see(key, self.orders.next(key), &naming.sites);
-        self.families.entry(key).or_default().see(prints);
+        if self.orders.frame != Some(FrameNumber::NONE) {
+            self.tags.see(key, self.orders.next(key), &naming.sites);
+            self.families.entry(key).or_default().see(prints);
+        }
     }
 }
 
@@ -129,7 +131,18 @@ impl Visitor for Lister {
     }
 }
 
-/// Without `lists_calls` it has only the passes. It tells `naming` which labels are never ended.
+/// Tells `naming` which labels are never ended.
+pub fn find_unended(trace: &Trace, naming: &mut Naming, progress: &SharedProgress) -> Result<(), Error> {
+    let survey = naming.survey.clone();
+    if unended::may_have_any(&survey) {
+        let mut open = OpenLabels::new(&survey);
+        Reading { trace, naming, progress }.run(Depth::Labels, FrameRange::ALL.last, &mut open)?;
+        naming.unended = open.judge();
+    }
+    Ok(())
+}
+
+/// Without `lists_calls` it has only the passes. It includes [`find_unended`].
 pub fn take(
     trace: &Trace,
     naming: &mut Naming,
@@ -137,14 +150,9 @@ pub fn take(
     lists_calls: bool,
     progress: &SharedProgress,
 ) -> Result<Roster, Error> {
-    let (survey, depth) = (naming.survey.clone(), if lists_calls { Depth::Calls } else { Depth::Passes });
-    let mut reading = Reading { trace, naming, progress };
-    if unended::may_have_any(&survey) {
-        let mut open = OpenLabels::new(&survey);
-        reading.run(Depth::Labels, FrameRange::ALL.last, &mut open)?;
-        reading.naming.unended = open.judge();
-    }
-
+    find_unended(trace, naming, progress)?;
+    let (mut reading, depth) =
+        (Reading { trace, naming, progress }, if lists_calls { Depth::Calls } else { Depth::Passes });
     let mut learner = Learner::default();
     reading.run(depth, FrameRange::ALL.last, &mut learner)?;
     learner.set_frame(None);

@@ -18,5 +18,5 @@ mod table;
 mod tags;
 mod unended;
 
-pub use builder::take;
+pub use builder::{find_unended, take};
 pub use table::{Listing, Roll, Roster, Row};

@@ -10,7 +10,8 @@ use crate::{
     error::{Error, Fault, Result},
     measure::{Labels, Naming, SiteKey, label_of},
     os::SharedProgress,
-    state::{State, Step, Walk, primaries},
+    state::{State, Step, Walk},
+    survey::batches,
 };
 use ash::vk::{self, Handle};
 use rustc_hash::FxHashMap;
@@ -121,13 +122,13 @@ impl<V: Visitor> Reader<'_, V> {
         let decode = || codec::decode(command, call.payload, arena, &mut Verbatim);
         match command.role() {
             Role::Submit => {
-                for primaries in primaries(&decode()?).iter().filter(|primaries| !primaries.is_empty()) {
+                for batch in batches(&decode()?).0.iter().filter(|batch| !batch.primaries.is_empty()) {
                     let frame = state.frames().current;
                     if self.passes.0.replace(frame) != Some(frame) {
                         self.passes.1.clear();
                     }
                     self.visitor.batch(frame);
-                    self.batch(target, Walk::new(&state.recordings, trace.commands(), primaries))?;
+                    self.batch(target, Walk::new(&state.recordings, trace.commands(), &batch.primaries))?;
                 }
             }
             Role::QueueLabel(Edge::Begin) => {

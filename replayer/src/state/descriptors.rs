@@ -69,6 +69,27 @@ fn places(layout: &SetLayout, (first, mut skipped): Place) -> impl Iterator<Item
     })
 }
 
+/// The descriptors of a write, unless it is of an inline block. The recorder has nulled the two arrays that its type
+/// does not use.
+pub fn contents<'a>(write: View<'a, vk::WriteDescriptorSet<'static>>) -> impl Iterator<Item = Content<'static>> {
+    let images = write.image_info().iter().copied().map(Content::Image);
+    let buffers = write.buffer_info().iter().copied().map(Content::Buffer);
+    images.chain(buffers).chain(write.texel_buffer_view().iter().copied().map(Content::Texels))
+}
+
+impl Content<'_> {
+    /// The objects that it names.
+    pub fn keys(&self, device: vk::Device) -> impl Iterator<Item = Key> + use<> {
+        let keys = match *self {
+            Self::Image(image) => [Some(Key::of(device, image.sampler)), Some(Key::of(device, image.image_view))],
+            Self::Buffer(buffer) => [Some(Key::of(device, buffer.buffer)), None],
+            Self::Texels(view) => [Some(Key::of(device, view)), None],
+            Self::Inline(_) => [None; 2],
+        };
+        keys.into_iter().flatten().filter(|key| key.handle != 0)
+    }
+}
+
 impl Set {
     fn store_byte(&mut self, (binding, offset): Place, byte: u8) {
         let block = self.inline_blocks.entry(binding).or_default();
@@ -76,17 +97,13 @@ impl Set {
         block[offset as usize] = byte;
     }
 
-    fn write(&mut self, written: RecordNumber, write: View<vk::WriteDescriptorSet>) {
+    fn write(&mut self, written: RecordNumber, write: View<vk::WriteDescriptorSet<'static>>) {
         let (layout, ty) = (self.layout.clone(), write.descriptor_type);
         let places = places(&layout, (write.dst_binding, write.dst_array_element));
         if let Some(block) = write.next::<vk::WriteDescriptorSetInlineUniformBlock>() {
             return places.zip(block.data()).for_each(|((place, _), &byte)| self.store_byte(place, byte));
         }
-        // The recorder has nulled the two arrays that the type does not use.
-        let images = write.image_info().iter().copied().map(Content::Image);
-        let buffers = write.buffer_info().iter().copied().map(Content::Buffer);
-        let texels = write.texel_buffer_view().iter().copied().map(Content::Texels);
-        for ((place, binding), mut content) in places.zip(images.chain(buffers).chain(texels)) {
+        for ((place, binding), mut content) in places.zip(contents(write)) {
             // What Vulkan ignores may hold anything.
             if let Content::Image(image) = &mut content {
                 if binding.has_immutable_samplers || !matches!(ty, Type::SAMPLER | Type::COMBINED_IMAGE_SAMPLER) {
@@ -160,21 +177,16 @@ impl DescriptorSets {
         Some(())
     }
 
-    /// `has_lived_since` says whether an object is alive and was made before a record.
+    /// What is in a set. `has_lived_since` says whether an object is alive and was made before a record.
     pub fn writes(
         &self,
+        set: Key,
         has_lived_since: impl Fn(Key, RecordNumber) -> bool + Copy,
     ) -> impl Iterator<Item = DescriptorWrite<'_>> {
-        self.sets.iter().flat_map(move |(&Key { device, handle, .. }, set)| {
-            let is_whole = move |Descriptor { content, written, .. }: &Descriptor| {
-                let keys = match *content {
-                    Content::Image(image) => [Key::of(device, image.sampler), Key::of(device, image.image_view)],
-                    Content::Buffer(buffer) => [Key::of(device, buffer.buffer); 2],
-                    Content::Texels(view) => [Key::of(device, view); 2],
-                    Content::Inline(_) => return true,
-                };
-                keys.into_iter().all(|key| key.handle == 0 || has_lived_since(key, *written))
-            };
+        let Key { device, handle, .. } = set;
+        self.sets.get(&set).into_iter().flat_map(move |set| {
+            let is_whole =
+                move |one: &Descriptor| one.content.keys(device).all(|key| has_lived_since(key, one.written));
             let whole = set.descriptors.iter().filter(move |(_, descriptor)| is_whole(descriptor));
             let inline = set.inline_blocks.iter();
             (whole.map(|(&place, descriptor)| (place, descriptor.ty, descriptor.content)))
@@ -190,5 +202,16 @@ impl DescriptorSets {
                     content,
                 })
         })
+    }
+
+    /// Whether the descriptor that `write` stands for is still in its place in `later`.
+    pub fn stays(&self, write: &DescriptorWrite, later: &Self) -> bool {
+        let (set, place) = (Key::of(write.device, write.set), (write.binding, write.element));
+        let [now, then] = [self, later].map(|all| {
+            let Descriptor { content, written, .. } = all.sets.get(&set)?.descriptors.get(&place)?;
+            let range = if let Content::Buffer(buffer) = content { (buffer.offset, buffer.range) } else { (0, 0) };
+            Some((*written, Vec::from_iter(content.keys(write.device)), range))
+        });
+        now.is_some() && now == then
     }
 }

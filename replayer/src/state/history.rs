@@ -47,6 +47,7 @@ pub enum Stored {
 pub enum FollowUp {
     /// Of these only the latest counts.
     Name(Key),
+    BeginOfRecording(Key),
     EndOfRecording(Key),
     /// Of these only the first counts.
     Answer(Key),
@@ -74,6 +75,8 @@ pub struct History {
     entries: BTreeMap<RecordNumber, Entry>,
     alive: FxHashMap<Key, Alive>,
     children: FxHashMap<Key, FxHashSet<Key>>,
+    /// Records that stay whatever is alive.
+    lasting: Vec<RecordNumber>,
     /// How many entries the last sweep left.
     kept: usize,
 }
@@ -105,6 +108,16 @@ impl History {
         self.entries.insert(number, Entry { record, uses, follow_ups: FxHashMap::default() });
     }
 
+    /// Adds a record that stays, unless one of those is the same.
+    pub fn add_lasting(&mut self, number: RecordNumber, call: &Call) {
+        let is_same =
+            |number| matches!(&self.entries[number].record, Stored::Call(_, known) if **known == *call.payload);
+        if !self.lasting.iter().any(is_same) {
+            self.add(number, Stored::Call(call.header, call.payload.into()), Arc::default());
+            self.lasting.push(number);
+        }
+    }
+
     pub fn begin(&mut self, key: Key, id: ObjectId, parent: Option<Key>) {
         match (self.alive.get_mut(&key), parent) {
             (Some(alive), None) => alive.twins.push(id),
@@ -120,7 +133,7 @@ impl History {
     pub fn follow_up(&mut self, key: Key, what: FollowUp, number: RecordNumber) {
         let Some(creation) = self.id(key).and_then(|id| self.entries.get_mut(&id.call)) else { return };
         let slot = creation.follow_ups.entry(what).or_insert(number);
-        if matches!(what, FollowUp::Name(_) | FollowUp::EndOfRecording(_)) {
+        if matches!(what, FollowUp::Name(_) | FollowUp::BeginOfRecording(_) | FollowUp::EndOfRecording(_)) {
             *slot = number;
         }
     }
@@ -156,24 +169,48 @@ impl History {
         }
     }
 
-    /// Drops the records that nothing alive needs.
-    pub fn sweep(&mut self) {
-        let mut pending: Vec<_> = self.alive.values().flat_map(|alive| &alive.twins).map(|id| id.call).collect();
-        let mut kept = BTreeMap::new();
+    /// `roots`, and all the records that they need.
+    fn closure(&self, roots: impl Iterator<Item = RecordNumber>) -> FxHashSet<RecordNumber> {
+        let (mut pending, mut reached) = (Vec::from_iter(roots), FxHashSet::default());
         while let Some(number) = pending.pop() {
-            if let Some(entry) = self.entries.remove(&number) {
+            if let Some(entry) = self.entries.get(&number).filter(|_| reached.insert(number)) {
                 pending.extend(entry.uses.iter().chain(entry.follow_ups.values()));
-                kept.insert(number, entry);
             }
         }
-        (self.kept, self.entries) = (kept.len(), kept);
+        reached
+    }
+
+    /// The records that the objects need which `is_wanted` picks among those alive.
+    pub fn needed(&self, is_wanted: impl Fn(Key, ObjectId) -> bool) -> FxHashSet<RecordNumber> {
+        let wanted = self.alive.iter().filter(|&(&key, alive)| is_wanted(key, alive.twins[0]));
+        let made = wanted.flat_map(|(_, alive)| &alive.twins).map(|id| id.call);
+        self.closure(made.chain(self.lasting.iter().copied()))
+    }
+
+    /// Drops the records that nothing alive needs.
+    pub fn sweep(&mut self) {
+        let needed = self.needed(|_, _| true);
+        self.entries.retain(|number, _| needed.contains(number));
+        self.kept = self.entries.len();
+    }
+
+    /// The record that made an object, and those that follow it up, but not those that they need.
+    pub fn own_records(&self, key: Key) -> Vec<RecordNumber> {
+        let made = self.alive.get(&key).into_iter().flat_map(|alive| &alive.twins).map(|id| id.call);
+        let follow_ups =
+            |made| self.entries.get(&made).into_iter().flat_map(|entry| entry.follow_ups.values().copied());
+        made.flat_map(|made| follow_ups(made).chain([made])).collect()
+    }
+
+    pub fn record(&self, number: RecordNumber) -> Option<Record<'_>> {
+        Some(match &self.entries.get(&number)?.record {
+            Stored::Call(header, payload) => Record::Call(Call { header: *header, payload }),
+            Stored::Note(note) => Record::Note(note.clone()),
+        })
     }
 
     /// In the trace's order.
     pub fn records(&self) -> impl Iterator<Item = (RecordNumber, Record<'_>)> {
-        self.entries.iter().map(|(&number, entry)| match &entry.record {
-            Stored::Call(header, payload) => (number, Record::Call(Call { header: *header, payload })),
-            Stored::Note(note) => (number, Record::Note(note.clone())),
-        })
+        self.entries.keys().filter_map(|&number| Some((number, self.record(number)?)))
     }
 }

@@ -1,13 +1,12 @@
 //! Which layout each part of each image is in, once all that has been submitted has run.
 
-use super::history::Key;
+use super::{attachments::Attachments, history::Key};
 use ash::vk::{self, ImageAspectFlags as Aspects, ImageLayout as Layout};
 use rangemap::RangeMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 use vklap_format::{
-    codec::Decoded,
-    schema::args,
+    schema::FormatInfo,
     view::{AnyView, Observer},
 };
 
@@ -20,6 +19,20 @@ const ASPECTS: [Aspects; 3] = [
     Aspects::from_raw(Aspects::STENCIL.as_raw() | Aspects::PLANE_1.as_raw()),
     Aspects::PLANE_2,
 ];
+
+pub const PLANES: [Aspects; 3] = [Aspects::PLANE_0, Aspects::PLANE_1, Aspects::PLANE_2];
+
+/// All aspects of an image, as a barrier names them. The planes of a disjoint one have layouts of their own.
+pub fn aspects(format: &FormatInfo, flags: vk::ImageCreateFlags) -> Aspects {
+    let own = format.components.iter().map(|component| match component.name {
+        'D' => Aspects::DEPTH,
+        'S' => Aspects::STENCIL,
+        _ => Aspects::COLOR,
+    });
+    let has_planes = flags.contains(vk::ImageCreateFlags::DISJOINT) && !format.planes.is_empty();
+    let all: Vec<_> = if has_planes { PLANES[..format.planes.len()].into() } else { own.collect() };
+    all.into_iter().fold(Aspects::empty(), |all, one| all | one)
+}
 
 #[derive(Clone)]
 pub struct ImageLayouts {
@@ -55,7 +68,7 @@ impl ImageLayouts {
         parts
     }
 
-    fn set(&mut self, range: &vk::ImageSubresourceRange, layout: Layout) {
+    pub fn set(&mut self, range: &vk::ImageSubresourceRange, layout: Layout) {
         let span = |first: u32, count: u32| -> Range<u32> { first..first.saturating_add(count) };
         let (levels, layers) =
             (span(range.base_mip_level, range.level_count), span(range.base_array_layer, range.layer_count));
@@ -79,60 +92,31 @@ impl ImageLayouts {
 #[derive(Clone, Default)]
 pub struct Layouts {
     images: FxHashMap<Key, ImageLayouts>,
-    /// The 3D images. The layers of their views are slices, which share a layout.
-    volumes: FxHashSet<Key>,
-    views: FxHashMap<Key, (vk::Image, vk::ImageSubresourceRange)>,
-    framebuffers: FxHashMap<Key, Vec<vk::ImageView>>,
-    /// The layouts that each attachment is left in: that of its stencil, and that of the rest.
-    passes: FxHashMap<Key, Vec<[Layout; 2]>>,
     transitions: u64,
 }
 
 impl Layouts {
-    /// `call` has made `key`.
-    pub fn create(&mut self, key: Key, call: &Decoded) {
-        if let Some(info) = call.try_view::<args::CreateImage>().and_then(|args| args.create_info()) {
-            self.volumes.extend((info.image_type == vk::ImageType::TYPE_3D).then_some(key));
-        } else if let Some(info) = call.try_view::<args::CreateImageView>().and_then(|args| args.create_info()) {
-            let mut range = info.subresource_range;
-            if self.volumes.contains(&Key::of(key.device, info.image)) {
-                (range.base_array_layer, range.layer_count) = (0, 1);
-            }
-            self.views.insert(key, (info.image, range));
-        } else if let Some(info) = call.try_view::<args::CreateFramebuffer>().and_then(|args| args.create_info()) {
-            self.framebuffers.insert(key, info.attachments().into());
-        } else if let Some(info) = call.try_view::<args::CreateRenderPass>().and_then(|args| args.create_info()) {
-            self.passes.insert(key, info.attachments().iter().map(|attachment| [attachment.final_layout; 2]).collect());
-        } else if let Some(info) = call.try_view::<args::CreateRenderPass2>().and_then(|args| args.create_info()) {
-            let attachments = info.attachments().map(|attachment| {
-                let stencil = attachment.next::<vk::AttachmentDescriptionStencilLayout>();
-                [stencil.map_or(attachment.final_layout, |own| own.stencil_final_layout), attachment.final_layout]
-            });
-            self.passes.insert(key, attachments.collect());
-        }
-    }
-
     pub fn forget(&mut self, key: Key) {
         self.images.remove(&key);
-        self.volumes.remove(&key);
-        self.views.remove(&key);
-        self.framebuffers.remove(&key);
-        self.passes.remove(&key);
+    }
+
+    pub fn of(&self, image: Key) -> Option<&ImageLayouts> {
+        self.images.get(&image)
     }
 
     /// For calls on `device`.
-    pub fn observer(&mut self, device: vk::Device) -> impl Observer {
-        struct Seeing<'a>(&'a mut Layouts, vk::Device);
-        impl Observer for Seeing<'_> {
+    pub fn observer(&mut self, attachments: &Attachments, device: vk::Device) -> impl Observer {
+        struct Seeing<'a, 'b>(&'a mut Layouts, &'b Attachments, vk::Device);
+        impl Observer for Seeing<'_, '_> {
             fn structure(&mut self, any: AnyView) {
-                self.0.see(self.1, any);
+                self.0.see(self.1, self.2, any);
             }
         }
-        Seeing(self, device)
+        Seeing(self, attachments, device)
     }
 
     /// Follows a struct that takes effect now.
-    pub fn see(&mut self, device: vk::Device, any: AnyView) {
+    pub fn see(&mut self, attachments: &Attachments, device: vk::Device, any: AnyView) {
         macro_rules! transition {
             ($($ty:ty),*) => {$(
                 // With equal layouts nothing changes, whichever they are.
@@ -144,20 +128,8 @@ impl Layouts {
         transition!(vk::ImageMemoryBarrier, vk::ImageMemoryBarrier2, vk::HostImageLayoutTransitionInfoEXT);
         // No barrier inside a pass changes a layout, so the final ones may as well hold from its start.
         let Some(begin) = any.try_view::<vk::RenderPassBeginInfo>() else { return };
-        let views = match begin.next::<vk::RenderPassAttachmentBeginInfo>().map(|given| given.attachments()) {
-            Some(views @ [_, ..]) => views.to_vec(),
-            _ => self.framebuffers.get(&Key::of(device, begin.framebuffer)).cloned().unwrap_or_default(),
-        };
-        let finals = self.passes.get(&Key::of(device, begin.render_pass)).cloned().unwrap_or_default();
-        for (view, [stencil, rest]) in views.into_iter().zip(finals) {
-            let Some(&(image, range)) = self.views.get(&Key::of(device, view)) else { continue };
-            // An attachment has both depth and stencil, whichever its view names.
-            if range.aspect_mask.intersects(Aspects::DEPTH | Aspects::STENCIL) {
-                self.set(device, image, range.aspect_mask(Aspects::DEPTH), rest);
-                self.set(device, image, range.aspect_mask(Aspects::STENCIL), stencil);
-            } else {
-                self.set(device, image, range, rest);
-            }
+        for ((image, range), treatment) in attachments.of_pass(device, begin) {
+            self.set(device, image, range, treatment.last);
         }
     }
 

@@ -5,22 +5,27 @@
 //! - `recordings`, `walk`: command buffers as data, and a batch's calls in the order that they execute.
 //! - `objects`: what else a snapshot needs, which is followed only on request. Its parts are:
 //!   - `history`: the records that made what exists now.
+//!   - `resources`, `attachments`: buffers and images, and the views and passes that use them.
 //!   - `descriptors`, `layouts`: what is in each descriptor set, and which layout each image is in.
 #![deny(unsafe_code)]
 
+mod attachments;
 mod descriptors;
 mod history;
 mod layouts;
 mod objects;
 mod program;
 mod recordings;
+pub mod resources;
 #[cfg(test)]
 mod tests;
 mod walk;
 
-pub use descriptors::{Content, DescriptorWrite};
-pub use layouts::ImageLayouts;
-pub use objects::{Objects, named_object};
+pub use attachments::{Viewed, overwrites};
+pub use descriptors::{Content, DescriptorWrite, contents};
+pub use history::Key;
+pub use layouts::{ImageLayouts, PLANES, aspects};
+pub use objects::{Inputs, Objects, named_object};
 pub use program::{Frames, State};
 pub use recordings::{Recording, Recordings};
-pub use walk::{Step, Walk, primaries};
+pub use walk::{Step, Walk};

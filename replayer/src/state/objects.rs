@@ -1,10 +1,12 @@
 //! The program's objects, and what only the driver would otherwise know about them.
 
 use super::{
+    attachments::Attachments,
     descriptors::{DescriptorSets, DescriptorWrite},
     history::{FollowUp, History, Key, Stored},
     layouts::{ImageLayouts, Layouts},
     recordings::Recordings,
+    resources::Resources,
     walk::{Step, Walk},
 };
 use crate::{
@@ -12,11 +14,12 @@ use crate::{
     survey::{ObjectId, RecordNumber},
 };
 use ash::vk::{self, Handle};
-use std::sync::Arc;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::{collections::BTreeSet, sync::Arc};
 use vklap_format::{
     codec::{self, Arena, Decoded},
     schema::{
-        HandleKind, args,
+        Command, HandleKind, args,
         role::{Cmd, DescriptorCall, Edge, MemoryCall, Role, SwapchainCall},
     },
     trace::{Call, CommandTable, Note, Record},
@@ -25,16 +28,20 @@ use vklap_format::{
 
 #[derive(Clone, Default)]
 pub struct Objects {
+    pub resources: Resources,
+    pub attachments: Attachments,
     history: History,
     descriptors: DescriptorSets,
     layouts: Layouts,
+    /// By queue.
+    devices: FxHashMap<u64, vk::Device>,
     /// What made the pipeline layouts that are alive, until one comes or goes.
     pipeline_layouts: Option<Arc<[RecordNumber]>>,
 }
 
 /// The handles that go into a call, in order.
 #[derive(Default)]
-struct Inputs(Vec<(HandleKind, u64)>);
+pub struct Inputs(pub Vec<(HandleKind, u64)>);
 
 impl Observer for Inputs {
     fn handle(&mut self, kind: HandleKind, handle: u64) {
@@ -85,9 +92,48 @@ impl Objects {
         self.history.sweep();
     }
 
-    /// What is in the descriptor sets, less what refers to an object that is gone.
+    /// The object that has this handle now.
+    pub fn id(&self, key: Key) -> Option<ObjectId> {
+        self.history.id(key)
+    }
+
+    pub fn device_of_queue(&self, queue: u64) -> Option<vk::Device> {
+        self.devices.get(&queue).copied()
+    }
+
+    pub fn alive(&self, kind: HandleKind) -> impl Iterator<Item = Key> {
+        self.history.alive().filter(move |key| key.kind == kind)
+    }
+
+    /// Those of the [`records`](Self::records) that make the objects which `is_wanted` picks.
+    pub fn needed(&self, is_wanted: impl Fn(Key, ObjectId) -> bool) -> FxHashSet<RecordNumber> {
+        self.history.needed(is_wanted)
+    }
+
+    /// The records that make these objects, in order, if all else is there.
+    pub fn own_records(&self, keys: &[Key]) -> impl Iterator<Item = (RecordNumber, Record<'_>)> {
+        let numbers: BTreeSet<_> = keys.iter().flat_map(|&key| self.history.own_records(key)).collect();
+        numbers.into_iter().filter_map(|number| Some((number, self.history.record(number)?)))
+    }
+
+    /// What is in a descriptor set, less what refers to an object that is gone.
+    pub fn descriptors_of(&self, set: Key) -> impl Iterator<Item = DescriptorWrite<'_>> {
+        self.descriptors.writes(set, |key, written| self.history.id(key).is_some_and(|id| id.call < written))
+    }
+
+    /// The same for all sets.
     pub fn descriptor_writes(&self) -> impl Iterator<Item = DescriptorWrite<'_>> {
-        self.descriptors.writes(|key, written| self.history.id(key).is_some_and(|id| id.call < written))
+        self.alive(HandleKind::DescriptorSet).flat_map(|set| self.descriptors_of(set))
+    }
+
+    /// Those of a set that are no longer in it `later`.
+    pub fn descriptors_lost(&self, set: Key, later: &Self) -> impl Iterator<Item = DescriptorWrite<'_>> {
+        self.descriptors_of(set).filter(|write| !self.descriptors.stays(write, &later.descriptors))
+    }
+
+    /// None for an image that has not left its first layout.
+    pub fn layouts_of(&self, image: Key) -> Option<&ImageLayouts> {
+        self.layouts.of(image)
     }
 
     /// The images that have left their first layout, in the order that they last changed it.
@@ -107,6 +153,7 @@ impl Objects {
                 self.history.add(number, Stored::Note(Note::Footprint(footprint.clone())), Arc::default());
                 let image = Key::new(vk::Device::from_raw(footprint.device), HandleKind::Image, footprint.image);
                 self.history.follow_up(image, FollowUp::Other(number), number);
+                self.resources.set_footprint(image, footprint);
             }
             Note::Expected(_) | Note::Hidden(_) | Note::Warning(_) | Note::Setting { .. } => {}
         }
@@ -146,29 +193,41 @@ impl Objects {
             }
             Role::Name => self.follow_up(&seen, seen.inputs.last().copied(), FollowUp::Name),
             Role::Memory(MemoryCall::BindBuffer) => {
+                self.resources.bind(device, &decoded, |memory| self.history.id(memory));
                 self.follow_up(&seen, seen.of_kind(HandleKind::Buffer), |_| FollowUp::Other(number))
             }
             Role::Memory(MemoryCall::BindImage) => {
+                self.resources.bind(device, &decoded, |memory| self.history.id(memory));
                 self.follow_up(&seen, seen.of_kind(HandleKind::Image), |_| FollowUp::Other(number))
             }
             Role::Memory(MemoryCall::GetAddress) => {
+                for key in seen.of_kind(HandleKind::Buffer) {
+                    self.resources.buffers.entry(key).and_modify(|buffer| buffer.has_address = true);
+                }
                 self.follow_up(&seen, seen.of_kind(HandleKind::Buffer), FollowUp::Answer)
             }
             Role::GetQueue => {
                 let queue = decoded.outputs().and_then(|(_, queues)| queues.first().copied()).unwrap_or(0);
+                self.devices.insert(queue, device);
                 let queue = Key::new(device, HandleKind::Queue, queue);
                 self.follow_up(&seen, seen.of_kind(HandleKind::Device), |_| FollowUp::Answer(queue))
+            }
+            Role::Recording(Edge::Begin) => {
+                self.follow_up(&seen, seen.of_kind(HandleKind::CommandBuffer), FollowUp::BeginOfRecording)
             }
             Role::Recording(Edge::End) => self.end_recording(&seen),
             Role::Submit => self.submit(&seen, recordings, commands)?,
             Role::HostWrite => {
                 let transitions = decoded.try_view::<args::TransitionImageLayout>();
                 for transition in transitions.into_iter().flat_map(|args| args.transitions()) {
-                    self.layouts.see(device, transition.erase());
+                    self.layouts.see(&self.attachments, device, transition.erase());
                 }
             }
-            Role::Recording(Edge::Begin)
-            | Role::Swapchain(SwapchainCall::Acquire | SwapchainCall::Present)
+            // A plan goes by the limits of the recording device.
+            _ if matches!(command, Command::GetPhysicalDeviceProperties | Command::GetPhysicalDeviceProperties2) => {
+                self.history.add_lasting(number, call)
+            }
+            Role::Swapchain(SwapchainCall::Acquire | SwapchainCall::Present)
             | Role::Cmd(_)
             | Role::QueueLabel(_)
             | Role::Wait(_)
@@ -201,7 +260,8 @@ impl Objects {
             if parent.is_none() || self.history.parent(key) != parent {
                 self.history.begin(key, ObjectId { call: seen.number, element }, parent);
                 self.descriptors.create(key, element, decoded);
-                self.layouts.create(key, decoded);
+                self.attachments.create(key, decoded);
+                self.resources.create(key, element, decoded);
             }
         }
         self.pipeline_layouts.take_if(|_| kind == HandleKind::PipelineLayout);
@@ -233,12 +293,19 @@ impl Objects {
                 Step::Call(call) => {
                     let command = call.spelling.command();
                     if matches!(command.role(), Role::Cmd(Cmd::Barrier | Cmd::WaitEvents | Cmd::Pass(Edge::Begin))) {
-                        codec::decode_observed(command, call.payload, &arena, &mut self.layouts.observer(device))?;
+                        codec::decode_observed(
+                            command,
+                            call.payload,
+                            &arena,
+                            &mut self.layouts.observer(&self.attachments, device),
+                        )?;
                         arena.reset();
                     }
                 }
                 Step::Leave { .. } => {}
             }
+            let is_plain = |role| matches!(role, Role::Cmd(Cmd::Action(_) | Cmd::SetState(_)));
+            walk.take_while(|spelling, _| Ok(is_plain(spelling.command().role())))?;
         }
         Ok(())
     }
@@ -247,6 +314,8 @@ impl Objects {
         for key in ended {
             self.descriptors.forget(key);
             self.layouts.forget(key);
+            self.attachments.forget(key);
+            self.resources.forget(key);
             self.pipeline_layouts.take_if(|_| key.kind == HandleKind::PipelineLayout);
         }
     }

@@ -28,7 +28,7 @@ pub struct Frames {
 pub struct State {
     pub next_record: RecordNumber,
     pub next_call: CallNumber,
-    /// Calls that submit, so far.
+    /// Calls of frames that submit, so far.
     pub submissions: u32,
     pub recordings: Recordings,
     /// None unless they are followed.
@@ -53,6 +53,12 @@ impl State {
         }
     }
 
+    /// # Panics
+    /// Unless it follows its objects.
+    pub fn followed(&self) -> &Objects {
+        self.objects.as_ref().expect("the state follows its objects")
+    }
+
     pub fn frames_ended(&self) -> u32 {
         self.counter.ended()
     }
@@ -60,8 +66,8 @@ impl State {
     pub fn frames(&self) -> Frames {
         let current = self.counter.current();
         let awaited = match self.rule {
-            FrameRule::Submissions => FrameNumber(self.counter.ended().max(1)),
-            FrameRule::Marks => current,
+            FrameRule::Submissions if current != FrameNumber::NONE => FrameNumber(self.counter.ended().max(1)),
+            FrameRule::Submissions | FrameRule::Marks => current,
         };
         Frames { current, awaited }
     }
@@ -91,7 +97,8 @@ impl State {
                         objects.call(number, call, &self.recordings, commands, arena)?;
                     }
                 }
-                self.submissions += u32::from(call.header.spelling.command().role() == Role::Submit);
+                let is_framed = self.counter.current() != FrameNumber::NONE;
+                self.submissions += u32::from(is_framed && call.header.spelling.command().role() == Role::Submit);
                 self.counter.pass(&call.header);
                 self.next_call.0 += 1;
             }

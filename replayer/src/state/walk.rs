@@ -5,7 +5,7 @@ use crate::error::{Result, unknown};
 use ash::vk;
 use vklap_format::{
     CallNumber, Malformed,
-    codec::{self, Arena, Decoded, Verbatim},
+    codec::{self, Arena, Verbatim},
     limits,
     schema::{
         Command, Spelling, args,
@@ -156,17 +156,6 @@ impl<'a> Walk<'a> {
             (Edge::End, InPass::UntilResumed) => InPass::UntilResumed,
         };
         Ok(before != InPass::No && self.in_pass != InPass::No)
-    }
-}
-
-/// The command buffers in each batch of a call that submits.
-pub fn primaries(call: &Decoded) -> Vec<Vec<vk::CommandBuffer>> {
-    match call.try_view::<args::QueueSubmit>() {
-        Some(args) => args.submits().map(|info| info.command_buffers().into()).collect(),
-        None => {
-            let infos = call.view::<args::QueueSubmit2>().submits();
-            infos.map(|info| info.command_buffer_infos().map(|info| info.command_buffer).collect()).collect()
-        }
     }
 }
 

@@ -3,6 +3,7 @@
 use super::{
     buffers::{BufferKey, OddOffsets},
     devices::{FamilyUse, RecordedQueue},
+    edges::{Edges, Span},
     ids::{BlockFacts, ObjectId, RecordNumber},
     images::{ImageKind, ImageUse},
     labels::Labels,
@@ -17,7 +18,7 @@ use std::{
     ops::Range,
 };
 use vklap_format::{
-    ReadError,
+    FrameNumber, FrameRange, ReadError,
     codec::Arena,
     trace::{Census, Trace},
 };
@@ -47,6 +48,10 @@ pub struct Survey {
     pub(crate) labels: Labels,
     /// In order.
     pub(crate) blocks: Vec<BlockFacts>,
+    pub(crate) edges: Edges,
+    /// Some attachment passes from one queue family to another.
+    pub(crate) transfers_attachments: bool,
+    is_complete: bool,
     idle_calls: FxHashSet<RecordNumber>,
     failed_calls: FxHashSet<RecordNumber>,
     mapped_allocations: FxHashSet<ObjectId>,
@@ -78,7 +83,8 @@ impl Survey {
     }
 
     fn of(trace: &Trace, surveyor: Surveyor) -> Self {
-        let Surveyor { census, context, mut devices, memory, images, buffers, pipelines, .. } = surveyor;
+        let Surveyor { census, context, mut devices, memory, images, buffers, pipelines, mut edges, .. } = surveyor;
+        edges.stalls = surveyor.stalls.found;
         let (follows_addresses, idle) = (pipelines.follows_addresses, pipelines.into_idle());
         Self {
             follows_addresses,
@@ -91,10 +97,13 @@ impl Survey {
             families: devices.families,
             uses: context.into_uses(),
             idle_uses: idle.uses,
+            edges,
+            transfers_attachments: images.transfers_attachments,
             images: images.uses,
             odd_offsets: buffers.odd_offsets,
             labels: surveyor.labels.judge(census.frame_rule()),
             blocks: surveyor.blocks,
+            is_complete: trace.is_complete(),
             idle_calls: idle.calls,
             failed_calls: surveyor.failures.failed,
             mapped_allocations: memory.mapped.into_keys().collect(),
@@ -102,6 +111,18 @@ impl Survey {
             names: surveyor.names.given,
             census,
         }
+    }
+
+    /// `frames` start within the trace.
+    pub(crate) fn span(&self, frames: FrameRange) -> Span {
+        let last = frames.last.min(FrameNumber(self.census.frames()));
+        self.edges.span(self.census.frame_rule(), FrameRange { last, ..frames }, self.is_complete)
+    }
+
+    /// The same, but past the host's own work at the start of the trace, which no lap needs to repeat.
+    pub(crate) fn span_of_laps(&self, frames: FrameRange) -> Span {
+        let span = self.span(frames);
+        Span { start: span.start.max(self.edges.first_work().unwrap_or_default()), ..span }
     }
 
     /// Like `pipeline "marks", call 41`.

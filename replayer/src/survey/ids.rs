@@ -4,6 +4,12 @@
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RecordNumber(pub u64);
 
+impl RecordNumber {
+    pub fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
+}
+
 /// One object of a trace. Unlike a handle, it is never used again for another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObjectId {

@@ -29,6 +29,20 @@ impl ImageKind {
         Self { format, ty: info.image_type, tiling, flags, usage, samples }
     }
 
+    /// Of the images that stand in for a swapchain's.
+    pub fn presented(info: &vk::SwapchainCreateInfoKHR) -> Self {
+        let mutable = info.flags.contains(vk::SwapchainCreateFlagsKHR::MUTABLE_FORMAT);
+        let mutable_flags = vk::ImageCreateFlags::MUTABLE_FORMAT | vk::ImageCreateFlags::EXTENDED_USAGE;
+        Self {
+            format: info.image_format,
+            ty: vk::ImageType::TYPE_2D,
+            tiling: vk::ImageTiling::OPTIMAL,
+            flags: if mutable { mutable_flags } else { vk::ImageCreateFlags::empty() },
+            usage: info.image_usage | Usage::TRANSFER_SRC,
+            samples: vk::SampleCountFlags::TYPE_1,
+        }
+    }
+
     pub fn format_tiling(&self) -> Tiling {
         if self.tiling == vk::ImageTiling::LINEAR { Tiling::Linear } else { Tiling::Optimal }
     }
@@ -48,12 +62,16 @@ pub struct ImageUse {
 #[derive(Default)]
 pub struct Images {
     pub uses: FxHashMap<ImageKind, ImageUse>,
+    /// Some attachment passes from one queue family to another.
+    pub transfers_attachments: bool,
+    /// A trimmed trace has announced depth texels, which a replay converts to any format.
+    pub uploads_depth: bool,
     kinds: FxHashMap<Key, ImageKind>,
     swapchains: FxHashMap<Key, ImageKind>,
     views: FxHashMap<Key, (ImageKind, vk::Format)>,
 }
 
-const ATTACHED: Usage = Usage::from_raw(
+pub const ATTACHED: Usage = Usage::from_raw(
     Usage::COLOR_ATTACHMENT.as_raw() | Usage::DEPTH_STENCIL_ATTACHMENT.as_raw() | Usage::INPUT_ATTACHMENT.as_raw(),
 );
 
@@ -76,16 +94,7 @@ impl Images {
 
     fn add_swapchain(&mut self, context: &mut Context, args: View<args::CreateSwapchainKHR>) -> Option<()> {
         let (info, &swapchain) = (args.create_info()?, args.swapchain()?);
-        let mutable = info.flags.contains(vk::SwapchainCreateFlagsKHR::MUTABLE_FORMAT);
-        let mutable_flags = vk::ImageCreateFlags::MUTABLE_FORMAT | vk::ImageCreateFlags::EXTENDED_USAGE;
-        let kind = ImageKind {
-            format: info.image_format,
-            ty: vk::ImageType::TYPE_2D,
-            tiling: vk::ImageTiling::OPTIMAL,
-            flags: if mutable { mutable_flags } else { vk::ImageCreateFlags::empty() },
-            usage: info.image_usage | Usage::TRANSFER_SRC,
-            samples: vk::SampleCountFlags::TYPE_1,
-        };
+        let kind = ImageKind::presented(&info);
         self.add_kind(context, kind, info.image_extent.into(), 1, info.image_array_layers);
         self.swapchains.insert(context.key(swapchain), kind);
         Some(())
@@ -160,7 +169,8 @@ impl Images {
         image: vk::Image,
         mut parts: impl Iterator<Item = vk::ImageSubresourceLayers>,
     ) -> Option<()> {
-        parts.any(|part| part.aspect_mask.contains(vk::ImageAspectFlags::DEPTH)).then_some(())?;
+        (!self.uploads_depth && parts.any(|part| part.aspect_mask.contains(vk::ImageAspectFlags::DEPTH)))
+            .then_some(())?;
         context.need(Need::DepthBytes(self.kinds.get(&context.key(image))?.format));
         Some(())
     }
@@ -178,6 +188,8 @@ impl Images {
             ($ty:ty) => {{
                 let barrier = any.view::<$ty>();
                 let layouts = [barrier.old_layout, barrier.new_layout];
+                self.transfers_attachments |= barrier.src_queue_family_index != barrier.dst_queue_family_index
+                    && self.kinds.get(&context.key(barrier.image))?.usage.intersects(ATTACHED);
                 self.transition(context, barrier.image, layouts, barrier.subresource_range.aspect_mask)?
             }};
         }

@@ -4,14 +4,17 @@
 //! - `surveyor`, `skim`: the pass itself, and its short cut for the commonest commands.
 //! - `buffers`, `descriptors`, `devices`, `failures`, `fixed_function`, `images`, `labels`, `memory`, `names`,
 //!   `neutral`, `passes`, `pipelines`: the rules, by subject.
+//! - `edges`, `stalls`: where a range of frames can begin and end. `batches`: what a call submits.
 //! - `context`: the call in hand, and the needs and limits that all subjects add to.
 //! - `needs`, `ids`: what is found, and where.
 #![deny(unsafe_code)]
 
+mod batches;
 mod buffers;
 mod context;
 mod descriptors;
 mod devices;
+mod edges;
 mod failures;
 mod findings;
 mod fixed_function;
@@ -25,6 +28,7 @@ mod neutral;
 mod passes;
 mod pipelines;
 mod skim;
+mod stalls;
 mod surveyor;
 #[cfg(test)]
 mod tests;
@@ -32,8 +36,10 @@ mod tests;
 pub use devices::RecordedQueue;
 pub use findings::Survey;
 
+pub(crate) use batches::{SubmittedBatch, batches};
 pub(crate) use buffers::BufferKey;
 pub(crate) use devices::FamilyUse;
+pub(crate) use edges::Span;
 pub(crate) use ids::{BlockFacts, ObjectId, RecordNumber};
-pub(crate) use images::{ImageKind, ImageUse};
+pub(crate) use images::{ATTACHED, ImageKind, ImageUse};
 pub(crate) use needs::{CallPlace, Limit, Need, Tiling, Uses};

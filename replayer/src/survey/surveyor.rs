@@ -5,6 +5,7 @@ use super::{
     context::Context,
     descriptors::Descriptors,
     devices::Devices,
+    edges::Edges,
     failures::Failures,
     fixed_function,
     ids::BlockFacts,
@@ -17,6 +18,7 @@ use super::{
     passes::Passes,
     pipelines::{Pipelines, creates_shaders},
     skim::Skim,
+    stalls::Stalls,
 };
 use crate::gpu::Feature;
 use ash::vk::{self, Handle};
@@ -27,7 +29,7 @@ use vklap_format::{
         Command, EnumId, HandleKind, Scope, Ty, args,
         role::{Cmd, Edge, Role},
     },
-    trace::{BlockHeader, Call, Census, Note, Place, Record, Trace},
+    trace::{BlockHeader, Call, Census, Cue, Note, Place, Record, Trace},
     view::{AnyView, Observer},
 };
 
@@ -66,6 +68,8 @@ pub struct Surveyor {
     pub failures: Failures,
     pub names: Names,
     pub blocks: Vec<BlockFacts>,
+    pub edges: Edges,
+    pub stalls: Stalls,
     descriptors: Descriptors,
     passes: Passes,
     /// By [`Command`].
@@ -110,6 +114,8 @@ impl Surveyor {
             failures: Failures::default(),
             names: Names::default(),
             blocks: Vec::new(),
+            edges: Edges::default(),
+            stalls: Stalls::default(),
             descriptors: Descriptors::default(),
             passes: Passes::default(),
             treatments: Command::ALL.iter().copied().map(Treatment::of).collect(),
@@ -122,8 +128,10 @@ impl Surveyor {
             Record::Block(header, calls) => self.block(trace, header, calls, arena)?,
             Record::Call(call) => {
                 self.call(call, arena)?;
+                let is_submit = call.header.spelling.command().is_submit();
                 self.failures.called(self.context.record, &call.header);
-                self.labels.pass(call.header.ends_frame, call.header.spelling.command().is_submit());
+                self.labels.pass(call.header.ends_frame, is_submit);
+                self.images.uploads_depth &= !is_submit;
             }
             Record::Returned(thread, outcome) => self.failures.returned(*thread, outcome),
             Record::MemoryWrite(write) => self.memory.touch((write.device, write.memory.as_raw())),
@@ -132,8 +140,9 @@ impl Surveyor {
                     self.memory.touch((vk::Device::from_raw(expected.device), memory));
                 }
             }
-            Record::Note(_) => {}
+            Record::Note(note) => self.images.uploads_depth |= matches!(Cue::of(note), Some(Cue::DepthTexels(_))),
         }
+        self.edges.see(self.context.record, record);
         self.context.record.0 += 1;
         // A block's calls were counted as it was walked.
         if matches!(record, Record::Block(..)) { Ok(()) } else { self.census.add(trace, record) }
@@ -163,6 +172,7 @@ impl Surveyor {
             let decoded = codec::decode(command, call.payload, arena, &mut Verbatim)?;
             if !failed {
                 self.devices.learn(&self.context, &decoded);
+                self.stalls.call(self.context.record, call.target(), &decoded);
                 if let Some(args) = decoded.try_view::<args::GetSwapchainImagesKHR>() {
                     self.images.add_swapchain_images(&self.context, args);
                 }
@@ -175,6 +185,7 @@ impl Surveyor {
             self.context.defer();
         }
         let decoded = codec::decode_observed(command, call.payload, arena, self)?;
+        self.stalls.call(self.context.record, call.target(), &decoded);
         if let Some((kind, created)) = decoded.outputs().filter(|_| command != Command::CreateDevice) {
             self.names.created(&self.context, kind, created);
             if let Some(uses) = self.context.take_deferred() {
@@ -203,7 +214,8 @@ impl Surveyor {
             let seen = Some((command, call.payload));
             if std::mem::replace(&mut recent[treatment.slot], seen) != seen {
                 self.devices.note_use(family, self.context.place);
-                codec::decode_observed(command, call.payload, arena, self)?;
+                let decoded = codec::decode_observed(command, call.payload, arena, self)?;
+                self.stalls.command(header.command_buffer, &decoded);
             }
         }
         self.blocks.push(BlockFacts { calls: self.context.place.call - before, has_structure });

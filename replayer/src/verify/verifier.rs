@@ -12,8 +12,12 @@ use crate::{
     survey::Survey,
 };
 use ash::vk::{self, Handle};
+use rangemap::RangeSet;
 use rustc_hash::FxHashMap;
-use std::path::{Path, PathBuf};
+use std::{
+    ops::Range,
+    path::{Path, PathBuf},
+};
 use vklap_format::{
     FrameNumber, FrameRange,
     codec::{self, Arena, Verbatim},
@@ -42,6 +46,8 @@ pub struct Presented {
 
 pub struct Verifier {
     pub is_active: bool,
+    /// It follows what buffers hold even while it is not active.
+    pub notes_writes: bool,
     pub expectations: Expectations,
     /// Where screenshots go, and of which frames.
     pub screenshots: Option<(PathBuf, FrameRange)>,
@@ -50,7 +56,7 @@ pub struct Verifier {
     pub verified: u64,
     pub screenshots_taken: u64,
     /// The replay's device or driver is not the recording's, so images get their tolerance.
-    across_devices: bool,
+    pub across_devices: bool,
     /// How the message about a difference begins.
     opening: String,
 }
@@ -77,10 +83,21 @@ impl Verifier {
             (recorded.vendor_id, recorded.device_id, recorded.driver_version, recorded.api_version)
                 == (own.vendor_id, own.device_id, own.driver_version, own.api_version)
         };
-        let across_devices = !survey.census.devices.iter().all(is_same);
+        let has_foreign_contents = survey.census.excerpt().is_some_and(|excerpt| excerpt.has_foreign_contents);
+        let across_devices = has_foreign_contents || !survey.census.devices.iter().all(is_same);
         let opening = format!("{} gives different output on {}", trace.display(), device.gpu.describe().name);
         let (is_active, expectations, screenshots, difference, verified, screenshots_taken) = Default::default();
-        Self { is_active, expectations, screenshots, difference, verified, screenshots_taken, across_devices, opening }
+        Self {
+            is_active,
+            notes_writes: false,
+            expectations,
+            screenshots,
+            difference,
+            verified,
+            screenshots_taken,
+            across_devices,
+            opening,
+        }
     }
 
     fn mismatch(&self, frame: FrameNumber, what: String) -> Fault {
@@ -96,6 +113,14 @@ impl Verifier {
             arena.reset();
         }
         Ok(())
+    }
+
+    /// The parts of `range` that hold no timestamps or statistics.
+    pub fn repeatable(&self, memory: vk::DeviceMemory, range: Range<u64>) -> Vec<Range<u64>> {
+        let held = self.expectations.holdings.within(memory, range.clone());
+        let measured: RangeSet<_> =
+            held.filter(|(_, holds)| *holds == Holds::Measurements).map(|(part, _)| part).collect();
+        measured.gaps(&range).collect()
     }
 
     pub fn expect(&mut self, live: &mut Live, expected: &Expected, frame: FrameNumber) -> Result {

@@ -2,17 +2,22 @@
 //! replays on different drivers can alternate.
 //!
 //! - `supervise`: the laps of all workers in turn, and their results files.
+//! - `trimming`: a worker that trims instead.
+//! - `opening`: what comes before either.
 //! - `process`: one worker, as the supervisor sees it.
 //! - `serve`: the worker's side.
 //! - `protocol`: what the two say to each other.
 
+mod opening;
 mod process;
 mod protocol;
 mod serve;
 mod supervise;
+mod trimming;
 
-pub use protocol::{Job, Settings};
+pub use protocol::{Event, Job, Settings};
 #[allow(deprecated)]
 pub use serve::serve;
 pub use serve::serve_supervisor;
-pub use supervise::{Event, Replayed, Until, replay, replay_until};
+pub use supervise::{Replayed, Until, replay, replay_until};
+pub use trimming::{Trimmed, trim};

@@ -25,7 +25,12 @@ pub struct Worker {
 
 impl Worker {
     /// Starts it on opening the job. `command` must end up in [`serve_supervisor`](super::serve_supervisor).
-    pub fn start(mut command: Command, job: &Job, settings: &Settings) -> io::Result<Self> {
+    pub fn start(command: Command, job: &Job, settings: &Settings) -> Result<Self, Error> {
+        Self::spawn(command, job, settings)
+            .map_err(|error| Error::new(ErrorKind::Replay, format!("the replay cannot be started: {error}")))
+    }
+
+    fn spawn(mut command: Command, job: &Job, settings: &Settings) -> io::Result<Self> {
         let (mut channel, theirs) = Channel::pair(TICK)?;
         let file = tempfile::Builder::new().prefix("vklap-").tempfile()?;
         let progress = SharedProgress::map(file.as_file())?;

@@ -35,6 +35,15 @@ pub struct Settings {
     pub timeout: Duration,
 }
 
+/// What a replay has to say while it runs.
+pub enum Event {
+    Warning(String),
+    /// Another replay has this device.
+    WaitingFor(String),
+    /// From 0 to 1.
+    Progress(f64),
+}
+
 impl Settings {
     pub(super) fn into_options(self, device: Option<String>) -> Options {
         let Self { laps, warmup, level, frames, only, verify, validate, timeout } = self;
@@ -45,12 +54,19 @@ impl Settings {
 /// Paths travel as `OsString`, which need not be UTF-8.
 #[derive(Serialize, Deserialize)]
 pub enum Request {
-    Open { trace: OsString, device: Option<String>, settings: Settings, progress: OsString },
+    Open {
+        trace: OsString,
+        device: Option<String>,
+        settings: Settings,
+        progress: OsString,
+    },
     SelfTest,
     Begin(SeriesPlan),
     Lap(LapPlan),
     AnnounceLook,
     Finish,
+    /// Instead of laps: write the frames to this file.
+    Trim(OsString),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -4,9 +4,12 @@ use super::protocol::{Reply, Request};
 use crate::{
     error::{Error, ErrorKind},
     os::{Channel, Received, SharedProgress, process},
-    replayer::{self, Series},
+    play::Player,
+    replayer::{self, Options, Series},
+    trim,
 };
 use std::{fs::File, mem::ManuallyDrop, sync::Arc};
+use vklap_format::FrameRange;
 
 /// Serves the supervisor on standard input, and ends the process.
 ///
@@ -15,6 +18,7 @@ use std::{fs::File, mem::ManuallyDrop, sync::Arc};
 /// this process. It must exist for nothing else.
 pub unsafe fn serve_supervisor() -> ! {
     process::end_with_parent();
+    process::survive_size_limit();
     if let Ok(mut channel) = Channel::from_standard_input() {
         // SAFETY: the caller's promise.
         let last = unsafe { work(&mut channel) }.unwrap_or_else(Reply::Failed);
@@ -54,25 +58,37 @@ unsafe fn work(channel: &mut Channel) -> Result<Reply, Error> {
     let (mut player, frames) = (ManuallyDrop::new(player), opened.frames);
     channel.send(&Reply::Opened(opened));
 
-    let mut next = request(channel)?;
+    let warnings = match request(channel)? {
+        Request::Trim(output) => trim::write(&mut player, frames, output.as_ref())?,
+        next => run_laps(channel, &mut player, &options, frames, next)?,
+    };
+    // The instance ends with the process, which is quicker.
+    let device = ManuallyDrop::new(ManuallyDrop::into_inner(player).destroy()?);
+    replayer::check_validation(&device, trace.as_ref())?;
+    Ok(Reply::Finished { warnings })
+}
+
+/// Returns warnings.
+fn run_laps(
+    channel: &mut Channel,
+    player: &mut Player,
+    options: &Options,
+    frames: FrameRange,
+    mut next: Request,
+) -> Result<Vec<String>, Error> {
     if let Request::SelfTest = next {
-        channel.send(&Reply::Tested(Series::self_test(&mut player)?));
+        channel.send(&Reply::Tested(Series::self_test(player)?));
         next = request(channel)?;
     }
     let Request::Begin(plan) = next else { return Err(out_of_turn()) };
-    let mut series = Series::begin(&mut player, &options, frames, plan)?;
+    let mut series = Series::begin(player, options, frames, plan)?;
     channel.send(&Reply::Begun);
     loop {
         let reply = match request(channel)? {
             Request::Lap(plan) => Reply::Lapped(series.lap(plan)?),
             Request::AnnounceLook => series.announce_look().map(|()| Reply::Announced)?,
-            _ => break,
+            _ => return series.end(),
         };
         channel.send(&reply);
     }
-    let warnings = series.end()?;
-    // The instance ends with the process, which is quicker.
-    let device = ManuallyDrop::new(ManuallyDrop::into_inner(player).destroy()?);
-    replayer::check_validation(&device, trace.as_ref())?;
-    Ok(Reply::Finished { warnings })
 }

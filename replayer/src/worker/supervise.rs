@@ -1,19 +1,18 @@
 //! Runs the laps of all jobs in turn, and sees that each results file is whole or says why it is not.
 
 use super::{
+    opening::{await_opening, lock_devices, patience},
     process::Worker,
-    protocol::{Job, Reply, Request, Settings},
+    protocol::{Event, Job, Reply, Request, Settings},
 };
 use crate::{
     error::{Error, ErrorKind},
     measure::{self, LapPlan, Purpose},
-    os::{Staged, lock, signals},
+    os::{Staged, signals},
     replayer::{Lapped, Opened, SeriesPlan},
 };
 use std::{
-    collections::BTreeMap,
-    fs::{self, File},
-    io,
+    fs,
     ops::Range,
     path::Path,
     process::Command,
@@ -24,17 +23,9 @@ use vklap_format::{
     trace::Trace,
 };
 
-/// Loading a driver and making a device can take seconds on a busy machine, however short `--timeout` is.
-const LEAST_PATIENCE_TO_OPEN: Duration = Duration::from_secs(10);
-
-/// What a replay has to say while it runs.
-pub enum Event {
-    Warning(String),
-    /// Another replay has this device.
-    WaitingFor(String),
-    /// From 0 to 1.
-    Progress(f64),
-}
+/// From either of these on, a replay of all frames says what it will cost.
+const LONG_REPLAY: Duration = Duration::from_secs(30);
+const MANY_FRAMES: u32 = 500;
 
 /// A job that has finished.
 pub struct Replayed {
@@ -99,8 +90,7 @@ pub fn replay_until(
         if let Some(folder) = &job.screenshots {
             fs::create_dir_all(folder).map_err(|error| Error::unwritable(folder, error))?;
         }
-        let worker = Worker::start(worker(), job, settings)
-            .map_err(|error| Error::new(ErrorKind::Replay, format!("the replay cannot be started: {error}")))?;
+        let worker = Worker::start(worker(), job, settings)?;
         all.push(Running { job, worker, staged, laps_measured: 0, verified: 0, dropped: 0, has_ended: false });
     }
     let mut outcome = run(&mut all, settings, until, &mut report);
@@ -125,17 +115,10 @@ pub fn replay_until(
                     )));
                 }
             }
-            Err(error) => {
-                error.message = error.message.replace(&*staged.path().to_string_lossy(), &job.output.to_string_lossy())
-            }
+            Err(error) => error.message = staged.unmask(&error.message, &job.output),
         }
     }
     outcome
-}
-
-/// A wait in the worker times out first, and says more.
-fn patience(settings: &Settings) -> Duration {
-    settings.timeout.saturating_mul(4)
 }
 
 /// Whether stamps inside a pass read true on every device. Laps that alternate must be timed alike.
@@ -147,19 +130,23 @@ fn self_test(all: &mut [Running], patience: Duration) -> Result<bool, Error> {
     Ok(on_all)
 }
 
-/// The files whose locks are held. Taken in one order everywhere, the locks cannot deadlock.
-fn lock_devices(opened: &[Opened], report: &mut impl FnMut(Event)) -> Result<Vec<File>, Error> {
-    let mut locks = Vec::new();
-    for (uuid, name) in opened.iter().map(|opened| (opened.uuid, &opened.device)).collect::<BTreeMap<_, _>>() {
-        match lock::acquire(uuid, || report(Event::WaitingFor(name.clone()))) {
-            Ok(lock) => locks.push(lock),
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => signals::check()?,
-            Err(error) => report(Event::Warning(format!(
-                "{name} cannot be locked against other replays: {error}. Set VKLAP_LOCK_DIR."
-            ))),
-        }
-    }
-    Ok(locks)
+/// What to expect of laps through all frames, if that is long.
+fn estimate(all: &[Running], opened: &[Opened], turns: &[(usize, LapPlan)]) -> Option<String> {
+    let time = turns.iter().map(|&(job, _)| opened[job].recorded).fold(Duration::ZERO, Duration::saturating_add);
+    let (running, longest) = all.iter().zip(opened).max_by_key(|(_, opened)| opened.frames.count())?;
+    let about = match time.as_secs().max(1) {
+        seconds @ ..120 => format!("{seconds} s"),
+        seconds => format!("{} minutes", seconds / 60),
+    };
+    (time >= LONG_REPLAY || longest.frames.count() >= MANY_FRAMES).then(|| {
+        format!(
+            "{} has {} frames, and {} laps of all take about {about} at the pace they were recorded. To narrow that, \
+             add --frames typical, worst, last:100 or A-B; \"vklap info\" shows where loading ends.",
+            running.job.trace.display(),
+            longest.frames.count(),
+            turns.len(),
+        )
+    })
 }
 
 fn announce_look(all: &mut [Running], settings: &Settings) -> Result<(), Error> {
@@ -239,13 +226,14 @@ fn run(
     until: Option<Until>,
     report: &mut impl FnMut(Event),
 ) -> Result<(Vec<Replayed>, u32), Error> {
-    let (patience, mut opened) = (patience(settings), Vec::new());
-    for Running { worker, .. } in &mut *all {
-        let Reply::Opened(one) = worker.receive(patience.max(LEAST_PATIENCE_TO_OPEN), drop)? else {
-            return Err(Error::new(ErrorKind::Replay, "the replay's worker answered out of turn"));
-        };
-        one.warnings.iter().for_each(|warning| report(Event::Warning(warning.clone())));
-        opened.push(one);
+    let opened = all.iter_mut().map(|running| await_opening(&mut running.worker, settings, report));
+    let (opened, patience) = (opened.collect::<Result<Vec<_>, _>>()?, patience(settings));
+    let inspects = settings.verify || all.iter().any(|running| running.job.screenshots.is_some());
+    let can_count: Vec<_> = opened.iter().map(|opened| opened.has_statistics).collect();
+    let turns = measure::schedule(settings.level, settings.warmup, settings.laps, inspects, &can_count);
+    let loops = turns.len() > all.len() || until.is_some();
+    if loops && settings.frames.is_none() {
+        estimate(all, &opened, &turns).into_iter().for_each(|estimate| report(Event::Warning(estimate)));
     }
     let _locks = lock_devices(&opened, report)?;
 
@@ -255,6 +243,7 @@ fn run(
         let plan = SeriesPlan {
             stamps_in_passes,
             alternation,
+            loops,
             results: staged.path().into(),
             screenshots: job.screenshots.clone().map(Into::into),
             difference: SeriesPlan::difference_beside(&job.output),
@@ -262,9 +251,6 @@ fn run(
         worker.ask(&Request::Begin(plan), patience, drop)?;
     }
 
-    let inspects = settings.verify || all.iter().any(|running| running.job.screenshots.is_some());
-    let can_count: Vec<_> = opened.iter().map(|opened| opened.has_statistics).collect();
-    let turns = measure::schedule(settings.level, settings.warmup, settings.laps, inspects, &can_count);
     let mut laps = settings.laps;
     if let Some(until) = until {
         let (timed, counted) = turns.split_at(turns.partition_point(|(_, plan)| plan.purpose != Purpose::Count));

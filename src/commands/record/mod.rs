@@ -39,9 +39,12 @@ pub struct Options {
     /// Keep presented images and the device's output, for `vklap replay --verify`
     #[arg(long)]
     pub digests: bool,
-    /// End the trace after this many frames; the program runs on
+    /// End the trace after this many frames; without --quit the program runs on
     #[arg(long, value_name = "FRAMES")]
     pub stop_after: Option<NonZeroU32>,
+    /// End the program too once the trace has those frames, and count that as success
+    #[arg(long, requires = "stop_after")]
+    pub quit: bool,
     /// With `all`, vkCmd calls get CPU times too, which slows them
     #[arg(long, value_name = "WHICH", value_parser = ["default", "all"])]
     pub cpu_times: Option<String>,
@@ -83,7 +86,14 @@ pub fn record(output: &Path, program: &[OsString], options: &Options) -> Outcome
     command.env(protocol::DIGESTS, u8::from(options.digests).to_string());
     command.env(protocol::STOP_AFTER, options.stop_after.map_or(0, u32::from).to_string());
     command.env(protocol::CPU_TIMES, options.cpu_times.as_deref().unwrap_or("default"));
-    let ended = launch::run(command, &signals, || traces::activity(&events)).map_err(|error| {
+    let marks = protocol::marks_file(&events);
+    let finished = || traces::finished(&events, options.stop_after?.get());
+    let watch = launch::Watch {
+        activity: &|| traces::activity(&events),
+        finished: options.quit.then_some(&finished),
+        marks: fs::File::options().append(true).open(&marks).map_err(|error| Failure::unwritable(&marks, error))?,
+    };
+    let ended = launch::run(command, &signals, watch).map_err(|error| {
         Failure::new(Exit::Output, format!("nothing was recorded: {name} cannot be started: {error}"))
     })?;
 
@@ -146,7 +156,9 @@ fn unpack_layer(destination: &Path) -> Outcome<TempDir> {
             return Err(io::Error::other("the Vulkan loader cannot load a layer from there"));
         }
         let folder = tempfile::Builder::new().prefix("vklap-").tempdir_in(place)?;
-        fs::create_dir(folder.path().join("events"))?;
+        let events = folder.path().join("events");
+        fs::create_dir(&events)?;
+        fs::File::create(protocol::marks_file(&events))?;
         layer::unpack(folder.path()).map(|()| folder)
     };
     unpack(&env::temp_dir()).or_else(|error| {

@@ -41,6 +41,18 @@ pub fn activity(folder: &Path) -> Activity {
     }
 }
 
+/// A process whose trace is finished with at least that many frames.
+pub fn finished(folder: &Path, frames: u32) -> Option<u32> {
+    event_files(folder).find_map(|file| {
+        let (text, mut process) = (fs::read_to_string(file).ok()?, None);
+        text.lines().find_map(|line| match serde_json::from_str(line).ok()? {
+            Event::Started { process_id, .. } => process.replace(process_id).and(None),
+            Event::Finished(totals) if totals.frames >= frames => process,
+            _ => None,
+        })
+    })
+}
+
 pub struct ProcessTrace {
     path: PathBuf,
     process_id: u32,

@@ -12,7 +12,8 @@ use vklap_format::{
     schema::{Command, args},
 };
 
-pub fn write(live: &Live, DescriptorWrite { device, set, binding, element, ty, content }: DescriptorWrite) -> Result {
+/// The arguments of a `vkUpdateDescriptorSets`.
+pub fn encode(DescriptorWrite { device, set, binding, element, ty, content }: DescriptorWrite) -> Result<Vec<u8>> {
     let write = vk::WriteDescriptorSet::default()
         .dst_set(set)
         .dst_binding(binding)
@@ -35,10 +36,15 @@ pub fn write(live: &Live, DescriptorWrite { device, set, binding, element, ty, c
         descriptor_copy_count: 0,
         p_descriptor_copies: ptr::null_mut(),
     };
-    let (mut payload, arena) = (Vec::new(), Arena::new());
+    let mut payload = Vec::new();
     // SAFETY: each pointer is null or leads to a local.
     unsafe { codec::encode(&args, Outputs::Absent, &mut payload, &mut Verbatim) }?;
-    let mut translator = Translator::new(live, live.devices.owner(device.as_raw())?);
+    Ok(payload)
+}
+
+pub fn write(live: &Live, write: DescriptorWrite) -> Result {
+    let (payload, arena) = (encode(write)?, Arena::new());
+    let mut translator = Translator::new(live, live.devices.owner(write.device.as_raw())?);
     live.device.forward(
         live.device.handle(),
         &mut codec::decode(Command::UpdateDescriptorSets, &payload, &arena, &mut translator)?,

@@ -8,36 +8,23 @@ use crate::{
         run_once,
     },
     error::Result,
-    state::{ImageLayouts, Objects},
+    state::{ImageLayouts, Key, Objects, PLANES, aspects},
 };
 use ash::vk::{self, Handle, ImageAspectFlags as Aspects, ImageCreateFlags as Flags, ImageLayout as Layout};
 use gpu_allocator::vulkan::AllocationScheme;
 use rustc_hash::FxHashMap;
 use vklap_format::schema::{FormatInfo, HandleKind};
 
-const PLANES: [Aspects; 3] = [Aspects::PLANE_0, Aspects::PLANE_1, Aspects::PLANE_2];
-
-/// By the recorded handles of the device and the image. They are in the general layout.
-pub struct ImageCopies(FxHashMap<(vk::Device, vk::Image), (vk::Image, Block)>);
+/// They are in the general layout.
+#[derive(Default)]
+pub struct ImageCopies(FxHashMap<Key, (vk::Image, Block)>);
 
 /// An image of the program's, and the parts of it that have contents, each with its layout.
 struct Original {
-    key: (vk::Device, vk::Image),
+    key: Key,
     live: vk::Image,
     parts: Vec<(vk::ImageSubresourceRange, Layout)>,
     regions: Vec<vk::ImageCopy>,
-}
-
-/// All aspects of an image, as a barrier names them. `is_disjoint` says whether planes have layouts of their own.
-fn aspects(format: &FormatInfo, is_disjoint: bool) -> Aspects {
-    let own = format.components.iter().map(|component| match component.name {
-        'D' => Aspects::DEPTH,
-        'S' => Aspects::STENCIL,
-        _ => Aspects::COLOR,
-    });
-    let all: Vec<_> =
-        if is_disjoint && !format.planes.is_empty() { PLANES[..format.planes.len()].into() } else { own.collect() };
-    all.into_iter().fold(Aspects::empty(), |all, one| all | one)
 }
 
 /// The copies of one part: one for each plane that it has.
@@ -70,14 +57,20 @@ impl Original {
             |(memory, _): &(vk::DeviceMemory, u64)| memory.is_null() || live.memory.allocations.contains_key(memory);
         let format =
             FormatInfo::of(image.format).filter(|_| !image.places.is_empty() && image.places.iter().all(is_bound))?;
-        let parts = layouts.parts(aspects(format, image.flags.contains(Flags::DISJOINT)), image.levels, image.layers);
+        let parts = layouts.parts(aspects(format, image.flags), image.levels, image.layers);
         let regions = parts.iter().flat_map(|&(part, _)| regions(image, format, part)).collect();
-        (!parts.is_empty()).then_some(Self { key: (layouts.device, layouts.image), live: handle, parts, regions })
+        (!parts.is_empty()).then_some(Self {
+            key: Key::of(layouts.device, layouts.image),
+            live: handle,
+            parts,
+            regions,
+        })
     }
 
     /// In the order that they last changed layout, so that of two that share memory the one in use comes last.
-    fn all(live: &Live, objects: &Objects) -> Vec<Self> {
-        objects.image_layouts().into_iter().filter_map(|layouts| Self::find(live, layouts)).collect()
+    fn all(live: &Live, objects: &Objects, is_wanted: impl Fn(Key) -> bool) -> Vec<Self> {
+        let wanted = objects.image_layouts().into_iter().filter(|one| is_wanted(Key::of(one.device, one.image)));
+        wanted.filter_map(|layouts| Self::find(live, layouts)).collect()
     }
 
     /// `change` gives the old and the new layout for a part whose own is this.
@@ -87,20 +80,29 @@ impl Original {
     }
 }
 
+/// A barrier from an old layout to a new one, for all stages.
+pub fn layout_change(
+    image: vk::Image,
+    part: vk::ImageSubresourceRange,
+    [old, new]: [Layout; 2],
+) -> vk::ImageMemoryBarrier<'static> {
+    let access = vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE;
+    (vk::ImageMemoryBarrier::default().image(image).subresource_range(part).old_layout(old).new_layout(new))
+        .src_access_mask(access)
+        .dst_access_mask(access)
+        .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+        .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+}
+
 /// `buffer` is recording, and the parts are the image's.
-fn transition(
+pub fn transition(
     device: &Device,
     buffer: vk::CommandBuffer,
     image: vk::Image,
     parts: impl Iterator<Item = (vk::ImageSubresourceRange, [Layout; 2])>,
 ) {
-    let (all, access) =
-        (vk::PipelineStageFlags::ALL_COMMANDS, vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE);
-    let barrier = (vk::ImageMemoryBarrier::default().image(image).src_access_mask(access).dst_access_mask(access))
-        .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
-        .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED);
-    let barriers: Vec<_> =
-        parts.map(|(part, [old, new])| barrier.subresource_range(part).old_layout(old).new_layout(new)).collect();
+    let all = vk::PipelineStageFlags::ALL_COMMANDS;
+    let barriers: Vec<_> = parts.map(|(part, layouts)| layout_change(image, part, layouts)).collect();
     // SAFETY: as above.
     unsafe { device.raw.cmd_pipeline_barrier(buffer, all, all, vk::DependencyFlags::empty(), &[], &[], &barriers) }
 }
@@ -115,7 +117,7 @@ fn create_copy(live: &mut Live, original: vk::Image) -> Result<(vk::Image, Block
         .samples(like.samples)
         .tiling(if like.linear { vk::ImageTiling::LINEAR } else { vk::ImageTiling::OPTIMAL })
         .usage(like.usage);
-    let all = FormatInfo::of(like.format).map_or(Aspects::COLOR, |format| aspects(format, false));
+    let all = FormatInfo::of(like.format).map_or(Aspects::COLOR, |format| aspects(format, Flags::empty()));
     let whole = vk::ImageSubresourceRange::default().aspect_mask(all).level_count(like.levels).layer_count(like.layers);
     // SAFETY: the device has made an image from such a description, and the block meets the new one's requirements.
     unsafe {
@@ -130,8 +132,9 @@ fn create_copy(live: &mut Live, original: vk::Image) -> Result<(vk::Image, Block
 
 impl ImageCopies {
     /// The device must be idle. The images are left in the general layout, until the copies are written to them.
-    pub fn take(live: &mut Live, objects: &Objects) -> Result<Self> {
-        let (originals, mut copies, mut wholes) = (Original::all(live, objects), FxHashMap::default(), Vec::new());
+    pub fn take(live: &mut Live, objects: &Objects, is_wanted: impl Fn(Key) -> bool) -> Result<Self> {
+        let (originals, mut copies, mut wholes) =
+            (Original::all(live, objects, is_wanted), FxHashMap::default(), Vec::new());
         for original in &originals {
             let (image, block, whole) = create_copy(live, original.live)?;
             copies.insert(original.key, (image, block));
@@ -162,9 +165,12 @@ impl ImageCopies {
     /// Gives each image its contents and layouts, whichever it has now. `objects` are as when the copies were taken.
     pub fn write(&self, live: &Live, objects: &Objects) -> Result {
         let (device, (family, queue)) = (&*live.device, live.device.general_queue());
+        if self.0.is_empty() {
+            return Ok(());
+        }
         run_once(device, family, queue, |buffer| {
-            for original in Original::all(live, objects) {
-                let Some(&(copy, _)) = self.0.get(&original.key) else { continue };
+            for original in Original::all(live, objects, |key| self.0.contains_key(&key)) {
+                let (copy, _) = self.0[&original.key];
                 original.transition(device, buffer, |_| [Layout::UNDEFINED, Layout::GENERAL]);
                 // SAFETY: as in `take`.
                 unsafe {

@@ -1,17 +1,21 @@
-//! A place in a lap, saved and come back to.
+//! A place in a lap, saved and come back to, in two ways.
 //!
-//! Coming back ends all objects and makes them anew from the state's own records, so nothing that happened in between
-//! can show. Then it puts back what only the device knew.
-//!
-//! - `saved`: those steps.
-//! - `images`, `bytes`, `signals`: contents, by subject.
+//! - `saved`: from anywhere. It ends all objects and makes them anew from the state's own records.
+//! - `rewind`: from the end of a known span. It keeps the objects, and puts back only what the span changes.
+//! - `images`, `bytes`, `backup`, `signals`: what only the device knew, by subject.
 //! - `descriptors`: the state's descriptors, as calls.
 
+mod backup;
 mod bytes;
 mod descriptors;
 mod images;
+mod rewind;
 mod saved;
 mod signals;
 
-pub use images::ImageCopies;
+pub use backup::pieces;
+pub use descriptors::encode as encode_descriptor;
+pub use images::{ImageCopies, layout_change, transition};
+pub use rewind::{NoRoom, Rewind};
 pub use saved::Saved;
+pub use signals::{Queries, Signals};

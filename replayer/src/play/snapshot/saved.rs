@@ -24,10 +24,6 @@ pub struct Saved {
     expectations: Expectations,
 }
 
-fn objects(state: &State) -> &Objects {
-    state.objects.as_ref().expect("only a state that follows its objects is saved")
-}
-
 impl Saved {
     pub(in crate::play) fn take(
         router: &mut Router,
@@ -43,9 +39,10 @@ impl Saved {
         submitter.with_queues(Queues::drain)?;
         state.objects.iter_mut().for_each(Objects::sweep);
         let mut bytes = Bytes::read(live)?;
-        let (images, signals) = (ImageCopies::take(live, objects(state))?, Signals::read(live, submitter)?);
+        let (images, signals) =
+            (ImageCopies::take(live, state.followed(), |_| true)?, Signals::read(live, submitter, |_| true)?);
         // Copying an image changes its layout for a while, which may disturb whatever shares its memory.
-        images.write(live, objects(state))?;
+        images.write(live, state.followed())?;
         bytes.write_back(live)?;
         let (labels, expectations) = (submitter.labels.clone(), verifier.expectations.clone());
         Ok((Self { state: state.clone(), position, bytes, signals, labels, expectations }, images))
@@ -59,13 +56,13 @@ impl Saved {
     ) -> Result {
         router.clear()?;
         let (before, mut arena) = ((&self.state, commands), Arena::new());
-        for (number, record) in objects(&self.state).records() {
+        for (number, record) in self.state.followed().records() {
             router.record(before, number, &record, &arena)?;
             arena.reset();
         }
         let Router { live, submitter, verifier, .. } = router;
-        objects(&self.state).descriptor_writes().try_for_each(|write| descriptors::write(live, write))?;
-        images.write(live, objects(&self.state))?;
+        self.state.followed().descriptor_writes().try_for_each(|write| descriptors::write(live, write))?;
+        images.write(live, self.state.followed())?;
         self.bytes.write_anew(live)?;
         self.signals.write(live, submitter)?;
         submitter.labels.clone_from(&self.labels);

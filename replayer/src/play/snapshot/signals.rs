@@ -2,98 +2,118 @@
 
 use crate::{
     adapt::{Live, QueryPool},
-    device::{Device, full_barrier, run_once},
+    device::{full_barrier, run_once},
     error::Result,
     play::submitter::Submitter,
     queue::{Batch, Operation},
+    state::Key,
 };
 use ash::vk::{self, Handle};
 use vklap_format::schema::HandleKind;
 
-/// The recorded handles of a device and of one of its objects.
-type Recorded = (vk::Device, u64);
-
-/// No query has more values than pipeline statistics do, and one more word says whether it is available.
+/// No query has more values than pipeline statistics do.
 type QueryResult = [u64; 16];
+
+/// A query pool, as the program names it.
+pub struct Queries {
+    pub pool: Key,
+    pub like: QueryPool,
+    /// Each with the first value of its result.
+    pub available: Vec<(u32, u64)>,
+}
 
 #[derive(Default)]
 pub struct Signals {
-    semaphores: Vec<(Recorded, u64)>,
-    set_events: Vec<Recorded>,
-    available_queries: Vec<(Recorded, u32)>,
+    /// Those that are not as they were made. A timeline comes with its value.
+    pub semaphores: Vec<(Key, Option<u64>)>,
+    /// Each with whether it is set.
+    pub events: Vec<(Key, bool)>,
+    pub queries: Vec<Queries>,
 }
 
-fn is_available(device: &Device, pool: vk::QueryPool, query: u32) -> Result<bool> {
-    let flags = vk::QueryResultFlags::TYPE_64;
+/// None unless the query is available.
+fn first_value(live: &Live, pool: vk::QueryPool, query: u32) -> Result<Option<u64>> {
+    let (mut result, flags) = ([QueryResult::default()], vk::QueryResultFlags::TYPE_64);
     // SAFETY: the query was reset when its pool was made, and the result has room for any kind.
-    match unsafe { device.raw.get_query_pool_results(pool, query, &mut [QueryResult::default()], flags) } {
-        Ok(()) => Ok(true),
-        Err(vk::Result::NOT_READY) => Ok(false),
+    match unsafe { live.device.raw.get_query_pool_results(pool, query, &mut result, flags) } {
+        Ok(()) => Ok(live.carried_counts.get(pool, query).or(Some(result[0][0]))),
+        Err(vk::Result::NOT_READY) => Ok(None),
         Err(error) => Err(error.into()),
     }
 }
 
 impl Signals {
-    /// The device must be idle.
-    pub fn read(live: &Live, submitter: &Submitter) -> Result<Self> {
-        let mut signals = Self::default();
+    /// The device must be idle. Unless the plan allows snapshots, it must not have done anything yet.
+    pub fn read(live: &Live, submitter: &Submitter, is_wanted: impl Fn(Key) -> bool) -> Result<Self> {
+        let (mut signals, can_ask) = (Self::default(), live.device.plan.changes.allows_snapshots);
         for handles in live.devices.indices().map(|index| &live.devices[index]) {
-            let all = |kind| handles.all(kind).map(|(recorded, handle)| ((handles.recorded_device, recorded), handle));
-            for (recorded, semaphore) in all(HandleKind::Semaphore) {
-                let value = submitter.queues.scheduler.semaphores.standing_signal(Handle::from_raw(semaphore));
-                signals.semaphores.extend(value.map(|value| (recorded, value)));
+            let all = |kind| {
+                let keyed = move |(recorded, handle)| (Key::new(handles.recorded_device, kind, recorded), handle);
+                handles.all(kind).map(keyed).filter(|&(key, _)| is_wanted(key))
+            };
+            for (key, semaphore) in all(HandleKind::Semaphore).map(|(key, handle)| (key, Handle::from_raw(handle))) {
+                let known = &submitter.queues.scheduler.semaphores;
+                let standing = known.standing_signal(semaphore);
+                signals.semaphores.extend(standing.map(|value| (key, known.is_timeline(semaphore).then_some(value))));
             }
-            for (recorded, event) in all(HandleKind::Event) {
+            for (key, event) in all(HandleKind::Event) {
                 // SAFETY: the event is alive, and was made so that the host can see it.
-                let is_set = unsafe { live.device.raw.get_event_status(Handle::from_raw(event)) }?;
-                signals.set_events.extend(is_set.then_some(recorded));
+                signals
+                    .events
+                    .push((key, can_ask && unsafe { live.device.raw.get_event_status(Handle::from_raw(event)) }?));
             }
-            for (recorded, pool) in
-                all(HandleKind::QueryPool).map(|(recorded, pool)| (recorded, Handle::from_raw(pool)))
-            {
-                for query in 0..live.query_pools[&pool].count {
-                    signals
-                        .available_queries
-                        .extend(is_available(&live.device, pool, query)?.then_some((recorded, query)));
+            for (key, pool) in all(HandleKind::QueryPool).map(|(key, handle)| (key, Handle::from_raw(handle))) {
+                let (like, mut available) = (live.query_pools[&pool], Vec::new());
+                for query in (0..like.count).take_while(|_| can_ask) {
+                    available.extend(first_value(live, pool, query)?.map(|value| (query, value)));
                 }
+                signals.queries.push(Queries { pool: key, like, available });
             }
         }
         Ok(signals)
     }
 
-    /// For objects that have just been made. A query becomes available, with a new value.
+    /// The semaphores must have just been made. A query becomes available with a new value, but a copy of an occlusion
+    /// query gets the old one.
     pub fn write(&self, live: &Live, submitter: &mut Submitter) -> Result {
-        let find = |kind, (device, recorded): Recorded| {
-            live.devices.of(device.as_raw()).map(|handles| handles.live(kind, recorded))
-        };
-        let (device, mut events, mut queries, mut signals) = (&*live.device, Vec::new(), Vec::new(), Vec::new());
-        for &recorded in &self.set_events {
-            events.push(vk::Event::from_raw(find(HandleKind::Event, recorded)?));
-        }
-        for &(recorded, query) in &self.available_queries {
-            queries.push((vk::QueryPool::from_raw(find(HandleKind::QueryPool, recorded)?), query));
-        }
+        let find = |key: Key| live.devices.of(key.device.as_raw()).map(|handles| handles.live(key.kind, key.handle));
+        let events: Vec<_> = self.events.iter().map(|&(key, _)| find(key)).collect::<Result<_>>()?;
+        let pools: Vec<_> = self.queries.iter().map(|queries| find(queries.pool)).collect::<Result<_>>()?;
+        let (device, mut signals) = (&*live.device, Vec::new());
         let ((family, queue), all) = (device.general_queue(), vk::PipelineStageFlags::ALL_COMMANDS);
-        // SAFETY: the objects are alive, and the queries are reset.
-        run_once(device, family, queue, |buffer| unsafe {
-            events.iter().for_each(|&event| device.raw.cmd_set_event(buffer, event, all));
-            for (pool, query) in queries {
-                if let QueryPool { ty: vk::QueryType::TIMESTAMP, .. } = live.query_pools[&pool] {
-                    device.raw.cmd_write_timestamp(buffer, vk::PipelineStageFlags::BOTTOM_OF_PIPE, pool, query);
-                } else {
-                    device.raw.cmd_begin_query(buffer, pool, query, vk::QueryControlFlags::empty());
-                    device.raw.cmd_end_query(buffer, pool, query);
+        // SAFETY: the objects are alive, and each query is reset before it is used.
+        let record = |buffer| unsafe {
+            for (&event, &(_, is_set)) in events.iter().zip(&self.events) {
+                match is_set {
+                    true => device.raw.cmd_set_event(buffer, Handle::from_raw(event), all),
+                    false => device.raw.cmd_reset_event(buffer, Handle::from_raw(event), all),
+                }
+            }
+            for (&pool, Queries { like, available, .. }) in pools.iter().zip(&self.queries) {
+                let pool = Handle::from_raw(pool);
+                device.raw.cmd_reset_query_pool(buffer, pool, 0, like.count);
+                for &(query, value) in available {
+                    if like.ty == vk::QueryType::TIMESTAMP {
+                        device.raw.cmd_write_timestamp(buffer, vk::PipelineStageFlags::BOTTOM_OF_PIPE, pool, query);
+                    } else {
+                        device.raw.cmd_begin_query(buffer, pool, query, vk::QueryControlFlags::empty());
+                        device.raw.cmd_end_query(buffer, pool, query);
+                    }
+                    if like.ty == vk::QueryType::OCCLUSION {
+                        live.carried_counts.set(pool, query, value);
+                    }
                 }
             }
             full_barrier(device, buffer);
-        })?;
-        for &(recorded, value) in &self.semaphores {
-            let (signal, known) = (
-                Operation::new(Handle::from_raw(find(HandleKind::Semaphore, recorded)?), value),
-                &submitter.queues.scheduler.semaphores,
-            );
-            // A timeline may still be at the value that it was made with.
-            signals.extend((!known.is_timeline(signal.semaphore) || !known.is_signalled(&signal)).then_some(signal));
+        };
+        if !(events.is_empty() && pools.is_empty()) {
+            run_once(device, family, queue, record)?;
+        }
+        for &(key, value) in &self.semaphores {
+            signals.push(Operation::new(Handle::from_raw(find(key)?), value.unwrap_or(0)));
+        }
+        if signals.is_empty() {
+            return Ok(());
         }
         let own = submitter.queues.own();
         submitter.queues.scheduler.push(own, Batch { signals, ..Batch::default() });

@@ -1,0 +1,117 @@
+//! What a trimmed trace says of itself. Each fact is a [`Note::Setting`], so the trace is of the same format as any.
+
+use super::Note;
+use crate::FrameRange;
+use ash::vk::{self, Handle};
+
+const SOURCE: &str = "trimmed from";
+const FRAMES: &str = "source frames";
+const CONTENTS: &str = "contents";
+const FOREIGN: &str = "from another device than the recording's";
+const DIGESTS: &str = "source digests";
+const CUE: &str = "cue";
+
+/// Where a trimmed trace comes from. After a second trim that is still the first source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Excerpt {
+    /// A file name.
+    pub source: String,
+    /// By the source's numbers.
+    pub frames: FrameRange,
+    /// Its set-up holds what another device or driver than the recording's had computed.
+    pub has_foreign_contents: bool,
+    /// Its own frames may have no output all the same.
+    pub source_has_digests: bool,
+}
+
+fn setting(name: &str, value: impl ToString) -> Note<'static> {
+    Note::Setting { name: name.into(), value: value.to_string() }
+}
+
+impl Excerpt {
+    pub fn new(source: String, frames: FrameRange) -> Self {
+        Self { source, frames, has_foreign_contents: false, source_has_digests: false }
+    }
+
+    pub(super) fn find(settings: &[(String, String)]) -> Option<Self> {
+        let value = |wanted| settings.iter().find(|(name, _)| name == wanted).map(|(_, value)| value);
+        let (source, frames) = (value(SOURCE)?.clone(), value(FRAMES)?.parse().ok()?);
+        let [has_foreign_contents, source_has_digests] = [CONTENTS, DIGESTS].map(|name| value(name).is_some());
+        Some(Self { source, frames, has_foreign_contents, source_has_digests })
+    }
+
+    /// Whether a setting is one of its [`notes`](Self::notes).
+    pub fn is_told_by(name: &str) -> bool {
+        [SOURCE, FRAMES, CONTENTS, DIGESTS].contains(&name)
+    }
+
+    pub fn notes(&self) -> impl Iterator<Item = Note<'static>> {
+        let contents = self.has_foreign_contents.then(|| setting(CONTENTS, FOREIGN));
+        let digests = self.source_has_digests.then(|| setting(DIGESTS, "yes"));
+        [setting(SOURCE, &self.source), setting(FRAMES, self.frames)].into_iter().chain(contents).chain(digests)
+    }
+}
+
+/// A setting that holds at its place among the records, not for the whole trace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Cue {
+    /// All before it is set-up, and belongs to no frame.
+    FramesBegin,
+    /// All after it only lets the last frame finish, and belongs to no frame.
+    FramesEnd,
+    /// The user marked the frame that is being recorded.
+    Mark,
+    /// Until the next submission, written bytes are depth texels of this format.
+    DepthTexels(vk::Format),
+    /// What an occlusion query counted before the trim.
+    Occlusion { device: vk::Device, pool: vk::QueryPool, query: u32, samples: u64 },
+}
+
+impl Cue {
+    pub fn of(note: &Note) -> Option<Self> {
+        let Note::Setting { name, value } = note else { return None };
+        let mut words = (name == CUE).then(|| value.split(' '))?;
+        let (word, numbers) = (words.next()?, words.map(|word| word.parse().ok()).collect::<Option<Vec<u64>>>()?);
+        Some(match (word, &numbers[..]) {
+            ("frames-begin", []) => Self::FramesBegin,
+            ("frames-end", []) => Self::FramesEnd,
+            ("mark", []) => Self::Mark,
+            ("depth-texels", &[format]) => Self::DepthTexels(vk::Format::from_raw(format.try_into().ok()?)),
+            ("occlusion", &[device, pool, query, samples]) => {
+                let (device, pool) = (Handle::from_raw(device), Handle::from_raw(pool));
+                Self::Occlusion { device, pool, query: query.try_into().ok()?, samples }
+            }
+            _ => return None,
+        })
+    }
+
+    pub fn note(self) -> Note<'static> {
+        let value = match self {
+            Self::FramesBegin => "frames-begin".into(),
+            Self::FramesEnd => "frames-end".into(),
+            Self::Mark => "mark".into(),
+            Self::DepthTexels(format) => format!("depth-texels {}", format.as_raw()),
+            Self::Occlusion { device, pool, query, samples } => {
+                format!("occlusion {} {} {query} {samples}", device.as_raw(), pool.as_raw())
+            }
+        };
+        setting(CUE, value)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cue_is_read_as_it_was_written_and_another_setting_is_none() {
+        let (device, pool) = (Handle::from_raw(u64::MAX), Handle::from_raw(7));
+        let occlusion = Cue::Occlusion { device, pool, query: 3, samples: 1 << 40 };
+        for cue in [Cue::FramesBegin, Cue::FramesEnd, Cue::Mark, Cue::DepthTexels(vk::Format::D16_UNORM), occlusion] {
+            assert_eq!(Cue::of(&cue.note()), Some(cue));
+        }
+        assert_eq!([setting("tracking", "mark"), setting(CUE, "mark 1")].map(|note| Cue::of(&note)), [None; 2]);
+    }
+}

@@ -1,0 +1,34 @@
+//! A lap that has stopped with its queues drained, as a trim sees it.
+
+use super::{router::Router, snapshot::Signals};
+use crate::{adapt::Live, error::Result, measure::Labels, queue::QueueKey, verify::Verifier};
+use ash::vk::{self, Handle};
+
+/// A queue that the program has asked for.
+#[derive(Clone)]
+pub struct NamedQueue {
+    pub handle: vk::Queue,
+    pub key: QueueKey,
+    pub labels: Labels,
+}
+
+pub struct Halted<'a> {
+    pub live: &'a mut Live,
+    pub verifier: &'a Verifier,
+    pub signals: Signals,
+    pub queues: Vec<NamedQueue>,
+}
+
+impl<'a> Halted<'a> {
+    pub(super) fn new(Router { live, submitter, verifier, .. }: &'a mut Router) -> Result<Self> {
+        submitter.wait_for_all()?;
+        let mut ids = Vec::from_iter(submitter.queue_ids.iter().map(|(&handle, &id)| (id.index(), id, handle)));
+        ids.sort_by_key(|&(index, _, handle)| (index, handle));
+        let named = |(index, id, handle): (usize, _, u64)| {
+            let (key, labels) = (submitter.queues.get(id).recorded?, submitter.labels[index].clone());
+            Some(NamedQueue { handle: Handle::from_raw(handle), key, labels })
+        };
+        let queues = ids.into_iter().filter_map(named).collect();
+        Ok(Self { signals: Signals::read(live, submitter, |_| true)?, live, verifier, queues })
+    }
+}

@@ -1,0 +1,184 @@
+//! Where laps begin, and the steps of going back there without making anything anew that can be kept.
+
+use super::{
+    backup::Backup,
+    descriptors,
+    images::{self, ImageCopies},
+    signals::Signals,
+};
+use crate::{
+    adapt::{Live, Pins},
+    device::run_once,
+    error::{Fault, Result},
+    measure::Labels,
+    play::{objects, router::Router},
+    reach::Reach,
+    state::{Key, Objects, State, aspects},
+    verify::Expectations,
+};
+use ash::vk::{self, Handle, ImageLayout as Layout};
+use rustc_hash::FxHashMap;
+use vklap_format::{
+    codec::Arena,
+    results::QueueId,
+    schema::{FormatInfo, HandleKind},
+    trace::{CommandTable, Position},
+};
+
+/// What laps change of the contents that were there.
+#[derive(Default)]
+struct Contents {
+    bytes: Backup,
+    images: ImageCopies,
+    /// The live images that change and have no contents yet.
+    blank: Vec<vk::Image>,
+    /// The same for those that are preinitialized, each as one range.
+    preinitialized: Vec<(vk::Image, vk::ImageSubresourceRange)>,
+}
+
+pub struct Rewind {
+    /// It follows no objects.
+    pub state: State,
+    pub position: Position,
+    objects: Objects,
+    reach: Reach,
+    pins: Pins,
+    /// What cannot go back: semaphores, and resources that are bound later.
+    remade: Vec<Key>,
+    contents: Contents,
+    signals: Signals,
+    queue_ids: FxHashMap<u64, QueueId>,
+    labels: Vec<Labels>,
+    expectations: Expectations,
+}
+
+impl Contents {
+    fn fill(&mut self, live: &mut Live, objects: &Objects, reach: &Reach, has_device_written: bool) -> Result {
+        self.bytes.fill(live, reach, has_device_written)?;
+        let changed = reach.images.iter().filter(|(key, used)| used.is_changed && objects.layouts_of(**key).is_none());
+        for (key, image) in changed.filter_map(|(key, _)| Some((key, objects.resources.images.get(key)?))) {
+            let handle = live.devices.of(key.device.as_raw())?.get(key.kind, key.handle);
+            let all = FormatInfo::of(image.kind.format).map(|format| aspects(format, image.kind.flags));
+            let whole = vk::ImageSubresourceRange::default().level_count(image.levels).layer_count(image.layers);
+            match all {
+                Some(all) if image.is_bound && image.is_preinitialized => {
+                    self.preinitialized.push((handle, whole.aspect_mask(all)))
+                }
+                _ if image.is_bound && !image.is_linear() => self.blank.push(handle),
+                _ => {}
+            }
+        }
+        let is_disturbed = |key| objects.resources.images.get(&key).is_some_and(|image| reach.disturbs(key, image));
+        self.images = ImageCopies::take(live, objects, is_disturbed)?;
+        Ok(())
+    }
+
+    /// Bytes come last, since they are all that a linear image has.
+    fn write(&self, live: &mut Live, objects: &Objects) -> Result {
+        self.blank.iter().for_each(|&image| live.memory.clear_image(image));
+        live.generalised = self.preinitialized.iter().map(|&(image, _)| image).collect();
+        let (device, (family, queue)) = (&*live.device, live.device.general_queue());
+        if !self.preinitialized.is_empty() {
+            run_once(device, family, queue, |buffer| {
+                for &(image, whole) in &self.preinitialized {
+                    images::transition(
+                        device,
+                        buffer,
+                        image,
+                        [(whole, [Layout::UNDEFINED, Layout::GENERAL])].into_iter(),
+                    );
+                }
+            })?;
+        }
+        self.images.write(live, objects)?;
+        self.bytes.write(live)
+    }
+
+    fn destroy(self, live: &mut Live) {
+        self.bytes.destroy(live);
+        self.images.destroy(live);
+    }
+}
+
+/// Why the device cannot keep what laps change.
+pub struct NoRoom(pub String);
+
+impl Rewind {
+    /// The program is in `state`, which follows its objects, and a lap does `reach` from there.
+    pub(in crate::play) fn prepare(
+        router: &mut Router,
+        (mut state, position): (State, Position),
+        reach: Reach,
+    ) -> Result<Result<Self, NoRoom>> {
+        let Router { survey, live, submitter, verifier, .. } = router;
+        submitter.wait_for_all()?;
+        let (objects, mut contents) =
+            (state.objects.take().expect("the state follows its objects"), Contents::default());
+        match contents.fill(live, &objects, &reach, survey.edges.has_effects_before(state.next_record)) {
+            Err(Fault::Unsupported(reason)) => {
+                contents.destroy(live);
+                return Ok(Err(NoRoom(reason)));
+            }
+            Err(Fault::Vulkan(
+                result @ (vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY),
+            )) => {
+                contents.destroy(live);
+                return Ok(Err(NoRoom(format!("it returned VK_{result:?}"))));
+            }
+            filled => filled?,
+        }
+        let signals =
+            Signals::read(live, submitter, |key| key.kind == HandleKind::Semaphore || reach.names(&objects, key))?;
+        let remade: Vec<_> = objects.alive(HandleKind::Semaphore).chain(objects.resources.unbound()).collect();
+        for key in &remade {
+            let owner = live.devices.owner(key.device.as_raw())?;
+            while live.devices[owner].live(key.kind, key.handle) != 0 {
+                objects::release(live, submitter, owner, key.kind, key.handle)?;
+            }
+        }
+        let (queue_ids, labels) = (submitter.queue_ids.clone(), submitter.labels.clone());
+        let (pins, expectations) = (Pins::set(live), verifier.expectations.clone());
+        Ok(Ok(Self {
+            state,
+            position,
+            objects,
+            reach,
+            pins,
+            remade,
+            contents,
+            signals,
+            queue_ids,
+            labels,
+            expectations,
+        }))
+    }
+
+    /// All devices must have been closed.
+    pub(in crate::play) fn go_back(&self, router: &mut Router, commands: &CommandTable) -> Result {
+        let emptied = self.pins.revive(&mut router.live)?;
+        router.submitter.begin_lap();
+        router.submitter.queue_ids.clone_from(&self.queue_ids);
+        let mut arena = Arena::new();
+        for (number, record) in self.objects.own_records(&self.remade) {
+            router.record((&self.state, commands), number, &record, &arena)?;
+            arena.reset();
+        }
+        let Router { live, submitter, verifier, .. } = router;
+        let lost =
+            self.reach.updated_sets.iter().flat_map(|&set| self.objects.descriptors_lost(set, &self.reach.at_end));
+        let mut writes = emptied.into_iter().flat_map(|set| self.objects.descriptors_of(set)).chain(lost);
+        writes.try_for_each(|write| descriptors::write(live, write))?;
+        self.contents.write(live, &self.objects)?;
+        self.signals.write(live, submitter)?;
+        submitter.labels.clone_from(&self.labels);
+        verifier.expectations = self.expectations.clone();
+        Ok(())
+    }
+
+    /// All devices must have been closed. Ends what was kept.
+    pub(in crate::play) fn destroy(self, router: &mut Router) -> Result {
+        self.contents.destroy(&mut router.live);
+        self.pins.remove(&mut router.live)?;
+        router.close_devices()
+    }
+}

@@ -1,0 +1,191 @@
+//! The records of a span, one by one.
+
+use super::{
+    commands::{self, Seeing},
+    findings::Reach,
+    tracker::{Access, Tracked, Tracker, WHOLE},
+};
+use crate::{
+    error::{Error, Fault, Result},
+    os::SharedProgress,
+    state::{Inputs, Key, State, Walk, contents, resources::part},
+    survey::{RecordNumber, Survey, batches},
+};
+use ash::vk::{self, Handle};
+use rustc_hash::FxHashSet;
+use vklap_format::{
+    codec::{self, Arena, Decoded},
+    schema::{
+        Command, HandleKind, args,
+        role::{DescriptorCall, Edge, MemoryCall, Role, SwapchainCall},
+    },
+    trace::{Call, CommandTable, Note, Place, Position, Record, Records, Trace},
+    view::View,
+};
+
+struct Reader<'a> {
+    survey: &'a Survey,
+    commands: &'a CommandTable,
+    tracked: Tracked,
+    begun: FxHashSet<vk::CommandBuffer>,
+    /// The buffers whose addresses shaders may follow, until the next submission.
+    addressed: Vec<Key>,
+}
+
+fn update(tracker: &mut Tracker, call: &Decoded) {
+    let mut write = |set: vk::DescriptorSet, write: View<vk::WriteDescriptorSet<'static>>| {
+        let key = Key::of(tracker.device, set);
+        tracker.tracked.reach.updated_sets.insert(key);
+        if tracker.name(key).is_some_and(|id| tracker.tracked.bound_sets.contains(&id)) {
+            contents(write).for_each(|content| _ = tracker.descriptor(write.descriptor_type, content));
+        }
+    };
+    if let Some(args) = call.try_view::<args::UpdateDescriptorSetWithTemplate>() {
+        args.data()
+            .into_iter()
+            .flat_map(|data| data.descriptor_writes())
+            .for_each(|one| write(args.descriptor_set, one));
+    } else if let Some(args) = call.try_view::<args::UpdateDescriptorSets>() {
+        args.descriptor_writes().for_each(|one| write(one.dst_set, one));
+        for copy in args.descriptor_copies() {
+            let target = Key::of(tracker.device, copy.dst_set);
+            tracker.tracked.reach.updated_sets.insert(target);
+            tracker.objects.id(target).map(|id| tracker.tracked.bound_sets.remove(&id));
+        }
+    }
+}
+
+impl Reader<'_> {
+    fn tracker<'t>(&'t mut self, state: &'t State, device: vk::Device) -> Tracker<'t> {
+        Tracker { tracked: &mut self.tracked, survey: self.survey, objects: state.followed(), device }
+    }
+
+    fn record(&mut self, state: &State, record: &Record, arena: &Arena) -> Result {
+        match record {
+            Record::Call(call) if State::took_effect(self.survey, state.next_record, call) => {
+                self.call(state, call, arena)?
+            }
+            Record::MemoryWrite(write) if !write.bytes.is_empty() => {
+                let mut tracker = self.tracker(state, write.device);
+                if let Some(memory) = tracker.name(Key::of(write.device, write.memory)) {
+                    tracker.memory(memory).written_by_host.insert(part(write.offset, write.bytes.len() as u64));
+                }
+            }
+            Record::Note(Note::Expected(expected)) => {
+                let Place::Memory { memory, offset } = expected.place else { return Ok(()) };
+                let (device, range) = (Handle::from_raw(expected.device), part(offset, expected.bytes.len() as u64));
+                let mut tracker = self.tracker(state, device);
+                let memory = tracker.objects.id(Key::new(device, HandleKind::DeviceMemory, memory));
+                let memory = memory.filter(|_| !range.is_empty());
+                memory.into_iter().for_each(|memory| tracker.access((memory, range.clone()), Access::Read));
+                if !memory.is_some_and(|memory| tracker.memory(memory).written_by_device.overlaps(&range)) {
+                    self.tracked.reach.earlier_outputs.insert(state.next_record);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn call(&mut self, state: &State, call: &Call, arena: &Arena) -> Result {
+        let (command, target, mut inputs) = (call.header.spelling.command(), call.target(), Inputs::default());
+        let decoded = codec::decode_observed(command, call.payload, arena, &mut inputs)?;
+        let device = match command.role() {
+            Role::Recording(_) => state.recordings.get(Handle::from_raw(target)).map(|recording| recording.device),
+            _ => state.followed().device_of_queue(target),
+        };
+        let device = device.unwrap_or(Handle::from_raw(target));
+        let keys = inputs.0.iter().map(|&(kind, handle)| Key::new(device, kind, handle));
+        match command.role() {
+            Role::Destroy(_) => return Ok(()),
+            Role::Recording(Edge::Begin) => _ = self.begun.insert(Handle::from_raw(target)),
+            Role::Memory(MemoryCall::GetAddress) if self.survey.follows_addresses => {
+                self.addressed.extend(keys.clone().find(|key| key.kind == HandleKind::Buffer))
+            }
+            Role::Descriptors(DescriptorCall::Update | DescriptorCall::UpdateWithTemplate) => {
+                update(&mut self.tracker(state, device), &decoded)
+            }
+            Role::HostWrite => {
+                let mut tracker = self.tracker(state, device);
+                let mut seeing = Seeing { tracker: &mut tracker, handles: Vec::new() };
+                codec::decode_observed(command, call.payload, arena, &mut seeing)?;
+                let images = keys.clone().filter(|key| key.kind == HandleKind::Image);
+                for key in images.filter(|_| command != Command::TransitionImageLayout) {
+                    tracker.image(Handle::from_raw(key.handle), Access::ReadAndWrite);
+                }
+            }
+            Role::Submit => self.submit(state, &decoded)?,
+            Role::Swapchain(SwapchainCall::Present) => _ = present(&mut self.tracker(state, device), &decoded),
+            _ => {}
+        }
+        let mut tracker = self.tracker(state, device);
+        keys.for_each(|key| _ = tracker.name(key));
+        Ok(())
+    }
+
+    fn submit(&mut self, state: &State, call: &Decoded) -> Result {
+        let objects = state.followed();
+        let mut tracker =
+            Tracker { tracked: &mut self.tracked, survey: self.survey, objects, device: Handle::from_raw(0) };
+        for Key { device, handle, .. } in self.addressed.drain(..) {
+            tracker.device = device;
+            tracker.buffer(Handle::from_raw(handle), WHOLE, Access::ReadAndWrite);
+        }
+        for batch in batches(call).0 {
+            commands::batch(&mut tracker, Walk::new(&state.recordings, self.commands, &batch.primaries), &self.begun)?;
+        }
+        Ok(())
+    }
+}
+
+fn present(tracker: &mut Tracker, call: &Decoded) -> Option<()> {
+    let info = call.view::<args::QueuePresentKHR>().present_info()?;
+    for (&swapchain, &index) in info.swapchains().iter().zip(info.image_indices()) {
+        let (_, images) = tracker.objects.resources.swapchains.get(&Key::of(tracker.device, swapchain))?;
+        tracker.image(*images.get(index as usize)?, Access::Read);
+    }
+    Some(())
+}
+
+/// Shows `see` each record to before `end`, with the state before it.
+pub fn follow(
+    (trace, survey): (&Trace, &Survey),
+    (state, records): (&mut State, &mut Records),
+    end: Option<RecordNumber>,
+    progress: &SharedProgress,
+    mut see: impl FnMut(&State, &Record, &Arena) -> Result,
+) -> Result<(), Error> {
+    let mut arena = Arena::new();
+    while end.is_none_or(|end| state.next_record < end) {
+        let Some(record) = records.read()? else { break };
+        match see(state, &record, &arena).and_then(|()| state.apply(survey, trace.commands(), &record, &arena)) {
+            Err(Fault::Malformed(reason)) => return Err(records.damage(reason).into()),
+            // Nothing but damage goes wrong without a device.
+            _ => arena.reset(),
+        }
+        progress.beat();
+    }
+    Ok(())
+}
+
+/// Reads from `position`, where the program is in `state`, to before `end`. The state follows its objects.
+pub fn find(
+    (trace, survey): (&Trace, &Survey),
+    (mut state, position): (State, Position),
+    end: Option<RecordNumber>,
+    progress: &SharedProgress,
+) -> Result<Reach, Error> {
+    let (objects, mut records) = (state.followed(), trace.records_from(position)?);
+    let buffers = objects.resources.buffers.iter().filter(|(_, buffer)| buffer.has_address && survey.follows_addresses);
+    let mut reader = Reader {
+        survey,
+        commands: trace.commands(),
+        tracked: Tracked { reach: Reach::default(), start: state.next_record, bound_sets: FxHashSet::default() },
+        begun: FxHashSet::default(),
+        addressed: buffers.map(|(&key, _)| key).collect(),
+    };
+    follow((trace, survey), (&mut state, &mut records), end, progress, |state, record, arena| {
+        reader.record(state, record, arena)
+    })?;
+    Ok(Reach { at_end: state.objects.unwrap_or_default(), ..reader.tracked.reach })
+}

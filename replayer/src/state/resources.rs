@@ -1,0 +1,142 @@
+//! Buffers and images as the program described them, and where they lie in its allocations.
+
+use super::history::Key;
+use crate::survey::{ImageKind, ObjectId};
+use ash::vk;
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+use vklap_format::{codec::Decoded, schema::args, trace::Footprint};
+
+/// An allocation, and an offset in it.
+pub type Place = (ObjectId, u64);
+
+#[derive(Clone, Copy)]
+pub struct Buffer {
+    pub size: u64,
+    pub place: Option<Place>,
+    /// The program has asked for its address.
+    pub has_address: bool,
+}
+
+impl Buffer {
+    /// Where a part of it lies in its allocation. The part may run past its end.
+    pub fn locate(&self, part: Range<u64>) -> Option<(ObjectId, Range<u64>)> {
+        let (memory, offset) = self.place?;
+        let [start, end] = [part.start, part.end].map(|at| offset.saturating_add(at.min(self.size)));
+        (start < end).then_some((memory, start..end))
+    }
+}
+
+#[derive(Clone)]
+pub struct Image {
+    pub kind: ImageKind,
+    pub extent: vk::Extent3D,
+    pub levels: u32,
+    pub layers: u32,
+    pub is_preinitialized: bool,
+    pub is_bound: bool,
+    /// One for each plane, if it is disjoint. None for a swapchain's image.
+    places: Vec<Place>,
+    /// On the recording device, or zero if it is disjoint.
+    size: u64,
+}
+
+impl Image {
+    fn new(kind: ImageKind, extent: vk::Extent3D, levels: u32, layers: u32) -> Self {
+        Self { kind, extent, levels, layers, is_preinitialized: false, is_bound: false, places: Vec::new(), size: 0 }
+    }
+
+    pub fn is_linear(&self) -> bool {
+        self.kind.tiling == vk::ImageTiling::LINEAR
+    }
+
+    /// The memory that it took. A linear plane of unknown size runs to the end of its allocation.
+    pub fn regions(&self) -> impl Iterator<Item = (ObjectId, Range<u64>)> {
+        let size = if self.size == 0 && self.is_linear() { u64::MAX } else { self.size };
+        let regions = self.places.iter().map(move |&(memory, offset)| (memory, offset..offset.saturating_add(size)));
+        regions.filter(|(_, range)| !range.is_empty())
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Resources {
+    pub buffers: FxHashMap<Key, Buffer>,
+    pub images: FxHashMap<Key, Image>,
+    /// Each with its buffer, and the part of that.
+    pub buffer_views: FxHashMap<Key, (vk::Buffer, Range<u64>)>,
+    /// What its images are like, and those that the program has asked for.
+    pub swapchains: FxHashMap<Key, (Image, Vec<vk::Image>)>,
+}
+
+/// `size` may be `VK_WHOLE_SIZE`.
+pub fn part(offset: u64, size: u64) -> Range<u64> {
+    offset..offset.saturating_add(size)
+}
+
+impl Resources {
+    /// `call` has made `key` as its output number `element`.
+    pub(super) fn create(&mut self, key: Key, element: u32, call: &Decoded) -> Option<()> {
+        let mut add_swapchain = |info: &vk::SwapchainCreateInfoKHR| {
+            let image = Image::new(ImageKind::presented(info), info.image_extent.into(), 1, info.image_array_layers);
+            self.swapchains.insert(key, (Image { is_bound: true, ..image }, Vec::new()));
+        };
+        if let Some(args) = call.try_view::<args::CreateSwapchainKHR>() {
+            add_swapchain(args.create_info()?.get());
+        } else if let Some(args) = call.try_view::<args::CreateSharedSwapchainsKHR>() {
+            add_swapchain(args.create_infos().nth(element as usize)?.get());
+        } else if let Some(args) = call.try_view::<args::GetSwapchainImagesKHR>() {
+            let (like, images) = self.swapchains.get_mut(&Key::of(key.device, args.swapchain))?;
+            *images = args.swapchain_images().into();
+            self.images.insert(key, like.clone());
+        } else if let Some(args) = call.try_view::<args::CreateBuffer>() {
+            self.buffers.insert(key, Buffer { size: args.create_info()?.size, place: None, has_address: false });
+        } else if let Some(args) = call.try_view::<args::CreateBufferView>() {
+            let info = args.create_info()?;
+            self.buffer_views.insert(key, (info.buffer, part(info.offset, info.range)));
+        } else if let Some(args) = call.try_view::<args::CreateImage>() {
+            let info = args.create_info()?;
+            let image = Image::new(ImageKind::of(&info), info.extent, info.mip_levels, info.array_layers);
+            let is_preinitialized = info.initial_layout == vk::ImageLayout::PREINITIALIZED;
+            self.images.insert(key, Image { is_preinitialized, ..image });
+        }
+        Some(())
+    }
+
+    pub(super) fn forget(&mut self, key: Key) {
+        self.buffers.remove(&key);
+        self.images.remove(&key);
+        self.buffer_views.remove(&key);
+        self.swapchains.remove(&key);
+    }
+
+    pub(super) fn set_footprint(&mut self, image: Key, footprint: &Footprint) {
+        self.images.entry(image).and_modify(|image| image.size = footprint.size);
+    }
+
+    /// `allocation` finds the memory that has a handle now.
+    pub(super) fn bind(&mut self, device: vk::Device, call: &Decoded, allocation: impl Fn(Key) -> Option<ObjectId>) {
+        let mut bind = |key, memory: vk::DeviceMemory, offset| {
+            let place = allocation(Key::of(device, memory)).map(|memory| (memory, offset));
+            self.buffers.entry(key).and_modify(|buffer| buffer.place = place);
+            if let Some(image) = self.images.get_mut(&key) {
+                image.places.extend(place);
+                image.is_bound = true;
+            }
+        };
+        if let Some(args) = call.try_view::<args::BindBufferMemory>() {
+            bind(Key::of(device, args.buffer), args.memory, args.memory_offset);
+        } else if let Some(args) = call.try_view::<args::BindImageMemory>() {
+            bind(Key::of(device, args.image), args.memory, args.memory_offset);
+        } else if let Some(args) = call.try_view::<args::BindBufferMemory2>() {
+            args.bind_infos().for_each(|info| bind(Key::of(device, info.buffer), info.memory, info.memory_offset));
+        } else if let Some(args) = call.try_view::<args::BindImageMemory2>() {
+            args.bind_infos().for_each(|info| bind(Key::of(device, info.image), info.memory, info.memory_offset));
+        }
+    }
+
+    /// The buffers and images that have no memory yet.
+    pub fn unbound(&self) -> impl Iterator<Item = Key> {
+        let buffers = self.buffers.iter().filter(|(_, buffer)| buffer.place.is_none()).map(|(&key, _)| key);
+        buffers.chain(self.images.iter().filter(|(_, image)| !image.is_bound).map(|(&key, _)| key))
+    }
+}

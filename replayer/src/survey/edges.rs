@@ -1,0 +1,147 @@
+//! Between which records a range of frames can be played by itself.
+
+use super::ids::RecordNumber;
+use rangemap::RangeSet;
+use vklap_format::{
+    FrameRange, Nanos,
+    schema::{
+        Command,
+        role::{Role, SwapchainCall},
+    },
+    trace::{Cue, Expected, FrameRule, Note, Place, Record},
+};
+
+/// A call that submits or presents.
+#[derive(Clone, Copy)]
+struct Handover {
+    record: RecordNumber,
+    is_submit: bool,
+    is_mark: bool,
+    start: Nanos,
+    /// The record after the last that waits for it, signals to it or tells its output, before the next handover.
+    settled: RecordNumber,
+}
+
+/// The records that play a range of frames.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    /// No work is stalled here. It is at or before `first_frame`, unless nothing but the host has acted in between.
+    pub start: RecordNumber,
+    /// Where the first of the frames begins.
+    pub first_frame: RecordNumber,
+    /// Where the last of them has settled, and where no work is stalled after that. None for the end of the trace.
+    pub last_frame: Option<RecordNumber>,
+    pub end: Option<RecordNumber>,
+}
+
+#[derive(Default)]
+pub struct Edges {
+    handovers: Vec<Handover>,
+    /// Where a trimmed trace's frames begin and end.
+    begin: RecordNumber,
+    end: Option<RecordNumber>,
+    /// The first record that changes what only the device can give back.
+    first_effect: Option<RecordNumber>,
+    pub stalls: RangeSet<RecordNumber>,
+    /// The record after the last.
+    pub past_all: RecordNumber,
+}
+
+impl Edges {
+    pub fn see(&mut self, number: RecordNumber, record: &Record) {
+        self.past_all = number.next();
+        let settles = match record {
+            Record::Call(call) => {
+                let (header, command) = (call.header, call.header.spelling.command());
+                let (role, is_submit) = (command.role(), command.is_submit());
+                if is_submit || header.ends_frame || role == Role::Swapchain(SwapchainCall::Present) {
+                    let (is_mark, start) = (header.ends_frame, header.start);
+                    self.handovers.push(Handover { record: number, is_submit, is_mark, start, settled: number.next() });
+                }
+                if is_submit || (role == Role::HostWrite && command != Command::ResetQueryPool) {
+                    self.first_effect.get_or_insert(number);
+                }
+                matches!(role, Role::Wait(_) | Role::Poll(_) | Role::SignalSemaphore)
+            }
+            Record::Returned(..) => self.handovers.last().is_some_and(|last| last.settled == number),
+            Record::Note(Note::Expected(Expected { place: Place::Memory { .. }, .. })) => true,
+            Record::Note(note) => {
+                match Cue::of(note) {
+                    Some(Cue::FramesBegin) => (self.begin, self.end) = (number.next(), None),
+                    Some(Cue::FramesEnd) => _ = self.end.get_or_insert(number),
+                    _ => {}
+                }
+                false
+            }
+            Record::Block(..) | Record::MemoryWrite(_) => false,
+        };
+        if let Some(last) = self.handovers.last_mut().filter(|_| settles) {
+            last.settled = number.next();
+        }
+    }
+
+    /// The calls that end each frame.
+    fn ends(&self, rule: FrameRule) -> impl Iterator<Item = &Handover> {
+        self.handovers.iter().filter(move |one| {
+            let is_framed = one.record >= self.begin && self.end.is_none_or(|end| one.record < end);
+            is_framed && if rule == FrameRule::Marks { one.is_mark } else { one.is_submit }
+        })
+    }
+
+    /// The first handover at or after `record`.
+    fn handover_from(&self, record: RecordNumber) -> Option<RecordNumber> {
+        self.handovers.get(self.handovers.partition_point(|one| one.record < record)).map(|one| one.record)
+    }
+
+    /// Whether anything is submitted or presented from `start` to before `end`.
+    pub fn hands_over(&self, start: RecordNumber, end: Option<RecordNumber>) -> bool {
+        self.handover_from(start).is_some_and(|next| end.is_none_or(|end| next < end))
+    }
+
+    /// Whether the device has done anything before `record`.
+    pub fn has_effects_before(&self, record: RecordNumber) -> bool {
+        self.first_effect.is_some_and(|first| first < record)
+    }
+
+    /// From the first frame's end to the last one's, while they were recorded.
+    pub fn recorded_time(&self, rule: FrameRule) -> Nanos {
+        let mut starts = self.ends(rule).map(|end| end.start.0);
+        let first = starts.next().unwrap_or(0);
+        Nanos(starts.last().unwrap_or(0).saturating_sub(first))
+    }
+
+    /// The last place up to `record` where the queues can be drained.
+    pub fn drained_before(&self, record: RecordNumber) -> RecordNumber {
+        self.stalls.get(&record).map_or(record, |stall| RecordNumber(stall.start.0 - 1))
+    }
+
+    /// `frames` are among those of the trace. What follows the last frame's end belongs to it if the trace `is_complete`.
+    pub fn span(&self, rule: FrameRule, frames: FrameRange, is_complete: bool) -> Span {
+        let end_of = |frame: u32| self.ends(rule).nth(frame.checked_sub(1)? as usize);
+        // Where each submission is a frame, the wait for it belongs to it.
+        let first_frame = end_of(frames.first.0 - 1).map_or(self.begin, |before| match rule {
+            FrameRule::Marks => before.record.next(),
+            FrameRule::Submissions => before.settled,
+        });
+        let start = match self.stalls.get(&first_frame) {
+            Some(stall) if !self.hands_over(first_frame, Some(stall.end)) => stall.end,
+            _ => self.drained_before(first_frame),
+        };
+        let first_frame = first_frame.max(start);
+        if is_complete && end_of(frames.last.0.saturating_add(1)).is_none() {
+            return Span { start, first_frame, last_frame: self.end, end: None };
+        }
+        let last_frame = end_of(frames.last.0).map_or(first_frame, |last| last.settled);
+        let mut end = last_frame;
+        while let Some(stall) = self.stalls.get(&end) {
+            let last = self.handovers[..self.handovers.partition_point(|one| one.record < stall.end)].last();
+            end = last.map_or(stall.end, |last| last.settled.max(stall.end));
+        }
+        Span { start, first_frame, last_frame: Some(last_frame), end: Some(end) }
+    }
+
+    /// The first record that involves the device.
+    pub fn first_work(&self) -> Option<RecordNumber> {
+        self.first_effect.into_iter().chain(self.handover_from(RecordNumber(0))).min()
+    }
+}

@@ -1,0 +1,49 @@
+//! `vklap trim`.
+
+use super::{frames, replay};
+use crate::{
+    console,
+    exit::{Exit, Failure, Outcome},
+};
+use indicatif::HumanBytes;
+use std::path::PathBuf;
+use vklap_format::FrameChoice;
+use vklap_replayer::{Job, Settings};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(value_name = "FILE.vklap")]
+    trace: PathBuf,
+    #[arg(long, value_name = "A-B", help = format!("The frames to keep: {}", frames::FORMS))]
+    frames: FrameChoice,
+    /// The trace to write
+    #[arg(short, long, value_name = "OUT.vklap")]
+    output: PathBuf,
+    /// The device that plays the earlier frames, from "vklap devices"
+    #[arg(long, value_name = "INDEX|NAME")]
+    device: Option<String>,
+    /// A driver to use instead of the installed ones
+    #[arg(long, value_name = "ICD.json")]
+    driver: Option<PathBuf>,
+    #[command(flatten)]
+    watching: replay::Watching,
+}
+
+pub fn run(Args { trace, frames: choice, output, device, driver, watching }: Args) -> Outcome {
+    if replay::is_same_file(&trace, &output) {
+        let message = format!("{} is the trace to trim; give the trimmed one another name", output.display());
+        return Err(Failure::new(Exit::Usage, message));
+    }
+    replay::check_drivers(driver.as_slice())?;
+    let (job, replay::Watching { validate, timeout }) =
+        (Job { trace, output, device, driver, screenshots: None }, watching);
+    let mut settings =
+        Settings { laps: 1, warmup: 0, level: None, frames: None, only: Vec::new(), verify: false, validate, timeout };
+    settings.frames = Some(frames::find(choice, &job, &settings)?);
+    let trimmed =
+        replay::supervised("trimming", |worker, report| vklap_replayer::trim(&job, &settings, worker(), report))?;
+    let (size, kept) = (HumanBytes(job.output.metadata().map_or(0, |file| file.len())), frames::title(trimmed.frames));
+    let (output, trace) = (job.output.display(), job.trace.display());
+    console::print(format_args!("{output}: {kept} of {trace}, {size}, trimmed on {}", trimmed.device))?;
+    Ok(Exit::Done)
+}
