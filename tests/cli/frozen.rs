@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use std::{fs, path::Path};
 use vklap_format::results::{Detailed, Level, Results};
 
-fn frozen(name: &str) -> std::path::PathBuf {
+pub fn frozen(name: &str) -> std::path::PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/frozen").join(name)
 }
 

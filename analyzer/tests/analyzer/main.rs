@@ -7,6 +7,7 @@ mod digging;
 mod lab;
 mod numbered;
 mod phases;
+mod pick;
 mod report;
 mod summary;
 mod synthetic;

@@ -11,6 +11,8 @@ use std::time::Duration;
 /// Loading has ended once this share of it is done, and no frame loads for [`QUIET_FRAMES`].
 const LOADED: f64 = 0.9;
 const QUIET_FRAMES: usize = 3;
+/// In which the usual load is looked for.
+const PARTS: usize = 8;
 /// What a frame may make and upload beyond twice the usual amount, and still not load.
 const SPARE: Load = [2, 1 << 20];
 
@@ -141,9 +143,12 @@ impl Timeline {
     /// The last frame that makes or uploads far more than the usual one, leaving aside a little that comes later.
     pub fn loading_ends(&self) -> Option<FrameNumber> {
         let excess = [0, 1].map(|kind| {
-            let mut later: Vec<_> = self.frames.iter().skip(1).map(|frame| frame.load[kind]).collect();
-            later.sort_unstable();
-            let allowed = later.get(later.len() / 2).map_or(u64::MAX, |usual| usual.saturating_mul(2) + SPARE[kind]);
+            // What comes in most parts of the run is its usual work, even if only some frames do it.
+            let later = self.frames.get(1..).unwrap_or_default();
+            let parts = later.chunks(later.len().div_ceil(PARTS).max(1));
+            let mut peaks: Vec<_> = parts.filter_map(|part| part.iter().map(|frame| frame.load[kind]).max()).collect();
+            peaks.sort_unstable();
+            let allowed = peaks.get(peaks.len() / 4).map_or(u64::MAX, |usual| usual.saturating_mul(2) + SPARE[kind]);
             Vec::from_iter(self.frames.iter().map(|frame| frame.load[kind].saturating_sub(allowed)))
         });
         let mostly_done = |excess: &Vec<u64>| {
@@ -241,6 +246,7 @@ mod tests {
         let ends = |made: &[u64]| timeline(&[made, &[1; 30]].concat()).loading_ends().map(|frame| frame.0);
         assert_eq!(ends(&[]), None);
         assert_eq!(ends(&[40]), Some(1));
+        assert_eq!(timeline(&[&[40], &[0, 0, 0, 9].repeat(20)[..]].concat()).loading_ends(), Some(FrameNumber(1)));
         assert_eq!(ends(&[40, 1, 1, 1, 1, 1, 300, 200, 1, 9, 1, 1, 1, 1, 1, 12]), Some(10));
     }
 }

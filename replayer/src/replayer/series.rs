@@ -229,7 +229,7 @@ impl<'a> Series<'a> {
                 0 => String::new(),
                 count => format!("; earlier frames gave {count}, and no difference"),
             };
-            warnings.push(format!("these frames of {shown} give the host no output, so none was verified{before}"));
+            warnings.push(format!("these frames of {shown} give the host no new output, so none was verified{before}"));
         }
         if !self.options.only.is_empty() && self.player.executed() == 0 {
             warnings.push(format!("--only matches no timed command, label, pipeline or id of {shown}"));

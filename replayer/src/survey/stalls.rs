@@ -1,6 +1,9 @@
 //! Where submitted work waits for a signal that comes later in the trace. The queues cannot be drained there.
 
-use super::{batches::batches, ids::RecordNumber};
+use super::{
+    batches::{Signal, SubmittedBatch, batches},
+    ids::RecordNumber,
+};
 use ash::vk::{self, Handle};
 use rangemap::RangeSet;
 use rustc_hash::FxHashMap;
@@ -9,10 +12,13 @@ use vklap_format::{
     schema::{Command, args},
 };
 
-struct Timeline {
-    signalled: u64,
-    /// Each value that is waited for and not yet signalled, with the record that waits.
-    awaited: Vec<(u64, RecordNumber)>,
+/// With more batches stalled than this, the oldest is taken to wait for a signal from outside the trace.
+const MOST_STALLED: usize = 256;
+
+struct Stalled {
+    device: vk::Device,
+    record: RecordNumber,
+    batch: SubmittedBatch,
 }
 
 #[derive(Default)]
@@ -21,7 +27,9 @@ pub struct Stalls {
     pub found: RangeSet<RecordNumber>,
     /// By queue.
     devices: FxHashMap<u64, vk::Device>,
-    timelines: FxHashMap<(vk::Device, vk::Semaphore), Timeline>,
+    /// The value that each will reach with no further call.
+    timelines: FxHashMap<(vk::Device, vk::Semaphore), u64>,
+    stalled: Vec<Stalled>,
     /// The events that each command buffer waits for.
     waiters: FxHashMap<vk::CommandBuffer, Vec<vk::Event>>,
     /// The first submission that has waited for each event since the host last changed it.
@@ -33,23 +41,38 @@ impl Stalls {
         found.extend((wait < signal).then_some(wait.next()..signal.next()));
     }
 
-    fn signal(&mut self, key: (vk::Device, vk::Semaphore), value: u64, record: RecordNumber) {
-        let Some(timeline) = self.timelines.get_mut(&key) else { return };
-        timeline.signalled = timeline.signalled.max(value);
-        let met = timeline.awaited.extract_if(.., |&mut (awaited, _)| awaited <= value);
-        met.for_each(|(_, wait)| Self::add(&mut self.found, wait, record));
+    fn signal(&mut self, device: vk::Device, signals: &[Signal]) {
+        for &(semaphore, value) in signals {
+            self.timelines.entry((device, semaphore)).and_modify(|reached| *reached = value.max(*reached));
+        }
+    }
+
+    /// Lets go of each batch whose waits are met by now. Only then do its own signals count.
+    fn release(&mut self, now: RecordNumber) {
+        let is_met = |timelines: &FxHashMap<_, u64>, Stalled { device, batch, .. }: &Stalled| {
+            batch
+                .waits
+                .iter()
+                .all(|&(semaphore, value)| timelines.get(&(*device, semaphore)).is_none_or(|&reached| reached >= value))
+        };
+        if self.stalled.len() > MOST_STALLED {
+            let Stalled { device, batch, .. } = self.stalled.remove(0);
+            self.signal(device, &batch.signals);
+        }
+        while let Some(at) = self.stalled.iter().position(|stalled| is_met(&self.timelines, stalled)) {
+            let Stalled { device, record, batch } = self.stalled.remove(at);
+            Self::add(&mut self.found, record, now);
+            self.signal(device, &batch.signals);
+        }
     }
 
     fn submit(&mut self, device: vk::Device, record: RecordNumber, call: &Decoded) {
         for batch in batches(call).0 {
-            for (semaphore, value) in batch.waits {
-                let unmet = self.timelines.get_mut(&(device, semaphore)).filter(|known| known.signalled < value);
-                unmet.into_iter().for_each(|timeline| timeline.awaited.push((value, record)));
-            }
             for &event in batch.primaries.iter().filter_map(|primary| self.waiters.get(primary)).flatten() {
                 self.events.entry(event).or_insert(record);
             }
-            batch.signals.into_iter().for_each(|(semaphore, value)| self.signal((device, semaphore), value, record));
+            self.stalled.push(Stalled { device, record, batch });
+            self.release(record);
         }
     }
 
@@ -64,13 +87,16 @@ impl Stalls {
                 let args = call.view::<args::CreateSemaphore>();
                 let key = (device, *args.semaphore()?);
                 self.timelines.remove(&key);
+                // No batch outlasts its semaphores, so one that still names this handle got its signal from outside.
+                self.stalled.retain(|one| one.device != device || one.batch.waits.iter().all(|wait| wait.0 != key.1));
                 let typed = args.create_info()?.next::<vk::SemaphoreTypeCreateInfo>()?;
-                let timeline = Timeline { signalled: typed.initial_value, awaited: Vec::new() };
-                self.timelines.extend((typed.semaphore_type == vk::SemaphoreType::TIMELINE).then_some((key, timeline)));
+                let is_timeline = typed.semaphore_type == vk::SemaphoreType::TIMELINE;
+                self.timelines.extend(is_timeline.then_some((key, typed.initial_value)));
             }
             Command::SignalSemaphore => {
                 let info = call.view::<args::SignalSemaphore>().signal_info()?;
-                self.signal((device, info.semaphore), info.value, record);
+                self.signal(device, &[(info.semaphore, info.value)]);
+                self.release(record);
             }
             Command::QueueSubmit | Command::QueueSubmit2 => self.submit(*self.devices.get(&target)?, record, call),
             Command::BeginCommandBuffer => _ = self.waiters.remove(&Handle::from_raw(target)),
