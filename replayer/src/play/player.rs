@@ -21,6 +21,7 @@ use crate::{
     timing::Timing,
     verify::Verifier,
 };
+use ash::vk;
 use std::{path::Path, sync::Arc};
 use vklap_format::{
     FrameNumber, FrameRange,
@@ -139,7 +140,9 @@ impl Player {
     /// Plays up to `frames`, and has the laps of this results file begin there.
     pub fn loop_over(&mut self, frames: FrameRange) -> Result<(), Error> {
         let (survey, trace) = (self.survey().clone(), self.trace.clone());
-        let Span { start, end, .. } = survey.span_of_laps(frames);
+        // Putting contents back leaves a GPU's caches cold, which costs the next frame some microseconds.
+        let is_gpu = self.device().gpu.properties.device_type != vk::PhysicalDeviceType::CPU;
+        let Span { start, end, .. } = survey.span_of_laps(if is_gpu { survey.with_run_up(frames) } else { frames });
         let here = self.approach(start)?;
         let reach = reach::find((&trace, &survey), here.clone(), end, &self.progress)?;
         match self.explained(|player| Rewind::prepare(&mut player.router, here, reach))? {

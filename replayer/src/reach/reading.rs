@@ -95,7 +95,7 @@ impl Reader<'_> {
             _ => state.followed().device_of_queue(target),
         };
         let device = device.unwrap_or(Handle::from_raw(target));
-        let keys = inputs.0.iter().map(|&(kind, handle)| Key::new(device, kind, handle));
+        let keys = inputs.keys(device);
         match command.role() {
             Role::Destroy(_) => return Ok(()),
             Role::Recording(Edge::Begin) => _ = self.begun.insert(Handle::from_raw(target)),

@@ -2,7 +2,7 @@
 
 use super::{
     identity::{Family, hash},
-    reader::{Depth, Reading, Sighting, Visitor},
+    reader::{Attention, Depth, Reading, Sighting, Visitor},
     table::{Listing, Roster, Row},
     tags::Tags,
     unended::{self, OpenLabels},
@@ -40,38 +40,63 @@ impl<K: std::hash::Hash + Eq> Orders<K> {
         if has_ended { self.counts.drain().map(|(sort, _)| sort).collect() } else { Vec::new() }
     }
 
-    fn next(&mut self, sort: K) -> usize {
+    /// Returns how many there are with these.
+    fn add(&mut self, sort: K, calls: usize) -> usize {
         let count = self.counts.entry(sort).or_default();
-        *count += 1;
-        *count - 1
+        *count += calls;
+        *count
     }
 }
 
-#[derive(Default)]
-struct Learner {
+/// Looking at what each call does takes three times as long as replaying it. So in a trace with more calls than this,
+/// that is done at first only in the measured frames and in some runs of others.
+const MOST_CALLS_WITHOUT_SAMPLING: u64 = 200_000;
+const SAMPLED_RUNS: u32 = 8;
+const FRAMES_IN_A_RUN: u32 = 3;
+
+struct Learner<F> {
+    is_sampled: F,
     orders: Orders<SiteKey>,
     families: FxHashMap<SiteKey, Family>,
     tags: Tags,
 }
 
-impl Learner {
+impl<F: Fn(FrameNumber) -> bool> Learner<F> {
+    /// The families that are disordered in the sampled frames, and the tags of all frames.
+    fn run(reading: &mut Reading, depth: Depth, is_sampled: F) -> Result<(FxHashMap<SiteKey, Family>, Tags), Error> {
+        let mut learner =
+            Self { is_sampled, orders: Orders::default(), families: Default::default(), tags: Tags::default() };
+        reading.run(depth, FrameRange::ALL.last, &mut learner)?;
+        learner.set_frame(None);
+        learner.families.retain(|_, family| family.is_disordered());
+        Ok((learner.families, learner.tags))
+    }
+
     fn set_frame(&mut self, frame: Option<FrameNumber>) {
-        for key in self.orders.set_frame(frame) {
+        let was_sampled = self.orders.frame.is_some_and(&self.is_sampled);
+        for key in self.orders.set_frame(frame).into_iter().filter(|_| was_sampled) {
             self.families.entry(key).or_default().end_frame();
         }
     }
 }
 
-impl Visitor for Learner {
-    fn batch(&mut self, frame: FrameNumber) {
+impl<F: Fn(FrameNumber) -> bool> Visitor for Learner<F> {
+    fn batch(&mut self, frame: FrameNumber) -> Attention {
         self.set_frame(Some(frame));
+        match frame {
+            FrameNumber::NONE => Attention::None,
+            _ if (self.is_sampled)(frame) => Attention::Sightings,
+            _ => Attention::Counts,
+        }
     }
 
     fn call(&mut self, naming: &Naming, Sighting { key, prints, .. }: Sighting) {
-        if self.orders.frame != Some(FrameNumber::NONE) {
-            self.tags.see(key, self.orders.next(key), &naming.sites);
-            self.families.entry(key).or_default().see(prints);
-        }
+        self.calls(naming, key, 1);
+        self.families.entry(key).or_default().see(prints);
+    }
+
+    fn calls(&mut self, naming: &Naming, key: SiteKey, count: usize) {
+        self.tags.see(key, self.orders.add(key, count), &naming.sites);
     }
 }
 
@@ -99,10 +124,11 @@ impl Lister {
 }
 
 impl Visitor for Lister {
-    fn batch(&mut self, frame: FrameNumber) {
+    fn batch(&mut self, frame: FrameNumber) -> Attention {
         self.end_batch();
         self.orders.set_frame(Some(frame));
         self.batch = self.frames.contains(frame).then(Vec::new);
+        if self.batch.is_some() { Attention::Sightings } else { Attention::None }
     }
 
     fn call(&mut self, Naming { sites, selection, .. }: &Naming, sighting: Sighting) {
@@ -110,7 +136,7 @@ impl Visitor for Lister {
         let (Sighting { step, key, is_in_selected_region, prints, size, constants }, roster) =
             (sighting, &mut self.roster);
         let mark = self.disordered.get(&key).map(|family| family.mark(&prints));
-        let order = self.orders.next((key, mark));
+        let order = self.orders.add((key, mark), 1) - 1;
         let (row, is_named) = *self.rows.entry((key, mark, order)).or_insert_with(|| {
             let whole_mark = hash([mark.unwrap_or(0), order as u64]);
             let tag = self.tags.tag(key, order, whole_mark, sites);
@@ -153,11 +179,15 @@ pub fn take(
     find_unended(trace, naming, progress)?;
     let (mut reading, depth) =
         (Reading { trace, naming, progress }, if lists_calls { Depth::Calls } else { Depth::Passes });
-    let mut learner = Learner::default();
-    reading.run(depth, FrameRange::ALL.last, &mut learner)?;
-    learner.set_frame(None);
-    let Learner { families: mut disordered, mut tags, .. } = learner;
-    disordered.retain(|_, family| family.is_disordered());
+    let census = &reading.naming.survey.census;
+    let samples = census.calls() > MOST_CALLS_WITHOUT_SAMPLING && frames.count() < census.frames() / 2;
+    let period = (census.frames() / SAMPLED_RUNS).max(1);
+    let is_sampled = |frame| !samples || frames.contains(frame) || (frame.0 + period / 2) % period < FRAMES_IN_A_RUN;
+    let (mut disordered, mut tags) = Learner::run(&mut reading, depth, is_sampled)?;
+    // What tells calls apart where order does not is learnt from all frames.
+    if samples && !disordered.is_empty() {
+        (disordered, tags) = Learner::run(&mut reading, depth, |_| true)?;
+    }
     disordered.keys().for_each(|&key| tags.set_disordered(key, &reading.naming.sites));
 
     let (orders, rows, sizes, batch, batches) = Default::default();

@@ -24,13 +24,15 @@ pub struct Tags {
 }
 
 impl Tags {
-    /// `order` is among the calls of its family in its frame.
-    pub fn see(&mut self, key: SiteKey, order: usize, sites: &Sites) {
+    /// A frame has had `calls` of this family so far.
+    pub fn see(&mut self, key: SiteKey, calls: usize, sites: &Sites) {
         let places = self.places.entry(key).or_default();
-        if order == places.len() {
+        if places.len() < calls {
             let count = self.counts.entry(scope(key, sites)).or_default();
-            *count += 1;
-            places.push(*count);
+            places.resize_with(calls, || {
+                *count += 1;
+                *count
+            });
         }
     }
 

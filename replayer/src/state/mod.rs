@@ -7,10 +7,12 @@
 //!   - `history`: the records that made what exists now.
 //!   - `resources`, `attachments`: buffers and images, and the views and passes that use them.
 //!   - `descriptors`, `layouts`: what is in each descriptor set, and which layout each image is in.
+//!   - `events`: which command last set each event.
 #![deny(unsafe_code)]
 
 mod attachments;
 mod descriptors;
+mod events;
 mod history;
 mod layouts;
 mod objects;

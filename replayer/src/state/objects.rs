@@ -3,6 +3,7 @@
 use super::{
     attachments::Attachments,
     descriptors::{DescriptorSets, DescriptorWrite},
+    events::Events,
     history::{FollowUp, History, Key, Stored},
     layouts::{ImageLayouts, Layouts},
     recordings::Recordings,
@@ -30,6 +31,7 @@ use vklap_format::{
 pub struct Objects {
     pub resources: Resources,
     pub attachments: Attachments,
+    pub events: Events,
     history: History,
     descriptors: DescriptorSets,
     layouts: Layouts,
@@ -42,6 +44,12 @@ pub struct Objects {
 /// The handles that go into a call, in order.
 #[derive(Default)]
 pub struct Inputs(pub Vec<(HandleKind, u64)>);
+
+impl Inputs {
+    pub fn keys(&self, device: vk::Device) -> impl Iterator<Item = Key> + Clone {
+        self.0.iter().map(move |&(kind, handle)| Key::new(device, kind, handle))
+    }
+}
 
 impl Observer for Inputs {
     fn handle(&mut self, kind: HandleKind, handle: u64) {
@@ -174,7 +182,7 @@ impl Objects {
             _ => inputs.0.iter().find(|input| input.0 == HandleKind::Device).map(|input| Handle::from_raw(input.1)),
         };
         let device = device.unwrap_or_default();
-        let inputs = inputs.0.into_iter().map(|(kind, handle)| Key::new(device, kind, handle)).collect();
+        let inputs = inputs.keys(device).collect();
         let seen = Seen { number, call, device, inputs };
         match command.role() {
             Role::Create(_) | Role::Swapchain(SwapchainCall::GetImages) => self.create(&seen, &decoded),
@@ -218,6 +226,7 @@ impl Objects {
             Role::Recording(Edge::End) => self.end_recording(&seen),
             Role::Submit => self.submit(&seen, recordings, commands)?,
             Role::HostWrite => {
+                seen.of_kind(HandleKind::Event).for_each(|event| self.events.forget(event));
                 let transitions = decoded.try_view::<args::TransitionImageLayout>();
                 for transition in transitions.into_iter().flat_map(|args| args.transitions()) {
                     self.layouts.see(&self.attachments, device, transition.erase());
@@ -293,14 +302,15 @@ impl Objects {
                 Step::Call(call) => {
                     let command = call.spelling.command();
                     if matches!(command.role(), Role::Cmd(Cmd::Barrier | Cmd::WaitEvents | Cmd::Pass(Edge::Begin))) {
-                        codec::decode_observed(
-                            command,
-                            call.payload,
-                            &arena,
-                            &mut self.layouts.observer(&self.attachments, device),
-                        )?;
-                        arena.reset();
+                        let mut observer = self.layouts.observer(&self.attachments, device);
+                        self.events
+                            .wait(device, &codec::decode_observed(command, call.payload, &arena, &mut observer)?);
+                    } else if matches!(command, Command::CmdSetEvent | Command::CmdSetEvent2) {
+                        let mut inputs = Inputs::default();
+                        codec::decode_observed(command, call.payload, &arena, &mut inputs)?;
+                        self.events.set(call, inputs.keys(device).collect());
                     }
+                    arena.reset();
                 }
                 Step::Leave { .. } => {}
             }
@@ -315,6 +325,7 @@ impl Objects {
             self.descriptors.forget(key);
             self.layouts.forget(key);
             self.attachments.forget(key);
+            self.events.forget(key);
             self.resources.forget(key);
             self.pipeline_layouts.take_if(|_| key.kind == HandleKind::PipelineLayout);
         }

@@ -2,8 +2,9 @@
 
 use super::ids::RecordNumber;
 use rangemap::RangeSet;
+use std::time::Duration;
 use vklap_format::{
-    FrameRange, Nanos,
+    FrameNumber, FrameRange, Nanos,
     schema::{
         Command,
         role::{Role, SwapchainCall},
@@ -40,6 +41,8 @@ pub struct Edges {
     /// Where a trimmed trace's frames begin and end.
     begin: RecordNumber,
     end: Option<RecordNumber>,
+    /// When the first frame did.
+    began: Option<Nanos>,
     /// The first record that changes what only the device can give back.
     first_effect: Option<RecordNumber>,
     pub stalls: RangeSet<RecordNumber>,
@@ -53,6 +56,7 @@ impl Edges {
         let settles = match record {
             Record::Call(call) => {
                 let (header, command) = (call.header, call.header.spelling.command());
+                self.began.get_or_insert(header.start);
                 let (role, is_submit) = (command.role(), command.is_submit());
                 if is_submit || header.ends_frame || role == Role::Swapchain(SwapchainCall::Present) {
                     let (is_mark, start) = (header.ends_frame, header.start);
@@ -67,7 +71,7 @@ impl Edges {
             Record::Note(Note::Expected(Expected { place: Place::Memory { .. }, .. })) => true,
             Record::Note(note) => {
                 match Cue::of(note) {
-                    Some(Cue::FramesBegin) => (self.begin, self.end) = (number.next(), None),
+                    Some(Cue::FramesBegin) => (self.begin, self.end, self.began) = (number.next(), None, None),
                     Some(Cue::FramesEnd) => _ = self.end.get_or_insert(number),
                     _ => {}
                 }
@@ -110,8 +114,15 @@ impl Edges {
         Nanos(starts.last().unwrap_or(0).saturating_sub(first))
     }
 
+    /// Whether `frame` and the one before it were recorded within `time`.
+    pub fn follows_within(&self, rule: FrameRule, frame: FrameNumber, time: Duration) -> bool {
+        let mut ends = [self.began].into_iter().flatten().chain(self.ends(rule).map(|end| end.start));
+        let before = frame.0.checked_sub(2).and_then(|skipped| ends.nth(skipped as usize));
+        before.zip(ends.nth(1)).is_some_and(|(before, end)| end.0.saturating_sub(before.0) <= Nanos::from(time).0)
+    }
+
     /// The last place up to `record` where the queues can be drained.
-    pub fn drained_before(&self, record: RecordNumber) -> RecordNumber {
+    fn drained_before(&self, record: RecordNumber) -> RecordNumber {
         self.stalls.get(&record).map_or(record, |stall| RecordNumber(stall.start.0 - 1))
     }
 

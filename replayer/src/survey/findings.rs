@@ -16,12 +16,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::{
     collections::{BTreeMap, BTreeSet},
     ops::Range,
+    time::Duration,
 };
 use vklap_format::{
     FrameNumber, FrameRange, ReadError,
     codec::Arena,
     trace::{Census, Trace},
 };
+
+/// Of that frame and the next, as they were recorded.
+const LONGEST_RUN_UP: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 pub struct Survey {
@@ -123,6 +127,12 @@ impl Survey {
     pub(crate) fn span_of_laps(&self, frames: FrameRange) -> Span {
         let span = self.span(frames);
         Span { start: span.start.max(self.edges.first_work().unwrap_or_default()), ..span }
+    }
+
+    /// `frames`, and the one before them if that is quick.
+    pub(crate) fn with_run_up(&self, frames: FrameRange) -> FrameRange {
+        let is_quick = self.edges.follows_within(self.census.frame_rule(), frames.first, LONGEST_RUN_UP);
+        FrameRange { first: FrameNumber(frames.first.0 - u32::from(is_quick)), ..frames }
     }
 
     /// Like `pipeline "marks", call 41`.

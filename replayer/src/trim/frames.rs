@@ -25,8 +25,7 @@ fn destroys_nothing(call: &Call, absent: &mut FxHashSet<Key>) -> Result<bool> {
         made.iter().for_each(|&handle| _ = absent.remove(&Key::new(device, kind, handle)));
         return Ok(false);
     }
-    let ended: Vec<_> =
-        inputs.0.iter().filter(|input| input.0 == kind).map(|input| Key::new(device, kind, input.1)).collect();
+    let ended: Vec<_> = inputs.keys(device).filter(|key| key.kind == kind).collect();
     Ok(!ended.is_empty() && ended.iter().all(|key| absent.contains(key)))
 }
 

@@ -50,13 +50,15 @@ fn queries(uploader: &mut Uploader, Queries { pool, like, available }: &Queries)
 }
 
 pub fn write(uploader: &mut Uploader, cut: &Cut, signals: &Signals) -> Result {
-    let (device, queue, command_buffer) = (uploader.device, uploader.queue, uploader.buffer);
+    let (device, queue) = (uploader.device, uploader.queue);
     let is_kept = |key: Key| key.device == device && cut.keeps(key);
     signals.queries.iter().filter(|one| is_kept(one.pool)).try_for_each(|one| queries(uploader, one))?;
-    for (event, _) in signals.events.iter().filter(|&&(key, is_set)| is_set && is_kept(key)) {
-        let event = Handle::from_raw(event.handle);
-        // SAFETY: the call has no pointers.
-        unsafe { uploader.command(args::CmdSetEvent { command_buffer, event, stage_mask: Stage::ALL_COMMANDS }) }?;
+    for &(event, _) in signals.events.iter().filter(|&&(key, is_set)| is_set && is_kept(key)) {
+        match cut.objects().events.setter(event, is_kept) {
+            Some(call) => uploader.commands.copy(call),
+            // SAFETY: the call has no pointers.
+            None => unsafe { uploader.scribe.call(args::SetEvent { device, event: Handle::from_raw(event.handle) }) }?,
+        }
     }
     for &(semaphore, value) in signals.semaphores.iter().filter(|&&(key, _)| is_kept(key)) {
         let semaphore = Handle::from_raw(semaphore.handle);

@@ -28,7 +28,8 @@ pub struct Uploader<'a> {
     pub buffer: vk::CommandBuffer,
     pool: vk::CommandPool,
     fills: u32,
-    commands: BlockWriter,
+    /// For the next submission.
+    pub commands: BlockWriter,
     host_memory_type: u32,
     staging: Option<Staging>,
     /// To destroy at the end.

@@ -169,7 +169,7 @@ impl Rewind {
         let mut writes = emptied.into_iter().flat_map(|set| self.objects.descriptors_of(set)).chain(lost);
         writes.try_for_each(|write| descriptors::write(live, write))?;
         self.contents.write(live, &self.objects)?;
-        self.signals.write(live, submitter)?;
+        self.signals.write(live, &self.objects, submitter)?;
         submitter.labels.clone_from(&self.labels);
         verifier.expectations = self.expectations.clone();
         Ok(())

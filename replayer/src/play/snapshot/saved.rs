@@ -64,7 +64,7 @@ impl Saved {
         self.state.followed().descriptor_writes().try_for_each(|write| descriptors::write(live, write))?;
         images.write(live, self.state.followed())?;
         self.bytes.write_anew(live)?;
-        self.signals.write(live, submitter)?;
+        self.signals.write(live, self.state.followed(), submitter)?;
         submitter.labels.clone_from(&self.labels);
         submitter.labels.iter_mut().for_each(|labels| labels.rename(&mut submitter.filler.naming));
         verifier.expectations = self.expectations.clone();

@@ -1,15 +1,18 @@
 //! What one frame may leave for the next to wait for: semaphores, events and queries.
 
 use crate::{
-    adapt::{Live, QueryPool},
+    adapt::{Live, QueryPool, Translator},
     device::{full_barrier, run_once},
     error::Result,
     play::submitter::Submitter,
     queue::{Batch, Operation},
-    state::Key,
+    state::{Key, Objects},
 };
 use ash::vk::{self, Handle};
-use vklap_format::schema::HandleKind;
+use vklap_format::{
+    codec::{self, Arena},
+    schema::HandleKind,
+};
 
 /// No query has more values than pipeline statistics do.
 type QueryResult = [u64; 16];
@@ -40,6 +43,19 @@ fn first_value(live: &Live, pool: vk::QueryPool, query: u32) -> Result<Option<u6
         Err(vk::Result::NOT_READY) => Ok(None),
         Err(error) => Err(error.into()),
     }
+}
+
+/// In the way that the program did.
+fn set_event(live: &Live, objects: &Objects, event: Key) -> Result {
+    let (device, owner, arena) = (&*live.device, live.devices.owner(event.device.as_raw())?, Arena::new());
+    let Some(call) = objects.events.setter(event, |key| objects.id(key).is_some()) else {
+        // SAFETY: the event is alive, and was made so that the host can change it.
+        return Ok(unsafe { device.raw.set_event(live.devices[owner].get(event.kind, event.handle)) }?);
+    };
+    let mut call = codec::decode(call.spelling.command(), call.payload, &arena, &mut Translator::new(live, owner))?;
+    let ((family, queue), mut recorded) = (device.general_queue(), Ok(()));
+    run_once(device, family, queue, |buffer| recorded = device.forward(buffer, &mut call))?;
+    recorded
 }
 
 impl Signals {
@@ -75,7 +91,7 @@ impl Signals {
 
     /// The semaphores must have just been made. A query becomes available with a new value, but a copy of an occlusion
     /// query gets the old one.
-    pub fn write(&self, live: &Live, submitter: &mut Submitter) -> Result {
+    pub fn write(&self, live: &Live, objects: &Objects, submitter: &mut Submitter) -> Result {
         let find = |key: Key| live.devices.of(key.device.as_raw()).map(|handles| handles.live(key.kind, key.handle));
         let events: Vec<_> = self.events.iter().map(|&(key, _)| find(key)).collect::<Result<_>>()?;
         let pools: Vec<_> = self.queries.iter().map(|queries| find(queries.pool)).collect::<Result<_>>()?;
@@ -83,12 +99,7 @@ impl Signals {
         let ((family, queue), all) = (device.general_queue(), vk::PipelineStageFlags::ALL_COMMANDS);
         // SAFETY: the objects are alive, and each query is reset before it is used.
         let record = |buffer| unsafe {
-            for (&event, &(_, is_set)) in events.iter().zip(&self.events) {
-                match is_set {
-                    true => device.raw.cmd_set_event(buffer, Handle::from_raw(event), all),
-                    false => device.raw.cmd_reset_event(buffer, Handle::from_raw(event), all),
-                }
-            }
+            events.iter().for_each(|&event| device.raw.cmd_reset_event(buffer, Handle::from_raw(event), all));
             for (&pool, Queries { like, available, .. }) in pools.iter().zip(&self.queries) {
                 let pool = Handle::from_raw(pool);
                 device.raw.cmd_reset_query_pool(buffer, pool, 0, like.count);
@@ -109,6 +120,7 @@ impl Signals {
         if !(events.is_empty() && pools.is_empty()) {
             run_once(device, family, queue, record)?;
         }
+        self.events.iter().filter(|(_, is_set)| *is_set).try_for_each(|&(event, _)| set_event(live, objects, event))?;
         for &(key, value) in &self.semaphores {
             signals.push(Operation::new(Handle::from_raw(find(key)?), value.unwrap_or(0)));
         }
