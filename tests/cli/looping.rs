@@ -107,6 +107,18 @@ fn later_laps_of_a_whole_trace_make_nothing_again() {
 }
 
 #[test]
+fn later_laps_make_again_only_what_the_program_destroys_as_it_goes() {
+    let lab = Lab::new();
+    lab.record("t.vklap", "straddle --frames 9 --mib 1");
+    let [few, many] = [2, 3].map(|laps| {
+        observed_replay(&lab, &format!("--timing frame --warmup 0 --laps {laps}")).succeeds();
+        count(&lab, "vkCreateBuffer")
+    });
+    // Of ten inputs two are there before the first submission, and three last to the end. One is never bound.
+    assert_eq!(many - few, 10 - 2 - 3);
+}
+
+#[test]
 fn a_range_without_output_says_that_it_verified_none() {
     let lab = Lab::new();
     lab.record("t.vklap", "crowd --frames 3 --count 12 --scale 1");

@@ -77,7 +77,7 @@ pub struct Allocation {
     pub size: u64,
     pub intent: Intent,
     /// The recording device had one kind of memory for everything, so the type says nothing of the intent.
-    pub from_unified_memory: bool,
+    from_unified_memory: bool,
     pub dedicated: bool,
     id: ObjectId,
     survey: Arc<Survey>,
@@ -98,6 +98,12 @@ impl Allocation {
     ) -> Self {
         let (mirrors, shifted, repitched, homes) = Default::default();
         Self { size, intent, from_unified_memory, dedicated, id, survey, mirrors, shifted, repitched, homes }
+    }
+
+    /// It does not depend on which buffer comes first, so that a trimmed trace gets the same.
+    pub fn intent_for_buffers(&self) -> Intent {
+        let belongs_to_host = self.from_unified_memory && self.survey.is_staging(self.id);
+        Intent { device_local: self.intent.device_local && !belongs_to_host, ..self.intent }
     }
 
     /// A mirror that takes a resource at `offset`, preferably the one that already holds those bytes.
@@ -225,8 +231,7 @@ impl Allocation {
 
     fn ensure_mirror(&mut self, heaps: &mut Heaps, any_buffer: &vk::MemoryRequirements) -> Result {
         if self.mirrors.is_empty() {
-            let intent = Intent { device_local: self.intent.device_local && !self.from_unified_memory, ..self.intent };
-            self.add_mirror(heaps, 0, any_buffer, intent, 1)?;
+            self.add_mirror(heaps, 0, any_buffer, self.intent_for_buffers(), 1)?;
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use super::{
     addresses::Addresses, cache::ObjectCache, carried_counts::CarriedCounts, descriptors::Descriptors,
-    handles::Devices, memory::Memory, retired::Retired, swapchain::Swapchain,
+    handles::Devices, memory::Memory, retired::Retired, spares::Spares, swapchain::Swapchain,
 };
 use crate::{device::Device, error::Result, survey::Survey};
 use ash::vk;
@@ -30,6 +30,7 @@ pub struct Live {
     pub retired: Retired,
     /// The objects that outlast the lap, whatever the program does.
     pub pinned: FxHashSet<(HandleKind, u64)>,
+    pub spares: Spares,
     /// The images that the program takes to be preinitialized, and that are in the general layout.
     pub generalised: FxHashSet<vk::Image>,
 }
@@ -38,7 +39,7 @@ impl Live {
     pub fn new(device: Arc<Device>, survey: Arc<Survey>) -> Result<Self> {
         let memory = Memory::new(&device, survey)?;
         let (devices, cache, addresses, descriptors, swapchains, query_pools, retired) = Default::default();
-        let (carried_counts, pinned, generalised) = Default::default();
+        let (carried_counts, pinned, spares, generalised) = Default::default();
         Ok(Self {
             device,
             devices,
@@ -51,6 +52,7 @@ impl Live {
             carried_counts,
             retired,
             pinned,
+            spares,
             generalised,
         })
     }

@@ -129,6 +129,9 @@ impl Memory {
 
     /// Only notes the allocation: what it needs is known once something is bound or written.
     pub fn allocate(&mut self, id: ObjectId, info: View<vk::MemoryAllocateInfo>, recorded_on: &PhysicalDevice) {
+        if let Some(spare) = self.allocations.get_mut(&stand_in(id)) {
+            return spare.homes.clear();
+        }
         let mapped = self.survey.is_mapped(id);
         let types = || recorded_on.memory_types.iter().map(|&flags| Flags::from_raw(flags));
         let flags = types().nth(info.memory_type_index as usize).unwrap_or(Flags::DEVICE_LOCAL);
@@ -170,7 +173,14 @@ impl Memory {
         buffer.place.map(|(memory, offset)| (memory, offset..offset + buffer.size))
     }
 
-    pub fn bind_buffer(&mut self, device: &Device, buffer: vk::Buffer, (memory, offset): Place) -> Result {
+    /// Returns its mirror. `earlier` is the one that an earlier lap has bound it to.
+    pub fn bind_buffer(
+        &mut self,
+        device: &Device,
+        buffer: vk::Buffer,
+        (memory, offset): Place,
+        earlier: Option<usize>,
+    ) -> Result<usize> {
         let allocation = self.allocations.get_mut(&memory).ok_or_else(|| unknown("memory"))?;
         let &Buffer { size, usage, .. } = self.buffers.get(&buffer).ok_or_else(|| unknown("a buffer"))?;
         let end = offset
@@ -179,13 +189,10 @@ impl Memory {
             .ok_or_else(|| unknown("a range of memory"))?;
         // SAFETY: the buffer is alive.
         let wanted = unsafe { device.raw.get_buffer_memory_requirements(buffer) };
-        let mirror = match allocation.find_mirror(offset, &wanted) {
+        let mirror = match earlier.or_else(|| allocation.find_mirror(offset, &wanted)) {
             Some(mirror) => mirror,
             None => {
-                let only_copied =
-                    (vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST).contains(usage);
-                let mut intent = allocation.intent;
-                intent.device_local &= !(allocation.from_unified_memory && intent.mapped && only_copied);
+                let intent = allocation.intent_for_buffers();
                 let granularity = if intent.mapped { 1 } else { device.gpu.properties.limits.buffer_image_granularity };
                 allocation.add_mirror(&mut self.heaps, offset, &wanted, intent, granularity)?
             }
@@ -206,8 +213,11 @@ impl Memory {
         allocation.settle(offset..end, Home::Mirror(mirror));
         self.buffers.insert(buffer, Buffer { size, usage, place: Some((memory, offset)), mirror });
         let (live, at) = allocation.binding(mirror, offset);
-        // SAFETY: the mirror meets the buffer's requirements there.
-        Ok(unsafe { device.raw.bind_buffer_memory(buffer, live, at) }?)
+        if earlier.is_none() {
+            // SAFETY: the mirror meets the buffer's requirements there.
+            unsafe { device.raw.bind_buffer_memory(buffer, live, at) }?;
+        }
+        Ok(mirror)
     }
 
     pub fn add_image(&mut self, image: vk::Image, info: &vk::ImageCreateInfo) {
@@ -259,6 +269,27 @@ impl Memory {
         }
         // SAFETY: each place meets its image's requirements.
         Ok(unsafe { device.raw.bind_image_memory2(&infos) }?)
+    }
+
+    /// For an optimal image that an earlier lap has bound there.
+    pub fn bind_image_again(&mut self, device: &Device, image: vk::Image, (memory, offset): Place) -> Result {
+        self.images.get_mut(&image).ok_or_else(|| unknown("an image"))?.places.push((memory, offset));
+        if let Some(block) = self.own_block(image, (memory, offset)) {
+            block.clear();
+            return Ok(());
+        }
+        // SAFETY: the image is alive.
+        let size = unsafe { device.raw.get_image_memory_requirements(image) }.size;
+        self.allocations
+            .get_mut(&memory)
+            .ok_or_else(|| unknown("memory"))?
+            .settle(offset..offset + size, Home::Mirror(0));
+        Ok(())
+    }
+
+    fn own_block(&mut self, image: vk::Image, (memory, offset): Place) -> Option<&mut Block> {
+        let here = self.displaced.get_mut(&memory)?.get_mut(&offset)?;
+        here.iter_mut().find(|displaced| displaced.users.contains(&image)).map(|displaced| &mut displaced.block)
     }
 
     fn place_image(
@@ -383,17 +414,12 @@ impl Memory {
     /// Makes an image's memory like fresh, where the host can reach it.
     pub fn clear_image(&mut self, image: vk::Image) {
         let Some(Image { places, footprint, .. }) = self.images.get(&image) else { return };
-        for &(memory, offset) in places {
-            let here = self.displaced.get_mut(&memory).and_then(|offsets| offsets.get_mut(&offset));
-            match here.into_iter().flatten().find(|displaced| displaced.users.contains(&image)) {
-                Some(displaced) => displaced.block.clear(),
-                None => {
-                    let (allocation, size) =
-                        (self.allocations.get_mut(&memory), footprint.as_ref().map(|taken| taken.size));
-                    if let Some((allocation, size @ 1..)) = allocation.zip(size) {
-                        allocation.visit_homes(offset..offset.saturating_add(size), |_, bytes| bytes.fill(0));
-                    }
-                }
+        let size = footprint.as_ref().map_or(0, |taken| taken.size);
+        for (memory, offset) in places.clone() {
+            if let Some(block) = self.own_block(image, (memory, offset)) {
+                block.clear();
+            } else if let Some(allocation) = self.allocations.get_mut(&memory).filter(|_| size > 0) {
+                allocation.visit_homes(offset..offset.saturating_add(size), |_, bytes| bytes.fill(0));
             }
         }
     }

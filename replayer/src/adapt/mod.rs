@@ -1,7 +1,7 @@
 //! The program's objects on this device, and each way in which a recorded call is fitted to it.
 //!
 //! - `live`: all of that together. `handles`, `stand_in`, `retired`: how it is found, and how it ends.
-//! - `pins`: what is kept from lap to lap.
+//! - `pins`, `spares`: what is kept from lap to lap.
 //! - `translate`: recorded arguments to live ones, by `chains`, `families` and `rewrite`. `arguments`: changing them.
 //! - `cache`, `descriptions`: immutable objects, which last for all laps, and what is known about them.
 //! - `memory`, `allocation`, `pitch`, `aligned_copies`, `addresses`: where bytes are.
@@ -29,6 +29,7 @@ pub mod push;
 pub mod render_pass;
 mod retired;
 pub mod rewrite;
+mod spares;
 mod stand_in;
 mod swapchain;
 mod translate;
@@ -42,6 +43,7 @@ pub use handles::{DeviceIndex, HandleMap, Handles};
 pub use live::{Live, QueryPool};
 pub use pins::Pins;
 pub use retired::Remains;
+pub use spares::Spare;
 pub use stand_in::stand_in;
 pub use swapchain::{Swapchain, plain_layout};
 pub use translate::Translator;

@@ -90,6 +90,11 @@ impl Block {
 pub struct Heaps {
     allocator: Allocator,
     types: vk::PhysicalDeviceMemoryProperties,
+    /// In bytes: now, and at most so far.
+    used: u64,
+    peak: u64,
+    /// The blocks that found no room in the type that suited them best.
+    pub spilled: u64,
 }
 
 impl Heaps {
@@ -104,7 +109,7 @@ impl Heaps {
             allocation_sizes: gpu_allocator::AllocationSizes::new(64 << 20, 16 << 20),
         };
         let allocator = Allocator::new(&description).map_err(|error| Fault::Unsupported(error.to_string()))?;
-        Ok(Self { allocator, types: device.gpu.memory })
+        Ok(Self { allocator, types: device.gpu.memory, used: 0, peak: 0, spilled: 0 })
     }
 
     pub fn allocate(
@@ -115,7 +120,7 @@ impl Heaps {
         scheme: AllocationScheme,
     ) -> Result<Block> {
         let mut reason = "it has no suitable memory type for a resource".to_owned();
-        for memory_type in intent.rank(&self.types, wanted.memory_type_bits) {
+        for (rank, memory_type) in intent.rank(&self.types, wanted.memory_type_bits).into_iter().enumerate() {
             let requirements = vk::MemoryRequirements { memory_type_bits: 1 << memory_type, ..wanted };
             let location = MemoryLocation::Unknown;
             match self.allocator.allocate(&AllocationCreateDesc {
@@ -125,7 +130,11 @@ impl Heaps {
                 linear,
                 allocation_scheme: scheme,
             }) {
-                Ok(allocation) => return Ok(Block { allocation, memory_type }),
+                Ok(allocation) => {
+                    self.used += allocation.size();
+                    (self.peak, self.spilled) = (self.peak.max(self.used), self.spilled + u64::from(rank > 0));
+                    return Ok(Block { allocation, memory_type });
+                }
                 Err(AllocationError::OutOfMemory) => reason = format!("it has no room for {} more bytes", wanted.size),
                 Err(error) => reason = error.to_string(),
             }
@@ -133,7 +142,15 @@ impl Heaps {
         Err(Fault::Unsupported(reason))
     }
 
+    /// Whether the device's own memory would hold twice the most that has been in use.
+    pub fn has_room_twice(&self) -> bool {
+        let mut own = self.types.memory_heaps_as_slice().iter();
+        self.spilled == 0
+            && own.any(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL) && heap.size / 2 >= self.peak)
+    }
+
     pub fn free(&mut self, block: Block) {
+        self.used -= block.allocation.size();
         self.allocator.free(block.allocation).expect("every block comes from this allocator");
     }
 }

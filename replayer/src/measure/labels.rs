@@ -21,10 +21,16 @@ impl Naming {
     pub fn new(only: &[String], survey: Arc<Survey>) -> Self {
         Self { sites: Sites::default(), selection: Selection::new(only), survey, unended: Unended::default() }
     }
+
+    /// The same, but with nothing named yet.
+    pub fn afresh(&self) -> Self {
+        let (selection, survey, unended) = (self.selection.clone(), self.survey.clone(), self.unended.clone());
+        Self { sites: Sites::default(), selection, survey, unended }
+    }
 }
 
 /// The labels, without their counters, that the program never ends.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Unended {
     /// Each ends when it begins again.
     pub repeated: BTreeSet<Box<str>>,

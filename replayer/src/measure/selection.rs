@@ -6,6 +6,7 @@ use wildmatch::WildMatch;
 /// The start of a hash has at least this many digits. Fewer may be a word, like `add`.
 const SHORTEST_HASH: usize = 4;
 
+#[derive(Clone)]
 pub struct Selection {
     /// The patterns that may be the start of a shader's hash.
     hashes: Vec<String>,

@@ -40,7 +40,7 @@ impl SharedProgress {
         unsafe { &*self.0.as_ptr().cast() }
     }
 
-    /// Only one thread at a time calls this.
+    /// Of two beats at once one may be lost, which does no harm.
     #[inline]
     pub fn beat(&self) {
         self.words().beats.store(self.beats() + 1, Relaxed);

@@ -6,11 +6,20 @@ use crate::{
     error::{Result, unknown},
     survey::Survey,
 };
-use ash::vk;
-use vklap_format::{schema::args, view::View};
+use ash::vk::{self, Handle};
+use vklap_format::{
+    schema::{HandleKind, args},
+    view::View,
+};
 
 pub fn bind_buffers(live: &mut Live, call: &Call) -> Result {
-    let mut bind = |buffer, memory, offset| live.memory.bind_buffer(&live.device, buffer, (memory, offset));
+    let mut bind = |buffer: vk::Buffer, memory, offset| {
+        let object = (HandleKind::Buffer, buffer.as_raw());
+        let earlier = live.spares.bound.get(&object).copied();
+        let mirror = live.memory.bind_buffer(&live.device, buffer, (memory, offset), earlier)?;
+        live.spares.bound.extend(live.pinned.contains(&object).then_some((object, mirror)));
+        Ok(())
+    };
     match call.decoded.try_view::<args::BindBufferMemory>() {
         Some(args) => bind(args.buffer, args.memory, args.memory_offset),
         None => {
@@ -25,10 +34,20 @@ pub fn bind_images(live: &mut Live, call: &Call) -> Result {
         let plane = info.next::<vk::BindImagePlaneMemoryInfo>().map(|plane| plane.plane_aspect);
         (info.image, plane, (info.memory, info.memory_offset))
     };
-    let bindings = match call.decoded.try_view::<args::BindImageMemory>() {
+    let mut bindings = match call.decoded.try_view::<args::BindImageMemory>() {
         Some(args) => vec![(args.image, None, (args.memory, args.memory_offset))],
         None => call.decoded.view::<args::BindImageMemory2>().bind_infos().map(binding).collect(),
     };
+    let is_bound_already = |&mut (image, ..): &mut (vk::Image, _, _)| {
+        let object = (HandleKind::Image, image.as_raw());
+        live.pinned.contains(&object) && live.spares.bound.insert(object, 0).is_some()
+    };
+    for (image, _, place) in bindings.extract_if(.., is_bound_already) {
+        live.memory.bind_image_again(&live.device, image, place)?;
+    }
+    if bindings.is_empty() {
+        return Ok(());
+    }
     live.memory.bind_images(&live.device, &bindings, &live.devices[call.owner].physical)
 }
 

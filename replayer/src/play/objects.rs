@@ -7,8 +7,8 @@ use super::{
 };
 use crate::{
     adapt::{
-        Description, DeviceIndex, Live, QueryPool, Remains, Swapchain, aligned_copies, arguments::create_info, rewrite,
-        stand_in,
+        Description, DeviceIndex, Live, QueryPool, Remains, Spare, Swapchain, aligned_copies, arguments::create_info,
+        rewrite, stand_in,
     },
     device::run_once,
     error::Result,
@@ -19,6 +19,7 @@ use crate::{
 use ash::vk::{self, Handle};
 use std::time::Instant;
 use vklap_format::{
+    codec::Decoded,
     results::Activity,
     schema::{HandleKind, args},
 };
@@ -156,6 +157,11 @@ pub fn create_stand_in(live: &mut Live, call: &Call, kind: HandleKind) -> Result
         handles.insert(kind, recorded, stand_in::<vk::Fence>(id).as_raw());
         if let Some(args) = call.decoded.try_view::<args::AllocateMemory>() {
             live.memory.allocate(id, required(args.allocate_info())?, &handles.physical);
+            if live.spares.wanted.contains(&id) {
+                let handle = stand_in::<vk::DeviceMemory>(id).as_raw();
+                live.pinned.insert((kind, handle));
+                live.spares.made.insert(id, Spare { owner: call.owner, kind, handle });
+            }
         } else if kind == HandleKind::SwapchainKHR {
             let info = match call.decoded.try_view::<args::CreateSharedSwapchainsKHR>() {
                 Some(args) => args.create_infos().nth(element as usize),
@@ -177,6 +183,30 @@ pub fn allocate_command_buffers(live: &mut Live, call: &Call) {
 pub fn free_command_buffers(live: &mut Live, call: &Call) {
     let buffers = call.decoded.view::<args::FreeCommandBuffers>().command_buffers();
     buffers.iter().for_each(|&buffer| live.devices[call.owner].free_recording(buffer));
+}
+
+/// Whether the resources and views that a new object is made of outlast the lap.
+fn stands_on_pins(live: &Live, call: &Decoded) -> bool {
+    let is_pinned = |kind, handle: u64| live.pinned.contains(&(kind, handle));
+    if let Some(info) = call.try_view::<args::CreateImageView>().and_then(|args| args.create_info()) {
+        is_pinned(HandleKind::Image, info.image.as_raw())
+    } else if let Some(info) = call.try_view::<args::CreateBufferView>().and_then(|args| args.create_info()) {
+        is_pinned(HandleKind::Buffer, info.buffer.as_raw())
+    } else {
+        let info = call.try_view::<args::CreateFramebuffer>().and_then(|args| args.create_info());
+        info.is_none_or(|info| info.attachments().iter().all(|view| is_pinned(HandleKind::ImageView, view.as_raw())))
+    }
+}
+
+/// Ends what laps have made and kept, and keeps no more. No lap may be in progress.
+pub fn end_spares(live: &mut Live, submitter: &mut Submitter) -> Result {
+    let mut spares = Vec::from_iter(std::mem::take(&mut live.spares).made.into_values());
+    spares.sort_by_key(|spare| ENDING_ORDER.iter().position(|&kind| kind == spare.kind));
+    for Spare { owner, kind, handle } in spares {
+        live.pinned.remove(&(kind, handle));
+        retire(live, submitter, owner, kind, handle)?;
+    }
+    Ok(())
 }
 
 pub fn create_real(live: &mut Live, submitter: &mut Submitter, call: &mut Call, kind: HandleKind) -> Result {
@@ -205,8 +235,15 @@ pub fn create_real(live: &mut Live, submitter: &mut Submitter, call: &mut Call, 
             _ => {}
         }
     }
-    live.device.forward(live.device.handle(), &mut call.decoded)?;
-    let (made, decoded) = (call.output()?, &call.decoded);
+    let (id, spare) = (call.id(0), live.spares.made.get(&call.id(0)).map(|spare| spare.handle));
+    if spare.is_none() {
+        live.device.forward(live.device.handle(), &mut call.decoded)?;
+    }
+    let (made, decoded) = (spare.map_or_else(|| call.output(), Ok)?, &call.decoded);
+    if live.spares.wanted.contains(&id) && stands_on_pins(live, decoded) {
+        live.pinned.insert((kind, made));
+        live.spares.made.insert(id, Spare { owner: call.owner, kind, handle: made });
+    }
     live.devices[call.owner].insert(kind, recorded, made);
     match kind {
         HandleKind::Buffer => {
@@ -214,7 +251,9 @@ pub fn create_real(live: &mut Live, submitter: &mut Submitter, call: &mut Call, 
                 (Handle::from_raw(made), required(decoded.view::<args::CreateBuffer>().create_info())?);
             live.memory.add_buffer(buffer, &info);
             let copies = &mut live.devices[call.owner].aligned_copies;
-            copies.add(&live.device, &mut live.memory, BufferKey::of(recorded, &info), buffer, &info)?;
+            if spare.is_none() {
+                copies.add(&live.device, &mut live.memory, BufferKey::of(recorded, &info), buffer, &info)?;
+            }
         }
         HandleKind::Image => live
             .memory

@@ -12,7 +12,7 @@ use crate::{
     device::Device,
     error::{Error, ErrorKind, Result},
     fill::Filler,
-    measure::{Cutting, LapPlan, Naming, Sites},
+    measure::{Cutting, LapPlan, Naming},
     os::SharedProgress,
     queue::QueueKey,
     reach, roster,
@@ -102,17 +102,36 @@ impl Player {
         Ok(())
     }
 
-    /// Has the laps from now on measured into a new results file.
-    pub fn begin_results(&mut self, path: &Path, run: &Run, cutting: Option<Cutting>) -> Result {
+    /// Has the laps from now on measured into a new results file. If it `loops`, it plays up to the run's frames, and
+    /// has the laps begin there.
+    pub fn begin_results(
+        &mut self,
+        path: &Path,
+        run: &Run,
+        cutting: Option<Cutting>,
+        loops: bool,
+    ) -> Result<(), Error> {
+        let (trace, progress, levels) = (self.trace.clone(), self.progress.clone(), &run.method.levels);
         let Submitter { device, filler, timing, .. } = &mut self.router.submitter;
-        filler.naming.sites = Sites::default();
-        let (levels, naming) = (&run.method.levels, &mut filler.naming);
-        let lists_calls = levels.iter().any(|level| level.times_calls()) || !naming.selection.takes_all();
-        let take = || roster::take(&self.trace, naming, run.frames, lists_calls, &self.progress);
-        let roster = (lists_calls || levels.contains(&Level::Pass)).then(take).transpose()?;
-        filler.set_roster(roster);
-        self.end = self.router.survey.span(run.frames).end;
-        *timing = Some(Timing::new(device, path, run, cutting, filler.query_pools.returns.clone())?);
+        let lists_calls = levels.iter().any(|level| level.times_calls()) || !filler.naming.selection.takes_all();
+        let has_roster = lists_calls || levels.contains(&Level::Pass);
+        if has_roster {
+            roster::find_unended(&trace, &mut filler.naming, &progress)?;
+        }
+        let mut naming = filler.naming.afresh();
+        let begun = Timing::new(device, path, run, cutting, filler.query_pools.returns.clone());
+        (*timing, self.end) = (Some(begun.map_err(failure::outside_lap)?), self.router.survey.span(run.frames).end);
+        // The roster of a long trace takes about as long as playing it.
+        let roster = std::thread::scope(|scope| {
+            let take = || roster::take(&trace, &mut naming, run.frames, lists_calls, &progress);
+            let roster = has_roster.then(|| scope.spawn(take));
+            if loops && run.frames.count() > 0 {
+                self.loop_over(run.frames)?;
+            }
+            roster.map(|roster| roster.join().expect("the roster does not panic")).transpose()
+        })?;
+        self.router.submitter.filler.naming = naming;
+        self.router.submitter.filler.set_roster(roster);
         Ok(())
     }
 
@@ -137,8 +156,7 @@ impl Player {
         Ok((state.clone(), records.position()))
     }
 
-    /// Plays up to `frames`, and has the laps of this results file begin there.
-    pub fn loop_over(&mut self, frames: FrameRange) -> Result<(), Error> {
+    fn loop_over(&mut self, frames: FrameRange) -> Result<(), Error> {
         let (survey, trace) = (self.survey().clone(), self.trace.clone());
         // Putting contents back leaves a GPU's caches cold, which costs the next frame some microseconds.
         let is_gpu = self.device().gpu.properties.device_type != vk::PhysicalDeviceType::CPU;
@@ -255,6 +273,11 @@ impl Player {
         let counted = [
             ("addresses", live.addresses.relocated(), "Device addresses relocated"),
             ("memory", live.memory.shifted_buffers, "Buffers moved to suit the device's alignment or memory types"),
+            (
+                "memory",
+                live.memory.heaps.spilled,
+                "Blocks that are in other memory for lack of room, which may change times",
+            ),
             ("memory", live.memory.repitched_images, "Linear images whose rows were moved to the device's pitch"),
             (
                 "queues",

@@ -50,6 +50,12 @@ impl Submitter {
         self.filler.begin_lap();
     }
 
+    /// Goes back to earlier ones, whose paths may have been named for other results.
+    pub fn set_labels(&mut self, labels: &[Labels]) {
+        self.labels.clone_from_slice(labels);
+        self.labels.iter_mut().for_each(|labels| labels.rename(&mut self.filler.naming));
+    }
+
     /// False if the program created no such queue.
     pub fn name_queue(&mut self, key: QueueKey, recorded: u64) -> bool {
         let id = self.queues.ids().find(|&id| self.queues.get(id).recorded == Some(key));

@@ -64,6 +64,8 @@ pub struct Reach {
     pub recordings: FxHashSet<vk::CommandBuffer>,
     /// The expected outputs that work before the start has written.
     pub earlier_outputs: FxHashSet<RecordNumber>,
+    /// The memory, resources and views that it makes on earlier devices, and that last until all is submitted.
+    pub lasting: FxHashSet<ObjectId>,
     pub at_end: Objects,
 }
 

@@ -8,8 +8,8 @@ use super::{
 use crate::{
     error::{Error, Fault, Result},
     os::SharedProgress,
-    state::{Inputs, Key, State, Walk, contents, resources::part},
-    survey::{RecordNumber, Survey, batches},
+    state::{Inputs, Key, Objects, State, Walk, contents, resources::part},
+    survey::{ObjectId, RecordNumber, Survey, batches},
 };
 use ash::vk::{self, Handle};
 use rustc_hash::FxHashSet;
@@ -30,6 +30,7 @@ struct Reader<'a> {
     begun: FxHashSet<vk::CommandBuffer>,
     /// The buffers whose addresses shaders may follow, until the next submission.
     addressed: Vec<Key>,
+    last_handover: Option<RecordNumber>,
 }
 
 fn update(tracker: &mut Tracker, call: &Decoded) {
@@ -61,6 +62,9 @@ impl Reader<'_> {
     }
 
     fn record(&mut self, state: &State, record: &Record, arena: &Arena) -> Result {
+        if Some(state.next_record) == self.last_handover {
+            self.tracked.reach.lasting = lasting(state.followed(), self.tracked.start);
+        }
         match record {
             Record::Call(call) if State::took_effect(self.survey, state.next_record, call) => {
                 self.call(state, call, arena)?
@@ -147,6 +151,33 @@ fn present(tracker: &mut Tracker, call: &Decoded) -> Option<()> {
     Some(())
 }
 
+/// Those of [`Reach::lasting`], from the objects at the last submission. It has no image that may have
+/// contents when it is bound.
+fn lasting(objects: &Objects, start: RecordNumber) -> FxHashSet<ObjectId> {
+    use HandleKind::{Buffer, BufferView, DeviceMemory, Framebuffer, Image, ImageView};
+    let memory: FxHashSet<_> = objects.alive(DeviceMemory).filter_map(|key| objects.id(key)).collect();
+    let can_last = |key: &Key| match (objects.resources.buffers.get(key), objects.resources.images.get(key)) {
+        (Some(buffer), _) => buffer.place.is_some_and(|(within, _)| memory.contains(&within)),
+        (_, Some(image)) => {
+            let is_blank = !(image.is_linear()
+                || image.is_preinitialized
+                || image.kind.flags.contains(vk::ImageCreateFlags::ALIAS));
+            is_blank && image.regions().any(|(within, _)| memory.contains(&within))
+        }
+        _ => true,
+    };
+    let is_on_old_device = |key: &Key| objects.id(Key::of(key.device, key.device)).is_some_and(|id| id.call < start);
+    let alive = [DeviceMemory, Buffer, Image, BufferView, ImageView, Framebuffer]
+        .into_iter()
+        .flat_map(|kind| objects.alive(kind));
+    alive
+        .filter(can_last)
+        .filter(is_on_old_device)
+        .filter_map(|key| objects.id(key))
+        .filter(|id| id.call >= start)
+        .collect()
+}
+
 /// Shows `see` each record to before `end`, with the state before it.
 pub fn follow(
     (trace, survey): (&Trace, &Survey),
@@ -182,6 +213,7 @@ pub fn find(
         commands: trace.commands(),
         tracked: Tracked { reach: Reach::default(), start: state.next_record, bound_sets: FxHashSet::default() },
         begun: FxHashSet::default(),
+        last_handover: survey.edges.handover_before(end.unwrap_or(survey.edges.past_all)),
         addressed: buffers.map(|(&key, _)| key).collect(),
     };
     follow((trace, survey), (&mut state, &mut records), end, progress, |state, record, arena| {

@@ -137,17 +137,12 @@ impl<'a> Series<'a> {
         let floor =
             self_test::floor(player.device(), levels.last().copied().unwrap_or(Level::Frame)).map_err(outside_lap)?;
         let method = Method { levels, reason, warmup: options.warmup, only: options.only.clone(), floor };
-        player
-            .begin_results(results.as_ref(), &describe_run(player, frames, method, alternation), cutting)
-            .map_err(outside_lap)?;
         let (verifier, wants_screenshots) = (player.verifier(), screenshots.is_some());
         (verifier.screenshots, verifier.screenshots_taken) = (screenshots.map(|folder| (folder.into(), frames)), 0);
         verifier.difference = Some(difference.into());
         // What comes before the frames is played once, and verified then.
         (verifier.is_active, verifier.verified) = (options.verify, 0);
-        if loops && frames.count() > 0 {
-            player.loop_over(frames)?;
-        }
+        player.begin_results(results.as_ref(), &describe_run(player, frames, method, alternation), cutting, loops)?;
         let census = &player.survey().census;
         let is_excerpt = frames.count() < census.frames() || census.excerpt().is_some();
         let (verified_before, has_lapped, has_output) = (player.verifier().verified, false, true);

@@ -2,7 +2,7 @@
 
 use super::{
     identity::{Family, hash},
-    reader::{Attention, Depth, Reading, Sighting, Visitor},
+    reader::{Depth, Reading, Sighting, Visitor},
     table::{Listing, Roster, Row},
     tags::Tags,
     unended::{self, OpenLabels},
@@ -21,82 +21,36 @@ use vklap_format::{
     trace::Trace,
 };
 
-/// Counts calls of each sort within a frame.
-struct Orders<K> {
+#[derive(Default)]
+struct Learner {
     frame: Option<FrameNumber>,
-    counts: FxHashMap<K, usize>,
-}
-
-impl<K> Default for Orders<K> {
-    fn default() -> Self {
-        Self { frame: None, counts: FxHashMap::default() }
-    }
-}
-
-impl<K: std::hash::Hash + Eq> Orders<K> {
-    /// The sorts that the last frame had, if this is another.
-    fn set_frame(&mut self, frame: Option<FrameNumber>) -> Vec<K> {
-        let has_ended = std::mem::replace(&mut self.frame, frame) != frame;
-        if has_ended { self.counts.drain().map(|(sort, _)| sort).collect() } else { Vec::new() }
-    }
-
-    /// Returns how many there are with these.
-    fn add(&mut self, sort: K, calls: usize) -> usize {
-        let count = self.counts.entry(sort).or_default();
-        *count += calls;
-        *count
-    }
-}
-
-/// Looking at what each call does takes three times as long as replaying it. So in a trace with more calls than this,
-/// that is done at first only in the measured frames and in some runs of others.
-const MOST_CALLS_WITHOUT_SAMPLING: u64 = 200_000;
-const SAMPLED_RUNS: u32 = 8;
-const FRAMES_IN_A_RUN: u32 = 3;
-
-struct Learner<F> {
-    is_sampled: F,
-    orders: Orders<SiteKey>,
     families: FxHashMap<SiteKey, Family>,
+    /// Those with calls in this frame.
+    present: Vec<SiteKey>,
     tags: Tags,
 }
 
-impl<F: Fn(FrameNumber) -> bool> Learner<F> {
-    /// The families that are disordered in the sampled frames, and the tags of all frames.
-    fn run(reading: &mut Reading, depth: Depth, is_sampled: F) -> Result<(FxHashMap<SiteKey, Family>, Tags), Error> {
-        let mut learner =
-            Self { is_sampled, orders: Orders::default(), families: Default::default(), tags: Tags::default() };
-        reading.run(depth, FrameRange::ALL.last, &mut learner)?;
-        learner.set_frame(None);
-        learner.families.retain(|_, family| family.is_disordered());
-        Ok((learner.families, learner.tags))
-    }
-
-    fn set_frame(&mut self, frame: Option<FrameNumber>) {
-        let was_sampled = self.orders.frame.is_some_and(&self.is_sampled);
-        for key in self.orders.set_frame(frame).into_iter().filter(|_| was_sampled) {
-            self.families.entry(key).or_default().end_frame();
-        }
+impl Learner {
+    fn end_frame(&mut self) {
+        self.present.drain(..).for_each(|key| self.families.entry(key).or_default().end_frame());
     }
 }
 
-impl<F: Fn(FrameNumber) -> bool> Visitor for Learner<F> {
-    fn batch(&mut self, frame: FrameNumber) -> Attention {
-        self.set_frame(Some(frame));
-        match frame {
-            FrameNumber::NONE => Attention::None,
-            _ if (self.is_sampled)(frame) => Attention::Sightings,
-            _ => Attention::Counts,
+impl Visitor for Learner {
+    fn batch(&mut self, frame: FrameNumber) -> bool {
+        if self.frame.replace(frame) != Some(frame) {
+            self.end_frame();
         }
+        frame != FrameNumber::NONE
     }
 
     fn call(&mut self, naming: &Naming, Sighting { key, prints, .. }: Sighting) {
-        self.calls(naming, key, 1);
-        self.families.entry(key).or_default().see(prints);
-    }
-
-    fn calls(&mut self, naming: &Naming, key: SiteKey, count: usize) {
-        self.tags.see(key, self.orders.add(key, count), &naming.sites);
+        let family = self.families.entry(key).or_default();
+        let order = family.see(prints);
+        self.present.extend((order == 0).then_some(key));
+        if order >= family.fullest() {
+            self.tags.add(key, &naming.sites);
+        }
     }
 }
 
@@ -104,7 +58,9 @@ struct Lister {
     frames: FrameRange,
     disordered: FxHashMap<SiteKey, Family>,
     tags: Tags,
-    orders: Orders<(SiteKey, Option<u64>)>,
+    frame: Option<FrameNumber>,
+    /// How many calls of each family and mark it has had.
+    orders: FxHashMap<(SiteKey, Option<u64>), usize>,
     /// By family, mark and order: the row, and whether `--only` names it wherever it is.
     rows: FxHashMap<(SiteKey, Option<u64>, usize), (u32, bool)>,
     sizes: FxHashMap<Size, u32>,
@@ -124,11 +80,13 @@ impl Lister {
 }
 
 impl Visitor for Lister {
-    fn batch(&mut self, frame: FrameNumber) -> Attention {
+    fn batch(&mut self, frame: FrameNumber) -> bool {
         self.end_batch();
-        self.orders.set_frame(Some(frame));
+        if self.frame.replace(frame) != Some(frame) {
+            self.orders.clear();
+        }
         self.batch = self.frames.contains(frame).then(Vec::new);
-        if self.batch.is_some() { Attention::Sightings } else { Attention::None }
+        self.batch.is_some()
     }
 
     fn call(&mut self, Naming { sites, selection, .. }: &Naming, sighting: Sighting) {
@@ -136,7 +94,7 @@ impl Visitor for Lister {
         let (Sighting { step, key, is_in_selected_region, prints, size, constants }, roster) =
             (sighting, &mut self.roster);
         let mark = self.disordered.get(&key).map(|family| family.mark(&prints));
-        let order = self.orders.add((key, mark), 1) - 1;
+        let order = *self.orders.entry((key, mark)).and_modify(|order| *order += 1).or_default();
         let (row, is_named) = *self.rows.entry((key, mark, order)).or_insert_with(|| {
             let whole_mark = hash([mark.unwrap_or(0), order as u64]);
             let tag = self.tags.tag(key, order, whole_mark, sites);
@@ -168,7 +126,7 @@ pub fn find_unended(trace: &Trace, naming: &mut Naming, progress: &SharedProgres
     Ok(())
 }
 
-/// Without `lists_calls` it has only the passes. It includes [`find_unended`].
+/// Without `lists_calls` it has only the passes. `naming` has been through [`find_unended`].
 pub fn take(
     trace: &Trace,
     naming: &mut Naming,
@@ -176,23 +134,18 @@ pub fn take(
     lists_calls: bool,
     progress: &SharedProgress,
 ) -> Result<Roster, Error> {
-    find_unended(trace, naming, progress)?;
     let (mut reading, depth) =
         (Reading { trace, naming, progress }, if lists_calls { Depth::Calls } else { Depth::Passes });
-    let census = &reading.naming.survey.census;
-    let samples = census.calls() > MOST_CALLS_WITHOUT_SAMPLING && frames.count() < census.frames() / 2;
-    let period = (census.frames() / SAMPLED_RUNS).max(1);
-    let is_sampled = |frame| !samples || frames.contains(frame) || (frame.0 + period / 2) % period < FRAMES_IN_A_RUN;
-    let (mut disordered, mut tags) = Learner::run(&mut reading, depth, is_sampled)?;
-    // What tells calls apart where order does not is learnt from all frames.
-    if samples && !disordered.is_empty() {
-        (disordered, tags) = Learner::run(&mut reading, depth, |_| true)?;
-    }
+    let mut learner = Learner::default();
+    reading.run(depth, FrameRange::ALL.last, &mut learner)?;
+    learner.end_frame();
+    let Learner { families: mut disordered, mut tags, .. } = learner;
+    disordered.retain(|_, family| family.is_disordered());
     disordered.keys().for_each(|&key| tags.set_disordered(key, &reading.naming.sites));
 
-    let (orders, rows, sizes, batch, batches) = Default::default();
+    let (frame, orders, rows, sizes, batch, batches) = Default::default();
     let roster = Roster { executed: vec![0; Spelling::COUNT], ..Roster::default() };
-    let mut lister = Lister { frames, disordered, tags, orders, rows, sizes, batch, batches, roster };
+    let mut lister = Lister { frames, disordered, tags, frame, orders, rows, sizes, batch, batches, roster };
     reading.run(depth, frames.last, &mut lister)?;
     lister.end_batch();
     Ok(lister.roster)

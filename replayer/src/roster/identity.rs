@@ -48,6 +48,8 @@ pub struct Family {
     this_frame: Vec<Prints>,
     /// The last one that had any.
     last_frame: Vec<Prints>,
+    /// By feature: whether that had the values of the one before it.
+    was_same: [bool; FEATURES],
     /// Those that had any.
     frames: usize,
     fullest: usize,
@@ -82,20 +84,31 @@ fn chains(prints: &Prints) -> Prints {
 }
 
 impl Family {
-    pub fn see(&mut self, prints: Prints) {
+    /// Returns how many calls it has had before this one in the frame.
+    pub fn see(&mut self, prints: Prints) -> usize {
         self.this_frame.push(prints);
+        self.this_frame.len() - 1
+    }
+
+    /// The most calls that an earlier frame has had.
+    pub fn fullest(&self) -> usize {
+        self.fullest
     }
 
     pub fn end_frame(&mut self) {
-        let (now, before) = (std::mem::take(&mut self.this_frame), std::mem::take(&mut self.last_frame));
+        let (now, mut before) = (std::mem::take(&mut self.this_frame), std::mem::take(&mut self.last_frame));
         (self.frames, self.fullest) = (self.frames + 1, self.fullest.max(now.len()));
-        let is_same = |feature: usize| {
+        let is_same: [bool; FEATURES] = std::array::from_fn(|feature| {
             now.len() == before.len() && now.iter().zip(&before).all(|(a, b)| a[feature] == b[feature])
-        };
+        });
         let (mut has_moved, most) = (false, MOST_RECURRING.map(|most| most * self.fullest + SPARE));
         for (feature, recurring) in self.recurring.iter_mut().enumerate() {
             let values = now.iter().map(|prints| prints[feature]);
-            if is_same(feature) {
+            // Each of these leaves nothing to learn.
+            if (is_same[feature] && self.was_same[feature]) || (self.is_unsteady && recurring.0.is_none()) {
+                continue;
+            }
+            if is_same[feature] {
                 recurring.extend(values, most[feature]);
                 continue;
             }
@@ -107,13 +120,14 @@ impl Family {
                 .extend(values.filter(|&value| feature < ALWAYS_USED || was.contains_key(&(value, 1))), most[feature]);
         }
         self.moves += usize::from(has_moved);
-        if now != before && self.crowded.0.is_some() {
+        if is_same[..FEATURES - 1].contains(&false) && self.crowded.0.is_some() {
             let mut seen = FxHashSet::default();
             let shared =
                 now.iter().flat_map(|prints| chains(prints).into_iter().take(FEATURES - 1).skip(ALWAYS_USED - 1));
             self.crowded.extend(shared.filter(|&chain| !seen.insert(chain)), most[0]);
         }
-        self.last_frame = now;
+        before.clear();
+        (self.this_frame, self.last_frame, self.was_same) = (before, now, is_same);
     }
 
     /// A size that changes may happen to be what its neighbour's was. That is not so in most frames.

@@ -5,18 +5,23 @@ use crate::{adapt::render_pass::Opening, error::Result};
 use ash::vk::{self, Handle};
 use rustc_hash::FxHashMap;
 use vklap_format::{
-    codec::{self, Arena, DecodeHooks, Decoded},
+    codec::{self, Arena, DecodeHooks, Decoded, Verbatim},
     results::Size,
     schema::{Command, HandleKind, args, role::Work},
     trace::BlockCall,
 };
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+/// So many calls' arguments are remembered, since frames repeat most of them.
+pub const REMEMBERED: usize = 1 << 16;
 
 /// What stands for each object: for a render pass a hash of its description, and else how many of its kind came before.
 #[derive(Default)]
 pub struct Objects {
     tokens: FxHashMap<(HandleKind, u64), u64>,
     counts: FxHashMap<HandleKind, u64>,
+    /// The prints of calls that bind them, by a hash of the arguments, until a handle changes its meaning.
+    bindings: FxHashMap<u64, u64>,
 }
 
 impl Objects {
@@ -30,7 +35,9 @@ impl Objects {
             let count = self.counts.entry(kind).or_default();
             *count += 1;
             let token = if kind == HandleKind::RenderPass { xxh3_64(&call.encode_inputs()?) } else { *count };
-            self.tokens.insert((kind, handle), token);
+            if self.tokens.insert((kind, handle), token).is_some() {
+                self.bindings.clear();
+            }
         }
         Ok(())
     }
@@ -54,9 +61,9 @@ pub struct Inputs {
 impl Inputs {
     pub fn bind(&mut self, call: BlockCall, objects: &mut Objects, arena: &Arena) -> Result {
         let command = call.spelling.command();
-        let decoded = codec::decode(command, call.payload, arena, objects)?;
         let print = match command {
             Command::CmdPushConstants => {
+                let decoded = codec::decode(command, call.payload, arena, &mut Verbatim)?;
                 self.constants = xxh3_64(decoded.view::<args::CmdPushConstants>().values());
                 return Ok(());
             }
@@ -65,7 +72,16 @@ impl Inputs {
             Command::CmdBindIndexBuffer | Command::CmdBindIndexBuffer2 => &mut self.indices,
             _ => &mut self.descriptors,
         };
-        *print = xxh3_64(&decoded.encode_inputs()?);
+        let key = xxh3_64_with_seed(call.payload, command as u64);
+        if let Some(&known) = objects.bindings.get(&key) {
+            *print = known;
+            return Ok(());
+        }
+        *print = xxh3_64(&codec::decode(command, call.payload, arena, objects)?.encode_inputs()?);
+        if objects.bindings.len() >= REMEMBERED {
+            objects.bindings.clear();
+        }
+        objects.bindings.insert(key, *print);
         Ok(())
     }
 

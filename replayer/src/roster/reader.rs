@@ -3,7 +3,7 @@
 use super::{
     bound::Bound,
     identity::{Prints, hash},
-    prints::{self, Action, Inputs, Objects},
+    prints::{self, Action, Inputs, Objects, REMEMBERED},
     sizes,
 };
 use crate::{
@@ -27,23 +27,12 @@ use vklap_format::{
     trace::{BlockCall, Call, Record, Shaders, Trace},
 };
 
-/// So many actions' arguments are remembered, since frames repeat most of them.
-const REMEMBERED: usize = 1 << 16;
-
 /// What a reading looks at, apart from labels.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
     Labels,
     Passes,
     Calls,
-}
-
-/// What a visitor wants of a batch's calls, from the quickest to the slowest.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Attention {
-    None,
-    Counts,
-    Sightings,
 }
 
 pub struct Sighting<'a> {
@@ -59,13 +48,11 @@ pub struct Sighting<'a> {
 }
 
 pub trait Visitor {
-    /// Begins a batch that has command buffers.
-    fn batch(&mut self, _frame: FrameNumber) -> Attention {
-        Attention::None
+    /// Begins a batch that has command buffers. Says whether it wants its calls.
+    fn batch(&mut self, _frame: FrameNumber) -> bool {
+        false
     }
     fn call(&mut self, _naming: &Naming, _sighting: Sighting) {}
-    /// That many calls of one family, for a visitor that only counts.
-    fn calls(&mut self, _naming: &Naming, _key: SiteKey, _count: usize) {}
     /// `label` is none for an end.
     fn label(&mut self, _queue: u64, _is_on_queue: bool, _label: Option<&str>) {}
 }
@@ -139,8 +126,8 @@ impl<V: Visitor> Reader<'_, V> {
                     if self.passes.0.replace(frame) != Some(frame) {
                         self.passes.1.clear();
                     }
-                    let attention = self.visitor.batch(frame);
-                    self.batch(target, attention, Walk::new(&state.recordings, trace.commands(), &batch.primaries))?;
+                    let is_wanted = self.visitor.batch(frame);
+                    self.batch(target, is_wanted, Walk::new(&state.recordings, trace.commands(), &batch.primaries))?;
                 }
             }
             Role::QueueLabel(Edge::Begin) => {
@@ -170,79 +157,26 @@ impl<V: Visitor> Reader<'_, V> {
         }
     }
 
-    fn batch(&mut self, queue: u64, attention: Attention, mut walk: Walk) -> Result {
+    fn batch(&mut self, queue: u64, is_wanted: bool, mut walk: Walk) -> Result {
         let (mut place, mut arena) = (Place::default(), Arena::new());
+        let is_label = |call: BlockCall| matches!(call.spelling.command().role(), Role::Cmd(Cmd::Label(_)));
         while let Some((step, what)) = walk.step()? {
-            if attention == Attention::None && matches!(what, Step::Enter { .. }) {
-                walk.skip_if_plain();
-            }
             match what {
+                Step::Enter { .. } if !is_wanted => walk.skip_if_plain(),
                 Step::Enter { recording, begins_buffer: true } => {
                     place.bound.clear();
                     (place.device, place.inputs) = (recording.device, Inputs::default());
                 }
-                Step::Call(call) if attention == Attention::Sightings => {
+                Step::Call(call) if is_wanted || is_label(call) => {
                     self.command(queue, &mut place, step, call, &arena)?
                 }
-                Step::Call(call) => self.glance(queue, &mut place, attention, call, &arena)?,
-                Step::Enter { .. } | Step::Leave { .. } => {}
+                Step::Enter { .. } | Step::Call(_) | Step::Leave { .. } => {}
             }
             arena.reset();
-            if attention != Attention::Sightings || self.depth < Depth::Calls {
-                self.skim(queue, &mut place, attention, &mut walk)?;
+            if !is_wanted || self.depth < Depth::Calls {
+                walk.skip_work()?;
             }
         }
-        Ok(())
-    }
-
-    fn count(&mut self, queue: u64, place: &mut Place, spelling: Spelling, count: usize) {
-        let (kind, pipeline) = match spelling.command().role() {
-            Role::Cmd(Cmd::Pass(Edge::Begin)) => (SiteKind::Pass, None),
-            _ if self.depth < Depth::Calls => return,
-            Role::Cmd(Cmd::Barrier | Cmd::WaitEvents) => (SiteKind::Barrier, None),
-            Role::Cmd(Cmd::Action(work)) => {
-                (SiteKind::Call, place.bound.pipeline(work, place.device, &self.shaders, &mut self.naming.sites))
-            }
-            _ => return,
-        };
-        let path = self.labels.entry(queue).or_default().innermost().path;
-        self.visitor.calls(self.naming, SiteKey { kind, command: Some(spelling), path, pipeline }, count);
-    }
-
-    /// For a call that needs no sighting.
-    fn glance(
-        &mut self,
-        queue: u64,
-        place: &mut Place,
-        attention: Attention,
-        call: BlockCall,
-        arena: &Arena,
-    ) -> Result {
-        match call.spelling.command().role() {
-            Role::Cmd(Cmd::Label(_) | Cmd::SetState(Setting::Shaders)) => {
-                return self.command(queue, place, 0, call, arena);
-            }
-            _ if attention == Attention::Counts => self.count(queue, place, call.spelling, 1),
-            _ => {}
-        }
-        Ok(())
-    }
-
-    /// Moves past the actions that follow, and the state among them, while they are of one family.
-    fn skim(&mut self, queue: u64, place: &mut Place, attention: Attention, walk: &mut Walk) -> Result {
-        let (counts, mut action, mut count) = (attention == Attention::Counts && self.depth == Depth::Calls, None, 0);
-        walk.take_while(|spelling, _| {
-            Ok(match spelling.command().role() {
-                Role::Cmd(Cmd::SetState(setting)) => !counts || setting != Setting::Shaders,
-                Role::Cmd(Cmd::Action(_)) => {
-                    let is_taken = !counts || *action.get_or_insert(spelling) == spelling;
-                    count += usize::from(is_taken);
-                    is_taken
-                }
-                _ => false,
-            })
-        })?;
-        action.into_iter().for_each(|spelling| self.count(queue, place, spelling, count));
         Ok(())
     }
 
@@ -289,14 +223,14 @@ impl<V: Visitor> Reader<'_, V> {
 
     fn action(&mut self, call: BlockCall, arena: &Arena) -> Result<Rc<(Action, Size)>> {
         let key = (call.spelling, xxhash_rust::xxh3::xxh3_64(call.payload));
-        if !self.actions.contains_key(&key) {
-            if self.actions.len() >= REMEMBERED {
-                self.actions.clear();
-            }
-            let decoded = codec::decode(call.spelling.command(), call.payload, arena, &mut Verbatim)?;
-            let size = sizes::of_action(&decoded);
-            self.actions.insert(key, Rc::new((Action::new(&decoded, &size), size)));
+        if let Some(known) = self.actions.get(&key) {
+            return Ok(known.clone());
         }
-        Ok(self.actions[&key].clone())
+        if self.actions.len() >= REMEMBERED {
+            self.actions.clear();
+        }
+        let decoded = codec::decode(call.spelling.command(), call.payload, arena, &mut Verbatim)?;
+        let size = sizes::of_action(&decoded);
+        Ok(self.actions.entry(key).or_insert(Rc::new((Action::new(&decoded, &size), size))).clone())
     }
 }

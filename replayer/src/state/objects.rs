@@ -314,8 +314,7 @@ impl Objects {
                 }
                 Step::Leave { .. } => {}
             }
-            let is_plain = |role| matches!(role, Role::Cmd(Cmd::Action(_) | Cmd::SetState(_)));
-            walk.take_while(|spelling, _| Ok(is_plain(spelling.command().role())))?;
+            walk.skip_work()?;
         }
         Ok(())
     }

@@ -115,6 +115,13 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
+    /// Moves past the actions and the state that come next.
+    pub fn skip_work(&mut self) -> Result<(), Malformed> {
+        self.take_while(|spelling, _| {
+            Ok(matches!(spelling.command().role(), Role::Cmd(Cmd::Action(_) | Cmd::SetState(_))))
+        })
+    }
+
     /// Moves past all calls of the command buffer that it has just entered, unless that has structure.
     pub fn skip_if_plain(&mut self) {
         if let Some(calls) = self.current.recording.and_then(Recording::plain_calls) {

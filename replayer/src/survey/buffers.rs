@@ -68,6 +68,10 @@ impl Buffers {
         self.live.get(&buffer).map(|buffer| buffer.key.size)
     }
 
+    pub fn is_only_copied(&self, buffer: Key) -> bool {
+        self.live.get(&buffer).is_some_and(|buffer| (Usage::TRANSFER_SRC | Usage::TRANSFER_DST).contains(buffer.usage))
+    }
+
     fn length(&self, buffer: Key, offset: u64, range: u64) -> Option<u64> {
         self.size(buffer).map(|size| if range == vk::WHOLE_SIZE { size.saturating_sub(offset) } else { range })
     }

@@ -97,6 +97,15 @@ impl Edges {
         self.handovers.get(self.handovers.partition_point(|one| one.record < record)).map(|one| one.record)
     }
 
+    fn last_before(&self, record: RecordNumber) -> Option<&Handover> {
+        self.handovers[..self.handovers.partition_point(|one| one.record < record)].last()
+    }
+
+    /// The last call before `record` that submits or presents.
+    pub fn handover_before(&self, record: RecordNumber) -> Option<RecordNumber> {
+        self.last_before(record).map(|one| one.record)
+    }
+
     /// Whether anything is submitted or presented from `start` to before `end`.
     pub fn hands_over(&self, start: RecordNumber, end: Option<RecordNumber>) -> bool {
         self.handover_from(start).is_some_and(|next| end.is_none_or(|end| next < end))
@@ -145,8 +154,7 @@ impl Edges {
         let last_frame = end_of(frames.last.0).map_or(first_frame, |last| last.settled);
         let mut end = last_frame;
         while let Some(stall) = self.stalls.get(&end) {
-            let last = self.handovers[..self.handovers.partition_point(|one| one.record < stall.end)].last();
-            end = last.map_or(stall.end, |last| last.settled.max(stall.end));
+            end = self.last_before(stall.end).map_or(stall.end, |last| last.settled.max(stall.end));
         }
         Span { start, first_frame, last_frame: Some(last_frame), end: Some(end) }
     }
@@ -154,5 +162,62 @@ impl Edges {
     /// The first record that involves the device.
     pub fn first_work(&self) -> Option<RecordNumber> {
         self.first_effect.into_iter().chain(self.handover_from(RecordNumber(0))).min()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use vklap_format::{
+        ThreadId,
+        schema::Spelling,
+        trace::{Call, CallHeader},
+    };
+
+    /// A letter is a call, 50 ms after the one before. Dots only let time pass.
+    fn edges(calls: &str, stalls: &[(u64, u64)]) -> Edges {
+        let mut edges = Edges::default();
+        for (number, (place, letter)) in (0..).zip((0..).zip(calls.chars()).filter(|&(_, letter)| letter != '.')) {
+            let name = match letter {
+                's' => "vkQueueSubmit",
+                'p' => "vkQueuePresentKHR",
+                'w' => "vkWaitForFences",
+                _ => "vkCreateBuffer",
+            };
+            let (spelling, start) = (Spelling::named(name).unwrap(), Nanos(place * 50_000_000));
+            let header = CallHeader { spelling, thread: ThreadId(0), start, outcome: None, ends_frame: letter == 'p' };
+            edges.see(RecordNumber(number), &Record::Call(Call { header, payload: &[] }));
+        }
+        edges.stalls = stalls.iter().map(|&(wait, signal)| RecordNumber(wait + 1)..RecordNumber(signal + 1)).collect();
+        edges
+    }
+
+    fn span(edges: &Edges, rule: FrameRule, frames: &str) -> (u64, Option<u64>) {
+        let Span { start, end, .. } = edges.span(rule, frames.parse().unwrap(), true);
+        (start.0, end.map(|end| end.0))
+    }
+
+    #[test]
+    fn a_span_has_the_wait_for_its_last_frame_and_nothing_of_the_next() {
+        let submissions = edges("cswcswcsw", &[]);
+        let spans = ["1", "2", "2-3"].map(|frames| span(&submissions, FrameRule::Submissions, frames));
+        assert_eq!(spans, [(0, Some(3)), (3, Some(6)), (3, None)]);
+        assert_eq!(span(&edges("spwcspwcsp", &[]), FrameRule::Marks, "2"), (2, Some(7)));
+    }
+
+    #[test]
+    fn a_span_neither_begins_nor_ends_where_work_is_stalled() {
+        // The second submission waits for the third, and the fourth for the host.
+        let edges = edges("swsswscws", &[(2, 3), (5, 6)]);
+        let spans = ["2", "3", "4"].map(|frames| span(&edges, FrameRule::Submissions, frames));
+        assert_eq!(spans, [(2, Some(5)), (2, Some(5)), (5, Some(8))]);
+    }
+
+    #[test]
+    fn only_a_quick_frame_serves_as_a_run_up() {
+        let edges = edges("c.........pppp.........ppp", &[]);
+        let is_quick =
+            |frame: &u32| edges.follows_within(FrameRule::Marks, FrameNumber(*frame), Duration::from_millis(250));
+        assert_eq!(Vec::from_iter((1..=7).filter(is_quick)), [3, 4, 7]);
     }
 }

@@ -59,6 +59,7 @@ pub struct Survey {
     idle_calls: FxHashSet<RecordNumber>,
     failed_calls: FxHashSet<RecordNumber>,
     mapped_allocations: FxHashSet<ObjectId>,
+    working_allocations: FxHashSet<ObjectId>,
     /// Each allocation, with the start and end of a buffer in it.
     buffer_ranges: BTreeSet<(ObjectId, u64, u64)>,
     /// The names that the program gave to what some [`CallPlace`]s create, by call and element.
@@ -111,6 +112,7 @@ impl Survey {
             idle_calls: idle.calls,
             failed_calls: surveyor.failures.failed,
             mapped_allocations: memory.mapped.into_keys().collect(),
+            working_allocations: memory.working,
             buffer_ranges: memory.buffer_ranges,
             names: surveyor.names.given,
             census,
@@ -144,6 +146,11 @@ impl Survey {
     /// Whether the host ever touches the allocation.
     pub(crate) fn is_mapped(&self, allocation: ObjectId) -> bool {
         self.mapped_allocations.contains(&allocation)
+    }
+
+    /// Whether the host touches the allocation, and all its buffers are only for copies.
+    pub(crate) fn is_staging(&self, allocation: ObjectId) -> bool {
+        self.is_mapped(allocation) && !self.working_allocations.contains(&allocation)
     }
 
     /// Whether the call creates shader modules or pipelines, none of which is ever bound or part of one that is.

@@ -6,7 +6,7 @@ use super::{
     ids::ObjectId,
 };
 use ash::vk;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 use vklap_format::{
     schema::{Command, StructId, args},
@@ -19,6 +19,8 @@ pub struct Memory {
     pub mapped: FxHashMap<ObjectId, u64>,
     /// Each allocation, with the start and end of a buffer in it.
     pub buffer_ranges: BTreeSet<(ObjectId, u64, u64)>,
+    /// The allocations with a buffer that is not only for copies.
+    pub working: FxHashSet<ObjectId>,
     live: FxHashMap<Key, (ObjectId, u64)>,
     /// Those calls so far, whether or not they failed.
     calls: u64,
@@ -34,8 +36,10 @@ impl Memory {
         self.mapped.extend(self.live.get(&memory).copied());
     }
 
-    fn bind(&mut self, memory: Key, offset: u64, size: u64) -> Option<()> {
-        self.buffer_ranges.insert((self.live.get(&memory)?.0, offset, offset.saturating_add(size)));
+    fn bind(&mut self, memory: Key, offset: u64, buffer: Key, buffers: &Buffers) -> Option<()> {
+        let (id, _) = *self.live.get(&memory)?;
+        self.buffer_ranges.insert((id, offset, offset.saturating_add(buffers.size(buffer)?)));
+        self.working.extend((!buffers.is_only_copied(buffer)).then_some(id));
         Some(())
     }
 
@@ -55,11 +59,11 @@ impl Memory {
             StructId::MemoryMapInfo => self.touch(context.key(any.view::<vk::MemoryMapInfoKHR>().memory)),
             StructId::BindBufferMemoryArgs => {
                 let bind = any.view::<args::BindBufferMemory>();
-                self.bind(context.key(bind.memory), bind.memory_offset, buffers.size(context.key(bind.buffer))?)?;
+                self.bind(context.key(bind.memory), bind.memory_offset, context.key(bind.buffer), buffers)?;
             }
             StructId::BindBufferMemoryInfo => {
                 let bind = any.view::<vk::BindBufferMemoryInfo>();
-                self.bind(context.key(bind.memory), bind.memory_offset, buffers.size(context.key(bind.buffer))?)?;
+                self.bind(context.key(bind.memory), bind.memory_offset, context.key(bind.buffer), buffers)?;
             }
             _ => {}
         }

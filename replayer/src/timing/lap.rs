@@ -133,6 +133,10 @@ impl Timing {
     /// Hands a finished batch's queries to the collector, after the `new` entries that they may refer to. They ran
     /// within `window`.
     pub fn collect(&mut self, new: Vec<New>, queries: BatchQueries, window: Range<Instant>) -> Result {
+        // What leads up to the laps is named apart from them.
+        if self.lap.is_none() {
+            return Ok(());
+        }
         if self.host_spans.len() >= SPAN_BATCH {
             self.write_host_spans()?;
         }

@@ -136,6 +136,7 @@ impl Rewind {
                 objects::release(live, submitter, owner, key.kind, key.handle)?;
             }
         }
+        live.spares.wanted.clone_from(&reach.lasting);
         let (queue_ids, labels) = (submitter.queue_ids.clone(), submitter.labels.clone());
         let (pins, expectations) = (Pins::set(live), verifier.expectations.clone());
         Ok(Ok(Self {
@@ -155,6 +156,10 @@ impl Rewind {
 
     /// All devices must have been closed.
     pub(in crate::play) fn go_back(&self, router: &mut Router, commands: &CommandTable) -> Result {
+        // Spares are there all through a lap, beside whatever it makes before them.
+        if !router.live.memory.heaps.has_room_twice() {
+            objects::end_spares(&mut router.live, &mut router.submitter)?;
+        }
         let emptied = self.pins.revive(&mut router.live)?;
         router.submitter.begin_lap();
         router.submitter.queue_ids.clone_from(&self.queue_ids);
@@ -170,7 +175,7 @@ impl Rewind {
         writes.try_for_each(|write| descriptors::write(live, write))?;
         self.contents.write(live, &self.objects)?;
         self.signals.write(live, &self.objects, submitter)?;
-        submitter.labels.clone_from(&self.labels);
+        submitter.set_labels(&self.labels);
         verifier.expectations = self.expectations.clone();
         Ok(())
     }
@@ -178,6 +183,7 @@ impl Rewind {
     /// All devices must have been closed. Ends what was kept.
     pub(in crate::play) fn destroy(self, router: &mut Router) -> Result {
         self.contents.destroy(&mut router.live);
+        objects::end_spares(&mut router.live, &mut router.submitter)?;
         self.pins.remove(&mut router.live)?;
         router.close_devices()
     }

@@ -65,8 +65,7 @@ impl Saved {
         images.write(live, self.state.followed())?;
         self.bytes.write_anew(live)?;
         self.signals.write(live, self.state.followed(), submitter)?;
-        submitter.labels.clone_from(&self.labels);
-        submitter.labels.iter_mut().for_each(|labels| labels.rename(&mut submitter.filler.naming));
+        submitter.set_labels(&self.labels);
         verifier.expectations = self.expectations.clone();
         Ok(())
     }
