@@ -18,14 +18,16 @@ jobs:
       - uses: actions/checkout@v4
         with:
           path: new
+      # The last 100 frames must come after loading. "vklap info" shows where that ends.
       - name: Record both sides
         run: |
           rm -rf laps verdict
           for side in base new; do
             make -C "$side"
-            vklap record -o "$side.vklap" --stop-after 100 -- "$side/program"
+            vklap record -o "$side.vklap" --stop-after 600 --quit -- "$side/program"
+            vklap info "$side.vklap"
           done
-      - run: vklap replay base.vklap new.vklap -o laps --until-sure 300
+      - run: vklap replay base.vklap new.vklap -o laps --frames last:100 --until-sure 300
       - run: vklap compare laps/base.laps laps/new.laps -o verdict
       - run: cat verdict/compare.md >> "$GITHUB_STEP_SUMMARY"
         if: ${{ !cancelled() }}

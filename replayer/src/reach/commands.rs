@@ -180,9 +180,18 @@ fn command(tracker: &mut Tracker, call: BlockCall, arena: &Arena) -> Result {
     Ok(())
 }
 
-/// At least the part of a call's arguments that names objects. Push constants have only their layout, which comes first.
+/// At least the part of a call's arguments that names objects. It leaves out what differs from draw to draw: push
+/// constants, which follow their layout, and dynamic offsets, which come last.
 fn naming(command: Command, payload: &[u8]) -> &[u8] {
-    payload.get(..size_of::<vk::PipelineLayout>()).filter(|_| command == Command::CmdPushConstants).unwrap_or(payload)
+    /// After a bind point, a layout, the first set and the number of sets.
+    const OFFSET_COUNT: usize = 20;
+    let length = match command {
+        Command::CmdPushConstants => Some(size_of::<vk::PipelineLayout>()),
+        Command::CmdBindDescriptorSets => (payload.get(OFFSET_COUNT..).and_then(<[u8]>::first_chunk))
+            .and_then(|&count| payload.len().checked_sub(4 * u32::from_le_bytes(count) as usize)),
+        _ => None,
+    };
+    length.and_then(|length| payload.get(..length)).unwrap_or(payload)
 }
 
 /// Follows a batch. `begun` are the command buffers that the span has begun.
@@ -215,4 +224,38 @@ pub fn batch(tracker: &mut Tracker, mut walk: Walk, begun: &FxHashSet<vk::Comman
         })?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+#[allow(unsafe_code)]
+mod tests {
+    use super::*;
+    use vklap_format::{
+        codec::Verbatim,
+        schema::Spelling,
+        trace::{BlockCalls, BlockWriter, CommandTable},
+    };
+
+    #[test]
+    fn binds_name_the_same_just_when_they_differ_only_in_their_offsets() {
+        let named = |set: u64, mut offsets: [u32; 2]| {
+            let (mut block, mut set) = (BlockWriter::default(), vk::DescriptorSet::from_raw(set));
+            let bind = args::CmdBindDescriptorSets {
+                command_buffer: vk::CommandBuffer::null(),
+                pipeline_bind_point: vk::PipelineBindPoint::COMPUTE,
+                layout: Handle::from_raw(7),
+                first_set: 3,
+                descriptor_set_count: 1,
+                p_descriptor_sets: &raw mut set,
+                dynamic_offset_count: 2,
+                p_dynamic_offsets: offsets.as_mut_ptr(),
+            };
+            // SAFETY: the pointers lead to that many values.
+            unsafe { block.push(Spelling::named("vkCmdBindDescriptorSets").unwrap(), &bind, &mut Verbatim) }.unwrap();
+            let call = BlockCalls::new(block.bytes(), CommandTable::current()).next().unwrap().unwrap();
+            naming(Command::CmdBindDescriptorSets, call.payload).to_vec()
+        };
+        assert_eq!(named(1, [0, 256]), named(1, [512, 0]));
+        assert_ne!(named(1, [0, 256]), named(1 | 1 << 63, [0, 256]));
+    }
 }

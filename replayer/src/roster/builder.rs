@@ -1,8 +1,9 @@
-//! One reading of all frames learns which calls are the same, and another lists those of the measured frames.
+//! The order of the readings, and the last of them, which lists the calls of the measured frames.
 
 use super::{
     identity::{Family, hash},
-    reader::{Depth, Reading, Sighting, Visitor},
+    learner::learn,
+    reader::{Attention, Depth, Reading, Sighting, Visitor},
     table::{Listing, Roster, Row},
     tags::Tags,
     unended::{self, OpenLabels},
@@ -20,39 +21,6 @@ use vklap_format::{
     schema::Spelling,
     trace::Trace,
 };
-
-#[derive(Default)]
-struct Learner {
-    frame: Option<FrameNumber>,
-    families: FxHashMap<SiteKey, Family>,
-    /// Those with calls in this frame.
-    present: Vec<SiteKey>,
-    tags: Tags,
-}
-
-impl Learner {
-    fn end_frame(&mut self) {
-        self.present.drain(..).for_each(|key| self.families.entry(key).or_default().end_frame());
-    }
-}
-
-impl Visitor for Learner {
-    fn batch(&mut self, frame: FrameNumber) -> bool {
-        if self.frame.replace(frame) != Some(frame) {
-            self.end_frame();
-        }
-        frame != FrameNumber::NONE
-    }
-
-    fn call(&mut self, naming: &Naming, Sighting { key, prints, .. }: Sighting) {
-        let family = self.families.entry(key).or_default();
-        let order = family.see(prints);
-        self.present.extend((order == 0).then_some(key));
-        if order >= family.fullest() {
-            self.tags.add(key, &naming.sites);
-        }
-    }
-}
 
 struct Lister {
     frames: FrameRange,
@@ -80,13 +48,13 @@ impl Lister {
 }
 
 impl Visitor for Lister {
-    fn batch(&mut self, frame: FrameNumber) -> bool {
+    fn batch(&mut self, frame: FrameNumber) -> Attention {
         self.end_batch();
         if self.frame.replace(frame) != Some(frame) {
             self.orders.clear();
         }
         self.batch = self.frames.contains(frame).then(Vec::new);
-        self.batch.is_some()
+        if self.batch.is_some() { Attention::Sightings } else { Attention::None }
     }
 
     fn call(&mut self, Naming { sites, selection, .. }: &Naming, sighting: Sighting) {
@@ -136,13 +104,7 @@ pub fn take(
 ) -> Result<Roster, Error> {
     let (mut reading, depth) =
         (Reading { trace, naming, progress }, if lists_calls { Depth::Calls } else { Depth::Passes });
-    let mut learner = Learner::default();
-    reading.run(depth, FrameRange::ALL.last, &mut learner)?;
-    learner.end_frame();
-    let Learner { families: mut disordered, mut tags, .. } = learner;
-    disordered.retain(|_, family| family.is_disordered());
-    disordered.keys().for_each(|&key| tags.set_disordered(key, &reading.naming.sites));
-
+    let (disordered, tags) = learn(&mut reading, depth)?;
     let (frame, orders, rows, sizes, batch, batches) = Default::default();
     let roster = Roster { executed: vec![0; Spelling::COUNT], ..Roster::default() };
     let mut lister = Lister { frames, disordered, tags, frame, orders, rows, sizes, batch, batches, roster };

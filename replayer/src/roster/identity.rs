@@ -84,18 +84,21 @@ fn chains(prints: &Prints) -> Prints {
 }
 
 impl Family {
-    /// Returns how many calls it has had before this one in the frame.
-    pub fn see(&mut self, prints: Prints) -> usize {
+    /// Says whether the call is its first in the frame.
+    pub fn see(&mut self, prints: Prints) -> bool {
         self.this_frame.push(prints);
-        self.this_frame.len() - 1
+        self.this_frame.len() == 1
     }
 
-    /// The most calls that an earlier frame has had.
-    pub fn fullest(&self) -> usize {
-        self.fullest
+    /// Changes with all that could change its verdict or a mark.
+    fn knowledge(&self) -> impl PartialEq + use<> {
+        let size = |set: &Bounded| set.0.as_ref().map(FxHashSet::len);
+        (self.recurring.each_ref().map(size), size(&self.crowded), (!self.is_disordered()).then_some(self.moves))
     }
 
-    pub fn end_frame(&mut self) {
+    /// Says whether the frame has taught it anything.
+    pub fn end_frame(&mut self) -> bool {
+        let known = self.knowledge();
         let (now, mut before) = (std::mem::take(&mut self.this_frame), std::mem::take(&mut self.last_frame));
         (self.frames, self.fullest) = (self.frames + 1, self.fullest.max(now.len()));
         let is_same: [bool; FEATURES] = std::array::from_fn(|feature| {
@@ -128,6 +131,7 @@ impl Family {
         }
         before.clear();
         (self.this_frame, self.last_frame, self.was_same) = (before, now, is_same);
+        self.knowledge() != known
     }
 
     /// A size that changes may happen to be what its neighbour's was. That is not so in most frames.
@@ -164,7 +168,7 @@ mod tests {
     fn family<F: AsRef<[Call]>>(frames: impl IntoIterator<Item = F>) -> Family {
         let mut family = Family::default();
         for frame in frames {
-            frame.as_ref().iter().for_each(|call| family.see(prints(call)));
+            frame.as_ref().iter().for_each(|call| _ = family.see(prints(call)));
             family.end_frame();
         }
         family
@@ -180,6 +184,18 @@ mod tests {
         assert!(!family(growing).is_disordered());
         let by_chance = [[(5, 1), (7, 2)], [(7, 1), (9, 2)], [(4, 1), (8, 2)], [(3, 1), (6, 2)]];
         assert!(!family(by_chance).is_disordered());
+    }
+
+    #[test]
+    fn a_frame_teaches_nothing_once_its_values_are_known_or_never_recur() {
+        let teaches = |family: &mut Family, frame: [Call; 2]| {
+            frame.iter().for_each(|call| _ = family.see(prints(call)));
+            family.end_frame()
+        };
+        let mut animated = family((0..3).map(|frame| [(6, frame), (6, 100 + frame)]));
+        assert!(!teaches(&mut animated, [(6, 3), (6, 103)]) && teaches(&mut animated, [(6, 103), (6, 3)]));
+        let mut sorted = family([[(6, 1), (6, 2)], [(6, 2), (6, 1)]]);
+        assert!(!teaches(&mut sorted, [(6, 1), (6, 2)]) && teaches(&mut sorted, [(9, 1), (6, 2)]));
     }
 
     #[test]

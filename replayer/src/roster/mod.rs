@@ -1,7 +1,7 @@
 //! Which call of a trace is which, found before the first lap and from all frames, so that it is the same whichever are
 //! measured. Calls no Vulkan.
 //!
-//! - `table`: [`Roster`], the result. `builder`: the two readings that make it.
+//! - `table`: [`Roster`], the result. `builder`, `learner`: the readings that make it.
 //! - `reader`: a trace's calls in the order that they execute, with their labels. `bound`: what each has bound.
 //! - `prints`, `sizes`: what a call does, as hashes and as an amount of work.
 //! - `identity`: whether order tells calls apart, and if not, what does. `tags`: the ends of their ids.
@@ -11,6 +11,7 @@
 mod bound;
 mod builder;
 mod identity;
+mod learner;
 mod prints;
 mod reader;
 pub mod sizes;

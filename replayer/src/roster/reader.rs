@@ -14,8 +14,8 @@ use crate::{
     survey::batches,
 };
 use ash::vk::{self, Handle};
-use rustc_hash::FxHashMap;
-use std::rc::Rc;
+use rustc_hash::{FxHashMap, FxHasher};
+use std::{hash::Hasher, rc::Rc};
 use vklap_format::{
     FrameNumber,
     codec::{self, Arena, Verbatim},
@@ -35,6 +35,22 @@ pub enum Depth {
     Calls,
 }
 
+/// What a visitor wants of a batch's calls, from the quickest to the slowest.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Attention {
+    None,
+    Runs,
+    Sightings,
+}
+
+/// Calls of one family that follow one another.
+pub struct Run {
+    pub key: SiteKey,
+    pub calls: usize,
+    /// A hash of their arguments, if they draw or dispatch.
+    pub sizes: u64,
+}
+
 pub struct Sighting<'a> {
     /// Of the walk through its batch.
     pub step: u64,
@@ -48,10 +64,11 @@ pub struct Sighting<'a> {
 }
 
 pub trait Visitor {
-    /// Begins a batch that has command buffers. Says whether it wants its calls.
-    fn batch(&mut self, _frame: FrameNumber) -> bool {
-        false
+    /// Begins a batch that has command buffers.
+    fn batch(&mut self, _frame: FrameNumber) -> Attention {
+        Attention::None
     }
+    fn run(&mut self, _naming: &Naming, _run: Run) {}
     fn call(&mut self, _naming: &Naming, _sighting: Sighting) {}
     /// `label` is none for an end.
     fn label(&mut self, _queue: u64, _is_on_queue: bool, _label: Option<&str>) {}
@@ -126,8 +143,8 @@ impl<V: Visitor> Reader<'_, V> {
                     if self.passes.0.replace(frame) != Some(frame) {
                         self.passes.1.clear();
                     }
-                    let is_wanted = self.visitor.batch(frame);
-                    self.batch(target, is_wanted, Walk::new(&state.recordings, trace.commands(), &batch.primaries))?;
+                    let attention = self.visitor.batch(frame);
+                    self.batch(target, attention, Walk::new(&state.recordings, trace.commands(), &batch.primaries))?;
                 }
             }
             Role::QueueLabel(Edge::Begin) => {
@@ -157,26 +174,58 @@ impl<V: Visitor> Reader<'_, V> {
         }
     }
 
-    fn batch(&mut self, queue: u64, is_wanted: bool, mut walk: Walk) -> Result {
+    fn batch(&mut self, queue: u64, attention: Attention, mut walk: Walk) -> Result {
         let (mut place, mut arena) = (Place::default(), Arena::new());
-        let is_label = |call: BlockCall| matches!(call.spelling.command().role(), Role::Cmd(Cmd::Label(_)));
         while let Some((step, what)) = walk.step()? {
             match what {
-                Step::Enter { .. } if !is_wanted => walk.skip_if_plain(),
+                Step::Enter { .. } if attention == Attention::None => walk.skip_if_plain(),
                 Step::Enter { recording, begins_buffer: true } => {
                     place.bound.clear();
                     (place.device, place.inputs) = (recording.device, Inputs::default());
                 }
-                Step::Call(call) if is_wanted || is_label(call) => {
-                    self.command(queue, &mut place, step, call, &arena)?
-                }
-                Step::Enter { .. } | Step::Call(_) | Step::Leave { .. } => {}
+                Step::Call(call) => match (attention, call.spelling.command().role()) {
+                    (Attention::Sightings, _) | (_, Role::Cmd(Cmd::Label(_) | Cmd::SetState(Setting::Shaders))) => {
+                        self.command(queue, &mut place, step, call, &arena)?
+                    }
+                    (Attention::Runs, _) => self.run(queue, &mut place, call, &mut walk)?,
+                    (Attention::None, _) => {}
+                },
+                Step::Enter { .. } | Step::Leave { .. } => {}
             }
             arena.reset();
-            if !is_wanted || self.depth < Depth::Calls {
+            if attention == Attention::None || self.depth < Depth::Calls {
                 walk.skip_work()?;
             }
         }
+        Ok(())
+    }
+
+    /// Shows the run that `first` begins, and moves past it.
+    fn run(&mut self, queue: u64, place: &mut Place, first: BlockCall, walk: &mut Walk) -> Result {
+        let (kind, work) = match first.spelling.command().role() {
+            Role::Cmd(Cmd::Pass(Edge::Begin)) => (SiteKind::Pass, None),
+            _ if self.depth < Depth::Calls => return Ok(()),
+            Role::Cmd(Cmd::Barrier | Cmd::WaitEvents) => (SiteKind::Barrier, None),
+            Role::Cmd(Cmd::Action(work)) => (SiteKind::Call, Some(work)),
+            _ => return Ok(()),
+        };
+        let (mut calls, mut sizes) = (1, FxHasher::default());
+        if work.is_some_and(|work| work.is_draw() || work == Work::Dispatch) {
+            sizes.write(first.payload);
+            walk.take_while(|spelling, payload| {
+                if spelling == first.spelling {
+                    calls += 1;
+                    sizes.write(payload);
+                    return Ok(true);
+                }
+                Ok(matches!(spelling.command().role(), Role::Cmd(Cmd::SetState(setting)) if setting != Setting::Shaders))
+            })?;
+        }
+        let pipeline =
+            work.and_then(|work| place.bound.pipeline(work, place.device, &self.shaders, &mut self.naming.sites));
+        let path = self.labels.entry(queue).or_default().innermost().path;
+        let key = SiteKey { kind, command: Some(first.spelling), path, pipeline };
+        self.visitor.run(self.naming, Run { key, calls, sizes: sizes.finish() });
         Ok(())
     }
 

@@ -24,11 +24,16 @@ pub struct Tags {
 }
 
 impl Tags {
-    /// A frame has one more call of this family than any before it.
-    pub fn add(&mut self, key: SiteKey, sites: &Sites) {
-        let count = self.counts.entry(scope(key, sites)).or_default();
-        *count += 1;
-        self.places.entry(key).or_default().push(*count);
+    /// A frame has had `calls` of this family so far.
+    pub fn see(&mut self, key: SiteKey, calls: usize, sites: &Sites) {
+        let places = self.places.entry(key).or_default();
+        if places.len() < calls {
+            let count = self.counts.entry(scope(key, sites)).or_default();
+            places.resize_with(calls, || {
+                *count += 1;
+                *count
+            });
+        }
     }
 
     pub fn set_disordered(&mut self, key: SiteKey, sites: &Sites) {

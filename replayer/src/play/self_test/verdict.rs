@@ -61,8 +61,10 @@ fn reads_true(rig: &mut Rig) -> Result<bool> {
     let mut rounds = 4;
     // The first run also pays for compiling the shaders.
     run(1, Level::Isolated)?;
-    while rounds < MOST_ROUNDS && run(rounds, Level::Isolated)?[0] < 16.0 * LIGHTEST {
-        rounds = (rounds * 3).min(MOST_ROUNDS);
+    while rounds < MOST_ROUNDS
+        && let short_by @ 1.0.. = 16.0 * LIGHTEST / run(rounds, Level::Isolated)?[0]
+    {
+        rounds = ((f64::from(rounds) * (short_by * 1.1).min(3.0)).ceil() as u32).min(MOST_ROUNDS);
     }
     for _ in 0..3 {
         let (paired, alone) = (run(rounds, Level::Call)?, run(rounds, Level::Isolated)?);

@@ -13,6 +13,7 @@ use crate::{
     reach::Reach,
 };
 use ash::vk;
+use rayon::prelude::*;
 use std::{collections::BTreeMap, ops::Range};
 
 /// On the host, pieces of this size are kept unless they are all zero.
@@ -23,7 +24,26 @@ const DEVICE_WINDOW: u64 = 512 << 20;
 struct OnHost {
     memory: vk::DeviceMemory,
     range: Range<u64>,
-    bytes: Option<Vec<u8>>,
+    /// From the start of the range.
+    pieces: Vec<Option<Vec<u8>>>,
+}
+
+impl OnHost {
+    /// Gives `mapped` the bytes from `at` on. One core alone is several times slower than the memory.
+    fn write(&self, at: u64, mapped: &mut [u8]) {
+        let (first, skipped) = ((at / HOST_PIECE) as usize, (at % HOST_PIECE) as usize);
+        let put = |mapped: &mut [u8], piece: &Option<Vec<u8>>, skipped: usize| match piece {
+            Some(bytes) => mapped.copy_from_slice(&bytes[skipped..][..mapped.len()]),
+            None => mapped.fill(0),
+        };
+        let (head, rest) = mapped.split_at_mut(mapped.len().min(HOST_PIECE as usize - skipped));
+        put(head, &self.pieces[first], skipped);
+        if !rest.is_empty() {
+            rest.par_chunks_mut(HOST_PIECE as usize)
+                .zip(&self.pieces[first + 1..])
+                .for_each(|(mapped, piece)| put(mapped, piece, 0));
+        }
+    }
 }
 
 struct OnDevice {
@@ -55,18 +75,13 @@ impl Backup {
             let Some(allocation) = live.memory.allocations.get_mut(&memory) else { continue };
             for (part, hidden) in used.spoilt().iter().flat_map(|range| allocation.locate(range)).collect::<Vec<_>>() {
                 let Some((mirror, at)) = hidden else {
-                    for range in pieces(part, HOST_PIECE) {
-                        let mut bytes = vec![0; (range.end - range.start) as usize];
-                        allocation.copy(
-                            &live.device,
-                            &mut live.memory.heaps,
-                            range.start,
-                            &mut bytes,
-                            Direction::ToHost,
-                        )?;
-                        let bytes = bytes.iter().any(|&byte| byte != 0).then_some(bytes);
-                        self.on_host.push(OnHost { memory, range, bytes });
-                    }
+                    let read = |piece: Range<u64>| {
+                        let (mut bytes, at) = (vec![0; (piece.end - piece.start) as usize], part.start + piece.start);
+                        allocation.copy(&live.device, &mut live.memory.heaps, at, &mut bytes, Direction::ToHost)?;
+                        Ok(bytes.iter().any(|&byte| byte != 0).then_some(bytes))
+                    };
+                    let pieces = pieces(0..part.end - part.start, HOST_PIECE).map(read).collect::<Result<_>>()?;
+                    self.on_host.push(OnHost { memory, range: part, pieces });
                     continue;
                 };
                 for range in pieces(at..at + (part.end - part.start), DEVICE_WINDOW) {
@@ -131,12 +146,9 @@ impl Backup {
                 }
             }
         })?;
-        for OnHost { memory, range, bytes } in &self.on_host {
-            let allocation = live.memory.allocations.get_mut(memory).ok_or_else(|| unknown("memory"))?;
-            allocation.visit_homes(range.clone(), |at, mapped| match bytes {
-                Some(bytes) => mapped.copy_from_slice(&bytes[(at - range.start) as usize..][..mapped.len()]),
-                None => mapped.fill(0),
-            });
+        for kept in &self.on_host {
+            let allocation = live.memory.allocations.get_mut(&kept.memory).ok_or_else(|| unknown("memory"))?;
+            allocation.visit_homes(kept.range.clone(), |at, mapped| kept.write(at - kept.range.start, mapped));
         }
         Ok(())
     }
