@@ -45,7 +45,7 @@ fn every_fixture_verifies_when_its_second_half_is_looped() {
 #[test]
 fn a_program_that_accumulates_gives_the_same_output_in_every_lap_of_any_frames() {
     let lab = Lab::new();
-    for fixture in ["accumulate --frames 5", "straddle --frames 6 --mib 1"] {
+    for fixture in ["accumulate --frames 5", "straddle --frames 6 --mib 1", "mapped --frames 6 --mib 1"] {
         lab.record("t.vklap", fixture);
         for frames in ["--frames 2", "--frames 3-4", "--frames 5-6", ""] {
             let run = || checked(&lab, "t.vklap", frames);
@@ -65,6 +65,15 @@ fn a_lap_may_begin_between_a_wait_and_its_signal_or_a_release_and_its_acquire() 
             assert!(verified(checked(&lab, "t.vklap", &format!("--frames {frames}")).disguised(device).finish()) > 0);
         }
     }
+}
+
+#[test]
+fn a_timeline_that_the_host_signals_is_put_back_by_the_host() {
+    let lab = Lab::new();
+    lab.record("t.vklap", "timeline");
+    observed_replay(&lab, "--timing frame --warmup 0 --laps 2 --frames 3").succeeds();
+    let signals = driver_calls(&lab).into_iter().filter(|call| call.command == "vkSignalSemaphore");
+    assert_eq!(Vec::from_iter(signals.map(|call| call.args["pSignalInfo"]["value"].clone())), [1, 2, 2, 3, 2, 3]);
 }
 
 #[test]

@@ -259,15 +259,15 @@ impl Allocation {
         self.homes.iter().map(|(range, _)| range.clone()).collect()
     }
 
-    /// The parts of `range` that have a home. One that the host cannot reach comes with its mirror, and where it starts
-    /// in that [`block`](Self::block).
+    /// The parts of `range` that have a home. One in a mirror comes with that, and where it starts in its
+    /// [`block`](Self::block).
     pub fn locate(&self, range: &Range<u64>) -> impl Iterator<Item = (Range<u64>, Option<(usize, u64)>)> {
         self.parts(range).into_iter().map(|(part, home)| match home {
-            Home::Mirror(index) if !self.mirrors[index].block.is_mapped() => {
+            Home::Mirror(index) => {
                 let position = self.mirrors[index].position(part.start);
                 (part, Some((index, position)))
             }
-            Home::Mirror(_) | Home::Repitched(_) => (part, None),
+            Home::Repitched(_) => (part, None),
         })
     }
 

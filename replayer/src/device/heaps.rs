@@ -8,6 +8,8 @@ use gpu_allocator::{
     vulkan::{Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc},
 };
 
+const LEAST_WORTH_A_SUBMISSION: u64 = 64 << 10;
+
 /// What a program wanted of a memory type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Intent {
@@ -71,9 +73,10 @@ impl Block {
         self.allocation.mapped_ptr().is_some()
     }
 
-    /// Without that, the host reads it some hundred times slower than the device copies it.
-    pub fn is_cached(&self) -> bool {
-        self.allocation.memory_properties().contains(Flags::HOST_CACHED)
+    /// Whether that many of its bytes are best copied by the device. The host reads uncached memory a hundred times slower.
+    pub fn is_for_device(&self, bytes: u64) -> bool {
+        let is_cached = self.allocation.memory_properties().contains(Flags::HOST_CACHED);
+        !self.is_mapped() || (!is_cached && bytes >= LEAST_WORTH_A_SUBMISSION)
     }
 
     /// None unless the block is mapped and has that range.

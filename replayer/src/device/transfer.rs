@@ -11,9 +11,6 @@ use ash::vk::{self, BufferUsageFlags as Usage};
 use gpu_allocator::vulkan::AllocationScheme;
 use std::ops::Range;
 
-/// The host reads fewer bytes of uncached memory than this by itself.
-const LEAST_WORTH_A_SUBMISSION: u64 = 64 << 10;
-
 fn create_buffer(device: &Device, size: u64) -> Result<(vk::Buffer, vk::MemoryRequirements)> {
     let info = vk::BufferCreateInfo::default().size(size).usage(Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
     // SAFETY: the description is whole.
@@ -108,8 +105,8 @@ pub fn copy_block(
     direction: Direction,
 ) -> Result {
     let (raw, size) = (&device.raw, bytes.len() as u64);
-    let is_slow = direction == Direction::ToHost && !block.is_cached() && size >= LEAST_WORTH_A_SUBMISSION;
-    let alias = if is_slow || !block.is_mapped() { lay_over(device, block, at..at + size)? } else { None };
+    let is_for_device = if direction == Direction::ToHost { block.is_for_device(size) } else { !block.is_mapped() };
+    let alias = if is_for_device { lay_over(device, block, at..at + size)? } else { None };
     let Some((alias, start)) = alias else {
         block.bytes(at, size).into_iter().for_each(|mapped| direction.copy(bytes, mapped));
         return Ok(());

@@ -6,7 +6,7 @@ use crate::{
     error::{Result, unknown},
     fill::{Filled, Filler, Measuring, Order},
     measure::Labels,
-    queue::{Happened, QueueKey, Queues, Ticket},
+    queue::{Happened, Operation, QueueKey, Queues, Ticket},
     state::{Frames, Walk},
     timing::Timing,
 };
@@ -16,6 +16,7 @@ use std::{ops::Range, sync::Arc, time::Instant};
 use vklap_format::{
     CallNumber, FrameNumber,
     results::{Activity, QueueId},
+    schema::args,
     trace::BlockCall,
 };
 
@@ -121,6 +122,16 @@ impl Submitter {
         let ticket = self.queues.scheduler.ticket(queue);
         self.fences.extend(fences.iter().filter(|fence| !fence.is_null()).map(|&fence| (fence, ticket)));
         self.with_queues(Queues::pump).map(|()| ticket)
+    }
+
+    /// `signal` is of a timeline, and above its value.
+    pub fn signal_from_host(&mut self, signal: Operation) -> Result {
+        let mut info = vk::SemaphoreSignalInfo::default().semaphore(signal.semaphore).value(signal.value);
+        let args = args::SignalSemaphore { device: self.device.handle(), p_signal_info: (&raw mut info).cast() };
+        // SAFETY: the pointer leads to a local, and the rest is as the caller says.
+        unsafe { self.device.call(args) }?.result()?;
+        self.queues.scheduler.semaphores.submitted(&[], &[signal]);
+        self.with_queues(Queues::pump)
     }
 
     pub fn wait(&mut self, ticket: Ticket) -> Result {

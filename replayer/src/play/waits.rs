@@ -89,12 +89,9 @@ pub fn reset_fences(submitter: &mut Submitter, call: &Call) {
     call.decoded.view::<args::ResetFences>().fences().iter().for_each(|fence| _ = submitter.fences.remove(fence));
 }
 
-pub fn signal_semaphore(submitter: &mut Submitter, call: &mut Call) -> Result {
-    let info = *required(call.decoded.view::<args::SignalSemaphore>().signal_info())?;
-    let signal = Operation::new(info.semaphore, info.value);
-    submitter.device.forward(submitter.device.handle(), &mut call.decoded)?;
-    submitter.queues.scheduler.semaphores.submitted(&[], &[signal]);
-    submitter.with_queues(Queues::pump)
+pub fn signal_semaphore(submitter: &mut Submitter, call: &Call) -> Result {
+    let info = required(call.decoded.view::<args::SignalSemaphore>().signal_info())?;
+    submitter.signal_from_host(Operation::new(info.semaphore, info.value))
 }
 
 /// A fence without a ticket was created signalled, or signalled from outside the trace.

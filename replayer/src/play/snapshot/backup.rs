@@ -1,12 +1,12 @@
-//! The bytes that one lap spoils for the next, kept where they are quickest to put back: on the host if that can reach
-//! them, and otherwise on the device.
+//! The bytes that one lap spoils for the next, kept where they are quickest to put back: on the host if they are in its
+//! cached memory, and otherwise on the device.
 
 use crate::{
     adapt::{Live, stand_in},
     device::{
         full_barrier,
         heaps::{Block, Intent},
-        run_once,
+        host_barrier, run_once,
         transfer::{self, Direction},
     },
     error::{Result, unknown},
@@ -29,6 +29,17 @@ struct OnHost {
 }
 
 impl OnHost {
+    fn read(live: &mut Live, memory: vk::DeviceMemory, range: Range<u64>) -> Result<Self> {
+        let allocation = live.memory.allocations.get_mut(&memory).ok_or_else(|| unknown("memory"))?;
+        let read = |piece: Range<u64>| {
+            let (mut bytes, at) = (vec![0; (piece.end - piece.start) as usize], range.start + piece.start);
+            allocation.copy(&live.device, &mut live.memory.heaps, at, &mut bytes, Direction::ToHost)?;
+            Ok(bytes.iter().any(|&byte| byte != 0).then_some(bytes))
+        };
+        let pieces = pieces(0..range.end - range.start, HOST_PIECE).map(read).collect::<Result<_>>()?;
+        Ok(Self { memory, range, pieces })
+    }
+
     /// Gives `mapped` the bytes from `at` on. One core alone is several times slower than the memory.
     fn write(&self, at: u64, mapped: &mut [u8]) {
         let (first, skipped) = ((at / HOST_PIECE) as usize, (at % HOST_PIECE) as usize);
@@ -48,7 +59,7 @@ impl OnHost {
 
 struct OnDevice {
     alias: vk::Buffer,
-    /// None while the device has written nothing, and then the ranges become zero.
+    /// None if nothing has been written there yet, and then the ranges become zero.
     copy: Option<(vk::Buffer, Block)>,
     /// From the copy to the alias.
     regions: Vec<vk::BufferCopy>,
@@ -69,45 +80,47 @@ pub fn pieces(range: Range<u64>, size: u64) -> impl Iterator<Item = Range<u64>> 
 impl Backup {
     /// The device must be idle. After an error it holds what it has got so far.
     pub fn fill(&mut self, live: &mut Live, reach: &Reach, has_device_written: bool) -> Result {
-        let mut windows = BTreeMap::<_, Vec<Range<u64>>>::new();
-        for (&id, used) in &reach.memory {
-            let memory = stand_in(id);
-            let Some(allocation) = live.memory.allocations.get_mut(&memory) else { continue };
-            for (part, hidden) in used.spoilt().iter().flat_map(|range| allocation.locate(range)).collect::<Vec<_>>() {
-                let Some((mirror, at)) = hidden else {
-                    let read = |piece: Range<u64>| {
-                        let (mut bytes, at) = (vec![0; (piece.end - piece.start) as usize], part.start + piece.start);
-                        allocation.copy(&live.device, &mut live.memory.heaps, at, &mut bytes, Direction::ToHost)?;
-                        Ok(bytes.iter().any(|&byte| byte != 0).then_some(bytes))
-                    };
-                    let pieces = pieces(0..part.end - part.start, HOST_PIECE).map(read).collect::<Result<_>>()?;
-                    self.on_host.push(OnHost { memory, range: part, pieces });
+        // Each range of a block, with where it starts in its allocation.
+        let (mut windows, mut for_host) = (BTreeMap::<_, Vec<(Range<u64>, u64)>>::new(), Vec::new());
+        for (memory, used) in reach.memory.iter().map(|(&id, used)| (stand_in(id), used)) {
+            let Some(allocation) = live.memory.allocations.get(&memory) else { continue };
+            for (part, place) in used.spoilt().iter().flat_map(|range| allocation.locate(range)) {
+                let size = part.end - part.start;
+                let Some((mirror, at)) = place.filter(|&(mirror, _)| allocation.block(mirror).is_for_device(size))
+                else {
+                    for_host.push((memory, part));
                     continue;
                 };
-                for range in pieces(at..at + (part.end - part.start), DEVICE_WINDOW) {
-                    windows.entry((memory, mirror, range.start / DEVICE_WINDOW)).or_default().push(range);
+                for range in pieces(at..at + size, DEVICE_WINDOW) {
+                    let (window, offset) = (range.start / DEVICE_WINDOW, part.start + (range.start - at));
+                    windows.entry((memory, mirror, window)).or_default().push((range, offset));
                 }
             }
         }
         for ((memory, mirror, _), ranges) in windows {
-            let (block, all) =
-                (live.memory.allocations[&memory].block(mirror), ranges[0].start..ranges[ranges.len() - 1].end);
-            let Some((alias, start)) = transfer::lay_over(&live.device, block, all)? else { continue };
-            let mut size = 0;
-            let region = |range: Range<u64>| {
+            let (allocation, all) =
+                (&live.memory.allocations[&memory], ranges[0].0.start..ranges[ranges.len() - 1].0.end);
+            let Some((alias, start)) = transfer::lay_over(&live.device, allocation.block(mirror), all)? else {
+                for_host.extend(
+                    ranges.into_iter().map(|(range, offset)| (memory, offset..offset + (range.end - range.start))),
+                );
+                continue;
+            };
+            let (mut size, has_contents) = (0, has_device_written || allocation.intent.mapped);
+            let region = |(range, _): (Range<u64>, u64)| {
                 let src_offset = size;
                 size += range.end - range.start;
                 vk::BufferCopy { src_offset, dst_offset: range.start - start, size: size - src_offset }
             };
-            let kept = self.on_device.push_mut(OnDevice {
-                alias,
-                copy: None,
-                regions: ranges.into_iter().map(region).collect(),
-            });
-            if has_device_written {
+            let regions = ranges.into_iter().map(region).collect();
+            let kept = self.on_device.push_mut(OnDevice { alias, copy: None, regions });
+            if has_contents {
                 kept.copy =
                     Some(transfer::allocate_buffer(&live.device, &mut live.memory.heaps, size, Intent::DEVICE)?);
             }
+        }
+        for (memory, range) in for_host {
+            self.on_host.push(OnHost::read(live, memory, range)?);
         }
         self.run(live, |buffer, OnDevice { alias, copy, regions }| {
             let back = |one: &vk::BufferCopy| one.src_offset(one.dst_offset).dst_offset(one.src_offset);
@@ -126,6 +139,7 @@ impl Backup {
             run_once(device, family, queue, |buffer| {
                 full_barrier(device, buffer);
                 self.on_device.iter().for_each(|kept| record(buffer, kept));
+                host_barrier(device, buffer);
                 full_barrier(device, buffer);
             })?;
         }

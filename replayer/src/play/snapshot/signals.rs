@@ -122,7 +122,12 @@ impl Signals {
         }
         self.events.iter().filter(|(_, is_set)| *is_set).try_for_each(|&(event, _)| set_event(live, objects, event))?;
         for &(key, value) in &self.semaphores {
-            signals.push(Operation::new(Handle::from_raw(find(key)?), value.unwrap_or(0)));
+            let signal = Operation::new(Handle::from_raw(find(key)?), value.unwrap_or(0));
+            match value {
+                // Mesa can hang when the host's next signal closely follows one from a queue.
+                Some(_) => submitter.signal_from_host(signal)?,
+                None => signals.push(signal),
+            }
         }
         if signals.is_empty() {
             return Ok(());
