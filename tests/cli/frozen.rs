@@ -1,10 +1,10 @@
 //! Files that a released format version wrote, which every later build must open whole. Never regenerate them.
 //!
-//! The traces are fixtures that were recorded with digests on an NVIDIA H200, so they also carry another device's
+//! The traces are fixtures that were recorded with digests on NVIDIA GPUs, so they also carry another device's
 //! memory types, alignments, pitches, addresses and queue families.
 
 use crate::{
-    harness::Lab,
+    harness::{Driver, Lab},
     replaying::{checked_replay, summary},
 };
 use serde_json::{Value, json};
@@ -102,4 +102,18 @@ fn version_2_results_open_whole_and_report_their_details() {
     let draw = calls.as_array().unwrap().iter().find(|call| call["id"] == "vkCmdDrawIndexedIndirect#1").unwrap();
     assert_eq!((&draw["size"], &draw["count"]), (&"1 draws, 4 indices".into(), &6.into()));
     assert!(draw["worst"]["call"].is_u64());
+}
+
+#[test]
+fn a_trace_that_was_trimmed_on_a_gpu_has_its_frames_its_source_and_its_output() {
+    let lab = Lab::new();
+    fs::copy(frozen("v1/nvidia-trimmed.vklap"), lab.path("t.vklap")).unwrap();
+    let info = lab.vklap("info t.vklap --json").succeeds().json();
+    let source = json!({"file": "accumulate-flat.vklap", "frames": {"first": 8, "last": 9}});
+    assert_eq!((&info["frames"], &info["trimmed_from"]), (&json!(2), &source));
+    // SwiftShader lacks its depth format.
+    for driver in [Driver::Lavapipe, Driver::SwiftShader] {
+        checked_replay(&lab, "--timing call").on(driver).succeeds().says("47 outputs verified");
+        assert_eq!(summary(&lab)["executed"]["vkCmdDraw"], 8);
+    }
 }

@@ -2,16 +2,20 @@
 //!
 //! - `player`: the place in the trace, and the state there.
 //! - `router`: which handler takes each record. `call`: a call as the handlers see it.
-//! - `objects`, `memory`, `descriptors`, `queues`, `waits`, `presents`: the handlers, by subject.
+//! - `objects`, `endings`, `memory`, `descriptors`, `queues`, `waits`, `presents`: the handlers, by subject.
+//! - `keeping`: what stands for each kind of object.
 //! - `submitter`: the queues, with what fills and times their batches.
 //! - `snapshot`: a place in a lap, saved and come back to. `halted`: one that is only looked at.
 //! - `self_test`: whether stamps inside a pass read true on this device, and what an empty pair costs.
-//! - `failure`: saying where a lap stopped.
+//! - `failure`: saying where a lap stopped. `adjustments`: saying how it differed from the program.
 
+mod adjustments;
 mod call;
 mod descriptors;
+mod endings;
 mod failure;
 mod halted;
+mod keeping;
 mod memory;
 mod objects;
 mod player;

@@ -1,14 +1,13 @@
-//! The calls that create, name and destroy objects.
+//! The calls that create and name objects.
 
 use super::{
     call::{Call, required},
-    descriptors,
+    endings::destroy_finished,
     submitter::Submitter,
 };
 use crate::{
     adapt::{
-        Description, DeviceIndex, Live, QueryPool, Remains, Spare, Swapchain, aligned_copies, arguments::create_info,
-        rewrite, stand_in,
+        Description, Live, QueryPool, Spare, Swapchain, aligned_copies, arguments::create_info, rewrite, stand_in,
     },
     device::run_once,
     error::Result,
@@ -22,80 +21,6 @@ use vklap_format::{
     codec::Decoded,
     results::Activity,
     schema::{HandleKind, args},
-};
-
-/// What stands for the objects of a kind in a replay.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Keeping {
-    /// One real object for all that have its description, in all laps.
-    Cached,
-    /// A real object, whose destruction waits for the batches that came before it.
-    Real,
-    /// A handle that the driver never sees.
-    StandIn,
-    /// A real set, which ends with its pool.
-    DescriptorSet,
-    /// Data, under its recorded handle.
-    CommandBuffer,
-    /// The one real device.
-    Device,
-    /// Nothing, and its handles are null wherever they are passed.
-    Nothing,
-}
-
-impl Keeping {
-    pub fn of(kind: HandleKind) -> Self {
-        use HandleKind::*;
-        match kind {
-            Sampler
-            | SamplerYcbcrConversion
-            | DescriptorSetLayout
-            | PipelineLayout
-            | RenderPass
-            | ShaderModule
-            | Pipeline
-            | ShaderEXT => Self::Cached,
-            Framebuffer | ImageView | BufferView | DescriptorPool | Image | Buffer | QueryPool | Event | Semaphore => {
-                Self::Real
-            }
-            Fence | DeviceMemory | SwapchainKHR => Self::StandIn,
-            DescriptorSet => Self::DescriptorSet,
-            CommandBuffer => Self::CommandBuffer,
-            Device => Self::Device,
-            Instance
-            | PhysicalDevice
-            | Queue
-            | CommandPool
-            | PipelineCache
-            | DescriptorUpdateTemplate
-            | PrivateDataSlot
-            | ValidationCacheEXT
-            | SurfaceKHR
-            | DisplayKHR
-            | DisplayModeKHR
-            | DebugReportCallbackEXT
-            | DebugUtilsMessengerEXT => Self::Nothing,
-        }
-    }
-}
-
-/// The kinds that end with each lap, those that use others first.
-const ENDING_ORDER: [HandleKind; 12] = {
-    use HandleKind::*;
-    [
-        Framebuffer,
-        ImageView,
-        BufferView,
-        DescriptorPool,
-        SwapchainKHR,
-        Image,
-        Buffer,
-        QueryPool,
-        Event,
-        Semaphore,
-        Fence,
-        DeviceMemory,
-    ]
 };
 
 pub fn name(live: &mut Live, call: &Call) -> Result {
@@ -198,17 +123,6 @@ fn stands_on_pins(live: &Live, call: &Decoded) -> bool {
     }
 }
 
-/// Ends what laps have made and kept, and keeps no more. No lap may be in progress.
-pub fn end_spares(live: &mut Live, submitter: &mut Submitter) -> Result {
-    let mut spares = Vec::from_iter(std::mem::take(&mut live.spares).made.into_values());
-    spares.sort_by_key(|spare| ENDING_ORDER.iter().position(|&kind| kind == spare.kind));
-    for Spare { owner, kind, handle } in spares {
-        live.pinned.remove(&(kind, handle));
-        retire(live, submitter, owner, kind, handle)?;
-    }
-    Ok(())
-}
-
 pub fn create_real(live: &mut Live, submitter: &mut Submitter, call: &mut Call, kind: HandleKind) -> Result {
     let recorded = call.output()?;
     if live.devices[call.owner].add_twin(kind, recorded) {
@@ -301,121 +215,5 @@ fn add_query_pool(live: &mut Live, handle: vk::QueryPool, pool: QueryPool) -> Re
         let (family, queue) = device.general_queue();
         run_once(device, family, queue, |buffer| device.raw.cmd_reset_query_pool(buffer, handle, 0, pool.count))
             .map(drop)
-    }
-}
-
-/// Ends the real object or stand-in that the program knows as `recorded`.
-pub fn release(
-    live: &mut Live,
-    submitter: &mut Submitter,
-    owner: DeviceIndex,
-    kind: HandleKind,
-    recorded: u64,
-) -> Result {
-    live.devices[owner].remove(kind, recorded).map_or(Ok(()), |handle| retire(live, submitter, owner, kind, handle))
-}
-
-/// Has the tables forget an object, but keeps it.
-fn shelve(live: &mut Live, owner: DeviceIndex, kind: HandleKind, handle: u64) -> Result {
-    match kind {
-        HandleKind::Image => drop(live.memory.shelve_image(Handle::from_raw(handle))?),
-        HandleKind::Buffer => {
-            live.memory.buffers.remove(&Handle::from_raw(handle));
-            live.addresses.remove(Handle::from_raw(handle));
-        }
-        HandleKind::DescriptorPool => {
-            descriptors::forget(&mut live.devices[owner], live.descriptors.sets(Handle::from_raw(handle)))
-        }
-        HandleKind::QueryPool => live.carried_counts.reset(Handle::from_raw(handle), 0, u32::MAX),
-        _ => {}
-    }
-    Ok(())
-}
-
-fn retire(live: &mut Live, submitter: &mut Submitter, owner: DeviceIndex, kind: HandleKind, handle: u64) -> Result {
-    if live.pinned.contains(&(kind, handle)) {
-        return shelve(live, owner, kind, handle);
-    }
-    let (mut objects, mut blocks) =
-        (Vec::from_iter((Keeping::of(kind) == Keeping::Real).then_some(handle)), Vec::new());
-    match kind {
-        HandleKind::Fence => drop(submitter.fences.remove(&Handle::from_raw(handle))),
-        HandleKind::QueryPool => {
-            shelve(live, owner, kind, handle)?;
-            live.query_pools.remove(&Handle::from_raw(handle));
-        }
-        HandleKind::DeviceMemory => blocks = live.memory.free(Handle::from_raw(handle)),
-        HandleKind::Image => blocks = live.memory.remove_image(Handle::from_raw(handle))?,
-        HandleKind::SwapchainKHR => {
-            for image in live.swapchains.remove(&Handle::from_raw(handle)).into_iter().flat_map(|known| known.images) {
-                // A newer swapchain may have been given the same handle for one of its images.
-                if live.devices[owner].live(HandleKind::Image, image.recorded) == image.live.as_raw() {
-                    live.devices[owner].remove(HandleKind::Image, image.recorded);
-                }
-                retire(live, submitter, owner, HandleKind::Image, image.live.as_raw())?;
-            }
-        }
-        HandleKind::Buffer => {
-            shelve(live, owner, kind, handle)?;
-            if let Some((buffer, block)) = live.devices[owner].aligned_copies.remove(Handle::from_raw(handle)) {
-                objects.push(buffer.as_raw());
-                blocks.push(block);
-            }
-        }
-        HandleKind::DescriptorPool => {
-            shelve(live, owner, kind, handle)?;
-            objects.extend(live.descriptors.remove_pool(Handle::from_raw(handle)).into_iter().map(Handle::as_raw));
-        }
-        _ => {}
-    }
-    let remains =
-        objects.into_iter().map(|handle| Remains::Object(kind, handle)).chain(blocks.into_iter().map(Remains::Block));
-    live.retired.add(submitter.queues.scheduler.next_serial(), remains);
-    destroy_finished(live, submitter)
-}
-
-/// Really destroys what no unfinished batch can use.
-pub fn destroy_finished(live: &mut Live, submitter: &mut Submitter) -> Result {
-    let oldest = submitter.queues.oldest_unfinished();
-    while let Some(remains) = live.retired.take_unused(oldest) {
-        match remains {
-            Remains::Block(block) => live.memory.heaps.free(block),
-            Remains::Object(kind, handle) => {
-                if kind == HandleKind::Semaphore {
-                    submitter.queues.scheduler.semaphores.remove(Handle::from_raw(handle));
-                }
-                // SAFETY: the program has destroyed it, and the batches that came before have finished.
-                unsafe { live.device.destroy_object(kind, handle) }?;
-            }
-        }
-    }
-    Ok(())
-}
-
-/// Ends whatever the program left of a device.
-pub fn close_device(live: &mut Live, submitter: &mut Submitter, owner: DeviceIndex) -> Result {
-    submitter.wait_for_device(live.devices[owner].recorded_device)?;
-    live.devices[owner].forget_twins();
-    for kind in ENDING_ORDER {
-        for (recorded, _) in live.devices[owner].all(kind).collect::<Vec<_>>() {
-            release(live, submitter, owner, kind, recorded)?;
-        }
-    }
-    destroy_finished(live, submitter)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_kind_that_belongs_to_a_lap_ends_with_it() {
-        for &kind in HandleKind::ALL {
-            assert_eq!(
-                ENDING_ORDER.contains(&kind),
-                matches!(Keeping::of(kind), Keeping::Real | Keeping::StandIn),
-                "{kind:?}"
-            );
-        }
     }
 }

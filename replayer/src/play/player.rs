@@ -1,7 +1,7 @@
 //! The place in the trace, and the state there.
 
 use super::{
-    failure,
+    adjustments, failure,
     halted::Halted,
     router::Router,
     snapshot::{ImageCopies, NoRoom, Rewind, Saved},
@@ -26,13 +26,10 @@ use std::{path::Path, sync::Arc};
 use vklap_format::{
     FrameNumber, FrameRange,
     codec::Arena,
-    results::{Adjustment, Detail, Dropped, Entry, Level, Run},
+    results::{Detail, Dropped, Entry, Level, Run},
     schema::role::Role,
     trace::{Position, Record, Records, Trace},
 };
-
-/// The most that an adjustment lists.
-const NAMED_LABELS: usize = 8;
 
 pub struct Player {
     pub trace: Trace,
@@ -267,48 +264,10 @@ impl Player {
         images.destroy(&mut self.router.live);
     }
 
-    /// Writes what the plan foresaw and what the last lap had to adjust into the results.
+    /// Into the results, after a lap.
     pub fn write_adjustments(&self) -> Result {
-        let Router { survey, live, submitter, .. } = &self.router;
-        let counted = [
-            ("addresses", live.addresses.relocated(), "Device addresses relocated"),
-            ("memory", live.memory.shifted_buffers, "Buffers moved to suit the device's alignment or memory types"),
-            (
-                "memory",
-                live.memory.heaps.spilled,
-                "Blocks that are in other memory for lack of room, which may change times",
-            ),
-            ("memory", live.memory.repitched_images, "Linear images whose rows were moved to the device's pitch"),
-            (
-                "queues",
-                submitter.queues.scheduler.dropped_waits,
-                "Semaphore waits dropped because the trace lacks their signal",
-            ),
-        ];
-        let counted = counted
-            .into_iter()
-            .filter(|row| row.1 > 0)
-            .map(|(topic, count, text)| (topic, format!("{text}: {count}.")));
-        let pools =
-            live.descriptors.overflowed.then(|| ("descriptors", "Descriptor pools that ran out were extended.".into()));
-        let counters = survey.labels.counters();
-        let labels = (!counters.is_empty()).then(|| {
-            ("labels", format!("Labels that count frames are pooled, with # for the number: {}.", counters.join(", ")))
-        });
-        let unended: Vec<_> = submitter.filler.naming.unended.all().take(NAMED_LABELS).collect();
-        let unended = (!unended.is_empty()).then(|| {
-            (
-                "labels",
-                format!("Labels that the program never ends are ended where the next begins: {}.", unended.join(", ")),
-            )
-        });
-        let own = counted
-            .chain(pools)
-            .chain(labels)
-            .chain(unended)
-            .map(|(topic, text)| Adjustment { topic: topic.into(), text });
-        let mut all = live.device.plan.adjustments.iter().cloned().chain(own).map(Entry::Adjustment);
-        submitter.timing.as_ref().map_or(Ok(()), |timing| all.try_for_each(|entry| timing.write(entry)))
+        let mut all = adjustments::all(&self.router).into_iter().map(Entry::Adjustment);
+        self.router.submitter.timing.as_ref().map_or(Ok(()), |timing| all.try_for_each(|entry| timing.write(entry)))
     }
 
     /// Adds to the results, if there are any.

@@ -57,7 +57,7 @@ pub fn submit(
     let (batches, fence) = batches(&call.decoded);
     let queue = submitter.queue(call.recorded(HandleKind::Queue))?;
     submitter.with_queues(Queues::poll)?;
-    super::objects::destroy_finished(live, submitter)?;
+    super::endings::destroy_finished(live, submitter)?;
     for SubmittedBatch { waits, primaries, signals } in batches {
         let (mut work, mut writes) = (Filled::default(), Vec::new());
         if !primaries.is_empty() {

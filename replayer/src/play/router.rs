@@ -3,9 +3,9 @@
 
 use super::{
     call::{Call, required},
-    descriptors, memory,
-    objects::{self, Keeping},
-    presents, queues,
+    descriptors, endings,
+    keeping::Keeping,
+    memory, objects, presents, queues,
     submitter::Submitter,
     waits,
 };
@@ -53,10 +53,7 @@ impl Router {
     }
 
     pub fn close_devices(&mut self) -> Result {
-        self.live
-            .devices
-            .indices()
-            .try_for_each(|owner| objects::close_device(&mut self.live, &mut self.submitter, owner))
+        endings::close_devices(&mut self.live, &mut self.submitter)
     }
 
     pub fn record(&mut self, before: Before, number: RecordNumber, record: &Record, arena: &Arena) -> Result {
@@ -144,11 +141,11 @@ impl Router {
                     handle!(|call| live.cache.release(kind, live.devices[call.owner].live(kind, call.recorded(kind))))
                 }
                 Keeping::Real | Keeping::StandIn => {
-                    handle!(|call| objects::release(live, submitter, call.owner, kind, call.recorded(kind))?)
+                    handle!(|call| endings::release(live, submitter, call.owner, kind, call.recorded(kind))?)
                 }
                 Keeping::DescriptorSet => handle!(|call| descriptors::free(live, call)?),
                 Keeping::CommandBuffer => handle!(|call| objects::free_command_buffers(live, call)),
-                Keeping::Device => handle!(|call| objects::close_device(live, submitter, call.owner)?),
+                Keeping::Device => handle!(|call| endings::close_device(live, submitter, call.owner)?),
                 Keeping::Nothing => {}
             },
             Role::Name => handle!(|call| objects::name(live, call)?),

@@ -239,7 +239,11 @@ fn run(
 
     let (stamps_in_passes, alternation) =
         (settings.level.is_none() && self_test(all, patience)?, SeriesPlan::new_alternation());
-    for Running { job, worker, staged, .. } in &mut *all {
+    // Progress goes by frames: first those that lead up to each range, then the laps.
+    let earlier = |opened: &Opened| if loops { f64::from(opened.frames.first.0 - 1) } else { 0.0 };
+    let in_laps: f64 = turns.iter().map(|&(job, _)| f64::from(opened[job].frames.count())).sum();
+    let (in_all, mut done) = ((in_laps + opened.iter().map(earlier).sum::<f64>()).max(1.0), 0.0);
+    for (Running { job, worker, staged, .. }, opened) in all.iter_mut().zip(&opened) {
         let plan = SeriesPlan {
             stamps_in_passes,
             alternation,
@@ -248,7 +252,9 @@ fn run(
             screenshots: job.screenshots.clone().map(Into::into),
             difference: SeriesPlan::difference_beside(&job.output),
         };
-        worker.ask(&Request::Begin(plan), patience, drop)?;
+        let share = if until.is_some() { 0.0 } else { earlier(opened) / in_all };
+        worker.ask(&Request::Begin(plan), patience, |part| report(Event::Progress(done + share * part)))?;
+        done += share;
     }
 
     let mut laps = settings.laps;
@@ -260,7 +266,7 @@ fn run(
         laps = add_laps(all, settings, until, began, report)?;
         run_laps(all, settings, counted, 1.0..1.0, report)?;
     } else {
-        run_laps(all, settings, &turns, 0.0..1.0, report)?;
+        run_laps(all, settings, &turns, done..1.0, report)?;
     }
 
     for Running { worker, .. } in all.iter_mut().filter(|running| !running.has_ended) {

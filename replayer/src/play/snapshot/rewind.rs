@@ -11,7 +11,7 @@ use crate::{
     device::run_once,
     error::{Fault, Result},
     measure::Labels,
-    play::{objects, router::Router},
+    play::{endings, router::Router},
     reach::Reach,
     state::{Key, Objects, State, aspects},
     verify::Expectations,
@@ -133,7 +133,7 @@ impl Rewind {
         for key in &remade {
             let owner = live.devices.owner(key.device.as_raw())?;
             while live.devices[owner].live(key.kind, key.handle) != 0 {
-                objects::release(live, submitter, owner, key.kind, key.handle)?;
+                endings::release(live, submitter, owner, key.kind, key.handle)?;
             }
         }
         live.spares.wanted.clone_from(&reach.lasting);
@@ -158,7 +158,7 @@ impl Rewind {
     pub(in crate::play) fn go_back(&self, router: &mut Router, commands: &CommandTable) -> Result {
         // Spares are there all through a lap, beside whatever it makes before them.
         if !router.live.memory.heaps.has_room_twice() {
-            objects::end_spares(&mut router.live, &mut router.submitter)?;
+            endings::end_spares(&mut router.live, &mut router.submitter)?;
         }
         let emptied = self.pins.revive(&mut router.live)?;
         router.submitter.begin_lap();
@@ -183,7 +183,7 @@ impl Rewind {
     /// All devices must have been closed. Ends what was kept.
     pub(in crate::play) fn destroy(self, router: &mut Router) -> Result {
         self.contents.destroy(&mut router.live);
-        objects::end_spares(&mut router.live, &mut router.submitter)?;
+        endings::end_spares(&mut router.live, &mut router.submitter)?;
         self.pins.remove(&mut router.live)?;
         router.close_devices()
     }
