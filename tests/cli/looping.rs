@@ -5,7 +5,8 @@ use crate::{
     harness::{Driver, Finished, Lab, Run, every_fixture},
     observing::{driver_calls, observed_replay},
 };
-use vklap_format::results::Results;
+use std::collections::BTreeSet;
+use vklap_format::results::{Results, Site};
 
 /// A replay with every check on, whose second lap verifies too: it has been rewound after the first.
 pub fn checked<'a>(lab: &'a Lab, trace: &str, options: &str) -> Run<'a> {
@@ -39,6 +40,28 @@ fn every_fixture_verifies_when_its_second_half_is_looped() {
         lab.record("t.vklap", &fixture);
         let replay = checked(&lab, "t.vklap", &format!("--frames {}-", frames(&lab, "t.vklap") / 2 + 1)).finish();
         assert!(verified(replay) > 0 || repeats_its_output(&fixture), "{fixture}");
+    }
+}
+
+/// Each call that a replay of `t.vklap` times, with its labels and its pipeline.
+fn calls(lab: &Lab, options: &str) -> BTreeSet<String> {
+    lab.vklap(&format!("replay t.vklap -o t.laps --laps 1 --warmup 0 --timing call {options}")).succeeds();
+    let results = Results::read(&lab.path("t.laps")).unwrap();
+    let sites = results.laps[0].samples.iter().map(|sample| &results.sites[sample.site.index()]);
+    let pipeline = |site: &Site| site.pipeline.map(|id| results.pipelines[id.index()].title());
+    sites.map(|site| format!("{} {:?} {:?}", site.command, results.labels(site.path), pipeline(site))).collect()
+}
+
+#[test]
+fn a_loop_that_begins_with_a_semaphore_signalled_names_its_calls_as_whole_laps_do() {
+    let lab = Lab::new();
+    for fixture in ["accumulate --frames 5", "straddle --frames 6 --mib 1", "queues --frames 3"] {
+        lab.record("t.vklap", fixture);
+        let whole = calls(&lab, "");
+        for first in 2..=4 {
+            let looped = calls(&lab, &format!("--frames {first}-"));
+            assert!(!looped.is_empty() && looped.is_subset(&whole), "{fixture} from {first}: {looped:?}");
+        }
     }
 }
 

@@ -83,7 +83,7 @@ impl Submitter {
                 Happened::Finished(filled, window) => {
                     let (queries, pool) = self.filler.finish(&self.device, filled)?;
                     if let Some(timing) = &mut self.timing {
-                        timing.collect(self.filler.naming.sites.take_new(), queries, window)?;
+                        timing.collect(&mut self.filler.naming.sites, queries, window)?;
                     }
                     // After a failure the device is left alone.
                     self.filler.command_pools.recycle(&self.device, pool.filter(|_| outcome.is_ok()))?;

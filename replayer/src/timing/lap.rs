@@ -9,7 +9,7 @@ use super::{
 use crate::{
     device::Device,
     error::{Error, Result},
-    measure::{self, Cutting, LapPlan, New, Purpose, TimingMethod},
+    measure::{self, Cutting, LapPlan, New, Purpose, Sites, TimingMethod},
 };
 use std::{ops::Range, path::Path, time::Instant};
 use vklap_format::{
@@ -130,17 +130,16 @@ impl Timing {
         Ok(())
     }
 
-    /// Hands a finished batch's queries to the collector, after the `new` entries that they may refer to. They ran
+    /// Hands a finished batch's queries to the collector, after the new `sites` that they may refer to. They ran
     /// within `window`.
-    pub fn collect(&mut self, new: Vec<New>, queries: BatchQueries, window: Range<Instant>) -> Result {
-        // What leads up to the laps is named apart from them.
+    pub fn collect(&mut self, sites: &mut Sites, queries: BatchQueries, window: Range<Instant>) -> Result {
         if self.lap.is_none() {
             return Ok(());
         }
         if self.host_spans.len() >= SPAN_BATCH {
             self.write_host_spans()?;
         }
-        new.into_iter().try_for_each(|new| self.collector.send(Message::New(new)))?;
+        sites.take_new().into_iter().try_for_each(|new| self.collector.send(Message::New(new)))?;
         if queries.is_empty() { Ok(()) } else { self.collector.send(Message::Queries(queries, window)) }
     }
 
