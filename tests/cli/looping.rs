@@ -5,7 +5,7 @@ use crate::{
     harness::{Driver, Finished, Lab, Run, every_fixture},
     observing::{driver_calls, observed_replay},
 };
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use vklap_format::results::{Results, Site};
 
 /// A replay with every check on, whose second lap verifies too: it has been rewound after the first.
@@ -43,13 +43,14 @@ fn every_fixture_verifies_when_its_second_half_is_looped() {
     }
 }
 
-/// Each call that a replay of `t.vklap` times, with its labels and its pipeline.
-fn calls(lab: &Lab, options: &str) -> BTreeSet<String> {
-    lab.vklap(&format!("replay t.vklap -o t.laps --laps 1 --warmup 0 --timing call {options}")).succeeds();
+/// Each call that a replay times, with its labels and its pipeline, and then the name of what it writes.
+pub fn named_calls(lab: &Lab, arguments: &str) -> BTreeMap<String, Option<String>> {
+    lab.vklap(&format!("replay {arguments} -o t.laps --laps 1 --warmup 0 --timing call")).succeeds();
     let results = Results::read(&lab.path("t.laps")).unwrap();
     let sites = results.laps[0].samples.iter().map(|sample| &results.sites[sample.site.index()]);
     let pipeline = |site: &Site| site.pipeline.map(|id| results.pipelines[id.index()].title());
-    sites.map(|site| format!("{} {:?} {:?}", site.command, results.labels(site.path), pipeline(site))).collect()
+    let call = |site: &Site| format!("{} {:?} {:?}", site.command, results.labels(site.path), pipeline(site));
+    sites.map(|site| (call(site), site.object.clone())).collect()
 }
 
 #[test]
@@ -57,10 +58,13 @@ fn a_loop_that_begins_with_a_semaphore_signalled_names_its_calls_as_whole_laps_d
     let lab = Lab::new();
     for fixture in ["accumulate --frames 5", "straddle --frames 6 --mib 1", "queues --frames 3"] {
         lab.record("t.vklap", fixture);
-        let whole = calls(&lab, "");
+        let whole = named_calls(&lab, "t.vklap");
         for first in 2..=4 {
-            let looped = calls(&lab, &format!("--frames {first}-"));
-            assert!(!looped.is_empty() && looped.is_subset(&whole), "{fixture} from {first}: {looped:?}");
+            let looped = named_calls(&lab, &format!("t.vklap --frames {first}-"));
+            assert!(
+                !looped.is_empty() && looped.keys().all(|call| whole.contains_key(call)),
+                "{fixture} from {first}: {looped:?}"
+            );
         }
     }
 }

@@ -4,7 +4,7 @@ use crate::{
     disguise::DISCRETE,
     frozen::frozen,
     harness::{Driver, Lab, Run, VKLAP, every_fixture},
-    looping::{checked, frames, repeats_its_output, verified},
+    looping::{checked, frames, named_calls, repeats_its_output, verified},
 };
 use serde_json::{Value, json};
 use std::fs;
@@ -27,7 +27,7 @@ fn executed(lab: &Lab) -> impl PartialEq + std::fmt::Debug + use<> {
 }
 
 #[test]
-fn the_second_half_of_every_fixture_verifies_as_a_trace_of_its_own() {
+fn the_second_half_of_every_fixture_verifies_and_keeps_its_names_as_a_trace_of_its_own() {
     for fixture in every_fixture() {
         let lab = Lab::new();
         lab.record("t.vklap", &fixture);
@@ -35,6 +35,8 @@ fn the_second_half_of_every_fixture_verifies_as_a_trace_of_its_own() {
         trim(&lab, &format!("{}-", all / 2 + 1)).succeeds();
         assert_eq!(frames(&lab, "cut.vklap"), all - all / 2, "{fixture}");
         assert!(verified(checked(&lab, "cut.vklap", "").finish()) > 0 || repeats_its_output(&fixture), "{fixture}");
+        let looped = named_calls(&lab, &format!("t.vklap --frames {}-", all / 2 + 1));
+        assert_eq!(named_calls(&lab, "cut.vklap"), looped, "{fixture}");
     }
 }
 

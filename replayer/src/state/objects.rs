@@ -199,7 +199,10 @@ impl Objects {
             Role::Descriptors(DescriptorCall::Update | DescriptorCall::UpdateWithTemplate) => {
                 self.descriptors.update(device, number, &decoded)
             }
-            Role::Name => self.follow_up(&seen, seen.inputs.last().copied(), FollowUp::Name),
+            Role::Name => {
+                let named = seen.inputs.iter().copied().find(|key| key.kind != HandleKind::Device);
+                self.follow_up(&seen, named.or(seen.of_kind(HandleKind::Device).next()), FollowUp::Name)
+            }
             Role::Memory(MemoryCall::BindBuffer) => {
                 self.resources.bind(device, &decoded, |memory| self.history.id(memory));
                 self.follow_up(&seen, seen.of_kind(HandleKind::Buffer), |_| FollowUp::Other(number))
