@@ -1,6 +1,7 @@
 //! `LAB.toml`.
 
 use super::Identity;
+use super::limit::Limit;
 use crate::{compare::DEFAULT_THRESHOLD, text};
 use serde::{Deserialize, Serialize};
 use std::{
@@ -80,24 +81,6 @@ enum Timing {
     Pass,
     Call,
     Isolated,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(try_from = "toml::Value")]
-struct Limit(Nanos);
-
-impl TryFrom<toml::Value> for Limit {
-    type Error = &'static str;
-
-    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
-        if value.is_table() {
-            return Err("a label with a dot in it needs quotes, like \"pass.1\" = \"2ms\"");
-        }
-        let limit = value.as_str().and_then(|text| humantime::parse_duration(text).ok());
-        limit
-            .map(|limit| Self(limit.into()))
-            .ok_or("a budget is a time with its unit, in quotes, like \"1.5ms\" or \"200us\"")
-    }
 }
 
 /// The most that the median frame may spend.

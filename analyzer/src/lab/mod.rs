@@ -1,11 +1,12 @@
 //! Many traces on many machines: `vklap suite` and `vklap merge`. Replaying is left to the caller.
 //!
-//! `file` reads `LAB.toml` into jobs, `identity` names their files, `row` judges one job's results,
+//! `file` reads `LAB.toml` into jobs and `limit` its times, `identity` names their files, `row` judges one job's results,
 //! `overview` holds the rows of a suite, `merge` joins overviews, and `junit` and `picture` show the rows.
 
 mod file;
 mod identity;
 mod junit;
+mod limit;
 mod merge;
 mod overview;
 mod picture;
