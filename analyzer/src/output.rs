@@ -25,16 +25,27 @@ impl<'a> Folder<'a> {
         Ok(Self(path))
     }
 
+    /// The file appears whole or not at all. A link, a pipe or a device of that name is written through instead.
     pub fn stream(
         &self,
         name: &str,
         fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
     ) -> Result<(), WriteError> {
         let path = self.0.join(name);
-        let write = || {
-            let mut file = BufWriter::with_capacity(1 << 16, File::create(&path)?);
+        let fill = |file| {
+            let mut file = BufWriter::with_capacity(1 << 16, file);
             fill(&mut file)?;
             file.flush()
+        };
+        let write = || {
+            if fs::symlink_metadata(&path).is_ok_and(|found| !found.is_file()) {
+                return fill(File::create(&path)?);
+            }
+            let staged = tempfile::Builder::new().prefix(".vklap-").make_in(self.0, |path| File::create_new(path));
+            // tempfile would add its own random name to the message.
+            let (file, staged) = staged.map_err(|error| io::Error::from(error.kind()))?.into_parts();
+            fill(file)?;
+            Ok(staged.persist(&path)?)
         };
         write().map_err(|cause| WriteError { path, cause })
     }
@@ -55,5 +66,27 @@ impl<'a> Folder<'a> {
             serde_json::to_writer_pretty(&mut *file, &Versioned { schema: SCHEMA, body })?;
             writeln!(file)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_stays_as_it_was_until_the_next_is_whole() {
+        let place = tempfile::tempdir().unwrap();
+        let folder = Folder::create(place.path()).unwrap();
+        let held = || fs::read_to_string(place.path().join("a.txt")).unwrap();
+        folder.text("a.txt", "first").unwrap();
+        let failed = folder.stream("a.txt", |file| {
+            file.write_all(b"half").and_then(|()| file.flush())?;
+            assert_eq!(held(), "first");
+            Err(io::ErrorKind::StorageFull.into())
+        });
+        assert_eq!(failed.unwrap_err().cause.kind(), io::ErrorKind::StorageFull);
+        assert_eq!((held(), fs::read_dir(place.path()).unwrap().count()), ("first".into(), 1));
+        folder.text("a.txt", "second").unwrap();
+        assert_eq!(held(), "second");
     }
 }
