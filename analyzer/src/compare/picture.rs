@@ -23,7 +23,7 @@ pub fn draw(comparison: &Presentation) -> String {
     ];
     // One scale serves all lists. It follows the changes, and a wide interval may run off it.
     let shown = lists.iter().flat_map(|(_, changes, _)| changes.iter().take(ROWS));
-    let reach = (comparison.threshold * 2.0).max(0.01);
+    let reach = (comparison.threshold * 2.0).clamp(0.01, 100.0);
     let (low, high) = shown.fold((-reach, reach), |(low, high), row| {
         let [from, to] = row.ci95.unwrap_or([row.change; 2]);
         (low.min(from), high.max(to.min(row.change.max(0.0) * 1.5 + 0.5)))
