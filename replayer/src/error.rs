@@ -2,7 +2,10 @@
 
 use ash::vk;
 use serde::{Deserialize, Serialize};
-use vklap_format::{Malformed, ReadError};
+use vklap_format::{
+    Malformed, ReadError,
+    container::{self, FileKind},
+};
 
 /// The kinds of failure that callers tell apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,4 +83,9 @@ impl From<Error> for Fault {
 /// The fault of a call that names an object which the trace never made.
 pub(crate) fn unknown(what: &str) -> Fault {
     Malformed::new(format!("a call uses {what} that does not exist")).into()
+}
+
+/// Refuses an `output` where a file of `kind` would replace something else.
+pub(crate) fn check_replaceable(output: &std::path::Path, kind: FileKind) -> Result<(), Error> {
+    container::check_replaceable(output, kind).map_err(|error| Error::unwritable(output, error))
 }

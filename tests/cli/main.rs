@@ -19,6 +19,7 @@ mod identity;
 mod looping;
 mod mapped_memory;
 mod object_lifetimes;
+mod outputs;
 mod packages;
 mod partial_timing;
 mod phases;

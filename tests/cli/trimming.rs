@@ -169,7 +169,7 @@ fn traces_from_a_gpu_are_trimmed_on_lavapipe() {
 fn a_trim_that_cannot_be_made_says_why_and_changes_no_file() {
     let lab = Lab::new();
     lab.record("t.vklap", "mapped --frames 4 --mib 4");
-    fs::write(lab.path("cut.vklap"), "earlier").unwrap();
+    trim(&lab, "1").succeeds();
     let files = || {
         let names = fs::read_dir(lab.path("")).unwrap().map(|entry| entry.unwrap().path());
         let mut files = Vec::from_iter(

@@ -7,7 +7,7 @@ mod mapping;
 mod read;
 mod write;
 
-pub use read::{Chunk, ChunkFile, kind_of};
+pub use read::{Chunk, ChunkFile, check_replaceable, kind_of};
 pub use write::{ChunkWriter, frame_plain};
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;

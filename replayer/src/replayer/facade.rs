@@ -6,7 +6,7 @@ use super::{
     series::{Series, SeriesPlan},
 };
 use crate::{
-    error::{Error, ErrorKind},
+    error::{Error, ErrorKind, check_replaceable},
     measure,
     os::{SharedProgress, Staged},
     play::{ImageCopies, Player, Saved},
@@ -17,7 +17,7 @@ use std::{
     path::Path,
     sync::{Arc, Weak},
 };
-use vklap_format::FrameNumber;
+use vklap_format::{FrameNumber, container::FileKind};
 
 /// A trace on a device, in this process. It catches no signal and takes no lock on the device; [`replay`](crate::replay)
 /// does both, and also survives a driver that crashes or hangs.
@@ -85,6 +85,7 @@ impl Replayer {
         if options.laps == 0 {
             return Err(usage("at least one lap must be measured"));
         }
+        check_replaceable(output, FileKind::Results)?;
         let staged = Staged::new(output).map_err(|error| Error::unwritable(output, error))?;
         if let Some(folder) = &options.screenshots {
             fs::create_dir_all(folder).map_err(|error| Error::unwritable(folder, error))?;

@@ -6,7 +6,7 @@ use super::{
     protocol::{Event, Job, Reply, Request, Settings},
 };
 use crate::{
-    error::{Error, ErrorKind},
+    error::{Error, ErrorKind, check_replaceable},
     measure::{self, LapPlan, Purpose},
     os::{Staged, signals},
     replayer::{Lapped, Opened, SeriesPlan},
@@ -19,6 +19,7 @@ use std::{
     time::{Duration, Instant},
 };
 use vklap_format::{
+    container::FileKind,
     results::{Entry, Level, ResultsWriter},
     trace::Trace,
 };
@@ -228,6 +229,7 @@ fn run(
 ) -> Result<(Vec<Replayed>, u32), Error> {
     let opened = all.iter_mut().map(|running| await_opening(&mut running.worker, settings, report));
     let (opened, patience) = (opened.collect::<Result<Vec<_>, _>>()?, patience(settings));
+    all.iter().try_for_each(|running| check_replaceable(&running.job.output, FileKind::Results))?;
     let inspects = settings.verify || all.iter().any(|running| running.job.screenshots.is_some());
     let can_count: Vec<_> = opened.iter().map(|opened| opened.has_statistics).collect();
     let turns = measure::schedule(settings.level, settings.warmup, settings.laps, inspects, &can_count);

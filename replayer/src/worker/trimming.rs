@@ -6,11 +6,11 @@ use super::{
     protocol::{Event, Job, Reply, Request, Settings},
 };
 use crate::{
-    error::{Error, ErrorKind},
+    error::{Error, ErrorKind, check_replaceable},
     os::{Staged, signals},
 };
 use std::{process::Command, slice};
-use vklap_format::{FrameRange, trace::Trace};
+use vklap_format::{FrameRange, container::FileKind, trace::Trace};
 
 /// A trim that has finished.
 #[derive(Clone, Debug)]
@@ -34,6 +34,7 @@ pub fn trim(job: &Job, settings: &Settings, worker: Command, mut report: impl Fn
     if opened.frames.count() == 0 {
         return Err(Error::new(ErrorKind::Usage, format!("{} has no frames", job.trace.display())));
     }
+    check_replaceable(&job.output, FileKind::Trace)?;
     let _lock = lock_devices(slice::from_ref(&opened), &mut report)?;
     let request = Request::Trim(staged.path().into());
     let reply = worker.ask(&request, patience(settings), |part| report(Event::Progress(part)));

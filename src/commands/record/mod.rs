@@ -21,6 +21,7 @@ use std::{
     process::Command,
 };
 use tempfile::TempDir;
+use vklap_format::container::{self, FileKind};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -131,6 +132,7 @@ pub fn record(output: &Path, program: &[OsString], options: &Options) -> Outcome
 /// Where `output` really is, once it is known that a trace can be written there.
 fn destination(output: &Path) -> io::Result<PathBuf> {
     let path = fs::canonicalize(output).or_else(|_| path::absolute(output))?;
+    container::check_replaceable(&path, FileKind::Trace)?;
     match path.metadata() {
         Ok(existing) if !existing.is_file() => return Err(io::Error::other("it is not a regular file")),
         Ok(_) => drop(fs::File::options().append(true).open(&path)?),
