@@ -20,8 +20,12 @@ pub fn verified(replay: Finished) -> u32 {
     replay.stdout.rsplit(", ").next().and_then(|end| end.split(' ').next()?.parse().ok()).unwrap()
 }
 
+pub fn info(lab: &Lab, trace: &str) -> serde_json::Value {
+    lab.vklap(&format!("info --json {trace}")).succeeds().json()
+}
+
 pub fn frames(lab: &Lab, trace: &str) -> u64 {
-    lab.vklap(&format!("info --json {trace}")).succeeds().json()["frames"].as_u64().unwrap()
+    info(lab, trace)["frames"].as_u64().unwrap()
 }
 
 /// Digests hold only what changes, so those of these fixtures are all in the first frame.

@@ -4,9 +4,9 @@ use crate::{
     disguise::DISCRETE,
     frozen::frozen,
     harness::{Driver, Lab, Run, VKLAP, every_fixture},
-    looping::{checked, frames, named_calls, repeats_its_output, verified},
+    looping::{checked, frames, info, named_calls, repeats_its_output, verified},
 };
-use serde_json::{Value, json};
+use serde_json::json;
 use std::fs;
 use vklap_format::{
     FrameRange,
@@ -15,10 +15,6 @@ use vklap_format::{
 
 fn trim<'a>(lab: &'a Lab, frames: &str) -> Run<'a> {
     lab.vklap(&format!("trim t.vklap -o cut.vklap --validate --frames {frames}"))
-}
-
-fn info(lab: &Lab, trace: &str) -> Value {
-    lab.vklap(&format!("info --json {trace}")).succeeds().json()
 }
 
 /// The commands that the first lap of `t.laps` measured.

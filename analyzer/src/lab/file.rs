@@ -1,7 +1,6 @@
 //! `LAB.toml`.
 
-use super::Identity;
-use super::limit::Limit;
+use super::{Identity, limit::Limit};
 use crate::{compare::DEFAULT_THRESHOLD, text};
 use serde::{Deserialize, Serialize};
 use std::{

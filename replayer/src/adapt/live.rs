@@ -1,10 +1,21 @@
 //! What stands for the program's objects on this device.
 
 use super::{
-    addresses::Addresses, cache::ObjectCache, carried_counts::CarriedCounts, descriptors::Descriptors,
-    handles::Devices, memory::Memory, retired::Retired, spares::Spares, swapchain::Swapchain,
+    addresses::Addresses,
+    cache::ObjectCache,
+    carried_counts::CarriedCounts,
+    descriptors::Descriptors,
+    handles::Devices,
+    memory::Memory,
+    retired::Retired,
+    spares::{Spare, Spares},
+    swapchain::Swapchain,
 };
-use crate::{device::Device, error::Result, survey::Survey};
+use crate::{
+    device::Device,
+    error::Result,
+    survey::{ObjectId, Survey},
+};
 use ash::vk;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
@@ -55,6 +66,12 @@ impl Live {
             spares,
             generalised,
         })
+    }
+
+    /// Has an object that this lap made outlast it, for the next to take over.
+    pub fn keep(&mut self, id: ObjectId, spare: Spare) {
+        self.pinned.insert((spare.kind, spare.handle));
+        self.spares.made.insert(id, spare);
     }
 
     /// Forgets the last lap, whose objects have all ended.

@@ -3,6 +3,7 @@
 use super::{router::Router, snapshot::Signals};
 use crate::{adapt::Live, error::Result, measure::Labels, queue::QueueKey, verify::Verifier};
 use ash::vk::{self, Handle};
+use vklap_format::results::QueueId;
 
 /// A queue that the program has asked for.
 #[derive(Clone)]
@@ -22,10 +23,10 @@ pub struct Halted<'a> {
 impl<'a> Halted<'a> {
     pub(super) fn new(Router { live, submitter, verifier, .. }: &'a mut Router) -> Result<Self> {
         submitter.wait_for_all()?;
-        let mut ids = Vec::from_iter(submitter.queue_ids.iter().map(|(&handle, &id)| (id.index(), id, handle)));
-        ids.sort_by_key(|&(index, _, handle)| (index, handle));
-        let named = |(index, id, handle): (usize, _, u64)| {
-            let (key, labels) = (submitter.queues.get(id).recorded?, submitter.labels[index].clone());
+        let mut ids = Vec::from_iter(&submitter.queue_ids);
+        ids.sort_by_key(|&(handle, id)| (id.index(), handle));
+        let named = |(&handle, &id): (&u64, &QueueId)| {
+            let (key, labels) = (submitter.queues.get(id).recorded?, submitter.labels[id.index()].clone());
             Some(NamedQueue { handle: Handle::from_raw(handle), key, labels })
         };
         let queues = ids.into_iter().filter_map(named).collect();

@@ -73,8 +73,8 @@ fn make_room_for_sampler(live: &mut Live, submitter: &mut Submitter) -> Result {
 }
 
 pub fn create_stand_in(live: &mut Live, call: &Call, kind: HandleKind) -> Result {
-    let handles = &mut live.devices[call.owner];
     for (element, &recorded) in (0..).zip(call.outputs()) {
+        let handles = &mut live.devices[call.owner];
         let id = call.id(element);
         if kind == HandleKind::Fence && handles.add_twin(kind, recorded) {
             continue;
@@ -83,9 +83,7 @@ pub fn create_stand_in(live: &mut Live, call: &Call, kind: HandleKind) -> Result
         if let Some(args) = call.decoded.try_view::<args::AllocateMemory>() {
             live.memory.allocate(id, required(args.allocate_info())?, &handles.physical);
             if live.spares.wanted.contains(&id) {
-                let handle = stand_in::<vk::DeviceMemory>(id).as_raw();
-                live.pinned.insert((kind, handle));
-                live.spares.made.insert(id, Spare { owner: call.owner, kind, handle });
+                live.keep(id, Spare { owner: call.owner, kind, handle: stand_in::<vk::DeviceMemory>(id).as_raw() });
             }
         } else if kind == HandleKind::SwapchainKHR {
             let info = match call.decoded.try_view::<args::CreateSharedSwapchainsKHR>() {
@@ -155,8 +153,7 @@ pub fn create_real(live: &mut Live, submitter: &mut Submitter, call: &mut Call, 
     }
     let (made, decoded) = (spare.map_or_else(|| call.output(), Ok)?, &call.decoded);
     if live.spares.wanted.contains(&id) && stands_on_pins(live, decoded) {
-        live.pinned.insert((kind, made));
-        live.spares.made.insert(id, Spare { owner: call.owner, kind, handle: made });
+        live.keep(id, Spare { owner: call.owner, kind, handle: made });
     }
     live.devices[call.owner].insert(kind, recorded, made);
     match kind {

@@ -28,7 +28,7 @@ use vklap_format::{
     codec::Arena,
     results::{Detail, Dropped, Entry, Level, Run},
     schema::role::Role,
-    trace::{Position, Record, Records, Trace},
+    trace::{Record, Records, Trace},
 };
 
 pub struct Player {
@@ -146,11 +146,9 @@ impl Player {
     }
 
     /// Plays from the start of the trace to before `record`, following the objects.
-    fn approach(&mut self, record: RecordNumber) -> Result<(State, Position), Error> {
+    fn approach(&mut self, record: RecordNumber) -> Result<(), Error> {
         self.go_to_start(true)?;
-        self.explained(|player| player.play(Some(record), |_| false))?;
-        let (state, records) = self.place.as_ref().expect("a lap is in progress");
-        Ok((state.clone(), records.position()))
+        self.explained(|player| player.play(Some(record), |_| false))
     }
 
     fn loop_over(&mut self, frames: FrameRange) -> Result<(), Error> {
@@ -158,7 +156,9 @@ impl Player {
         // Putting contents back leaves a GPU's caches cold, which costs the next frame some microseconds.
         let is_gpu = self.device().gpu.properties.device_type != vk::PhysicalDeviceType::CPU;
         let Span { start, end, .. } = survey.span_of_laps(if is_gpu { survey.with_run_up(frames) } else { frames });
-        let here = self.approach(start)?;
+        self.approach(start)?;
+        let (state, records) = self.place.as_ref().expect("a lap is in progress");
+        let here = (state.clone(), records.position());
         let reach = reach::find((&trace, &survey), here.clone(), end, &self.progress)?;
         match self.explained(|player| Rewind::prepare(&mut player.router, here, reach))? {
             Ok(rewind) => self.rewind = Some(rewind),

@@ -45,10 +45,13 @@ pub struct MemoryReach {
 }
 
 impl MemoryReach {
+    fn changes(&self) -> impl Iterator<Item = &RangeSet<u64>> {
+        [&self.written_by_host, &self.written_by_device, &self.overlaid].into_iter()
+    }
+
     /// What one lap leaves otherwise than the next one needs it.
     pub fn spoilt(&self) -> RangeSet<u64> {
-        let changed = [&self.written_by_host, &self.written_by_device, &self.overlaid];
-        changed.into_iter().flat_map(|changed| changed.intersection(&self.needed)).collect()
+        self.changes().flat_map(|changed| changed.intersection(&self.needed)).collect()
     }
 }
 
@@ -78,9 +81,7 @@ impl Reach {
     /// Whether the image, or anything that shares its memory, is changed.
     pub fn disturbs(&self, key: Key, image: &Image) -> bool {
         let is_written = |(memory, range)| {
-            let changes =
-                self.memory.get(&memory).map(|all| [&all.written_by_host, &all.written_by_device, &all.overlaid]);
-            changes.into_iter().flatten().any(|changed| changed.overlaps(&range))
+            self.memory.get(&memory).is_some_and(|reach| reach.changes().any(|changed| changed.overlaps(&range)))
         };
         self.images.get(&key).is_some_and(|reach| reach.is_changed || image.regions().any(is_written))
     }

@@ -53,7 +53,7 @@ impl Image {
     /// The memory that it took. A linear plane of unknown size runs to the end of its allocation.
     pub fn regions(&self) -> impl Iterator<Item = (ObjectId, Range<u64>)> {
         let size = if self.size == 0 && self.is_linear() { u64::MAX } else { self.size };
-        let regions = self.places.iter().map(move |&(memory, offset)| (memory, offset..offset.saturating_add(size)));
+        let regions = self.places.iter().map(move |&(memory, offset)| (memory, part(offset, size)));
         regions.filter(|(_, range)| !range.is_empty())
     }
 }

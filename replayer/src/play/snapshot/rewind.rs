@@ -114,18 +114,16 @@ impl Rewind {
         submitter.wait_for_all()?;
         let (objects, mut contents) =
             (state.objects.take().expect("the state follows its objects"), Contents::default());
-        match contents.fill(live, &objects, &reach, survey.edges.has_effects_before(state.next_record)) {
-            Err(Fault::Unsupported(reason)) => {
-                contents.destroy(live);
-                return Ok(Err(NoRoom(reason)));
-            }
-            Err(Fault::Vulkan(
-                result @ (vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY),
-            )) => {
-                contents.destroy(live);
-                return Ok(Err(NoRoom(format!("it returned VK_{result:?}"))));
-            }
-            filled => filled?,
+        if let Err(fault) = contents.fill(live, &objects, &reach, survey.edges.has_effects_before(state.next_record)) {
+            let reason = match fault {
+                Fault::Unsupported(reason) => reason,
+                Fault::Vulkan(
+                    result @ (vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY),
+                ) => format!("it returned VK_{result:?}"),
+                other => return Err(other),
+            };
+            contents.destroy(live);
+            return Ok(Err(NoRoom(reason)));
         }
         let signals =
             Signals::read(live, submitter, |key| key.kind == HandleKind::Semaphore || reach.names(&objects, key))?;
