@@ -49,3 +49,11 @@ fn accumulate_is_valid_with_the_same_result_on_both_drivers() {
     assert_eq!((first.frames, first.submissions), (40, 41));
     assert_eq!(first.checksum, second.checksum);
 }
+
+#[test]
+fn the_scene_is_valid_on_mesa_26_plainly_and_in_disguise() {
+    let lab = Lab::new();
+    lab.vklap("devices").on(Driver::Mesa26).succeeds().says("Mesa 26");
+    lab.vklap("fixture scene --frames 2").on(Driver::Mesa26).validated().succeeds().report();
+    lab.vklap("fixture scene --frames 2").on(Driver::Mesa26).disguised("memory").succeeds().report();
+}

@@ -26,12 +26,15 @@ use vklap_fixtures::{Fixture, Report};
 pub const VKLAP: &str = env!("CARGO_BIN_EXE_vklap");
 /// Far longer than any test needs: it turns a hang into a failure.
 const PATIENCE: Duration = Duration::from_secs(120);
-const LAYERS: &str = "/usr/share/vulkan/explicit_layer.d";
+/// Where `scripts/test` installs Mesa 26, with a loader and a validation layer of its age.
+const MESA_26: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/mesa26");
 const VALIDATION: &str = "VK_LAYER_KHRONOS_validation";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Driver {
     Lavapipe,
+    /// Lavapipe with Vulkan 1.4, mesh shaders, shader objects and host image copies.
+    Mesa26,
     SwiftShader,
 }
 
@@ -41,16 +44,25 @@ impl Driver {
             Self::Lavapipe => {
                 (format!("/usr/share/vulkan/icd.d/lvp_icd.{}.json", env::consts::ARCH), "mesa-vulkan-drivers")
             }
+            Self::Mesa26 => {
+                (format!("{MESA_26}/share/vulkan/icd.d/lvp_icd.{}.json", env::consts::ARCH), "it with scripts/test")
+            }
             Self::SwiftShader => ("/usr/lib/chromium/vk_swiftshader_icd.json".into(), "chromium-common"),
         };
         assert!(Path::new(&path).exists(), "{path} is missing: install {package}");
         path.into()
     }
+
+    /// The folder with the manifest of a validation layer that knows this driver.
+    fn layers(self) -> PathBuf {
+        Path::new(if self == Self::Mesa26 { MESA_26 } else { "/usr" }).join("share/vulkan/explicit_layer.d")
+    }
 }
 
-/// The arguments for a short run of each fixture that ends by itself.
+/// The arguments for a short run of each fixture that ends by itself. The hidden cases have tests of their own.
 pub fn every_fixture() -> impl Iterator<Item = String> {
-    let names = Fixture::value_variants().iter().map(Fixture::to_string);
+    let is_listed = |fixture: &&Fixture| fixture.to_possible_value().is_some_and(|name| !name.is_hide_set());
+    let names = Fixture::value_variants().iter().filter(is_listed).map(Fixture::to_string);
     names.filter(|name| name != "crash").map(|name| {
         let options = match name.as_str() {
             "scene" => "--frames 2",
@@ -100,7 +112,7 @@ impl Lab {
         command.current_dir(self.folder.path()).env("XDG_RUNTIME_DIR", self.folder.path()).env("NODEVICE_SELECT", "1");
         // Otherwise replays of different tests would take turns on the device.
         command.env("VKLAP_LOCK_DIR", self.folder.path());
-        Run { lab: self, command, layers: Vec::new() }.on(Driver::Lavapipe)
+        Run { lab: self, command, layers: Vec::new(), driver: Driver::Lavapipe }.on(Driver::Lavapipe)
     }
 
     /// `vklap` with these arguments, split at spaces.
@@ -124,6 +136,7 @@ pub struct Run<'a> {
     lab: &'a Lab,
     pub command: Command,
     layers: Vec<&'static str>,
+    driver: Driver,
 }
 
 impl Run<'_> {
@@ -137,7 +150,13 @@ impl Run<'_> {
         self
     }
 
-    pub fn on(self, driver: Driver) -> Self {
+    /// Call it before choosing layers.
+    pub fn on(mut self, driver: Driver) -> Self {
+        self.driver = driver;
+        if driver == Driver::Mesa26 {
+            self =
+                self.env("LD_LIBRARY_PATH", format!("{MESA_26}/lib")).env("XDG_DATA_DIRS", format!("{MESA_26}/share"));
+        }
         self.env("VK_ICD_FILENAMES", driver.manifest()).env("VK_DRIVER_FILES", driver.manifest())
     }
 
@@ -149,8 +168,8 @@ impl Run<'_> {
 
     /// Under the validation layer with synchronization checks. Any error that it prints fails the test.
     pub fn validated(mut self) -> Self {
-        let manifest = format!("{LAYERS}/VkLayer_khronos_validation.json");
-        assert!(Path::new(&manifest).exists(), "{manifest} is missing: install vulkan-validationlayers");
+        let manifest = self.driver.layers().join("VkLayer_khronos_validation.json");
+        assert!(manifest.exists(), "{} is missing: run scripts/test", manifest.display());
         self.layers.retain(|layer| *layer != VALIDATION);
         self.layers.insert(0, VALIDATION);
         self.env("VK_LAYER_ENABLES", "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT")
@@ -176,8 +195,8 @@ impl Run<'_> {
             .unwrap();
         self.layers.push(vklap_disguise::NAME);
         // Some loaders stack layers in the order that they find them.
-        self.env("VK_LAYER_PATH", env::join_paths([Path::new(LAYERS), &folder]).unwrap())
-            .env(vklap_disguise::SETTINGS, settings)
+        let folders = env::join_paths([self.driver.layers(), folder]).unwrap();
+        self.env("VK_LAYER_PATH", folders).env(vklap_disguise::SETTINGS, settings)
     }
 
     /// Runs it to its end, whatever its status.

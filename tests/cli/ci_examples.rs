@@ -1,0 +1,1 @@
+//! The steps of `examples/ci`, run as scripts.

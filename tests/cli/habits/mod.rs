@@ -1,0 +1,1 @@
+//! Recording changes nothing in a program, whatever its habits.

@@ -1,0 +1,1 @@
+//! Device addresses in awkward places, and numbers that look like them.
