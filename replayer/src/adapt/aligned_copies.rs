@@ -8,7 +8,7 @@ use crate::{
     },
     error::Result,
     plan::AlignedCopies,
-    survey::BufferKey,
+    survey::{BufferKey, TexelOffset},
 };
 use ash::vk::{self, BufferUsageFlags as Usage, DescriptorType as Type};
 use gpu_allocator::vulkan::AllocationScheme;
@@ -126,7 +126,8 @@ impl LiveAlignedCopies {
                 }
                 StructId::BufferViewCreateInfo => {
                     let info = &mut *at.cast::<vk::BufferViewCreateInfo>();
-                    if info.offset % plan.texel_alignment != 0 {
+                    let copy = self.0.get(&info.buffer).map(|live| &plan.buffers[&live.key]);
+                    if copy.zip(TexelOffset::of(info)).is_some_and(|(copy, start)| copy.moved_views.contains(&start)) {
                         self.point_into(
                             plan,
                             plan.texel_alignment,

@@ -22,6 +22,7 @@ const PROPERTIES: &[StructId] = {
         PhysicalDeviceMaintenance4Properties,
         PhysicalDevicePushDescriptorProperties,
         PhysicalDeviceMultiDrawPropertiesEXT,
+        PhysicalDeviceTexelBufferAlignmentProperties,
     ]
 };
 
@@ -132,6 +133,11 @@ impl Abilities {
 
     pub fn feature_names(&self) -> std::collections::BTreeSet<&'static str> {
         self.features.keys().map(|feature| feature.0).collect()
+    }
+
+    /// Whether each property that both know is the same.
+    pub(crate) fn agrees_with(&self, other: &Self) -> bool {
+        self.properties.iter().all(|(name, own)| other.properties.get(name).is_none_or(|theirs| theirs == own))
     }
 
     /// The struct that enables a supported feature.

@@ -66,6 +66,7 @@ pub(super) fn may_stand_for_core(feature: Feature) -> bool {
         "samplerFilterMinmax",
         "pushDescriptor",
         "synchronization2",
+        "texelBufferAlignment",
     ];
     NAMES.contains(&feature.0)
 }

@@ -36,6 +36,7 @@ pub(super) struct Formats<'a> {
     pub gpu: &'a PhysicalDevice<'a>,
     /// With all that the trace's values need.
     pub enabled: &'a Enabled,
+    pub is_recording_device: bool,
     pub changes: &'a mut Changes,
     pub findings: &'a mut Findings,
 }
@@ -43,6 +44,9 @@ pub(super) struct Formats<'a> {
 impl Formats<'_> {
     /// Checks what is asked of each format, and widens the depth formats that fall short.
     pub fn check(&mut self, uses: &Uses) {
+        if self.is_recording_device {
+            return;
+        }
         self.widen_depth_formats(uses);
         for (need, &place) in &uses.needs {
             match *need {
@@ -175,6 +179,7 @@ impl Formats<'_> {
                         item,
                     );
                 }
+                None if self.is_recording_device => {}
                 None => {
                     let least = choices.last().copied().unwrap_or(kind.usage);
                     if let Some((format, detail)) = self.obstacle(&kind, used, least) {

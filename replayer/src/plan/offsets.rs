@@ -4,9 +4,8 @@
 //! remainder in use, moved down by that much. An offset is then replaced by its aligned part within the right one.
 //! The mapping is linear, so a descriptor's offset and a dynamic offset are mapped apart and still add up.
 
-use super::findings::Findings;
-use crate::survey::{BufferKey, Need, Survey};
-use ash::vk;
+use super::{findings::Findings, support::Support};
+use crate::survey::{BufferKey, Need, Survey, TexelOffset, TexelUse};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
@@ -16,6 +15,8 @@ const LARGEST_COPY: u64 = 1 << 30;
 pub struct AlignedCopy {
     /// How far each copy is moved down.
     pub shifts: BTreeSet<u64>,
+    /// The texel views that the device does not allow where they are.
+    pub moved_views: BTreeSet<TexelOffset>,
     /// Between one copy and the next.
     pub stride: u64,
     /// Whether the device may write the original, which makes the copies stale.
@@ -34,23 +35,27 @@ pub struct AlignedCopies {
 }
 
 impl AlignedCopies {
-    pub(super) fn new(survey: &Survey, limits: &vk::PhysicalDeviceLimits) -> Self {
+    pub(super) fn new(survey: &Survey, support: &mut Support) -> Self {
+        let limits = &support.enabler.gpu.properties.limits;
         let (uniform, texel) =
             (limits.min_uniform_buffer_offset_alignment.max(1), limits.min_texel_buffer_offset_alignment.max(1));
         let mut copies = Self { uniform_alignment: uniform, texel_alignment: texel, ..Self::default() };
         let (mut remainders, mut dynamic) = (256u64, Vec::new());
         for (&key, odd) in &survey.odd_offsets {
+            let mut moved_views = odd.texel.clone();
+            moved_views.retain(|&start| support.texel_misalignment(TexelUse::Uniform, start).is_some());
             let of_uniform =
                 odd.uniform.iter().map(|&(own, added)| [own, added].map(|offset| u64::from(offset) % uniform));
-            let parts: Vec<_> = of_uniform.chain(odd.texel.iter().map(|&own| [u64::from(own) % texel, 0])).collect();
-            if parts.iter().all(|&pair| pair == [0, 0]) {
+            let of_views = moved_views.iter().map(|start| [u64::from(start.offset) % texel, 0]);
+            let parts: Vec<_> = of_uniform.chain(of_views).collect();
+            if support.is_recording_device || parts.iter().all(|&pair| pair == [0, 0]) {
                 continue;
             }
             remainders = parts.iter().fold(remainders, |all, pair| all | pair[0] | pair[1]);
             let stride = key.size.min(LARGEST_COPY).next_multiple_of(uniform.max(texel));
             // A dynamic descriptor points into the copy even while its offset is aligned.
             let shifts = parts.iter().map(|pair| pair[0] + pair[1]).chain([0]).collect();
-            copies.buffers.insert(key, AlignedCopy { shifts, stride, written: odd.written });
+            copies.buffers.insert(key, AlignedCopy { shifts, moved_views, stride, written: odd.written });
             if parts.iter().any(|pair| pair[1] != 0) {
                 copies.dynamic_stride = copies.dynamic_stride.max(stride);
                 dynamic.push(key);
@@ -75,9 +80,9 @@ impl AlignedCopies {
         }
         for (key, copy) in &self.buffers {
             let odd = &survey.odd_offsets[key];
-            let (name, alignment) = match odd.texel.iter().any(|&offset| u64::from(offset) % texel != 0) {
-                true => ("minTexelBufferOffsetAlignment", texel),
-                false => ("minUniformBufferOffsetAlignment", uniform),
+            let (name, alignment) = match copy.moved_views.is_empty() {
+                false => ("minTexelBufferOffsetAlignment", texel),
+                true => ("minUniformBufferOffsetAlignment", uniform),
             };
             if self.size(copy) > LARGEST_COPY {
                 let detail = format!(" of {step}, not {alignment}, for a buffer of {} bytes", key.size);

@@ -44,7 +44,8 @@ impl<'a> Planner<'a> {
 
     fn formats(&mut self) -> Formats<'_> {
         let Self { survey, gpu, support, changes, findings } = self;
-        Formats { survey, gpu, enabled: &support.enabler.enabled, changes, findings }
+        let (enabled, is_recording_device) = (&support.enabler.enabled, support.is_recording_device);
+        Formats { survey, gpu, enabled, is_recording_device, changes, findings }
     }
 
     fn check(&mut self, uses: &Uses) {
@@ -58,7 +59,7 @@ impl<'a> Planner<'a> {
         let (survey, gpu) = (self.survey, self.gpu);
         self.check(&survey.uses);
         self.formats().check_images();
-        self.changes.aligned_copies = AlignedCopies::new(survey, &gpu.properties.limits);
+        self.changes.aligned_copies = AlignedCopies::new(survey, &mut self.support);
         self.changes.aligned_copies.check(survey, &mut self.findings);
         let queues = QueuePlan::new(survey, gpu);
         queues.check(survey, gpu, &mut self.findings);

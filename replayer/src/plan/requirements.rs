@@ -206,6 +206,14 @@ impl Requirements<'_, '_> {
                     self.findings.lack(place, "shaderBinaryUUID", " of the recording driver, for a binary shader");
                 }
             }
+            Need::SubgroupSize(_) | Need::Alignment(..) if self.support.is_recording_device => {}
+            Need::TexelAlignment(usage, start) => {
+                if let Some(alignment) = self.support.texel_misalignment(usage, start) {
+                    let offset = 1 << start.offset.trailing_zeros();
+                    let detail = format!(" of {offset}, not {alignment}, for a buffer that shaders may write");
+                    self.findings.lack(place, "minTexelBufferOffsetAlignment", detail);
+                }
+            }
             Need::SubgroupSize(size) => {
                 let [least, most] =
                     ["minSubgroupSize", "maxSubgroupSize"].map(|name| self.support.property(name).unwrap_or(0));

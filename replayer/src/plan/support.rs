@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     gpu::{ApiVersion, Feature, Gpu},
-    survey::{Limit, Need, Survey, Uses},
+    survey::{Limit, Need, Survey, TexelOffset, TexelUse, Uses},
 };
 use vklap_format::schema::{Command, Enable, EnumId, SpirvNeed, rules::Needs};
 
@@ -41,8 +41,17 @@ pub(super) fn is_recording_driver(survey: &Survey, gpu: &Gpu) -> bool {
     survey.census.devices.iter().any(|known| (known.vendor_id, known.device_id, known.driver_version) == own)
 }
 
+/// The same driver, under the same name and with all the limits that the program saw.
+fn is_recording_device(survey: &Survey, Enabler { gpu, abilities, .. }: &Enabler) -> bool {
+    is_recording_driver(survey, gpu)
+        && survey.census.devices.iter().all(|known| known.name == gpu.name())
+        && abilities.agrees_with(&survey.recorded)
+}
+
 pub(super) struct Support<'a> {
     survey: &'a Survey,
+    /// Then the trace's limits, offsets and formats have all been met here once, or been got away with.
+    pub is_recording_device: bool,
     pub enabler: Enabler<'a>,
 }
 
@@ -55,7 +64,7 @@ impl<'a> Support<'a> {
         for &feature in &survey.features {
             enabler.feature(feature);
         }
-        Self { survey, enabler }
+        Self { survey, is_recording_device: is_recording_device(survey, &enabler), enabler }
     }
 
     pub fn is_recording_driver(&self) -> bool {
@@ -74,7 +83,7 @@ impl<'a> Support<'a> {
     fn has_bits(&self, name: &str, bits: u64) -> (bool, bool) {
         let [own, recorded] = [self.enabler.abilities, &self.survey.recorded]
             .map(|abilities| abilities.property(name, 0).map(|has| has as u64 & bits == bits));
-        (own == Some(true), recorded != Some(false))
+        (own == Some(true), recorded != Some(false) && !self.is_recording_device)
     }
 
     /// Whether the device has a property, and lacks bits of it that the recording one may have had.
@@ -87,7 +96,26 @@ impl<'a> Support<'a> {
         let (Limit(name, index), needed) = (limit, uses.limits.get(&limit)?.0);
         let [own, recorded] = [self.enabler.abilities, &self.survey.recorded]
             .map(|abilities| abilities.property(name, index.unwrap_or(0).into()).map(|value| value as u64));
-        own.filter(|&own| own < needed.min(recorded.unwrap_or(needed)))
+        own.filter(|&own| own < needed.min(recorded.unwrap_or(needed)) && !self.is_recording_device)
+    }
+
+    /// The alignment that a texel view falls short of, if any (VUID-VkBufferViewCreateInfo-buffer-02750 and -02751).
+    pub fn texel_misalignment(&mut self, usage: TexelUse, start: TexelOffset) -> Option<u64> {
+        let misses = |alignment: &u64| !u64::from(start.offset).is_multiple_of(*alignment);
+        let plain = self.property("minTexelBufferOffsetAlignment").filter(misses)?;
+        let is_finer =
+            self.enabler.feature(Feature("texelBufferAlignment")) || self.enabler.gpu.version >= ApiVersion::V1_3;
+        let [bytes, single] = match usage {
+            TexelUse::Uniform => {
+                ["uniformTexelBufferOffsetAlignmentBytes", "uniformTexelBufferOffsetSingleTexelAlignment"]
+            }
+            TexelUse::Storage => {
+                ["storageTexelBufferOffsetAlignmentBytes", "storageTexelBufferOffsetSingleTexelAlignment"]
+            }
+        }
+        .map(|name| self.property(name).filter(|_| is_finer));
+        let alignment = bytes.unwrap_or(plain).min(if single == Some(1) { start.unit.into() } else { u64::MAX });
+        Some(alignment).filter(|alignment| misses(alignment) && !self.is_recording_device)
     }
 
     fn had_feature(&self, feature: Feature) -> bool {

@@ -2,7 +2,7 @@
 
 use super::{
     context::{Context, Key},
-    needs::{CallPlace, Need, Tiling},
+    needs::{CallPlace, Need, TexelOffset, TexelUse, Tiling},
 };
 use ash::vk::{self, BufferUsageFlags as Usage, FormatFeatureFlags as Features};
 use rustc_hash::FxHashMap;
@@ -34,7 +34,7 @@ pub struct OddOffsets {
     pub site: CallPlace,
     /// The descriptor's own, and the dynamic one.
     pub uniform: BTreeSet<(u8, u8)>,
-    pub texel: BTreeSet<u8>,
+    pub texel: BTreeSet<TexelOffset>,
     /// Whether the device may write the buffer.
     pub written: bool,
 }
@@ -121,15 +121,19 @@ impl Buffers {
         let usage = chained_usage(info).or(self.live.get(&buffer).map(|buffer| buffer.usage))?;
         let texel = u64::from(FormatInfo::of(info.format)?.block_bytes);
         context.limit("maxTexelBufferElements", self.length(buffer, info.offset, info.range)? / texel);
+        let start = TexelOffset::of(&info).filter(|start| start.offset != 0);
         if usage.contains(Usage::UNIFORM_TEXEL_BUFFER) {
             context.need(Need::Format(info.format, Tiling::Buffer, Features::UNIFORM_TEXEL_BUFFER));
         }
         if usage.contains(Usage::STORAGE_TEXEL_BUFFER) {
             context.need(Need::Format(info.format, Tiling::Buffer, Features::STORAGE_TEXEL_BUFFER));
-            writable_at(context, "minTexelBufferOffsetAlignment", info.offset);
             self.device_writes(buffer)?;
-        } else if !info.offset.is_multiple_of(ALWAYS_ALIGNED) {
-            self.odd_offsets_of(buffer, context.place)?.texel.insert(info.offset as u8);
+            context.need(Need::TexelAlignment(TexelUse::Storage, start?));
+            if usage.contains(Usage::UNIFORM_TEXEL_BUFFER) {
+                context.need(Need::TexelAlignment(TexelUse::Uniform, start?));
+            }
+        } else if let Some(start) = start {
+            self.odd_offsets_of(buffer, context.place)?.texel.insert(start);
         }
         Some(())
     }

@@ -42,4 +42,4 @@ pub(crate) use devices::FamilyUse;
 pub(crate) use edges::Span;
 pub(crate) use ids::{BlockFacts, ObjectId, RecordNumber};
 pub(crate) use images::{ATTACHED, ImageKind, ImageUse};
-pub(crate) use needs::{CallPlace, Limit, Need, Tiling, Uses};
+pub(crate) use needs::{CallPlace, Limit, Need, TexelOffset, TexelUse, Tiling, Uses};

@@ -3,7 +3,7 @@
 use crate::gpu::Feature;
 use ash::vk;
 use rustc_hash::FxHashMap;
-use vklap_format::schema::{Command, EnumId, StructId};
+use vklap_format::schema::{Command, EnumId, FormatInfo, StructId};
 
 /// A place in a trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,6 +20,28 @@ pub enum Tiling {
     Optimal,
     Linear,
     Buffer,
+}
+
+/// Where a texel view starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TexelOffset {
+    /// Modulo 256.
+    pub offset: u8,
+    /// What a device with single-texel alignment asks of it: the bytes of a texel, or of one of three components.
+    pub unit: u8,
+}
+
+impl TexelOffset {
+    pub fn of(info: &vk::BufferViewCreateInfo) -> Option<Self> {
+        let bytes = FormatInfo::of(info.format)?.block_bytes;
+        Some(Self { offset: info.offset as u8, unit: if bytes % 3 == 0 { bytes / 3 } else { bytes } as u8 })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TexelUse {
+    Uniform,
+    Storage,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -51,6 +73,8 @@ pub enum Need {
     Alignment(&'static str, u64),
     /// The same, for the dynamic part of a storage buffer's offset.
     DynamicStorageOffset(u64),
+    /// A texel view that can be written through.
+    TexelAlignment(TexelUse, TexelOffset),
     /// The depth values of this format are copied to or from a buffer.
     DepthBytes(vk::Format),
 }
