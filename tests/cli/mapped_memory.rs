@@ -5,18 +5,18 @@ use crate::{
     recording::{REPLAY, dump, info},
 };
 
-const METHODS: [&str; 3] = ["import", "shadow", "compare"];
+pub const METHODS: [&str; 3] = ["import", "shadow", "compare"];
 
 /// Runs a recording to `t.vklap`, which must use `method` and not one that the recorder falls back to.
 #[track_caller]
-fn record_by(lab: &Lab, method: &str, recording: Run) {
+pub fn record_by(lab: &Lab, method: &str, recording: Run) {
     recording.env("VKLAP_TRACKING", method).succeeds().report();
     let used = &info(lab, "t.vklap")["settings"]["tracking"];
     assert_eq!(used, method, "all but compare need Linux 6.7, and userfaultfd to be allowed");
 }
 
 /// The offset and size of each write or digest of memory.
-fn ranges(lines: &[serde_json::Value], kind: &str) -> Vec<(u64, u64)> {
+pub fn ranges(lines: &[serde_json::Value], kind: &str) -> Vec<(u64, u64)> {
     lines.iter().filter_map(|line| line[kind]["offset"].as_u64().zip(line[kind]["size"].as_u64())).collect()
 }
 

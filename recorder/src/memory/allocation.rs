@@ -1,15 +1,16 @@
-//! One host-visible allocation: what is bound to it, what the device may write in it, and what goes into the trace.
+//! One host-visible allocation: what the device may write in it, and what goes into the trace.
 
 use super::{
     backing::{Backing, View},
-    diff::{Runs, overlap},
+    diff::{Runs, overlap, update},
     mirror::{Found, Hazards},
+    occupants::{Layout, Occupants, within},
     progress::TransferId,
+    roads::Roads,
 };
 use crate::{os::pages::Live, output::Session};
 use ash::vk::{self, Handle};
 use rangemap::{RangeMap, RangeSet};
-use rustc_hash::FxHashMap;
 use std::ops::Range;
 use vklap_format::trace::{Expected, MemoryWrite, Note, Place, Record, Resource};
 
@@ -29,34 +30,23 @@ pub struct Context {
     pub scratch: Vec<u8>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Layout {
-    /// A buffer or a linear image.
-    Linear,
-    /// An image whose bytes mean nothing to the host.
-    Opaque,
-}
-
-struct Bound {
-    range: Range<usize>,
-    layout: Layout,
-    is_shaded: bool,
-}
-
 #[derive(Default)]
 struct Ranges {
     /// What any work may write: storage buffers and the like.
     shaded: RangeSet<usize>,
-    /// To be added to `shaded` with the next submission.
-    announced: Vec<Range<usize>>,
+    /// By which roads.
+    roads: RangeMap<usize, Roads>,
+    /// To be added to both with the next submission.
+    announced: Vec<(Range<usize>, Roads)>,
     /// Parts of `shaded` that are best made private, once the device is not writing there.
     to_detach: RangeSet<usize>,
     transferred: RangeMap<usize, TransferId>,
     /// What finished work wrote, and has not been pulled.
     landed: RangeSet<usize>,
-    opaque: RangeSet<usize>,
-    /// Where an opaque image used to be.
-    spoiled: RangeSet<usize>,
+    /// What an opaque image may have written while it was not aliased or not mapped, and has not been pulled.
+    painted: RangeSet<usize>,
+    /// What the program was shown of opaque images. A replay keeps those apart, so the trace gets it as writes.
+    spilled: RangeSet<usize>,
     /// For `--digests`: what the device wrote and the trace does not have yet.
     output: RangeSet<usize>,
     /// Query results, which no replay reproduces.
@@ -66,15 +56,16 @@ struct Ranges {
 pub struct Allocation {
     handle: vk::DeviceMemory,
     pub backing: Backing,
-    bound: FxHashMap<Resource, Bound>,
+    pub occupants: Occupants,
     ranges: Ranges,
 }
 
 impl Ranges {
-    fn hazards(&self, context: &Context) -> Hazards<'_> {
+    fn hazards<'a>(&'a self, occupants: &'a Occupants, context: &Context) -> Hazards<'a> {
         static NOTHING: RangeSet<usize> = RangeSet::new();
         let shaded = if context.busy { &self.shaded } else { &NOTHING };
-        Hazards { shaded, transferred: &self.transferred, opaque: &self.opaque, word: context.word }
+        let Occupants { opaque, aliased, .. } = occupants;
+        Hazards { shaded, transferred: &self.transferred, opaque, aliased, word: context.word }
     }
 }
 
@@ -83,82 +74,76 @@ fn pieces(range: &Range<usize>) -> impl Iterator<Item = Range<usize>> {
     range.clone().step_by(RECORD_BYTES).map(|start| start..range.end.min(start + RECORD_BYTES))
 }
 
+fn record_write(session: &Session, (device, memory): (vk::Device, vk::DeviceMemory), offset: usize, bytes: &[u8]) {
+    session.write(&Record::MemoryWrite(MemoryWrite { device, memory, offset: offset as u64, bytes }));
+}
+
 impl Allocation {
     pub fn new(handle: vk::DeviceMemory, backing: Backing) -> Self {
-        Self { handle, backing, bound: FxHashMap::default(), ranges: Ranges::default() }
+        Self { handle, backing, occupants: Occupants::default(), ranges: Ranges::default() }
     }
 
-    /// The part of the allocation that these bytes of a resource are, if any.
-    pub fn locate(&self, resource: Resource, offset: u64, size: u64) -> Option<Range<usize>> {
-        let whole = &self.bound.get(&resource)?.range;
-        let start = whole.start.saturating_add(offset as usize);
-        Some(overlap(whole, &(start..start.saturating_add(size as usize)))).filter(|range| !range.is_empty())
-    }
-
-    pub fn bind(&mut self, resource: Resource, offset: u64, size: u64, layout: Layout) {
+    /// True if it shares bytes with an opaque image for the first time, which must then be pulled.
+    pub fn bind(&mut self, resource: Resource, offset: u64, size: u64, layout: Layout) -> bool {
         let range = offset as usize..self.backing.size.min(offset.saturating_add(size) as usize);
         if range.is_empty() {
-            return;
+            return false;
         }
+        let unaliased: Vec<_> = self.occupants.aliased.gaps(&range).collect();
+        let spoiled = self.occupants.bind(resource, range, layout);
         if layout == Layout::Opaque {
-            self.ranges.opaque.insert(range.clone());
-        } else {
-            self.ranges.opaque.remove(range.clone());
-            // What an image left here is not in the shadow, so the program's zeros would not replace it.
-            for spoiled in self.ranges.spoiled.overlapping(&range) {
-                self.backing.restore(&overlap(spoiled, &range));
-            }
+            return false;
         }
-        self.ranges.spoiled.remove(range.clone());
-        self.bound.insert(resource, Bound { range, layout, is_shaded: false });
+        // What an image left here is not in the shadow, so the program's zeros would not replace it.
+        spoiled.iter().for_each(|spoiled| self.backing.restore(spoiled));
+        self.ranges.painted.extend(unaliased.iter().flat_map(|part| within(&self.occupants.aliased, part)));
+        !self.ranges.painted.is_empty()
     }
 
     pub fn unbind(&mut self, resource: Resource) {
-        let Some(gone) = self.bound.remove(&resource) else { return };
+        let Some((gone, aliased)) = self.occupants.unbind(resource) else { return };
         let ranges = &mut self.ranges;
-        let aliases = || self.bound.values().filter(|other| !overlap(&other.range, &gone.range).is_empty());
         ranges.output.remove(gone.range.clone());
         ranges.volatile.remove(gone.range.clone());
         if gone.layout == Layout::Opaque {
-            ranges.opaque.remove(gone.range.clone());
-            ranges.spoiled.insert(gone.range.clone());
-            for alias in aliases() {
-                let shared = overlap(&alias.range, &gone.range);
-                ranges.spoiled.remove(shared.clone());
-                (if alias.layout == Layout::Opaque { &mut ranges.opaque } else { &mut ranges.landed }).insert(shared);
-            }
+            ranges.painted.extend(aliased);
         } else if gone.is_shaded {
-            ranges.landed.extend(ranges.shaded.overlapping(&gone.range).map(|shaded| overlap(shaded, &gone.range)));
-            let kept: RangeSet<_> =
-                aliases().filter(|alias| alias.is_shaded).map(|alias| alias.range.clone()).collect();
+            ranges.landed.extend(within(&ranges.shaded, &gone.range));
+            let aliases = self.occupants.all().filter(|other| !overlap(&other.range, &gone.range).is_empty());
+            let kept: RangeSet<_> = aliases.filter(|alias| alias.is_shaded).map(|alias| alias.range.clone()).collect();
             for range in kept.gaps(&gone.range) {
                 ranges.shaded.remove(range.clone());
+                ranges.roads.remove(range.clone());
                 ranges.to_detach.remove(range);
             }
         }
     }
 
     /// Says that work submitted from now on may write `range` of `resource` anywhere. True if that is news.
-    pub fn announce(&mut self, resource: Resource, range: Range<usize>) -> bool {
-        self.bound.entry(resource).and_modify(|bound| bound.is_shaded = true);
-        let is_new = self.ranges.shaded.gaps(&range).next().is_some() && self.ranges.announced.last() != Some(&range);
+    pub fn announce(&mut self, resource: Resource, range: Range<usize>, road: Roads) -> bool {
+        self.occupants.get_mut(resource).into_iter().for_each(|bound| bound.is_shaded = true);
+        let Ranges { roads, announced, to_detach, .. } = &mut self.ranges;
+        let is_known =
+            roads.gaps(&range).next().is_none() && roads.overlapping(&range).all(|(_, open)| open.contains(road));
+        let is_new = !is_known && announced.last() != Some(&(range.clone(), road));
         if is_new {
-            self.ranges.to_detach.insert(range.clone());
-            self.ranges.announced.push(range);
+            to_detach.insert(range.clone());
+            announced.push((range, road));
         }
         is_new
     }
 
     pub fn apply_announced(&mut self) {
-        self.ranges.shaded.extend(self.ranges.announced.drain(..));
+        for (range, road) in self.ranges.announced.drain(..) {
+            update(&mut self.ranges.roads, &range, |_, open| open | road);
+            self.ranges.shaded.insert(range);
+        }
     }
 
-    pub fn begin_transfer(&mut self, range: Range<usize>, id: TransferId, is_volatile: bool) {
-        if is_volatile {
-            self.ranges.volatile.insert(range.clone());
-        } else {
-            self.ranges.volatile.remove(range.clone());
-        }
+    /// `volatile` are the parts of `range` that get query results.
+    pub fn begin_transfer(&mut self, range: Range<usize>, id: TransferId, volatile: Vec<Range<usize>>) {
+        self.ranges.volatile.remove(range.clone());
+        self.ranges.volatile.extend(volatile);
         self.ranges.transferred.insert(range, id);
     }
 
@@ -179,7 +164,7 @@ impl Allocation {
         for range in std::mem::take(&mut self.ranges.to_detach) {
             let pages = mirror.shared_pages(&range);
             let bytes = pages.iter().map(Range::len).sum();
-            let hazards = self.ranges.hazards(context);
+            let hazards = self.ranges.hazards(&self.occupants, context);
             if pages.iter().any(|pages| hazards.in_flight(pages) || (context.busy && hazards.opaque.overlaps(pages))) {
                 self.ranges.to_detach.insert(range);
             } else if let Some(left) = context.detachable.checked_sub(bytes) {
@@ -194,7 +179,7 @@ impl Allocation {
     /// Records what the program has written, and lets the device see it.
     pub fn collect(&mut self, context: &mut Context) {
         let detach = self.choose_detached(context);
-        let hazards = self.ranges.hazards(context);
+        let hazards = self.ranges.hazards(&self.occupants, context);
         let Found { exact, whole, contested } = match &mut self.backing.view {
             View::Mirrored(mirror) => mirror.collect(&hazards, &detach),
             View::Foreign(foreign) => foreign.collect(&hazards),
@@ -207,10 +192,8 @@ impl Allocation {
                  same pages, a replay may differ; VKLAP_TRACKING=shadow is exact there",
             );
         }
-        let write = |offset: usize, bytes: &[u8]| {
-            let write = MemoryWrite { device: context.device, memory: self.handle, offset: offset as u64, bytes };
-            context.session.write(&Record::MemoryWrite(write));
-        };
+        let (handle, device, session) = (self.handle, context.device, context.session);
+        let write = |offset, bytes: &[u8]| record_write(session, (device, handle), offset, bytes);
         for piece in exact.0.iter().flat_map(pieces) {
             self.ranges.output.remove(piece.clone());
             write(piece.start, self.backing.view.known(piece));
@@ -224,8 +207,23 @@ impl Allocation {
         }
     }
 
-    /// Lets the program see what the device has written. `unfinished` includes the transfers still in flight.
-    pub fn pull(&mut self, context: &Context, unfinished: bool) {
+    /// Takes in what opaque images may have written where the program can see it.
+    fn pull_painted(&mut self, roads: Roads) {
+        let (mut painted, mut changed) = (std::mem::take(&mut self.ranges.painted), Runs::default());
+        if roads.contains(Roads::IMAGES) {
+            painted.extend(self.occupants.aliased.iter().cloned());
+        }
+        for range in painted {
+            self.backing.pull(&range, true, &mut |run| changed.push(run, CHANCE_BYTES));
+        }
+        changed.0.iter().for_each(|run| self.ranges.output.remove(run.clone()));
+        self.ranges.spilled.extend(changed.0);
+    }
+
+    /// Lets the program see what the device has written, by transfers and by `roads`. `unfinished` includes the
+    /// transfers still in flight.
+    pub fn pull(&mut self, context: &Context, roads: Roads, unfinished: bool) {
+        self.pull_painted(roads);
         let (digests, mut changed) = (context.session.wants_digests(), Runs::default());
         let size = self.backing.size;
         let mut on_change = |run: Range<usize>| {
@@ -237,28 +235,43 @@ impl Allocation {
         if unfinished {
             transfers.extend(self.ranges.transferred.iter().map(|(range, _)| range.clone()));
         }
-        for range in transfers.iter().flat_map(|range| self.ranges.shaded.gaps(range)) {
+        let reached = self.ranges.roads.iter().filter(|(_, open)| open.intersects(roads));
+        let reached: RangeSet<_> = reached.map(|(range, _)| range.clone()).collect();
+        for range in transfers.iter().flat_map(|range| reached.gaps(range)) {
             self.backing.pull(&range, false, &mut on_change);
         }
-        for range in self.ranges.shaded.iter() {
+        for range in reached.iter() {
             self.backing.pull(range, true, &mut on_change);
         }
         self.ranges.output.extend(changed.0);
-        if !self.ranges.output.is_empty() {
-            self.record_output(context);
+        if !self.ranges.output.is_empty() || !self.ranges.spilled.is_empty() {
+            let hazards = self.ranges.hazards(&self.occupants, context);
+            let mut open = hazards.shaded.clone();
+            open.extend(hazards.transferred.iter().map(|(range, _)| range.clone()));
+            self.record_spilled(context, &open);
+            self.record_output(context, &open);
         }
     }
 
-    /// Records the output that no work in flight can change any more.
-    fn record_output(&mut self, context: &Context) {
+    /// Leaves for later what is `open` to the work in flight.
+    fn record_spilled(&mut self, context: &Context, open: &RangeSet<usize>) {
+        let spilled = std::mem::take(&mut self.ranges.spilled);
+        for settled in spilled.iter().flat_map(|range| open.gaps(range)) {
+            for piece in pieces(&settled) {
+                let place = (context.device, self.handle);
+                record_write(context.session, place, piece.start, self.backing.view.known(piece));
+            }
+        }
+        self.ranges.spilled = spilled.intersection(open).collect();
+    }
+
+    /// Records the output that is not `open` to the work in flight.
+    fn record_output(&mut self, context: &Context, open: &RangeSet<usize>) {
         let output = std::mem::take(&mut self.ranges.output);
-        let hazards = self.ranges.hazards(context);
-        let mut open = hazards.shaded.clone();
-        open.extend(hazards.transferred.iter().map(|(range, _)| range.clone()));
         let settled = output.iter().flat_map(|range| open.gaps(range));
         let settled: RangeSet<_> =
             settled.flat_map(|range| self.ranges.volatile.gaps(&range).collect::<Vec<_>>()).collect();
-        let mut readable: Vec<_> = self.bound.values().filter(|bound| bound.layout == Layout::Linear).collect();
+        let mut readable: Vec<_> = self.occupants.all().filter(|bound| bound.layout == Layout::Linear).collect();
         readable.sort_by_key(|bound| bound.range.start);
         let mut done = 0;
         for bound in readable {
@@ -272,6 +285,6 @@ impl Allocation {
                 context.session.write(&Record::Note(Note::Expected(expected)));
             }
         }
-        self.ranges.output = output.intersection(&open).collect();
+        self.ranges.output = output.intersection(open).collect();
     }
 }

@@ -1,5 +1,6 @@
 //! Where two copies of some bytes differ.
 
+use rangemap::RangeMap;
 use std::ops::Range;
 
 /// The longest runs in which every byte of `old` differs from that of `new`.
@@ -56,6 +57,21 @@ pub fn shifted(range: Range<usize>, by: usize) -> Range<usize> {
 
 pub fn overlap(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
     a.start.max(b.start)..a.end.min(b.end)
+}
+
+/// Gives each part of `range` a new value. The default stands for none.
+pub fn update<V: Copy + Default + Eq>(
+    map: &mut RangeMap<usize, V>,
+    range: &Range<usize>,
+    mut new: impl FnMut(&Range<usize>, V) -> V,
+) {
+    let known = map.overlapping(range).map(|(part, &value)| (overlap(part, range), value));
+    for (part, old) in known.chain(map.gaps(range).map(|gap| (gap, V::default()))).collect::<Vec<_>>() {
+        match new(&part, old) {
+            value if value == V::default() => map.remove(part),
+            value => map.insert(part, value),
+        }
+    }
 }
 
 #[cfg(test)]

@@ -1,7 +1,9 @@
 //! What commands and descriptors let the device write.
 
+use super::roads::{Code, Roads};
 use crate::driver::texels::{self, ImageShape};
-use ash::vk;
+use ash::vk::{self, Handle};
+use std::ops::Range;
 use vklap_format::{
     codec::pointers::slice,
     schema::{Args, Command, args::*},
@@ -19,8 +21,12 @@ pub struct Span {
 pub enum Effect {
     /// Any work may write anywhere in the span from now on.
     Shaded(Span),
-    /// The command writes the span, from this buffer if it is not null.
-    Transfer(Span, vk::Buffer),
+    /// The work takes these roads.
+    Takes(Roads),
+    /// The work takes the roads of these shaders.
+    Runs(Code),
+    /// The command writes the span, from this offset of this buffer if that is not null.
+    Transfer(Span, (vk::Buffer, u64)),
     /// The command writes query results, which differ from run to run.
     Queries(Span),
     /// The size depends on the image's format, which is not looked up while commands are recorded.
@@ -32,6 +38,15 @@ impl Span {
         Self { buffer, offset: 0, size: vk::WHOLE_SIZE }
     }
 
+    pub fn range(self) -> Range<u64> {
+        self.offset..self.offset.saturating_add(self.size)
+    }
+
+    /// `part` counts from the span's start.
+    pub fn part(self, part: &Range<u64>) -> Self {
+        Self { offset: self.offset.saturating_add(part.start), size: part.end - part.start, ..self }
+    }
+
     pub fn of_image_copy(shape: &ImageShape, buffer: vk::Buffer, region: &vk::BufferImageCopy) -> Self {
         let pitch = [region.buffer_row_length, region.buffer_image_height];
         let size = texels::copy_bytes(shape, &region.image_subresource, region.image_extent, pitch);
@@ -39,41 +54,96 @@ impl Span {
     }
 }
 
-/// Whether [`add`] can find anything in the command.
-pub const fn has_any(command: Command) -> bool {
+/// Whether the command writes an image, whatever its arguments.
+const fn paints(command: Command) -> bool {
     use Command::*;
     matches!(
         command,
-        CmdCopyBuffer
-            | CmdCopyBuffer2
-            | CmdCopyImageToBuffer
-            | CmdCopyImageToBuffer2
-            | CmdFillBuffer
-            | CmdUpdateBuffer
-            | CmdCopyQueryPoolResults
-            | CmdWriteBufferMarkerAMD
-            | CmdWriteBufferMarker2AMD
-            | CmdBindTransformFeedbackBuffersEXT
-            | CmdEndTransformFeedbackEXT
+        CmdBeginRenderPass
+            | CmdBeginRenderPass2
+            | CmdBeginRendering
+            | CmdCopyImage
+            | CmdCopyImage2
+            | CmdCopyBufferToImage
+            | CmdCopyBufferToImage2
+            | CmdBlitImage
+            | CmdBlitImage2
+            | CmdResolveImage
+            | CmdResolveImage2
+            | CmdClearColorImage
+            | CmdClearDepthStencilImage
     )
+}
+
+/// Whether [`add`] can find anything in the command.
+pub const fn has_any(command: Command) -> bool {
+    use Command::*;
+    paints(command)
+        || matches!(
+            command,
+            CmdBindPipeline
+                | CmdBindShadersEXT
+                | CmdPipelineBarrier
+                | CmdPipelineBarrier2
+                | CmdWaitEvents
+                | CmdWaitEvents2
+                | CmdBeginTransformFeedbackEXT
+                | CmdCopyBuffer
+                | CmdCopyBuffer2
+                | CmdCopyImageToBuffer
+                | CmdCopyImageToBuffer2
+                | CmdFillBuffer
+                | CmdUpdateBuffer
+                | CmdCopyQueryPoolResults
+                | CmdWriteBufferMarkerAMD
+                | CmdWriteBufferMarker2AMD
+                | CmdBindTransformFeedbackBuffersEXT
+                | CmdEndTransformFeedbackEXT
+        )
+}
+
+/// Whether the command may write an image, if only by changing its layout.
+unsafe fn writes_images<A: Args>(args: &mut A) -> bool {
+    let has_images = |info: &vk::DependencyInfo| info.image_memory_barrier_count > 0;
+    // SAFETY: the caller vouches for the pointers.
+    unsafe {
+        paints(A::COMMAND)
+            || args.downcast::<CmdPipelineBarrier>().is_some_and(|call| call.image_memory_barrier_count > 0)
+            || args.downcast::<CmdWaitEvents>().is_some_and(|call| call.image_memory_barrier_count > 0)
+            || args.downcast::<CmdPipelineBarrier2>().is_some_and(|call| has_images(&*call.p_dependency_info))
+            || args
+                .downcast::<CmdWaitEvents2>()
+                .is_some_and(|call| slice(call.p_dependency_infos, call.event_count).iter().any(has_images))
+    }
 }
 
 /// # Safety
 /// `args` are valid.
 pub unsafe fn add<A: Args>(args: &mut A, effects: &mut Vec<Effect>) {
     let copy = |buffer, offset, size, source| Effect::Transfer(Span { buffer, offset, size }, source);
-    let fill = |buffer, offset, size| copy(buffer, offset, size, vk::Buffer::null());
+    let fill = |buffer, offset, size| copy(buffer, offset, size, (vk::Buffer::null(), 0));
     // SAFETY: the caller vouches for the pointers.
     unsafe {
         if let Some(call) = args.downcast::<CmdCopyBuffer>() {
             let regions = slice(call.p_regions, call.region_count).iter();
-            effects
-                .extend(regions.map(|region| copy(call.dst_buffer, region.dst_offset, region.size, call.src_buffer)));
+            effects.extend(regions.map(|region| {
+                copy(call.dst_buffer, region.dst_offset, region.size, (call.src_buffer, region.src_offset))
+            }));
+        } else if let Some(call) = args.downcast::<CmdBindPipeline>() {
+            effects.push(Effect::Runs(Code::Pipeline(call.pipeline)));
+        } else if let Some(call) = args.downcast::<CmdBindShadersEXT>() {
+            let bound = slice(call.p_shaders, call.stage_count).iter().filter(|shader| !shader.is_null());
+            effects.extend(bound.map(|&shader| Effect::Runs(Code::Object(shader))));
+        } else if writes_images(args) {
+            effects.push(Effect::Takes(Roads::IMAGES));
+        } else if A::COMMAND == Command::CmdBeginTransformFeedbackEXT {
+            effects.push(Effect::Takes(Roads::BINDINGS));
         } else if let Some(call) = args.downcast::<CmdCopyBuffer2>() {
             let info = &*call.p_copy_buffer_info;
             let regions = slice(info.p_regions, info.region_count).iter();
-            effects
-                .extend(regions.map(|region| copy(info.dst_buffer, region.dst_offset, region.size, info.src_buffer)));
+            effects.extend(regions.map(|region| {
+                copy(info.dst_buffer, region.dst_offset, region.size, (info.src_buffer, region.src_offset))
+            }));
         } else if let Some(call) = args.downcast::<CmdCopyImageToBuffer>() {
             let regions = slice(call.p_regions, call.region_count).iter();
             effects.extend(regions.map(|&region| Effect::ImageCopy(call.src_image, call.dst_buffer, region)));

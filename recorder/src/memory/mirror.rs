@@ -7,6 +7,7 @@
 
 use super::{
     diff::{Runs, changed, joined, overlap, shifted},
+    occupants::within,
     progress::TransferId,
 };
 use crate::os::{
@@ -27,6 +28,8 @@ pub struct Hazards<'a> {
     pub transferred: &'a RangeMap<usize, TransferId>,
     /// Optimally tiled images.
     pub opaque: &'a RangeSet<usize>,
+    /// The parts of those that a buffer or linear image is bound to as well.
+    pub aliased: &'a RangeSet<usize>,
     /// Writes are recorded in whole words of this size.
     pub word: usize,
 }
@@ -46,7 +49,8 @@ impl Hazards<'_> {
         // The program wrote something here. Where nothing would be left, it knows better than the recorder.
         let unless_empty = |rest: Vec<_>, all| if rest.is_empty() { all } else { rest };
         let parts = unless_empty(self.transferred.gaps(&page).collect(), vec![page.clone()]);
-        unless_empty(parts.iter().flat_map(|part| self.opaque.gaps(part)).collect(), parts.clone())
+        let readable = parts.iter().flat_map(|part| self.opaque.gaps(part).chain(within(self.aliased, part)));
+        unless_empty(readable.collect::<RangeSet<_>>().into_iter().collect(), parts.clone())
     }
 }
 
@@ -195,7 +199,7 @@ mod tests {
         let (mut truth, mut replay, mut late) = (vec![0; SIZE], vec![0; SIZE], Vec::<(usize, Vec<u8>)>::new());
         let (page, half) = (CONTESTED..CONTESTED + PAGE, CONTESTED..CONTESTED + PAGE / 2);
         let (none, transferred) = (RangeSet::new(), RangeMap::new());
-        let hazards = |shaded| Hazards { shaded, transferred: &transferred, opaque: &none, word: 4 };
+        let hazards = |shaded| Hazards { shaded, transferred: &transferred, opaque: &none, aliased: &none, word: 4 };
         let shaded = RangeSet::from_iter([page.clone()]);
         let detach = mirror.shared_pages(&page);
         mirror.collect(&hazards(&none), &detach);

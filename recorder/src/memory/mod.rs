@@ -2,9 +2,11 @@
 //!
 //! - `mapping`, `resources`, `sync`: the commands that matter here.
 //! - `tracker`: one device's allocations and resources. `allocation`: one of them, and its records.
+//!   `occupants`: what is bound to it.
 //! - `allocator`, `import`: how an allocation is made. `backing`: where its bytes then are.
 //! - `mirror`, `foreign`: how its writes are found. `diff`: byte ranges.
-//! - `effects`, `progress`: what the device may write, and until when.
+//! - `effects`, `roads`, `progress`: what the device may write, by which ways, and until when. `queries`: which of that
+//!   is query results.
 
 mod allocation;
 mod allocator;
@@ -15,8 +17,11 @@ mod foreign;
 mod import;
 mod mapping;
 mod mirror;
+mod occupants;
 mod progress;
+mod queries;
 mod resources;
+mod roads;
 mod sync;
 mod tracker;
 
@@ -62,7 +67,7 @@ impl Memory {
         let batches = submission.batches.into_iter().map(|info| {
             let effects: Vec<_> = info.command_buffers.into_iter().filter_map(&mut effects_of).collect();
             let works = !effects.is_empty();
-            (Batch { waits: info.waits, signals: info.signals, transfers: Vec::new(), works }, effects)
+            (Batch { waits: info.waits, signals: info.signals, works, ..Batch::default() }, effects)
         });
         let batches = batches.collect();
         lock(&self.tracker).submit(submission.queue, batches, submission.fence);

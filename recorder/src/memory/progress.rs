@@ -3,6 +3,7 @@
 //! Only the program's own waits count, never the device's true state: a replay repeats those waits, so what is
 //! finished here is finished there too.
 
+use super::roads::Roads;
 use crate::driver::Signal;
 use ash::vk;
 use rustc_hash::FxHashMap;
@@ -29,6 +30,7 @@ pub struct Batch {
     pub waits: Vec<Signal>,
     pub signals: Vec<Signal>,
     pub transfers: Vec<Transfer>,
+    pub roads: Roads,
     /// Whether it has command buffers.
     pub works: bool,
 }
@@ -61,6 +63,10 @@ pub struct Progress {
     working: usize,
     /// The transfers of the batches that have finished, until they are taken.
     pub landed: Vec<Transfer>,
+    /// The same for their roads.
+    pub travelled: Roads,
+    /// Those of all batches since the device was last idle.
+    pub in_use: Roads,
 }
 
 impl Progress {
@@ -89,6 +95,7 @@ impl Progress {
                 None => drop(self.binary.insert(semaphore, point)),
             }
         }
+        self.in_use = batch.roads | if self.is_busy() { self.in_use } else { Roads::empty() };
         self.working += usize::from(batch.works);
         self.queues.entry(queue).or_default().pending.push_back(Pending { batch, after });
         self.reach(vec![Point { queue, count: point.count.saturating_sub(MOST_PENDING as u64) }]);
@@ -131,6 +138,7 @@ impl Progress {
             {
                 queue.finished += 1;
                 self.working -= usize::from(batch.works);
+                self.travelled |= batch.roads;
                 self.landed.extend(batch.transfers);
                 points.extend(after);
                 points.extend(batch.waits.into_iter().flat_map(|wait| self.take_before_value(wait)));

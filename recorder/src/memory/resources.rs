@@ -1,9 +1,10 @@
-//! The commands that create buffers and images, bind them, and open them to shaders.
+//! The commands that create buffers, images and shaders, bind them, and open them to shaders.
 
 use super::{
-    allocation::Layout,
     effects::Span,
     import::{HANDLE_TYPE, Importer},
+    occupants::Layout,
+    roads::{Made, Roads},
     tracker::{Described, Tracker},
 };
 use crate::{
@@ -27,6 +28,11 @@ pub fn before(tracker: &Mutex<Tracker>, call: &Call) {
         lock(tracker).remove_resource(Resource::Buffer(call.buffer.as_raw()));
     } else if let Some(call) = call.get::<DestroyImage>() {
         lock(tracker).remove_resource(Resource::Image(call.image.as_raw()));
+    } else if matches!(
+        call.command(),
+        Command::DestroyShaderModule | Command::DestroyPipeline | Command::DestroyShaderEXT
+    ) {
+        lock(tracker).shaders.before(call);
     }
 }
 
@@ -76,6 +82,10 @@ pub fn after(session: &Session, driver: &Driver, tracker: &Mutex<Tracker>, call:
     let (buffer, image) =
         (|it: vk::Buffer| Resource::Buffer(it.as_raw()), |it: vk::Image| Resource::Image(it.as_raw()));
     let tracker = || lock(tracker);
+    let made = Made::by(call);
+    if !made.is_empty() {
+        tracker().shaders.add(made);
+    }
     // SAFETY: the call is valid, and has succeeded.
     unsafe {
         if let Some(call) = call.get::<CreateBuffer>() {
@@ -97,11 +107,11 @@ pub fn after(session: &Session, driver: &Driver, tracker: &Mutex<Tracker>, call:
                 tracker().bind(image(bind.image), bind.memory, bind.memory_offset, plane_size(driver, bind));
             }
         } else if let Some(call) = call.get::<GetBufferDeviceAddress>() {
-            tracker().shade(Span::whole((*call.p_info).buffer));
+            tracker().shade(Span::whole((*call.p_info).buffer), Roads::ADDRESSES);
         } else if let Some(call) = call.get::<CreateBufferView>() {
             let (view, mut tracker) = (&*call.p_create_info, tracker());
             if tracker.described(buffer(view.buffer)).is_some_and(|buffer| buffer.has_storage_texels) {
-                tracker.shade(Span { buffer: view.buffer, offset: view.offset, size: view.range });
+                tracker.shade(Span { buffer: view.buffer, offset: view.offset, size: view.range }, Roads::BINDINGS);
             }
         }
     }

@@ -39,7 +39,14 @@ pub fn before(session: &Session, tracker: &Mutex<Tracker>, call: &Call) {
 /// `all` is false if only one of the fences need be signalled, which may be another in a replay.
 fn saw_fences(tracker: &mut Tracker, fences: &[vk::Fence], all: bool) {
     let points: Vec<_> = fences.iter().filter_map(|&fence| tracker.progress.before_fence(fence)).collect();
-    if all || fences.len() == 1 { tracker.finished(points) } else { tracker.advanced() }
+    // A fence that no submission signals, such as an acquire's or a present's, may follow any work.
+    let is_exact = points.len() == fences.len() && (all || fences.len() == 1);
+    if all || fences.len() == 1 {
+        tracker.finished(points);
+    }
+    if !is_exact {
+        tracker.advanced();
+    }
 }
 
 fn saw_values(tracker: &mut Tracker, signals: impl Iterator<Item = Signal>) {
@@ -65,7 +72,9 @@ pub fn after(tracker: &Mutex<Tracker>, call: &Call, returned: Returned) {
             | Command::InvalidateMappedMemoryRanges
             | Command::WaitForPresentKHR
             | Command::WaitForPresent2KHR => tracker().advanced(),
-            Command::CopyMemoryToImage | Command::CopyImageToImage => tracker().copied_on_host(),
+            Command::CopyMemoryToImage | Command::CopyImageToImage | Command::TransitionImageLayout => {
+                tracker().copied_on_host()
+            }
             Command::GetFenceStatus => saw_fences(&mut tracker(), &[call.args::<GetFenceStatus>().fence], true),
             Command::WaitForFences => {
                 let call = call.args::<WaitForFences>();

@@ -1,10 +1,13 @@
 //! The host-visible memory of one device, its resources, and the work that may write them.
 
 use super::{
-    allocation::{Allocation, Context, Layout},
+    allocation::{Allocation, Context},
     backing::Backing,
     effects::{Effect, Span},
+    occupants::Layout,
     progress::{Batch, Point, Progress, Transfer, TransferId},
+    queries::QueryResults,
+    roads::{Roads, Shaders},
 };
 use crate::{driver::texels::ImageShape, output::Session};
 use ash::{
@@ -32,7 +35,6 @@ struct Known {
     described: Described,
     /// A disjoint image has several.
     memories: Vec<vk::DeviceMemory>,
-    holds_queries: bool,
 }
 
 pub struct Tracker {
@@ -43,6 +45,8 @@ pub struct Tracker {
     announcing: FxHashSet<vk::DeviceMemory>,
     resources: FxHashMap<Resource, Known>,
     last_transfer: TransferId,
+    queries: QueryResults,
+    pub shaders: Shaders,
     pub progress: Progress,
 }
 
@@ -60,6 +64,8 @@ impl Tracker {
             announcing: FxHashSet::default(),
             resources: FxHashMap::default(),
             last_transfer: TransferId::default(),
+            queries: QueryResults::default(),
+            shaders: Shaders::default(),
             progress: Progress::default(),
         }
     }
@@ -86,7 +92,7 @@ impl Tracker {
     pub fn mapped(&mut self, memory: vk::DeviceMemory) {
         if let Some(allocation) = self.allocations.get_mut(&memory) {
             self.open.insert(memory);
-            allocation.pull(&self.context, true);
+            allocation.pull(&self.context, Roads::all(), true);
         }
     }
 
@@ -101,7 +107,7 @@ impl Tracker {
     }
 
     pub fn add_resource(&mut self, resource: Resource, described: Described) {
-        self.resources.insert(resource, Known { described, memories: Vec::new(), holds_queries: false });
+        self.resources.insert(resource, Known { described, memories: Vec::new() });
     }
 
     pub fn described(&self, resource: Resource) -> Option<&Described> {
@@ -109,6 +115,9 @@ impl Tracker {
     }
 
     pub fn remove_resource(&mut self, resource: Resource) {
+        if let Resource::Buffer(handle) = resource {
+            self.queries.forget(Handle::from_raw(handle));
+        }
         for memory in self.resources.remove(&resource).into_iter().flat_map(|known| known.memories) {
             self.allocations.entry(memory).and_modify(|allocation| allocation.unbind(resource));
         }
@@ -121,11 +130,15 @@ impl Tracker {
             return;
         };
         known.memories.push(memory);
-        allocation.bind(resource, offset, plane_size.unwrap_or(known.described.size), known.described.layout);
+        let size = plane_size.unwrap_or(known.described.size);
+        if allocation.bind(resource, offset, size, known.described.layout) && self.open.contains(&memory) {
+            allocation.collect(&mut self.context);
+            allocation.pull(&self.context, Roads::empty(), false);
+        }
         if known.described.is_always_shaded
-            && let Some(range) = allocation.locate(resource, 0, vk::WHOLE_SIZE)
+            && let Some(range) = allocation.occupants.locate(resource, 0, vk::WHOLE_SIZE)
         {
-            allocation.announce(resource, range);
+            allocation.announce(resource, range, Roads::IMAGES);
             self.announcing.insert(memory);
         }
     }
@@ -133,14 +146,14 @@ impl Tracker {
     fn locate(&mut self, span: Span) -> Option<(vk::DeviceMemory, &mut Allocation, std::ops::Range<usize>)> {
         let &memory = self.resources.get(&buffer(span.buffer))?.memories.first()?;
         let allocation = self.allocations.get_mut(&memory)?;
-        let range = allocation.locate(buffer(span.buffer), span.offset, span.size)?;
+        let range = allocation.occupants.locate(buffer(span.buffer), span.offset, span.size)?;
         Some((memory, allocation, range))
     }
 
-    /// Lets all later work write anywhere in `span`.
-    pub fn shade(&mut self, span: Span) {
+    /// Lets all later work that takes `road` write anywhere in `span`.
+    pub fn shade(&mut self, span: Span, road: Roads) {
         if let Some((memory, allocation, range)) = self.locate(span)
-            && allocation.announce(buffer(span.buffer), range)
+            && allocation.announce(buffer(span.buffer), range, road)
         {
             self.announcing.insert(memory);
         }
@@ -149,7 +162,7 @@ impl Tracker {
     pub fn shade_all(&mut self, effects: &[Effect]) {
         for effect in effects {
             if let Effect::Shaded(span) = *effect {
-                self.shade(span);
+                self.shade(span, Roads::BINDINGS);
             }
         }
     }
@@ -173,6 +186,7 @@ impl Tracker {
         batches.iter().flat_map(|(_, effects)| effects).for_each(|effects| self.shade_all(effects));
         self.collect();
         for (mut batch, effects) in batches {
+            batch.roads = effects.iter().copied().flatten().map(|effect| self.roads_of(effect)).collect();
             batch.transfers = effects.into_iter().flatten().filter_map(|effect| self.begin_transfer(effect)).collect();
             self.progress.submit(queue, batch);
         }
@@ -188,26 +202,33 @@ impl Tracker {
         }
     }
 
+    fn roads_of(&self, effect: &Effect) -> Roads {
+        match *effect {
+            Effect::Takes(roads) => roads,
+            Effect::Runs(code) => self.shaders.roads(code),
+            _ => Roads::empty(),
+        }
+    }
+
     fn begin_transfer(&mut self, effect: &Effect) -> Option<Transfer> {
-        let (span, is_volatile) = match *effect {
-            Effect::Shaded(_) => return None,
-            Effect::Queries(span) => (span, true),
-            Effect::Transfer(span, source) => {
-                (span, self.resources.get(&buffer(source)).is_some_and(|source| source.holds_queries))
-            }
+        let (span, results) = match *effect {
+            Effect::Shaded(_) | Effect::Takes(_) | Effect::Runs(_) => return None,
+            Effect::Queries(span) => (span, std::iter::once(0..span.size).collect()),
+            Effect::Transfer(span, (buffer, offset)) => (span, self.queries.within(Span { buffer, offset, ..span })),
             Effect::ImageCopy(image, target, region) => {
                 let shape = self.described(Resource::Image(image.as_raw())).and_then(|image| image.shape.as_ref());
                 let rest = Span { offset: region.buffer_offset, ..Span::whole(target) };
-                (shape.map_or(rest, |shape| Span::of_image_copy(shape, target, &region)), false)
+                (shape.map_or(rest, |shape| Span::of_image_copy(shape, target, &region)), Vec::new())
             }
         };
-        if is_volatile {
-            self.resources.get_mut(&buffer(span.buffer))?.holds_queries = true;
-        }
+        self.queries.write(span, &results);
         self.last_transfer.0 += 1;
         let id = self.last_transfer;
         let (memory, allocation, range) = self.locate(span)?;
-        allocation.begin_transfer(range.clone(), id, is_volatile);
+        let parts = results.iter().map(|part| span.part(part));
+        let volatile =
+            parts.filter_map(|part| allocation.occupants.locate(buffer(span.buffer), part.offset, part.size));
+        allocation.begin_transfer(range.clone(), id, volatile.collect());
         Some(Transfer { id, memory, range })
     }
 
@@ -229,6 +250,7 @@ impl Tracker {
     /// The driver wrote an image on the calling thread.
     pub fn copied_on_host(&mut self) {
         self.apply_announced();
+        self.progress.travelled |= Roads::IMAGES;
         self.pull(false);
     }
 
@@ -236,8 +258,12 @@ impl Tracker {
         for Transfer { id, memory, range } in self.progress.landed.drain(..) {
             self.allocations.entry(memory).and_modify(|allocation| allocation.end_transfer(range, id));
         }
+        let mut roads = std::mem::take(&mut self.progress.travelled);
+        if unfinished {
+            roads |= self.progress.in_use;
+        }
         for memory in &self.open {
-            self.allocations.entry(*memory).and_modify(|allocation| allocation.pull(&self.context, unfinished));
+            self.allocations.entry(*memory).and_modify(|allocation| allocation.pull(&self.context, roads, unfinished));
         }
     }
 }

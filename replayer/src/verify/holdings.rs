@@ -18,6 +18,8 @@ pub enum Holds {
     Texels(vk::Format),
 }
 
+type Bytes = (vk::DeviceMemory, Range<u64>);
+
 #[derive(Clone, Default)]
 pub struct Holdings(FxHashMap<vk::DeviceMemory, RangeMap<u64, Holds>>);
 
@@ -29,7 +31,15 @@ impl Holdings {
 
     /// Notes what an action command, as recorded, puts into a buffer.
     pub fn note(&mut self, call: &Decoded, live: &Live, handles: &Handles, repeats_occlusion: bool) -> Option<()> {
-        let range_of = |buffer: vk::Buffer| live.memory.range_of(handles.get(HandleKind::Buffer, buffer.as_raw()));
+        let locate = |buffer: vk::Buffer, part: Range<u64>| {
+            let (memory, whole) = live.memory.range_of(handles.get(HandleKind::Buffer, buffer.as_raw()))?;
+            Some((memory, whole.start.saturating_add(part.start)..whole.start.saturating_add(part.end).min(whole.end)))
+        };
+        let sized = |offset: u64, size: u64| offset..offset.saturating_add(size);
+        let mut carry = |source, target, (from, to, size)| {
+            self.carry(locate(source, sized(from, size))?, locate(target, sized(to, size))?);
+            Some(())
+        };
         let texels = |image: vk::Image| {
             let format = live.memory.images.get(&handles.get(HandleKind::Image, image.as_raw()))?.format;
             let is_inexact = FormatInfo::of(format)?.components.iter().any(|c| !matches!(c.numeric, "UINT" | "SINT"));
@@ -57,22 +67,42 @@ impl Holdings {
             // Query results often reach the host through a second buffer.
             Command::CmdCopyBuffer => {
                 let copy = call.view::<args::CmdCopyBuffer>();
-                let (memory, source) = range_of(copy.src_buffer)?;
-                let (_, holds) = self.within(memory, source).next()?;
-                let start = copy.regions().iter().map(|region| region.dst_offset).min()?;
-                let end = copy.regions().iter().map(|region| region.dst_offset.saturating_add(region.size)).max()?;
-                (copy.dst_buffer, start..end, Some(holds))
+                let mut regions = copy.regions().iter().map(|it| (it.src_offset, it.dst_offset, it.size));
+                return regions.try_for_each(|region| carry(copy.src_buffer, copy.dst_buffer, region));
+            }
+            Command::CmdCopyBuffer2 => {
+                let copy = call.view::<args::CmdCopyBuffer2>().copy_buffer_info()?;
+                let mut regions = copy.regions().map(|it| (it.src_offset, it.dst_offset, it.size));
+                return regions.try_for_each(|region| carry(copy.src_buffer, copy.dst_buffer, region));
+            }
+            Command::CmdFillBuffer => {
+                let fill = call.view::<args::CmdFillBuffer>();
+                (fill.dst_buffer, sized(fill.dst_offset, fill.size), None)
+            }
+            Command::CmdUpdateBuffer => {
+                let update = call.view::<args::CmdUpdateBuffer>();
+                (update.dst_buffer, sized(update.dst_offset, update.data_size), None)
             }
             _ => return None,
         };
-        let (memory, whole) = range_of(buffer)?;
-        let range = whole.start.saturating_add(part.start)..whole.start.saturating_add(part.end).min(whole.end);
+        self.set(locate(buffer, part)?, holds);
+        Some(())
+    }
+
+    fn set(&mut self, (memory, range): Bytes, holds: Option<Holds>) {
         let map = self.0.entry(memory).or_default();
         match holds {
             _ if range.is_empty() => {}
             Some(holds) => map.insert(range, holds),
             None => map.remove(range),
         }
-        Some(())
+    }
+
+    /// Each byte of the target comes to hold what its source does.
+    fn carry(&mut self, (memory, source): Bytes, (into, target): Bytes) {
+        let held: Vec<_> = self.within(memory, source.clone()).collect();
+        self.set((into, target.clone()), None);
+        let moved = |at: u64| target.start.saturating_add(at.saturating_sub(source.start)).min(target.end);
+        held.into_iter().for_each(|(part, holds)| self.set((into, moved(part.start)..moved(part.end)), Some(holds)));
     }
 }
