@@ -13,7 +13,7 @@ struct Corner {
     @location(0) @interpolate(flat) rounds: u32,
 }
 
-// A triangle that covers the target. Its instance number is the rounds.
+// A triangle that covers the viewport. Its instance number is the rounds.
 @vertex
 fn corner(@builtin(vertex_index) index: u32, @builtin(instance_index) rounds: u32) -> Corner {
     return Corner(vec4(f32(index & 1u) * 4.0 - 1.0, f32(index >> 1u) * 4.0 - 1.0, 0.0, 1.0), rounds);

@@ -159,7 +159,13 @@ fn rewrite_description(call: &mut Decoded, piece: Piece) -> Result<bool> {
     }
     let info = call.view::<args::CreateRenderPass2>().create_info().ok_or_else(missing)?;
     let extensions = [SubpassDescriptionDepthStencilResolve, FragmentShadingRateAttachmentInfoKHR];
+    // Between pieces an attachment keeps its subpass's layout, which says nothing of a stencil that has its own.
+    let has_stencil_layouts = info.subpasses().any(|subpass| {
+        let mut references = subpass.input_attachments().chain(subpass.depth_stencil_attachment());
+        references.any(|reference| !reference.p_next.is_null())
+    });
     let is_plain = info.p_next.is_null()
+        && !has_stencil_layouts
         && info
             .subpasses()
             .rev()

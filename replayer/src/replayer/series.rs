@@ -111,6 +111,9 @@ fn default_reason(player: &Player, stamps_in_passes: bool) -> String {
     let tested = match stamps_in_passes {
         _ if !has_draws(player) => "",
         true => "; stamps inside a render pass read true on a known ladder of draws",
+        false if self_test::works_by_tiles(player.device()) => {
+            "; the device works by tiles, so no stamp is inside a pass"
+        }
         false => "; stamps inside a render pass read wrong on a known ladder of draws",
     };
     format!("costly calls are cut out, and the rest are fitted to stretches between random cuts{tested}")

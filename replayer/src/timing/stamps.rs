@@ -1,6 +1,7 @@
 //! Timestamps to samples, or to the reason for dropping them.
 
 use super::clock::{Clock, Ticks};
+use rangemap::RangeSet;
 use std::ops::Range;
 use vklap_format::{Nanos, results::Dropped};
 
@@ -40,8 +41,17 @@ impl StampReader {
             .filter(|offset| (-self.slack..=self.longest).contains(offset))
     }
 
+    /// The ticks that lie within some view's pair of stamps.
+    fn covered(&self, first: Ticks, begin: &[Option<Ticks>], end: &[Option<Ticks>]) -> i64 {
+        let place = |ticks: &Option<Ticks>| Some(ticks.filter(|ticks| ticks.0 != 0)?.since(first, self.bits));
+        let pairs = begin.iter().zip(end).filter_map(|(begin, end)| Some(place(begin)?..place(end)?));
+        let covered: RangeSet<_> = pairs.filter(|pair| !pair.is_empty()).collect();
+        covered.iter().map(|part| part.end.saturating_sub(part.start)).fold(0, i64::saturating_add)
+    }
+
     /// The start and duration of a span, or the counter of the reason to drop it. Under multiview each stamp has a
-    /// value for each view, of which all but the first may be zero, and the views' times add up.
+    /// value for each view, which is zero, or the same moment as the first view's, or a moment of that view's own turn.
+    /// The time that any view covers is right for all three.
     pub fn span<'d>(
         &self,
         begin: &[Option<Ticks>],
@@ -52,10 +62,9 @@ impl StampReader {
         if first.0 == 0 || last.0 == 0 {
             return Err(&mut dropped.zero);
         }
-        let views = if begin.len() == end.len() { begin.len() } else { 1 };
-        let pairs =
-            begin.iter().zip(end).take(views).filter_map(|(begin, end)| Some((*end)?.since((*begin)?, self.bits)));
-        let duration = self.clock.nanos(pairs.fold(0, i64::saturating_add));
+        let own = last.since(first, self.bits);
+        let has_views = begin.len() > 1 && begin.len() == end.len() && own >= 0;
+        let duration = self.clock.nanos(if has_views { self.covered(first, begin, end) } else { own });
         match (self.offset(first), self.offset(last)) {
             (Some(_), Some(_)) if duration < 0 => Err(&mut dropped.reversed),
             (Some(offset), Some(_)) => {
@@ -91,7 +100,8 @@ mod tests {
     }
 
     #[test]
-    fn the_times_of_views_add_up() {
+    fn the_time_of_views_counts_once_however_they_are_stamped() {
+        assert_eq!(read(&[100, 100, 101], &[199, 200, 200]), Ok((10_416, 5208)));
         assert_eq!(read(&[100, 0], &[200, 0]), Ok((10_416, 5208)));
         assert_eq!(read(&[100, 300], &[200, 400]), Ok((10_416, 10_416)));
     }

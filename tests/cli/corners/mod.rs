@@ -1,6 +1,7 @@
 //! Corners of Vulkan, and traits of other drivers, that a replay can get wrong.
 
 mod limits;
+mod stamps;
 
 use crate::harness::{Driver, Lab};
 

@@ -1,4 +1,5 @@
-//! Draws that each cover one small target.
+//! Draws that each cover the first corner of a target that is too large for one tile. Where only the last tile's stamps
+//! are left, they read as nothing.
 
 use super::rig::{Calls, Rig};
 use crate::error::Result;
@@ -10,6 +11,8 @@ use vklap_format::{
     schema::{Command, args},
 };
 
+const TARGET: vk::Extent2D = vk::Extent2D { width: 2048, height: 1024 };
+/// Of what is drawn.
 const SIDE: u32 = 256;
 
 pub struct Draws {
@@ -18,21 +21,16 @@ pub struct Draws {
     pipeline: vk::Pipeline,
 }
 
-const AREA: vk::Rect2D =
-    vk::Rect2D { offset: vk::Offset2D { x: 0, y: 0 }, extent: vk::Extent2D { width: SIDE, height: SIDE } };
-
 impl Draws {
     pub fn new(rig: &mut Rig) -> Result<Self> {
         let device = rig.live.device.clone();
         let (raw, format, samples) = (&device.raw, vk::Format::R8G8B8A8_UNORM, vk::SampleCountFlags::TYPE_1);
-        let image = (vk::ImageCreateInfo::default()
-            .image_type(vk::ImageType::TYPE_2D)
-            .format(format)
-            .extent(AREA.extent.into()))
-        .mip_levels(1)
-        .array_layers(1)
-        .samples(samples)
-        .usage(vk::ImageUsageFlags::COLOR_ATTACHMENT);
+        let image =
+            (vk::ImageCreateInfo::default().image_type(vk::ImageType::TYPE_2D).format(format).extent(TARGET.into()))
+                .mip_levels(1)
+                .array_layers(1)
+                .samples(samples)
+                .usage(vk::ImageUsageFlags::COLOR_ATTACHMENT);
         let range =
             vk::ImageSubresourceRange::default().aspect_mask(vk::ImageAspectFlags::COLOR).level_count(1).layer_count(1);
         let drawn = vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL;
@@ -59,7 +57,8 @@ impl Draws {
             codec::encode(&args, Outputs::Absent, &mut inputs, &mut Verbatim)?;
             rig.live.cache.descriptions.passes.add(pass, Command::CreateRenderPass, inputs)?;
             let framebuffer = vk::FramebufferCreateInfo::default().render_pass(pass).attachments(&views);
-            let framebuffer = rig.keep(raw.create_framebuffer(&framebuffer.width(SIDE).height(SIDE).layers(1), None)?);
+            let framebuffer = framebuffer.width(TARGET.width).height(TARGET.height).layers(1);
+            let framebuffer = rig.keep(raw.create_framebuffer(&framebuffer, None)?);
             let layout = rig.keep(raw.create_pipeline_layout(&vk::PipelineLayoutCreateInfo::default(), None)?);
             Ok(Self { pass, framebuffer, pipeline: create_pipeline(rig, pass, layout)? })
         }
@@ -69,7 +68,8 @@ impl Draws {
     pub fn calls(&self, rounds: &[u32]) -> Calls {
         let (mut calls, &Self { pass, framebuffer, pipeline }) = (Calls::default(), self);
         let (command_buffer, contents) = (vk::CommandBuffer::null(), vk::SubpassContents::INLINE);
-        let mut begin = vk::RenderPassBeginInfo::default().render_pass(pass).framebuffer(framebuffer).render_area(AREA);
+        let mut begin =
+            vk::RenderPassBeginInfo::default().render_pass(pass).framebuffer(framebuffer).render_area(TARGET.into());
         // SAFETY: the objects fit one another, and the pointer leads to a local.
         unsafe {
             calls.push(args::CmdBindPipeline {
@@ -97,8 +97,10 @@ fn create_pipeline(rig: &mut Rig, pass: vk::RenderPass, layout: vk::PipelineLayo
     let module = rig.shader_module()?;
     let stages = [(vk::ShaderStageFlags::VERTEX, c"corner"), (vk::ShaderStageFlags::FRAGMENT, c"pixel")]
         .map(|(stage, name)| vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module).name(name));
-    let (viewports, scissors) =
-        ([vk::Viewport::default().width(SIDE as f32).height(SIDE as f32).max_depth(1.0)], [AREA]);
+    let (viewports, scissors) = (
+        [vk::Viewport::default().width(SIDE as f32).height(SIDE as f32).max_depth(1.0)],
+        [vk::Extent2D { width: SIDE, height: SIDE }.into()],
+    );
     // Blending keeps a device from skipping the draws that later ones cover.
     let (one, all) = (vk::BlendFactor::ONE, vk::ColorComponentFlags::RGBA);
     let blends = [vk::PipelineColorBlendAttachmentState::default()

@@ -11,5 +11,5 @@ mod rig;
 mod verdict;
 mod yardstick;
 
-pub use verdict::{floor, has_timestamps, stamps_work_in_passes};
+pub use verdict::{floor, has_timestamps, stamps_work_in_passes, works_by_tiles};
 pub use yardstick::Yardstick;

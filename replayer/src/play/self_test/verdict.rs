@@ -14,7 +14,10 @@ use ash::vk;
 use std::{mem::ManuallyDrop, sync::Arc};
 use vklap_format::{Nanos, results::Level, schema::args};
 
-const WEIGHTS: [u32; 5] = [16, 1, 8, 2, 4];
+/// A driver may not bother to tile a pass of five draws.
+const WEIGHTS: [u32; 8] = [16, 1, 8, 1, 2, 1, 4, 1];
+/// Apple, Arm, Broadcom, Imagination and Qualcomm.
+const MAKERS_OF_TILERS: [u32; 5] = [0x106B, 0x13B5, 0x14E4, 0x1010, 0x5143];
 /// The lightest call is made at least this long, in nanoseconds, so that fixed costs do not decide.
 const LIGHTEST: f64 = 300_000.0;
 /// Some software drivers cut loops off at 65,535 rounds.
@@ -76,7 +79,15 @@ fn reads_true(rig: &mut Rig) -> Result<bool> {
     Ok(true)
 }
 
+/// Such a device may choose for each pass whether to tile it, so no ladder speaks for the program's passes. Lazily
+/// allocated memory is of use to no other.
+pub fn works_by_tiles(device: &Device) -> bool {
+    let is_lazy = |ty: &vk::MemoryType| ty.property_flags.contains(vk::MemoryPropertyFlags::LAZILY_ALLOCATED);
+    MAKERS_OF_TILERS.contains(&device.gpu.properties.vendor_id)
+        || device.gpu.memory.memory_types_as_slice().iter().any(is_lazy)
+}
+
 /// Whether a stamp between two draws of a pass tells which of them took the time.
 pub fn stamps_work_in_passes(device: &Arc<Device>) -> Result<bool> {
-    if has_timestamps(device) { with_rig(device, reads_true) } else { Ok(false) }
+    if has_timestamps(device) && !works_by_tiles(device) { with_rig(device, reads_true) } else { Ok(false) }
 }
