@@ -6,6 +6,10 @@ use std::{
     io::{self, BufWriter, Write},
     path::{Path, PathBuf},
 };
+use vklap_format::{
+    container::{Contents, check_replaceable},
+    os::Staged,
+};
 
 /// The `schema` of every JSON file.
 pub const SCHEMA: u32 = 1;
@@ -25,29 +29,15 @@ impl<'a> Folder<'a> {
         Ok(Self(path))
     }
 
-    /// The file appears whole or not at all. A link, a pipe or a device of that name is written through instead.
+    /// The file appears whole or not at all, and replaces no trace, results, picture or program.
     pub fn stream(
         &self,
         name: &str,
         fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
     ) -> Result<(), WriteError> {
         let path = self.0.join(name);
-        let fill = |file| {
-            let mut file = BufWriter::with_capacity(1 << 16, file);
-            fill(&mut file)?;
-            file.flush()
-        };
-        let write = || {
-            if fs::symlink_metadata(&path).is_ok_and(|found| !found.is_file()) {
-                return fill(File::create(&path)?);
-            }
-            let staged = tempfile::Builder::new().prefix(".vklap-").make_in(self.0, |path| File::create_new(path));
-            // tempfile would add its own random name to the message.
-            let (file, staged) = staged.map_err(|error| io::Error::from(error.kind()))?.into_parts();
-            fill(file)?;
-            Ok(staged.persist(&path)?)
-        };
-        write().map_err(|cause| WriteError { path, cause })
+        let written = check_replaceable(&path, Contents::Other).and_then(|()| Staged::write(&path, fill));
+        written.map_err(|cause| WriteError { path, cause })
     }
 
     pub fn text(&self, name: &str, text: &str) -> Result<(), WriteError> {

@@ -21,6 +21,9 @@ pub fn nanos(value: Nanos) -> String {
 }
 
 pub fn percent(share: f64) -> String {
+    if share.abs() >= 1e12 {
+        return format!("{:.1e}%", share * 100.0);
+    }
     let decimals = usize::from(share.abs() < 0.9995);
     format!("{:.decimals$}%", share * 100.0)
 }

@@ -9,6 +9,7 @@
 //! - [`results`]: the `.laps` file.
 //! - [`FrameChoice`]: the ways to name some frames.
 //! - [`limits`]: the sizes past which input is refused.
+//! - [`os`]: files that appear whole or not at all, whatever signal comes.
 
 mod choice;
 pub mod codec;
@@ -16,6 +17,7 @@ pub mod container;
 mod error;
 pub mod layer;
 pub mod limits;
+pub mod os;
 mod packed;
 pub mod results;
 pub mod schema;

@@ -7,6 +7,7 @@ use crate::{
 };
 use vklap_format::{
     FrameChoice, FrameRange, Pick,
+    os::Staged,
     results::{Level, Results},
     trace::{Timeline, Trace},
 };
@@ -22,12 +23,13 @@ pub fn title(range: FrameRange) -> String {
 }
 
 fn measure(job: &Job, settings: &Settings, pick: Pick) -> Outcome<Option<FrameRange>> {
-    let temporary = |error| Failure::unwritable(&std::env::temp_dir(), error);
-    let folder = tempfile::Builder::new().prefix("vklap-").tempdir().map_err(temporary)?;
-    let job = Job { output: folder.path().join("quick.laps"), screenshots: None, ..job.clone() };
+    // Beside the output, which has to be writable anyway. It is never published.
+    let draft = Staged::new(&job.output).map_err(|error| Failure::unwritable(&job.output, error))?;
+    let job = Job { output: draft.path().into(), screenshots: None, ..job.clone() };
     let (laps, warmup, level, frames, only, verify) = (1, 0, Some(Level::Frame), None, Vec::new(), false);
     let quick = Settings { laps, warmup, level, frames, only, verify, ..*settings };
-    replay::replay(std::slice::from_ref(&job), &quick, |_| Ok(()))?;
+    replay::replay(std::slice::from_ref(&job), &quick, |_| Ok(()))
+        .map_err(|failure| Failure::new(failure.exit, draft.unmask(&failure.message)))?;
     Ok(vklap_analyzer::pick::frames(&Results::read(&job.output)?, pick))
 }
 

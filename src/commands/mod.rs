@@ -70,6 +70,11 @@ pub enum Command {
 
 impl Command {
     pub fn run(self) -> Outcome {
+        // A fixture stands for anyone's program.
+        if !matches!(self, Self::Fixture(_)) {
+            vklap_format::os::survive_size_limit();
+            vklap_format::os::remove_drafts_on_signals();
+        }
         match self {
             Self::Record(args) => record::run(args),
             Self::Check(args) => check::run(args),

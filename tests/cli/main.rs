@@ -33,6 +33,7 @@ mod recording;
 mod replay_options;
 mod replaying;
 mod reports;
+mod signals;
 mod submissions;
 mod suite;
 mod timestamps;

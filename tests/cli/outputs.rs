@@ -47,3 +47,54 @@ fn an_output_replaces_an_empty_file_or_one_of_its_kind_even_if_that_is_cut() {
         }
     }
 }
+
+#[test]
+fn no_file_of_a_folder_replaces_a_trace_results_or_a_program() {
+    let lab = lab_with_each_kind();
+    fs::write(lab.path("script"), "#!/bin/sh\n").unwrap();
+    fs::write(lab.path("LAB.toml"), "[[trace]]\nname = 'a'\nfile = 't.vklap'\nlaps = 1\ntiming = 'frame'").unwrap();
+    lab.vklap("suite LAB.toml -o night").succeeds();
+    let cases = [
+        ("report t.laps", "summary.json", "t.laps"),
+        ("report t.laps", "calls.csv", "script"),
+        ("compare t.laps t.laps", "compare.svg", "t.vklap"),
+        ("history t.laps", "history.json", "t.laps"),
+        ("suite LAB.toml", "junit.xml", "t.vklap"),
+        ("suite LAB.toml", "a.laps", "t.vklap"),
+        ("suite LAB.toml", "reports/a/compare.json", "t.vklap"),
+        ("merge night", "a.laps", "t.vklap"),
+        ("merge night", "reports/a/index.html", "t.laps"),
+    ];
+    for (at, (command, name, other)) in cases.into_iter().enumerate() {
+        let path = lab.path(&format!("{at}/{name}"));
+        fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::copy(lab.path(other), &path)).unwrap();
+        lab.vklap(&format!("{command} -o {at}")).exits(7).says(name).says("which would be lost");
+        assert!(fs::read(path).unwrap() == fs::read(lab.path(other)).unwrap(), "{command}: {name}");
+    }
+}
+
+#[test]
+fn a_screenshot_appears_whole_and_replaces_only_a_picture() {
+    let lab = Lab::new();
+    lab.vklap("record -o t.vklap -- vkcube --c 1").with_display().succeeds();
+    let replay = || lab.vklap("replay t.vklap -o t.laps --laps 1 --timing frame --screenshots .");
+    fs::write(lab.path("frame-0001.png"), "notes").unwrap();
+    replay().exits(7).says("frame-0001.png cannot be written: it holds something other than a picture");
+    assert_eq!(lab.read("frame-0001.png"), "notes");
+    // One that was written in place would change under its other name too.
+    fs::write(lab.path("frame-0001.png"), b"\x89PNG").unwrap();
+    fs::hard_link(lab.path("frame-0001.png"), lab.path("earlier.png")).unwrap();
+    replay().succeeds();
+    let size = |name| fs::metadata(lab.path(name)).unwrap().len();
+    assert!(size("earlier.png") == 4 && size("frame-0001.png") > 1000);
+}
+
+#[test]
+fn a_link_stays_and_its_file_is_replaced_at_once() {
+    let lab = lab_with_each_kind();
+    symlink("t.laps", lab.path("link")).unwrap();
+    fs::hard_link(lab.path("t.laps"), lab.path("earlier.laps")).unwrap();
+    lab.vklap("replay t.vklap --laps 1 --timing frame -o link").succeeds();
+    assert!(lab.path("link").is_symlink());
+    assert!(fs::read(lab.path("t.laps")).unwrap() != fs::read(lab.path("earlier.laps")).unwrap());
+}

@@ -16,7 +16,7 @@ fn laps_are_added_until_the_verdict_is_sure_and_compare_agrees() {
     let (looks, laps) = (found["looks"].as_u64().unwrap(), found["new"]["laps"].as_u64().unwrap());
     assert!(looks >= 2 && laps == 1 << (looks - 1), "{looks} looks and {laps} laps");
     assert!(found["total"]["lost_ns"].as_i64() > found["total"]["base_ns"].as_i64(), "{found}");
-    lab.vklap("compare laps/base.laps laps/new.laps -o out --threshold 1e308").succeeds();
+    lab.vklap("compare laps/base.laps laps/new.laps -o out --threshold 1e308").succeeds().says(" 1.0e308%");
 }
 
 #[test]

@@ -44,9 +44,7 @@ impl Overview {
 
     /// Only `suite.json`, and at once, so that an interruption leaves the old one or the new.
     pub fn save(&self, folder: &Path) -> Result<(), WriteError> {
-        let (draft, path) = (format!(".{FILE}.new"), folder.join(FILE));
-        Folder::create(folder)?.json(&draft, self)?;
-        fs::rename(folder.join(draft), &path).map_err(|cause| WriteError { path, cause })
+        Folder::create(folder)?.json(FILE, self)
     }
 
     pub fn write(&self, folder: &Path) -> Result<(), WriteError> {

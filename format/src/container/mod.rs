@@ -5,9 +5,11 @@
 
 mod mapping;
 mod read;
+mod replacing;
 mod write;
 
-pub use read::{Chunk, ChunkFile, check_replaceable, kind_of};
+pub use read::{Chunk, ChunkFile, kind_of};
+pub use replacing::{Contents, check_replaceable};
 pub use write::{ChunkWriter, frame_plain};
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;

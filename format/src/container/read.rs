@@ -1,11 +1,11 @@
 //! Finds, checks and unpacks the chunks of a file.
 
-use super::{mapping::Mapping, *};
+use super::{mapping::Mapping, replacing::Contents, *};
 use crate::{Malformed, ReadError, ReadFault, limits};
 use std::{
     collections::HashMap,
-    fs::{self, File},
-    io::{self, Read},
+    fs::File,
+    io,
     ops::Range,
     os::unix::fs::FileExt,
     path::{Path, PathBuf},
@@ -50,32 +50,10 @@ pub struct ChunkFile {
     complete: bool,
 }
 
-fn kind_at_start(path: &Path) -> io::Result<Option<FileKind>> {
-    let mut magic = Vec::new();
-    File::open(path)?.take(8).read_to_end(&mut magic)?;
-    Ok([FileKind::Trace, FileKind::Results].into_iter().find(|kind| magic == kind.magic()))
-}
-
 /// Which kind of file `path` starts like, if any.
 pub fn kind_of(path: &Path) -> Result<Option<FileKind>, ReadError> {
-    kind_at_start(path).map_err(|error| ReadError { path: path.into(), fault: error.into() })
-}
-
-/// Refuses a file at `path` that one of `kind` must not replace: any that is neither empty nor of that kind.
-pub fn check_replaceable(path: &Path, kind: FileKind) -> io::Result<()> {
-    // A pipe or a device has nothing to lose, and must not be read.
-    if !fs::metadata(path).is_ok_and(|found| found.is_file() && found.len() > 0) {
-        return Ok(());
-    }
-    let what = match (kind_at_start(path)?, kind) {
-        (Some(found), _) if found == kind => return Ok(()),
-        (Some(FileKind::Trace), _) => "a trace",
-        (Some(FileKind::Results), _) => "results",
-        (None, FileKind::Trace) => "something other than a trace",
-        (None, FileKind::Results) => "something other than results",
-    };
-    let message = format!("it holds {what}, which would be lost. Choose another name, or remove it first");
-    Err(io::Error::new(io::ErrorKind::AlreadyExists, message))
+    let found = Contents::of(path).map_err(|error| ReadError { path: path.into(), fault: error.into() })?;
+    Ok([FileKind::Trace, FileKind::Results].into_iter().find(|&kind| found == kind.into()))
 }
 
 fn read(contents: &Mapping, range: Range<usize>) -> Result<Vec<u8>, ReadFault> {

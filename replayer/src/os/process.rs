@@ -1,6 +1,15 @@
 //! How a worker process ends.
 
-use std::{os::unix::process::ExitStatusExt, process::ExitStatus};
+use std::{
+    os::unix::process::ExitStatusExt,
+    process::{Child, ExitStatus},
+    thread,
+    time::{Duration, Instant},
+};
+use vklap_format::os::STOP_SIGNALS;
+
+/// How long a worker gets to remove the screenshot that it was writing.
+const GRACE: Duration = Duration::from_millis(500);
 
 /// A worker must not go on using the device once its supervisor is gone.
 pub fn end_with_parent() {
@@ -8,22 +17,26 @@ pub fn end_with_parent() {
     unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) };
 }
 
-/// Has a write past the limit on a file's size fail, as it does on a full disk.
-pub fn survive_size_limit() {
-    // SAFETY: no handler is installed.
-    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
-}
-
-/// Ends the process without the driver's exit handlers, which can hang on a lost device.
-pub fn exit_at_once() -> ! {
-    // SAFETY: touches no memory.
-    unsafe { libc::_exit(0) }
+/// Asks first, and then kills.
+pub fn stop(worker: &mut Child) {
+    let (asked, id) = (Instant::now(), worker.id() as libc::pid_t);
+    let mut is_running = || matches!(worker.try_wait(), Ok(None));
+    if is_running() {
+        // SAFETY: no memory is involved, and the number is our child's until it has been waited for.
+        unsafe { libc::kill(id, libc::SIGTERM) };
+    }
+    while is_running() && asked.elapsed() < GRACE {
+        thread::sleep(Duration::from_micros(500));
+    }
+    let _ = worker.kill();
+    let _ = worker.wait();
 }
 
 /// Why a worker ended without a reply.
 pub fn describe_end(status: Option<ExitStatus>) -> String {
     match status.and_then(|status| status.signal()) {
         Some(libc::SIGKILL) => "the replay was killed, perhaps for lack of memory,".into(),
+        Some(signal) if STOP_SIGNALS.contains(&signal) => format!("the replay's worker was stopped by signal {signal}"),
         Some(signal) => format!("the driver crashed (signal {signal})"),
         None => format!("the replay ended early (status {})", status.and_then(|status| status.code()).unwrap_or(-1)),
     }

@@ -4,6 +4,11 @@ use memmap2::{MmapMut, MmapRaw};
 use std::{
     fs::File,
     io,
+    os::{
+        fd::{FromRawFd, OwnedFd, RawFd},
+        unix::process::CommandExt,
+    },
+    process::Command,
     sync::atomic::{AtomicU64, Ordering::Relaxed},
 };
 use vklap_format::{CallNumber, FrameNumber, schema::Spelling};
@@ -24,9 +29,28 @@ struct Words {
 pub struct SharedProgress(MmapRaw);
 
 impl SharedProgress {
-    pub fn map(file: &File) -> io::Result<Self> {
+    /// For the process that `command` starts, which inherits it. The descriptor must stay open until then.
+    pub fn for_child(command: &mut Command) -> io::Result<(Self, OwnedFd)> {
+        // SAFETY: the name is a C string.
+        let descriptor = unsafe { libc::memfd_create(c"vklap".as_ptr(), libc::MFD_CLOEXEC) };
+        if descriptor < 0 {
+            return Err(io::Error::last_os_error());
+        }
+        // SAFETY: the descriptor is new, and the closure makes one system call, which is safe between fork and exec.
+        let file = unsafe {
+            command.pre_exec(move || {
+                libc::fcntl(descriptor, libc::F_SETFD, 0);
+                Ok(())
+            });
+            File::from_raw_fd(descriptor)
+        };
         file.set_len(size_of::<Words>() as u64)?;
-        MmapRaw::map_raw(file).map(Self)
+        Ok((Self(MmapRaw::map_raw(&file)?), file.into()))
+    }
+
+    /// In that process.
+    pub fn inherited(descriptor: RawFd) -> io::Result<Self> {
+        MmapRaw::map_raw(descriptor).map(Self)
     }
 
     /// For a replay that no other process watches.

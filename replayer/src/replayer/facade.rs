@@ -8,7 +8,7 @@ use super::{
 use crate::{
     error::{Error, ErrorKind, check_replaceable},
     measure,
-    os::{SharedProgress, Staged},
+    os::SharedProgress,
     play::{ImageCopies, Player, Saved},
 };
 use std::{
@@ -17,7 +17,7 @@ use std::{
     path::Path,
     sync::{Arc, Weak},
 };
-use vklap_format::{FrameNumber, container::FileKind};
+use vklap_format::{FrameNumber, container::FileKind, os::Staged};
 
 /// A trace on a device, in this process. It catches no signal and takes no lock on the device; [`replay`](crate::replay)
 /// does both, and also survives a driver that crashes or hangs.
@@ -107,7 +107,7 @@ impl Replayer {
             series.end()
         })?;
         opened.warnings.extend(warnings);
-        staged.publish(output).map_err(|error| Error::unwritable(output, error))
+        staged.publish().map_err(|error| Error::unwritable(output, error))
     }
 
     /// Plays, without measuring, until `frame` is next. If it is past that frame, it starts over.

@@ -3,7 +3,11 @@
 use crate::error::Error;
 use ash::vk;
 use std::{fs::File, io::BufWriter, path::Path};
-use vklap_format::schema::FormatInfo;
+use vklap_format::{
+    container::{Contents, check_replaceable},
+    os::Staged,
+    schema::FormatInfo,
+};
 
 /// Across devices a pixel differs when a channel is further off than this part of its range.
 const CHANNEL_TOLERANCE: f32 = 8.0 / 255.0;
@@ -109,15 +113,16 @@ impl Tolerance {
 fn write_png(path: &Path, width: u32, height: u32, pixels: impl Iterator<Item = Colour>) -> Result<(), Error> {
     let bytes: Vec<u8> =
         pixels.flat_map(|[r, g, b, _]| [r, g, b].map(|channel| (channel * 255.0).round() as u8)).collect();
-    let write = || -> Result<(), png::EncodingError> {
-        let mut encoder = png::Encoder::new(BufWriter::new(File::create(path)?), width, height);
+    let fill = |file: &mut BufWriter<File>| {
+        let mut encoder = png::Encoder::new(file, width, height);
         encoder.set_color(png::ColorType::Rgb);
         encoder.set_compression(png::Compression::Fast);
         let mut writer = encoder.write_header()?;
         writer.write_image_data(&bytes)?;
-        writer.finish()
+        Ok(writer.finish()?)
     };
-    write().map_err(|error| Error::unwritable(path, error))
+    let written = check_replaceable(path, Contents::Picture).and_then(|()| Staged::write(path, fill));
+    written.map_err(|error| Error::unwritable(path, error))
 }
 
 impl Picture {

@@ -35,7 +35,12 @@ pub fn await_opening(
 pub fn lock_devices(opened: &[Opened], report: &mut impl FnMut(Event)) -> Result<Vec<File>, Error> {
     let mut locks = Vec::new();
     for (uuid, name) in opened.iter().map(|opened| (opened.uuid, &opened.device)).collect::<BTreeMap<_, _>>() {
-        match lock::acquire(uuid, || report(Event::WaitingFor(name.clone()))) {
+        let waiting = |holder: Option<String>| {
+            report(Event::WaitingFor(name.clone()));
+            let holder = holder.unwrap_or_else(|| "a process that cannot be seen from here".into());
+            report(Event::Warning(format!("{name} is held by {holder}")));
+        };
+        match lock::acquire(uuid, waiting) {
             Ok(lock) => locks.push(lock),
             Err(error) if error.kind() == io::ErrorKind::Interrupted => signals::check()?,
             Err(error) => report(Event::Warning(format!(

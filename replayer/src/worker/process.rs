@@ -7,6 +7,7 @@ use crate::{
 };
 use std::{
     io,
+    os::fd::AsRawFd,
     path::PathBuf,
     process::{Child, Command},
     time::{Duration, Instant},
@@ -18,30 +19,30 @@ pub struct Worker {
     child: Child,
     channel: Channel,
     progress: SharedProgress,
-    /// Until the worker's first reply, by when it has opened the file.
-    progress_file: Option<tempfile::NamedTempFile>,
     trace: PathBuf,
 }
 
 impl Worker {
     /// Starts it on opening the job. `command` must end up in [`serve_supervisor`](super::serve_supervisor).
     pub fn start(command: Command, job: &Job, settings: &Settings) -> Result<Self, Error> {
-        Self::spawn(command, job, settings)
-            .map_err(|error| Error::new(ErrorKind::Replay, format!("the replay cannot be started: {error}")))
+        Self::spawn(command, job, settings).map_err(|error| match error.kind() {
+            // The limit on a file's size holds for shared memory too, and leaves no room for any output.
+            io::ErrorKind::FileTooLarge => Error::unwritable(&job.output, error),
+            _ => Error::new(ErrorKind::Replay, format!("the replay cannot be started: {error}")),
+        })
     }
 
     fn spawn(mut command: Command, job: &Job, settings: &Settings) -> io::Result<Self> {
         let (mut channel, theirs) = Channel::pair(TICK)?;
-        let file = tempfile::Builder::new().prefix("vklap-").tempfile()?;
-        let progress = SharedProgress::map(file.as_file())?;
+        let (progress, shared) = SharedProgress::for_child(&mut command)?;
         if let Some(driver) = &job.driver {
             command.env("VK_DRIVER_FILES", driver).env("VK_ICD_FILENAMES", driver);
         }
         // What drivers and layers print is no result.
         let child = command.stdin(theirs).stdout(io::stderr()).spawn()?;
         let (trace, device, settings) = (job.trace.clone().into(), job.device.clone(), settings.clone());
-        channel.send(&Request::Open { trace, device, settings, progress: file.path().into() });
-        Ok(Self { child, channel, progress, progress_file: Some(file), trace: job.trace.clone() })
+        channel.send(&Request::Open { trace, device, settings, progress: shared.as_raw_fd() });
+        Ok(Self { child, channel, progress, trace: job.trace.clone() })
     }
 
     pub fn ask(&mut self, request: &Request, patience: Duration, progress: impl FnMut(f64)) -> Result<Reply, Error> {
@@ -57,12 +58,11 @@ impl Worker {
             signals::check()?;
             match received {
                 Received::Message(Reply::Failed(error)) => return Err(error),
-                Received::Message(reply) => {
-                    self.progress_file = None;
-                    return Ok(reply);
-                }
+                Received::Message(reply) => return Ok(reply),
                 Received::Closed => {
                     let status = self.child.wait().ok();
+                    // A signal for both may reach the worker first.
+                    signals::check()?;
                     return Err(self.failure(&process::describe_end(status)));
                 }
                 Received::NothingYet => progress(self.progress.progress()),
@@ -86,8 +86,7 @@ impl Worker {
 
     /// Once this returns, nothing writes to the results file.
     pub fn stop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        process::stop(&mut self.child);
     }
 }
 

@@ -6,7 +6,7 @@ use crate::{
     replayer::{Lapped, Opened, Options, SeriesPlan},
 };
 use serde::{Deserialize, Serialize};
-use std::{ffi::OsString, path::PathBuf, time::Duration};
+use std::{ffi::OsString, os::fd::RawFd, path::PathBuf, time::Duration};
 use vklap_format::{FrameRange, results::Level};
 
 /// One trace on one device.
@@ -58,7 +58,7 @@ pub enum Request {
         trace: OsString,
         device: Option<String>,
         settings: Settings,
-        progress: OsString,
+        progress: RawFd,
     },
     SelfTest,
     Begin(SeriesPlan),

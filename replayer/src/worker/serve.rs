@@ -8,8 +8,8 @@ use crate::{
     replayer::{self, Options, Series},
     trim,
 };
-use std::{fs::File, mem::ManuallyDrop, sync::Arc};
-use vklap_format::FrameRange;
+use std::{mem::ManuallyDrop, sync::Arc};
+use vklap_format::{FrameRange, os};
 
 /// Serves the supervisor on standard input, and ends the process.
 ///
@@ -18,13 +18,15 @@ use vklap_format::FrameRange;
 /// this process. It must exist for nothing else.
 pub unsafe fn serve_supervisor() -> ! {
     process::end_with_parent();
-    process::survive_size_limit();
+    os::survive_size_limit();
+    os::remove_drafts_on_signals();
     if let Ok(mut channel) = Channel::from_standard_input() {
         // SAFETY: the caller's promise.
         let last = unsafe { work(&mut channel) }.unwrap_or_else(Reply::Failed);
         channel.send(&last);
     }
-    process::exit_at_once()
+    // The driver's exit handlers can hang on a lost device.
+    os::end_at_once(0)
 }
 
 /// Serves the supervisor on standard input, and ends the process.
@@ -49,9 +51,8 @@ fn request(channel: &mut Channel) -> Result<Request, Error> {
 /// As for [`serve_supervisor`].
 unsafe fn work(channel: &mut Channel) -> Result<Reply, Error> {
     let Request::Open { trace, device, settings, progress } = request(channel)? else { return Err(out_of_turn()) };
-    let shared = File::options().read(true).write(true).open(&progress).and_then(|file| SharedProgress::map(&file));
-    let (shared, options) =
-        (shared.map_err(|error| Error::unwritable(progress.as_ref(), error))?, settings.into_options(device));
+    let shared = SharedProgress::inherited(progress).map_err(|_| out_of_turn())?;
+    let options = settings.into_options(device);
     // SAFETY: the caller's promise.
     let (player, opened) = unsafe { replayer::open(trace.as_ref(), &options, Arc::new(shared)) }?;
     // After a fault nothing is cleaned up: the device may be lost, or still be running.

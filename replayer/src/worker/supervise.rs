@@ -8,7 +8,6 @@ use super::{
 use crate::{
     error::{Error, ErrorKind, check_replaceable},
     measure::{self, LapPlan, Purpose},
-    os::{Staged, signals},
     replayer::{Lapped, Opened, SeriesPlan},
 };
 use std::{
@@ -20,6 +19,7 @@ use std::{
 };
 use vklap_format::{
     container::FileKind,
+    os::{Catching, Staged},
     results::{Entry, Level, ResultsWriter},
     trace::Trace,
 };
@@ -84,7 +84,7 @@ pub fn replay_until(
     mut report: impl FnMut(Event),
 ) -> Result<(Vec<Replayed>, u32), Error> {
     jobs.iter().try_for_each(|job| Trace::open(&job.trace).map(drop))?;
-    let _catching = signals::Catching::start();
+    let _catching = Catching::start();
     let mut all = Vec::new();
     for job in jobs {
         let staged = Staged::new(&job.output).map_err(|error| Error::unwritable(&job.output, error))?;
@@ -104,19 +104,19 @@ pub fn replay_until(
             )));
         }
         match &mut outcome {
-            Ok(_) => staged.publish(&job.output).map_err(|error| Error::unwritable(&job.output, error))?,
+            Ok(_) => staged.publish().map_err(|error| Error::unwritable(&job.output, error))?,
             Err(error) if laps_measured > 0 && error.kind != ErrorKind::Output => {
                 let failure = Entry::Failure(error.message.clone());
                 let noted = ResultsWriter::reopen(staged.path())
                     .and_then(|mut writer| writer.write(&failure).and_then(|()| writer.finish()));
-                if noted.and_then(|()| staged.publish(&job.output)).is_ok() {
+                if noted.and_then(|()| staged.publish()).is_ok() {
                     report(Event::Warning(format!(
                         "{} keeps the laps measured before the failure",
                         job.output.display()
                     )));
                 }
             }
-            Err(error) => error.message = staged.unmask(&error.message, &job.output),
+            Err(error) => error.message = staged.unmask(&error.message),
         }
     }
     outcome

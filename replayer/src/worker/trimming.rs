@@ -5,12 +5,14 @@ use super::{
     process::Worker,
     protocol::{Event, Job, Reply, Request, Settings},
 };
-use crate::{
-    error::{Error, ErrorKind, check_replaceable},
-    os::{Staged, signals},
-};
+use crate::error::{Error, ErrorKind, check_replaceable};
 use std::{process::Command, slice};
-use vklap_format::{FrameRange, container::FileKind, trace::Trace};
+use vklap_format::{
+    FrameRange,
+    container::FileKind,
+    os::{Catching, Staged},
+    trace::Trace,
+};
 
 /// A trim that has finished.
 #[derive(Clone, Debug)]
@@ -26,7 +28,7 @@ pub struct Trimmed {
 /// and `timeout` count. The rest is as for [`replay`](super::replay).
 pub fn trim(job: &Job, settings: &Settings, worker: Command, mut report: impl FnMut(Event)) -> Result<Trimmed, Error> {
     Trace::open(&job.trace)?;
-    let _catching = signals::Catching::start();
+    let _catching = Catching::start();
     let staged = Staged::new(&job.output).map_err(|error| Error::unwritable(&job.output, error))?;
     let settings = &Settings { verify: false, only: Vec::new(), ..settings.clone() };
     let mut worker = Worker::start(worker, job, settings)?;
@@ -38,10 +40,10 @@ pub fn trim(job: &Job, settings: &Settings, worker: Command, mut report: impl Fn
     let _lock = lock_devices(slice::from_ref(&opened), &mut report)?;
     let request = Request::Trim(staged.path().into());
     let reply = worker.ask(&request, patience(settings), |part| report(Event::Progress(part)));
-    let reply = reply.map_err(|error| Error::new(error.kind, staged.unmask(&error.message, &job.output)))?;
+    let reply = reply.map_err(|error| Error::new(error.kind, staged.unmask(&error.message)))?;
     if let Reply::Finished { warnings } = reply {
         warnings.into_iter().for_each(|warning| report(Event::Warning(warning)));
     }
-    staged.publish(&job.output).map_err(|error| Error::unwritable(&job.output, error))?;
+    staged.publish().map_err(|error| Error::unwritable(&job.output, error))?;
     Ok(Trimmed { device: opened.device, frames: opened.frames })
 }
