@@ -111,3 +111,16 @@ pub fn covered(intervals: impl IntoIterator<Item = (u64, u64)>) -> u64 {
     }
     length
 }
+
+/// Why a run holds no time at all, if it does not.
+pub fn nothing_measured(results: &Results) -> Option<String> {
+    let (run, has_time) = (&results.run, results.laps.iter().any(|lap| !lap.samples.is_empty()));
+    let trace = crate::text::shortened(&run.trace.file, 80);
+    Some(match run.frames.count() {
+        _ if has_time => return None,
+        0 if run.trace.complete => format!("{trace} has no frames"),
+        0 => format!("{trace} was cut short before its first frame ended"),
+        _ if results.laps.is_empty() => format!("no lap of {trace} ended"),
+        _ => format!("no GPU work was timed in frames {} of {trace}", run.frames),
+    })
+}

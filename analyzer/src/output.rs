@@ -21,6 +21,27 @@ pub struct WriteError {
     pub cause: io::Error,
 }
 
+/// Removes an earlier output, if there is one, and refuses a file of another kind.
+pub(crate) fn remove(path: &Path, kind: Contents) -> Result<(), WriteError> {
+    match check_replaceable(path, kind).and_then(|()| fs::remove_file(path)) {
+        Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(WriteError { path: path.into(), cause }),
+        _ => Ok(()),
+    }
+}
+
+fn write(
+    path: PathBuf,
+    kind: Contents,
+    fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+) -> Result<(), WriteError> {
+    let written = check_replaceable(&path, kind).and_then(|()| Staged::write(&path, fill));
+    written.map_err(|cause| WriteError { path, cause })
+}
+
+pub(crate) fn copy(from: &Path, to: PathBuf, kind: Contents) -> Result<(), WriteError> {
+    write(to, kind, |file| io::copy(&mut File::open(from)?, file).map(drop))
+}
+
 pub struct Folder<'a>(&'a Path);
 
 impl<'a> Folder<'a> {
@@ -35,9 +56,7 @@ impl<'a> Folder<'a> {
         name: &str,
         fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
     ) -> Result<(), WriteError> {
-        let path = self.0.join(name);
-        let written = check_replaceable(&path, Contents::Other).and_then(|()| Staged::write(&path, fill));
-        written.map_err(|cause| WriteError { path, cause })
+        write(self.0.join(name), Contents::Other, fill)
     }
 
     pub fn text(&self, name: &str, text: &str) -> Result<(), WriteError> {

@@ -5,7 +5,7 @@ use crate::{
     exit::{Exit, Failure, Outcome},
 };
 use std::path::PathBuf;
-use vklap_analyzer::compare::{Assessment, DEFAULT_THRESHOLD, Options, Verdict};
+use vklap_analyzer::compare::{Assessment, DEFAULT_THRESHOLD, Options, Verdict, nothing_measured};
 use vklap_format::{FrameRange, results::Detailed};
 
 #[derive(clap::Args)]
@@ -36,17 +36,27 @@ pub fn percentage(text: &str) -> Result<f64, String> {
     percent.ok_or_else(|| "a threshold is a percentage that is not negative, like 5 or 0.5".into())
 }
 
+/// Measuring nothing must not pass for finding no regression.
+pub fn check_measured(runs: &[Detailed; 2]) -> Outcome<()> {
+    let lack = runs.iter().find_map(|run| nothing_measured(&run.results));
+    lack.map_or(Ok(()), |lack| Err(Failure::new(Exit::Input, format!("there is nothing to compare: {lack}"))))
+}
+
 pub fn run(args: Args) -> Outcome {
     let progress = console::progress("comparing", 3);
     let read = |path: &PathBuf| Detailed::read(path).inspect(|_| progress.inc(1));
     let mut options = Options::new(args.threshold);
     options.frames = args.frames;
-    let assessment = Assessment::new(&read(&args.base)?, &read(&args.new)?, &options)
-        .map_err(|error| Failure::new(Exit::Usage, format!("{error}. Change --frames.")))?;
+    let runs = [read(&args.base)?, read(&args.new)?];
+    let assessment = Assessment::new(&runs[0], &runs[1], &options).map_err(|error| match args.frames {
+        Some(_) => Failure::new(Exit::Usage, format!("{error}. Change --frames.")),
+        None => Failure::new(Exit::Input, error),
+    })?;
     assessment.write(&args.output)?;
     progress.finish_and_clear();
     assessment.comparison.warnings.iter().for_each(console::warn);
     console::print(assessment.terminal())?;
+    check_measured(&runs)?;
     Ok(match assessment.comparison.verdict {
         Verdict::Regressed => Exit::Regression,
         Verdict::Inconclusive if args.fail_inconclusive => Exit::Regression,

@@ -1,11 +1,18 @@
 //! `vklap merge`.
 
+use super::{
+    ledger::{self, Ledger},
+    replay::is_same_file,
+};
 use crate::{
     console,
     exit::{Exit, Failure, Outcome},
 };
 use std::path::PathBuf;
 use vklap_analyzer::lab::{self, Overview};
+
+/// Shards that were replayed further apart than this are likely of different nights.
+const NIGHT_HOURS: u64 = 12;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,9 +30,34 @@ pub fn run(args: Args) -> Outcome {
         Some((folder.clone(), Overview::read(folder).inspect_err(|error| console::warn(error)).ok()?))
     };
     let shards: Vec<_> = args.shards.iter().filter_map(read).collect();
+    let folder = &args.output;
+    let is_a_shard = args.shards.iter().any(|shard| is_same_file(shard, folder));
+    if let Some(shard) = Overview::read(folder).ok().and_then(|found| found.shard).filter(|_| !is_a_shard) {
+        let message = format!(
+            "{} holds shard {shard}, which would be lost. Merge it too, or give -o another folder.",
+            folder.display()
+        );
+        return Err(Failure::new(Exit::Usage, message));
+    }
     if shards.is_empty() {
+        Ledger::withdraw(folder, None);
         return Err(Failure::new(Exit::Input, "there is nothing to merge. Name folders that \"vklap suite\" wrote."));
     }
-    let worst = super::suite::conclude(&lab::merge(&shards, &args.output)?, &args.output)?;
+    warn_of_stale(&shards);
+    let _ledger = (!is_a_shard).then(|| Ledger::open(folder, None)).transpose()?;
+    let worst = ledger::conclude(&lab::merge(&shards, folder)?, folder)?;
     Ok(if shards.len() < args.shards.len() && worst.code() < Exit::Input.code() { Exit::Input } else { worst })
+}
+
+fn warn_of_stale(shards: &[(PathBuf, Overview)]) {
+    let last = |overview: &Overview| overview.rows.iter().map(|row| row.started_unix).max().filter(|&time| time > 0);
+    let times = || shards.iter().filter_map(|(folder, overview)| Some((folder, last(overview)?)));
+    let latest = times().map(|(_, time)| time).max().unwrap_or(0);
+    for (folder, hours) in times().map(|(folder, time)| (folder.display(), (latest - time) / 3600)) {
+        if hours >= NIGHT_HOURS {
+            console::warn(format_args!(
+                "{folder} was replayed {hours} hours before the latest, and may be an earlier run's"
+            ));
+        }
+    }
 }

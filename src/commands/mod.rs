@@ -1,4 +1,4 @@
-//! One module for each subcommand: its arguments and a `run` function. `frames` serves several.
+//! One module for each subcommand: its arguments and a `run` function. `frames` and `ledger` serve several.
 
 mod check;
 mod compare;
@@ -10,6 +10,7 @@ mod frames;
 mod history;
 mod info;
 mod layer;
+mod ledger;
 mod merge;
 mod profile;
 pub mod record;

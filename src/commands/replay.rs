@@ -218,8 +218,12 @@ pub fn run(args: Args) -> Outcome {
 
 /// On the second of two results files against the first.
 fn verdict(files: &[&Path], options: &compare::Options) -> Outcome<Verdict> {
-    let assessment = Assessment::new(&Detailed::read(files[0])?, &Detailed::read(files[1])?, options);
-    Ok(assessment.map_err(|error| Failure::new(Exit::Usage, error))?.comparison.verdict)
+    let runs = [Detailed::read(files[0])?, Detailed::read(files[1])?];
+    super::compare::check_measured(&runs)?;
+    Ok(Assessment::new(&runs[0], &runs[1], options)
+        .map_err(|error| Failure::new(Exit::Input, error))?
+        .comparison
+        .verdict)
 }
 
 /// Runs `jobs`, and gives `tell` a line about each.

@@ -1,6 +1,9 @@
 //! `vklap suite`: each replay is a process of its own, so that no trace can take the others down.
 
-use super::replay;
+use super::{
+    ledger::{self, Ledger},
+    replay,
+};
 use crate::{
     console,
     exit::{Exit, Failure, Outcome},
@@ -9,14 +12,15 @@ use crate::{
 use clap::Parser;
 use std::{
     ffi::OsString,
-    fs, io, panic,
+    fs, panic,
     path::{Path, PathBuf},
     process::Command,
     time::Instant,
 };
-use vklap_analyzer::lab::{self, Job, LabError, Overview, Row, Shard};
+use vklap_analyzer::lab::{self, Job, LabError, Row, Shard};
 use vklap_format::{
     FrameChoice,
+    os::{Catching, caught_signal},
     results::{Detailed, Results},
     trace::Trace,
 };
@@ -57,25 +61,24 @@ pub struct ReplayArgs {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let (mut jobs, folder) = (lab::read(&args.lab, &args.device)?, &args.output);
-    if let Some(baseline) = &args.baseline {
-        check_baseline(baseline, folder)?;
-        jobs.iter_mut().for_each(|job| _ = keep_picked_frames(job, baseline));
+    let folder = &args.output;
+    if args.baseline.as_ref().is_some_and(|baseline| replay::is_same_file(baseline, folder)) {
+        return Err(Failure::new(Exit::Usage, "the results would overwrite the baseline. Give -o another folder."));
     }
-    let vklap = child::own_path(Exit::Replay)?;
+    let jobs = jobs(&args).inspect_err(|_| Ledger::withdraw(folder, args.shard))?;
+    let mut ledger = Ledger::open(folder, args.shard)?;
     let mine = jobs.iter().enumerate().filter(|(index, _)| args.shard.is_none_or(|shard| shard.holds(*index)));
     let mine: Vec<_> = mine.map(|(_, job)| job).collect();
-    let mut earlier = Overview::read(folder).map(|overview| overview.rows).unwrap_or_default();
-    earlier.retain(|row| !args.fresh && mine.iter().any(|job| job.identity == row.identity));
-    // The earlier rows stay on file until they are replaced, so a second interruption loses none of them.
-    let mut overview =
-        Overview { shard: args.shard, jobs: jobs.iter().map(|job| job.identity.clone()).collect(), rows: earlier };
-    overview.save(folder)?;
+    ledger.overview.jobs = jobs.iter().map(|job| job.identity.clone()).collect();
+    // The earlier rows stay on file until they are replaced, so a second interruption loses none of their results.
+    ledger.overview.rows.retain(|row| !args.fresh && mine.iter().any(|job| job.identity == row.identity));
+    ledger.write()?;
 
-    let machine = machine(&vklap);
-    for (index, job) in mine.iter().enumerate() {
-        let earlier =
-            overview.rows.iter().position(|row| row.identity == job.identity).map(|at| overview.rows.remove(at));
+    let vklap = child::own_path(Exit::Replay)?;
+    let (machine, _catching) = (machine(&vklap), Catching::start());
+    for (index, job) in mine.iter().enumerate().take_while(|_| caught_signal().is_none()) {
+        let rows = &mut ledger.overview.rows;
+        let earlier = rows.iter().position(|row| row.identity == job.identity).map(|at| rows.remove(at));
         let (path, fingerprint) = (job.identity.results(folder), fingerprint(job, &machine));
         let unchanged = earlier.filter(|row| row.fingerprint.is_some() && row.fingerprint == fingerprint);
         let kept = unchanged
@@ -84,40 +87,33 @@ pub fn run(args: Args) -> Outcome {
         console::note(format_args!("[{}/{}] {}: {doing}", index + 1, mine.len(), job.identity.stem));
         let measured = match kept {
             Some(kept) => Ok(kept),
-            None => overview.save(folder).map(|()| replay(&vklap, job, folder))?,
+            None => ledger.write().map(|()| replay(&vklap, job, folder))?,
         };
-        overview.rows.insert(
-            index,
-            match measured {
-                Ok((results, seconds)) => {
-                    Row { fingerprint, seconds, ..Row::judged_detailed(job, results, folder, args.baseline.as_deref()) }
-                }
-                Err(failure) => Row::failed(&job.identity, failure.exit.code(), failure.message),
-            },
-        );
-        overview.save(folder)?;
+        let row = match measured {
+            Ok((results, seconds)) => {
+                Row { fingerprint, seconds, ..Row::judged_detailed(job, results, folder, args.baseline.as_deref()) }
+            }
+            Err(failure) => Row::failed(&job.identity, failure.exit.code(), failure.message),
+        };
+        ledger.overview.rows.insert(index, row);
     }
-    overview.write(folder)?;
-    conclude(&overview, folder)
+    ledger.overview = ledger.overview.completed();
+    ledger.write()?;
+    let concluded = ledger::conclude(&ledger.overview, folder);
+    caught_signal().map_or(concluded, |signal| {
+        Err(Failure::new(Exit::Program(128 + signal), "the suite was interrupted; without --fresh it resumes here"))
+    })
 }
 
-/// Prints the overview, and gives the status of its worst row.
-pub fn conclude(overview: &Overview, folder: &Path) -> Outcome {
-    console::print(format_args!("{}\n\nOverview: {}", overview.terminal(), folder.join("index.html").display()))?;
-    Ok(Exit::Program(overview.exit()))
-}
-
-fn check_baseline(baseline: &Path, folder: &Path) -> Outcome<()> {
-    if let Err(cause) = fs::read_dir(baseline) {
-        return Err(Failure::new(
-            Exit::Input,
-            format!("the baseline folder {} cannot be read: {cause}", baseline.display()),
-        ));
+fn jobs(args: &Args) -> Outcome<Vec<Job>> {
+    let mut jobs = lab::read(&args.lab, &args.device)?;
+    if let Some(baseline) = &args.baseline {
+        fs::read_dir(baseline).map_err(|cause| {
+            Failure::new(Exit::Input, format!("the baseline folder {} cannot be read: {cause}", baseline.display()))
+        })?;
+        jobs.iter_mut().for_each(|job| _ = keep_picked_frames(job, baseline));
     }
-    if baseline.canonicalize().ok() == folder.canonicalize().ok() {
-        return Err(Failure::new(Exit::Usage, "the results would overwrite the baseline. Give -o another folder."));
-    }
-    Ok(())
+    Ok(jobs)
 }
 
 /// A quick lap may pick other frames each night. While the trace stays the same, those of the baseline are measured.
@@ -130,7 +126,8 @@ fn keep_picked_frames(job: &mut Job, baseline: &Path) -> Option<()> {
     let run = identities.find_map(|identity| Results::read(&identity.results(baseline)).ok())?.run;
     let is_same = run.trace.id == Trace::open(&job.file).ok()?.file().id().0;
     // A baseline of all frames is from before the lab file chose any.
-    (is_same && run.frames.count() < run.trace.frames).then(|| *option = format!("--frames={}", run.frames))
+    (is_same && (1..run.trace.frames).contains(&run.frames.count()))
+        .then(|| *option = format!("--frames={}", run.frames))
 }
 
 /// The devices and drivers that a replay could use now.
@@ -150,11 +147,7 @@ fn fingerprint(job: &Job, machine: &[u8]) -> Option<String> {
 /// The results, and the seconds that they took.
 fn replay(vklap: &Path, job: &Job, folder: &Path) -> Outcome<(Detailed, f64)> {
     let (path, start) = (job.identity.results(folder), Instant::now());
-    // Older results must not pass for those of a replay that fails.
-    match fs::remove_file(&path) {
-        Err(cause) if cause.kind() != io::ErrorKind::NotFound => return Err(Failure::unwritable(&path, cause)),
-        _ => {}
-    }
+    job.identity.clear(folder)?;
     let mut output = OsString::from("--output=");
     output.push(&path);
     let mut command = Command::new(vklap);
@@ -165,7 +158,7 @@ fn replay(vklap: &Path, job: &Job, folder: &Path) -> Outcome<(Detailed, f64)> {
     let reason = one_line(&reason);
     match status.code() {
         Some(0) => Ok((Detailed::read(&path)?, start.elapsed().as_secs_f64())),
-        Some(code @ 2..=7) => Err(Failure::new(Exit::Program(code as u8), reason)),
+        Some(code @ (2..=7 | 129..)) => Err(Failure::new(Exit::Program(code as u8), reason)),
         _ => Err(Failure::new(Exit::Replay, format!("the replay ended with {status}. {reason}").trim())),
     }
 }

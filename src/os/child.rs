@@ -14,7 +14,12 @@ use std::{
     path::PathBuf,
     process::{Command, ExitStatus, Stdio},
     thread,
+    time::Duration,
 };
+use vklap_format::os::caught_signal;
+
+/// How often a caught signal is looked for.
+const TICK: Duration = Duration::from_millis(50);
 
 /// The running binary. Without it, the command ends with `exit`.
 pub fn own_path(exit: Exit) -> Outcome<PathBuf> {
@@ -27,16 +32,21 @@ pub struct Ended {
     pub reason: String,
 }
 
-/// Runs `command` to its end, and shows each line of its standard error. The child is killed if this process dies.
+/// Runs `command` to its end, and shows each line of its standard error. A request to stop that this process has
+/// caught is passed on, and the child gets one if this process dies.
 pub fn run(mut command: Command, show: impl Fn(&str) + Send) -> io::Result<Ended> {
     let (mut ours, theirs) = UnixStream::pair()?;
+    ours.set_read_timeout(Some(TICK))?;
     command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(Stdio::piped());
     let end_with_parent = || {
-        // SAFETY: the call takes no pointer.
-        unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) };
+        // SAFETY: the calls take no pointer.
+        unsafe {
+            libc::signal(libc::SIGTERM, libc::SIG_DFL);
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM);
+        }
         Ok(())
     };
-    // SAFETY: the closure makes one system call, which is safe between fork and exec.
+    // SAFETY: the closure makes two system calls, which are safe between fork and exec.
     let mut child = unsafe { command.pre_exec(end_with_parent) }.spawn()?;
     // It holds the child's end of the socket, which must close with the child.
     drop(command);
@@ -44,7 +54,14 @@ pub fn run(mut command: Command, show: impl Fn(&str) + Send) -> io::Result<Ended
     let received = thread::scope(|scope| {
         let lines = errors.into_iter().flat_map(|pipe| pipe.split(b'\n').map_while(Result::ok));
         scope.spawn(move || lines.for_each(|line| show(&String::from_utf8_lossy(&line))));
-        ours.read_to_end(&mut reason)
+        loop {
+            match ours.read_to_end(&mut reason) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+                received => break received,
+            }
+            // SAFETY: no memory is involved, and the number is our child's until it has been waited for.
+            caught_signal().into_iter().for_each(|signal| _ = unsafe { libc::kill(child.id() as i32, signal.into()) });
+        }
     });
     let status = child.wait()?;
     received.map(|_| Ended { status, reason: String::from_utf8_lossy(&reason).into_owned() })

@@ -1,6 +1,6 @@
 //! A comparison with all that results of format 2 add to it.
 
-use super::{change::Change, comparison::Comparison, context::Context, picture};
+use super::{change::Change, comparison::Comparison, context::Context, picture, scope};
 use crate::{
     excerpt::Excerpt,
     output::{Folder, WriteError},
@@ -34,18 +34,18 @@ impl Default for Options {
     }
 }
 
+/// The runs have no frames to set against each other.
 #[derive(Debug, thiserror::Error)]
-#[error("the {role} run, of {trace}, measured frames {measured}, and so none of the chosen ones")]
-pub struct NoFrames {
-    role: &'static str,
-    trace: String,
-    measured: FrameRange,
-}
+#[error("{0}")]
+pub struct NoFrames(String);
 
 fn chosen<'a>(role: &'static str, whole: &'a Detailed, frames: Option<FrameRange>) -> Result<Excerpt<'a>, NoFrames> {
     let (Some(frames), run) = (frames, &whole.results.run) else { return Ok(whole.into()) };
     let excerpt = Some(Excerpt::from(whole).within(frames)).filter(|within| within.results.run.frames.count() > 0);
-    excerpt.ok_or_else(|| NoFrames { role, trace: shortened(&run.trace.file, 80), measured: run.frames })
+    let (trace, measured) = (shortened(&run.trace.file, 80), run.frames);
+    excerpt.ok_or_else(|| {
+        NoFrames(format!("the {role} run, of {trace}, measured frames {measured}, and so none of the chosen ones"))
+    })
 }
 
 /// Serialised, it is `compare.json`.
@@ -64,6 +64,13 @@ impl Assessment {
     pub fn new(base: &Detailed, new: &Detailed, options: &Options) -> Result<Self, NoFrames> {
         let runs = [chosen("base", base, options.frames)?, chosen("new", new, options.frames)?];
         let measured = [base, new].map(|run| run.results.run.frames);
+        let shared = scope::shared_by_cut([&base.results, &new.results]);
+        if shared.is_some_and(|shared| shared.count() == 0) && measured.iter().all(|frames| frames.count() > 0) {
+            let [base, new] = measured;
+            return Err(NoFrames(format!(
+                "a trace was cut short, and the runs have no frame in common: the base has {base}, and the new run {new}"
+            )));
+        }
         let (comparison, context) = Comparison::in_context(runs, options.threshold, options.frames.and(Some(measured)));
         Ok(Self { comparison, total: context.total.clone(), context })
     }

@@ -77,6 +77,9 @@ impl Comparison {
         threshold: f64,
         chosen_from: Option<[FrameRange; 2]>,
     ) -> (Self, Context) {
+        let measured = chosen_from.unwrap_or(runs.each_ref().map(|run| run.results.run.frames));
+        let shared = scope::shared_by_cut(runs.each_ref().map(|run| &*run.results)).filter(|both| both.count() > 0);
+        let runs = runs.map(|run| run.within(shared.unwrap_or(FrameRange::ALL)));
         let results = runs.each_ref().map(|run| &*run.results);
         let (all, focus) = (results.map(|results| results.run.frames), scope::focus(results, chosen_from.is_some()));
         let (ranges, yardstick) = (focus.map_or(all, |focus| [focus.base, focus.new]), Yardstick::new(runs.each_ref()));
@@ -96,6 +99,12 @@ impl Comparison {
         let describer = Describer(&trial);
         let mut comparison = Self::of(&trial, &describer);
         (comparison.base.frames, comparison.new.frames) = (all[0].count(), all[1].count());
+        if let Some(shared) = shared {
+            let [base, new] = measured;
+            comparison.warnings.push(format!(
+                "A trace was cut short. The base has frames {base} and the new run {new}, so only {shared} are compared."
+            ));
+        }
         if let Some((outside, true)) = &outside {
             comparison.warnings.push(format!(
                 "The frames outside {} are slower: together they went {}. The verdict leaves them out; --frames judges them.",
@@ -103,7 +112,7 @@ impl Comparison {
                 outside.course()
             ));
         }
-        let (frames, measured) = (trial.timings.each_ref().map(|side| side.frames), chosen_from.unwrap_or(all));
+        let frames = trial.timings.each_ref().map(|side| side.frames);
         let is_slower = |frame: &&Change| frame.lost_ns > 0 && trial.frame.is_some_and(|frame| frame.is_likely());
         let slower = comparison.frame.as_ref().filter(is_slower).filter(|_| comparison.verdict == Verdict::Regressed);
         let context = Context {

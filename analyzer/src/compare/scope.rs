@@ -50,6 +50,14 @@ impl<'a> Shapes<'a> {
     }
 }
 
+/// The frames that both runs have, if they differ and a trace was cut short: what that one lacks was lost, and is no
+/// change in the program. It is empty if there are none.
+pub fn shared_by_cut(runs: [&Results; 2]) -> Option<FrameRange> {
+    let [base, new] = runs.map(|results| results.run.frames);
+    let is_cut = runs.iter().any(|results| !results.run.trace.complete);
+    (is_cut && base != new).then(|| FrameRange { first: base.first.max(new.first), last: base.last.min(new.last) })
+}
+
 /// Each run's focus. Where another scene has become the heaviest, it is both scenes and those between them.
 fn phases(courses: &[Course; 2]) -> [FrameRange; 2] {
     let scenes = courses.each_ref().map(|course| {

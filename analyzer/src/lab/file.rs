@@ -217,6 +217,11 @@ pub struct Shard {
 }
 
 impl Shard {
+    /// Whether it is `1/1`.
+    pub fn is_whole(self) -> bool {
+        self.count == 1
+    }
+
     pub fn holds(self, job: usize) -> bool {
         job % self.count + 1 == self.index
     }

@@ -1,7 +1,9 @@
 //! What a job is called, and where its files go.
 
+use crate::{compare::Comparison, output, report::Report};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
+use vklap_format::container::Contents;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Identity {
@@ -18,6 +20,15 @@ impl Identity {
         !name.is_empty() && !name.starts_with('.') && !name.contains(|c: char| c == '/' || c == '\\' || c.is_control())
     }
 
+    /// Whichever stem each has.
+    pub(super) fn is_same_job(&self, other: &Self) -> bool {
+        self.job() == other.job()
+    }
+
+    pub(super) fn job(&self) -> (&str, Option<&str>) {
+        (&self.name, self.device.as_deref())
+    }
+
     /// With `device` in its stem.
     pub fn on(&self, device: &str) -> Self {
         let words: Vec<_> =
@@ -31,5 +42,12 @@ impl Identity {
 
     pub fn report(&self, folder: &Path) -> PathBuf {
         folder.join("reports").join(&self.stem)
+    }
+
+    /// Removes an earlier run's results and report, which would pass for those of a replay that fails.
+    pub fn clear(&self, folder: &Path) -> Result<(), output::WriteError> {
+        output::remove(&self.results(folder), Contents::Results)?;
+        let mut reported = Report::FILES.iter().chain(&Comparison::FILES).map(|name| self.report(folder).join(name));
+        reported.try_for_each(|path| output::remove(&path, Contents::Other))
     }
 }

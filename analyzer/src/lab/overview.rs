@@ -7,7 +7,11 @@ use crate::{
     text::{counted, shortened},
 };
 use serde::{Deserialize, Serialize};
-use std::{collections::BTreeMap, fs, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::Path,
+};
 
 const FILE: &str = "suite.json";
 /// Rows in Markdown, which CI systems limit in size.
@@ -47,11 +51,24 @@ impl Overview {
         Folder::create(folder)?.json(FILE, self)
     }
 
+    /// A job of its shard that has no row shows as missing, so that no suite passes before it has ended.
     pub fn write(&self, folder: &Path) -> Result<(), WriteError> {
         self.save(folder)?;
-        let (folder, svg) = (Folder::create(folder)?, picture::overview(&self.title(), &self.rows, &self.faults()));
-        folder.text("report.svg", &svg)?;
+        self.completed().show(&Folder::create(folder)?)
+    }
+
+    /// With a row for each job of its shard.
+    pub fn completed(&self) -> Self {
+        let judged = BTreeSet::from_iter(self.rows.iter().map(|row| row.identity.job()));
+        let own = self.jobs.iter().enumerate().filter(|&(index, _)| self.shard.is_none_or(|shard| shard.holds(index)));
+        let unjudged = own.filter(|(_, job)| !judged.contains(&job.job())).map(|(_, job)| Row::unjudged(job));
+        Self { shard: self.shard, jobs: self.jobs.clone(), rows: self.rows.iter().cloned().chain(unjudged).collect() }
+    }
+
+    fn show(&self, folder: &Folder) -> Result<(), WriteError> {
+        let svg = picture::overview(&self.title(), &self.rows, &self.faults());
         folder.text("junit.xml", &junit::xml(&self.rows))?;
+        folder.text("report.svg", &svg)?;
         folder.text("summary.md", &self.document(None).markdown())?;
         folder.text("index.html", &self.document(Some(svg)).html(FILE))
     }

@@ -3,15 +3,17 @@
 use super::{Budget, Identity, Job};
 use crate::{
     compare::{self, Assessment, Comparison, Verdict},
-    output::WriteError,
+    laps,
+    output::{self, WriteError},
     report::Report,
     summary::{DEFAULT_WINDOW, Summary},
     text::{self, nanos},
 };
 use serde::{Deserialize, Serialize};
-use std::{fs, path::Path};
+use std::path::Path;
 use vklap_format::{
     Nanos, ReadError,
+    container::Contents,
     results::{Detailed, Results},
 };
 
@@ -27,7 +29,7 @@ pub enum Status {
     Regressed,
     OverBudget,
     Failed,
-    /// No shard has it.
+    /// No shard has it, or its suite ended before it was judged.
     Missing,
 }
 
@@ -144,6 +146,15 @@ impl Row {
         Self { status: Status::Missing, ..Self::failed(identity, BAD_INPUT, why) }
     }
 
+    pub(super) fn unjudged(identity: &Identity) -> Self {
+        Self::missing(identity, "The suite has not judged it: it is still running, or was stopped.")
+    }
+
+    /// Without its verdict, but with all that lets a suite keep its results.
+    pub fn withdrawn(self) -> Self {
+        Self { fingerprint: self.fingerprint, seconds: self.seconds, ..Self::unjudged(&self.identity) }
+    }
+
     /// Holds `results` to the job's budgets and to `baseline`, and writes their report under `folder`.
     pub fn judged(job: &Job, results: Results, folder: &Path, baseline: Option<&Path>) -> Self {
         Self::judged_detailed(job, results.into(), folder, baseline)
@@ -174,7 +185,10 @@ impl Row {
         self.warnings = summary.warnings.clone();
         report.write(&folder)?;
         // An earlier run's comparison would pass for this one's.
-        Comparison::FILES.iter().for_each(|name| drop(fs::remove_file(folder.join(name))));
+        Comparison::FILES.iter().try_for_each(|name| output::remove(&folder.join(name), Contents::Other))?;
+        if let Some(lack) = laps::nothing_measured(&files[0].1.results) {
+            return Err(Fault(BAD_INPUT, format!("Nothing was measured: {lack}.")));
+        }
         let Some(baseline) = baseline else { return Ok(()) };
         // A merge of several machines names its files by device.
         let candidates =
@@ -185,7 +199,13 @@ impl Row {
             self.comparison = Some("The baseline does not have this trace.".into());
             return Ok(());
         };
-        let assessment = Assessment::new(&Detailed::read(&base)?, &files[0].1, &compare::Options::new(job.threshold));
+        let base = Detailed::read(&base)?;
+        if let Some(lack) = laps::nothing_measured(&base.results) {
+            self.comparison = Some(format!("The baseline measured nothing: {lack}."));
+            self.warnings.extend(self.comparison.clone());
+            return Ok(());
+        }
+        let assessment = Assessment::new(&base, &files[0].1, &compare::Options::new(job.threshold));
         let assessment = assessment.map_err(|error| Fault(BAD_INPUT, error.to_string()))?;
         let comparison = &assessment.comparison;
         (self.verdict, self.comparison) = (Some(comparison.verdict), Some(assessment.headline()));

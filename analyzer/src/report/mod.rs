@@ -38,6 +38,9 @@ pub struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
+    pub(crate) const FILES: [&'static str; 7] =
+        ["report.svg", "summary.md", "index.html", "calls.csv", "summary.json", "benchmark.json", "timeline.json"];
+
     /// Each of `files` has the name of its results file. `window` is the number of frames in the moving average.
     pub fn new(files: &'a [(String, Results)], window: usize) -> Self {
         Self::whole(files.iter().map(|(name, results)| (name.as_str(), results, results.into())).collect(), window)
@@ -152,12 +155,13 @@ impl<'a> Report<'a> {
             side_by_side: &'a Option<SideBySide>,
         }
         let folder = &Folder::create(folder)?;
+        let [picture, markdown, page, calls, json, benchmark, events] = Self::FILES;
         let pictures = || {
             let svg = picture::report(&self.shown(), self.side_by_side.as_ref());
-            folder.text("report.svg", &svg)?;
-            folder.text("summary.md", &self.document(Depth::Markdown, None).markdown())?;
-            folder.text("index.html", &self.document(Depth::Page, Some(svg)).html("summary.json"))?;
-            folder.stream("calls.csv", |file| exports::calls_csv(&self.runs, file))
+            folder.text(picture, &svg)?;
+            folder.text(markdown, &self.document(Depth::Markdown, None).markdown())?;
+            folder.text(page, &self.document(Depth::Page, Some(svg)).html(json))?;
+            folder.stream(calls, |file| exports::calls_csv(&self.runs, file))
         };
         let data = || {
             let runs = self
@@ -170,9 +174,9 @@ impl<'a> Report<'a> {
                     account,
                 })
                 .collect();
-            folder.json("summary.json", &Json { runs, side_by_side: &self.side_by_side })?;
-            folder.stream("benchmark.json", |file| exports::benchmark(&self.shown(), file))?;
-            folder.stream("timeline.json", |file| timeline::write(&self.shown(), file))
+            folder.json(json, &Json { runs, side_by_side: &self.side_by_side })?;
+            folder.stream(benchmark, |file| exports::benchmark(&self.shown(), file))?;
+            folder.stream(events, |file| timeline::write(&self.shown(), file))
         };
         let (pictures, data) = rayon::join(pictures, data);
         pictures.and(data)
