@@ -138,11 +138,23 @@ unsafe fn run(session: &Session, owner: Owner, call: &Call, args: &dyn Recordabl
     match (device, command) {
         (_, Command::DestroyInstance | Command::DestroyDevice | Command::CreateDevice) => session.commit(),
         _ if has_failed(command, returned) => {}
-        (Some(device), _) => device.after(call, returned),
+        (Some(device), _) => {
+            device.after(call, returned);
+            let start = Nanos(went_down.0 + outcome.duration.0);
+            device.memory.wait_for_exported(call, |queue| write_own_wait(session, queue, start));
+        }
         (None, _) if command.role() == Role::Create(HandleKind::SurfaceKHR) => session.expect_marks(Marking::Expected),
         (None, _) => {}
     }
     returned
+}
+
+fn write_own_wait(session: &Session, queue: vk::Queue, start: Nanos) {
+    let outcome = Outcome { duration: Nanos(session.now().0 - start.0), returned: vk::Result::SUCCESS.erase() };
+    let spelling = Command::QueueWaitIdle.spellings().next().expect("every command has a spelling");
+    let header = CallHeader { spelling, thread: process::thread(), start, outcome: Some(outcome), ends_frame: false };
+    // SAFETY: the arguments hold no pointer.
+    unsafe { write(session, header, &QueueWaitIdle { queue }, &mut Sanitizer::new(None), 0) };
 }
 
 /// Encodes the call outside the lock, then takes its ticket. `work` counts the timed commands that it submits.

@@ -144,6 +144,7 @@ impl Device {
         // SAFETY: the program is done with the device. Its key is free for reuse as soon as the call goes down.
         let device = unsafe { DEVICES.remove(DispatchKey::of(call.get::<DestroyDevice>()?.device).0) }?;
         device.pools.clear();
+        device.memory.close();
         Some(device)
     }
 

@@ -1,6 +1,6 @@
 //! Finds what the program writes to mapped memory, with no signal handler.
 //!
-//! - `mapping`, `resources`, `sync`: the commands that matter here.
+//! - `mapping`, `resources`, `sync`: the commands that matter here. `outside`: waits that no command shows.
 //! - `tracker`: one device's allocations and resources. `allocation`: one of them, and its records.
 //!   `occupants`: what is bound to it.
 //! - `allocator`, `import`: how an allocation is made. `backing`: where its bytes then are.
@@ -18,6 +18,7 @@ mod import;
 mod mapping;
 mod mirror;
 mod occupants;
+mod outside;
 mod progress;
 mod queries;
 mod resources;
@@ -33,6 +34,7 @@ use crate::{
 use allocator::Allocator;
 use ash::vk::{self, Handle};
 use effects::Effect;
+use outside::Outside;
 use progress::Batch;
 use std::sync::{Arc, Mutex};
 use tracker::Tracker;
@@ -42,6 +44,7 @@ pub struct Memory {
     session: &'static Session,
     allocator: Allocator,
     tracker: Mutex<Tracker>,
+    outside: Outside,
 }
 
 impl Memory {
@@ -49,13 +52,15 @@ impl Memory {
     pub fn new(session: &'static Session, driver: &Arc<Driver>, can_import: bool, has_addresses: bool) -> Self {
         let allocator = session.guard(|| Allocator::choose(session, driver, can_import));
         let allocator = allocator.unwrap_or_else(|| Allocator::comparing(driver.clone()));
-        Self { session, allocator, tracker: Mutex::new(Tracker::new(session, driver.calls.handle(), has_addresses)) }
+        let tracker = Mutex::new(Tracker::new(session, driver.calls.handle(), has_addresses));
+        Self { session, allocator, tracker, outside: Outside::new(session, driver.clone()) }
     }
 
     pub fn before(&self, call: &Call) {
         mapping::before(&self.tracker, call);
         resources::before(&self.tracker, call);
         sync::before(self.session, &self.tracker, call);
+        self.outside.before(call);
     }
 
     /// Records what the program has written, and then takes the submission to be in flight.
@@ -84,6 +89,21 @@ impl Memory {
         mapping::after(&self.tracker, call);
         resources::after(self.session, &self.allocator.driver, &self.tracker, call);
         sync::after(&self.tracker, call, returned);
+        self.outside.after(call);
+    }
+
+    /// After such a call, waits for the work that the program could see end outside Vulkan. `record` puts the wait
+    /// for a queue into the trace.
+    pub fn wait_for_exported(&self, call: &Call, record: impl Fn(vk::Queue)) {
+        for (queue, point) in self.outside.wait(&self.tracker, call) {
+            record(queue);
+            lock(&self.tracker).finished(vec![point]);
+        }
+    }
+
+    /// The program is about to destroy the device.
+    pub fn close(&self) {
+        self.outside.close();
     }
 
     /// Lets all later work write what these descriptors name.

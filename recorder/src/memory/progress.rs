@@ -60,6 +60,8 @@ pub struct Progress {
     fences: FxHashMap<vk::Fence, Point>,
     binary: FxHashMap<vk::Semaphore, Point>,
     timelines: FxHashMap<vk::Semaphore, VecDeque<(u64, Point)>>,
+    /// The highest value of each timeline that it has, or that submitted work will give it.
+    promised: FxHashMap<vk::Semaphore, u64>,
     working: usize,
     /// The transfers of the batches that have finished, until they are taken.
     pub landed: Vec<Transfer>,
@@ -87,6 +89,7 @@ impl Progress {
         let point = Point { queue, count: self.end_of(queue).count + 1 };
         let after = batch.waits.iter().filter_map(|(semaphore, _)| self.binary.remove(semaphore)).collect();
         for &(semaphore, value) in &batch.signals {
+            self.promise((semaphore, value));
             match self.timelines.get_mut(&semaphore) {
                 Some(signals) => {
                     signals.drain(..signals.len().saturating_sub(MOST_PENDING));
@@ -114,17 +117,31 @@ impl Progress {
         self.fences.remove(&fence);
     }
 
-    pub fn add_timeline(&mut self, semaphore: vk::Semaphore) {
+    pub fn add_timeline(&mut self, (semaphore, value): Signal) {
         self.timelines.insert(semaphore, VecDeque::new());
+        self.promised.insert(semaphore, value);
+    }
+
+    pub fn promise(&mut self, (semaphore, value): Signal) {
+        self.promised.entry(semaphore).and_modify(|promised| *promised = value.max(*promised));
+    }
+
+    /// The timelines on which unfinished work waits for a value that nothing so far will give them.
+    pub fn unsignalled(&self) -> Vec<vk::Semaphore> {
+        let waits = self.queues.values().flat_map(|queue| &queue.pending).flat_map(|pending| &pending.batch.waits);
+        let is_unmet = |(semaphore, value): &&Signal| self.promised.get(semaphore).is_some_and(|most| most < value);
+        waits.filter(is_unmet).map(|&(semaphore, _)| semaphore).collect()
     }
 
     pub fn forget_semaphore(&mut self, semaphore: vk::Semaphore) {
         self.timelines.remove(&semaphore);
+        self.promised.remove(&semaphore);
         self.binary.remove(&semaphore);
     }
 
     /// What has finished now that a timeline has this value.
     pub fn take_before_value(&mut self, (semaphore, value): Signal) -> Vec<Point> {
+        self.promise((semaphore, value));
         let Some(signals) = self.timelines.get_mut(&semaphore) else { return Vec::new() };
         signals.drain(..signals.partition_point(|&(signalled, _)| signalled <= value)).map(|(_, point)| point).collect()
     }
@@ -162,12 +179,14 @@ mod tests {
         let [first, second, third] = [1, 2, 3].map(vk::Queue::from_raw);
         let ([binary, timeline], fence) = ([1, 2].map(vk::Semaphore::from_raw), vk::Fence::from_raw(1));
         let mut progress = Progress::default();
-        progress.add_timeline(timeline);
+        progress.add_timeline((timeline, 0));
         progress.submit(third, work(&[(timeline, 5)], &[]));
+        assert_eq!(progress.unsignalled(), [timeline]);
         progress.set_fence(fence, third);
         progress.submit(first, work(&[], &[(binary, 0)]));
         progress.submit(second, work(&[(binary, 0)], &[(timeline, 5)]));
         progress.submit(second, work(&[], &[(timeline, 6)]));
+        assert!(progress.unsignalled().is_empty());
 
         progress.reach(progress.before_fence(fence).into_iter().collect());
         assert_eq!(progress.working, 1);

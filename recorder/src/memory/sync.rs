@@ -98,11 +98,15 @@ pub fn after(tracker: &Mutex<Tracker>, call: &Call, returned: Returned) {
                 let points = one.unwrap_or_else(|| tracker.progress.ends());
                 tracker.finished(points);
             }
+            Command::SignalSemaphore => {
+                let info = &*call.args::<SignalSemaphore>().p_signal_info;
+                tracker().progress.promise((info.semaphore, info.value));
+            }
             Command::CreateSemaphore => {
                 let call = call.args::<CreateSemaphore>();
                 let kind = pointers::find::<vk::SemaphoreTypeCreateInfo>((*call.p_create_info).p_next);
-                if kind.is_some_and(|kind| kind.semaphore_type == vk::SemaphoreType::TIMELINE) {
-                    tracker().progress.add_timeline(*call.p_semaphore);
+                if let Some(kind) = kind.filter(|kind| kind.semaphore_type == vk::SemaphoreType::TIMELINE) {
+                    tracker().progress.add_timeline((*call.p_semaphore, kind.initial_value));
                 }
             }
             _ => {}

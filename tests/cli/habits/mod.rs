@@ -1,5 +1,6 @@
 //! Recording changes nothing in a program, whatever its habits.
 
+mod exported;
 mod memory;
 
 use crate::{
