@@ -7,11 +7,7 @@ use crate::{
 use serde_json::json;
 use std::path::PathBuf;
 use vklap_format::trace::Trace;
-use vklap_replayer::{
-    gpu::{Instance, PhysicalDevice},
-    plan::Plan,
-    survey::Survey,
-};
+use vklap_replayer::{gpu::PhysicalDevice, plan::Plan, survey::Survey};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,7 +27,7 @@ pub fn run(args: Args) -> Outcome {
     if !trace.is_complete() {
         console::warn(format_args!("{} was cut short; only its whole frames would be replayed", args.trace.display()));
     }
-    let instance = Instance::new(false)?;
+    let instance = survey.instance(false)?;
     let gpu = PhysicalDevice::choose(&instance, args.device.as_deref())?;
     let plan = Plan::for_device(&survey, &gpu);
     let adjustments = plan.as_ref().map_or(&[][..], |plan| &plan.adjustments);

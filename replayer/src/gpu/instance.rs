@@ -1,6 +1,6 @@
 //! The loader, the validation layer and the choice of a device.
 
-use super::{description::Gpu, version::ApiVersion};
+use super::{application::Application, description::Gpu, version::ApiVersion};
 use ash::{ext::debug_utils, vk};
 use std::{
     ffi::{CStr, c_void},
@@ -71,14 +71,17 @@ unsafe extern "system" fn report(
 
 impl Instance {
     pub fn new(validate: bool) -> Result<Self, Unavailable> {
+        Self::for_application(&Application::vklap(), validate)
+    }
+
+    pub(crate) fn for_application(application: &Application, validate: bool) -> Result<Self, Unavailable> {
         // SAFETY: the system's loader is trusted, and every pointer passed to it outlives its call.
         unsafe {
             let entry = ash::Entry::load().map_err(|error| Unavailable::Loader(error.to_string()))?;
             // Only a 1.0 loader refuses a version above its own.
             let loader = entry.try_enumerate_instance_version().ok().flatten();
             let mut version = if loader.is_some() { ApiVersion::NEWEST } else { ApiVersion::V1_0 };
-            let (layers, extensions) =
-                ([VALIDATION.as_ptr()], [debug_utils::NAME, ash::ext::validation_features::NAME].map(CStr::as_ptr));
+            let (layers, mut extensions) = ([VALIDATION.as_ptr()], Vec::new());
             let checks = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
             let mut checks = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
             let mut info = vk::InstanceCreateInfo::default();
@@ -87,9 +90,17 @@ impl Instance {
                 let layer = found.iter().find(|layer| layer.layer_name_as_c_str() == Ok(VALIDATION));
                 // The layer would pass the handles of commands that it does not know on without unwrapping them.
                 version = version.min(ApiVersion::of(layer.ok_or(Unavailable::Validation)?.spec_version));
-                info = info.enabled_layer_names(&layers).enabled_extension_names(&extensions).push_next(&mut checks);
+                extensions.extend([debug_utils::NAME, ash::ext::validation_features::NAME].map(CStr::as_ptr));
+                info = info.enabled_layer_names(&layers).push_next(&mut checks);
             }
-            let application = vk::ApplicationInfo::default().application_name(c"vklap").api_version(version.packed());
+            // The loader lists the devices of portability drivers only to those who ask.
+            let offered = entry.enumerate_instance_extension_properties(None).unwrap_or_default();
+            if offered.iter().any(|found| found.extension_name_as_c_str() == Ok(vk::KHR_PORTABILITY_ENUMERATION_NAME)) {
+                extensions.push(vk::KHR_PORTABILITY_ENUMERATION_NAME.as_ptr());
+                info.flags |= vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR;
+            }
+            let (info, application) =
+                (info.enabled_extension_names(&extensions), application.info().api_version(version.packed()));
             let raw =
                 entry.create_instance(&info.application_info(&application), None).map_err(|error| match error {
                     vk::Result::ERROR_INCOMPATIBLE_DRIVER => Unavailable::Driver,

@@ -37,5 +37,6 @@ pub(super) fn adjustments(survey: &Survey, gpu: &Gpu) -> Vec<Adjustment> {
     add(survey.uses.needs.keys().any(is_external), "memory", "Imported and exported memory is ordinary memory.");
     add(survey.follows_addresses, "addresses", "Device addresses in constants and in buffers are relocated.");
     add(calls(Command::CmdExecuteCommands), "commands", "Secondary command buffers are recorded into their primaries.");
+    add(survey.group_size > 1, "devices", "A device group is one GPU, which does once what each of them did.");
     all
 }

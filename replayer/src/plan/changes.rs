@@ -28,7 +28,7 @@ pub struct Changes {
     pub aligned_copies: AlignedCopies,
     /// Images, events and queries are made so that their contents can be read and put back.
     pub allows_snapshots: bool,
-    /// Only with snapshots, and with several queue families.
+    /// Only with several queue families.
     pub sharing: Option<Sharing>,
 }
 

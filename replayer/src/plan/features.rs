@@ -31,6 +31,9 @@ pub(super) const PREREQUISITES: &[(&str, &str)] = &[
     ("sparseImageFloat32AtomicMinMax", "shaderImageFloat32AtomicMinMax"),
 ];
 
+/// Parts of Vulkan 1.0 that a portability driver may lack.
+pub(super) const PORTABILITY_SUBSET: StructId = StructId::PhysicalDevicePortabilitySubsetFeaturesKHR;
+
 /// An extension's only feature where it does not guard the extension as a whole.
 const OPTIONAL: &[&str] = &["advancedBlendCoherentOperations", "decodeModeSharedExponent", "shaderDrawParameters"];
 
@@ -68,7 +71,7 @@ pub(super) fn may_stand_for_core(feature: Feature) -> bool {
         "synchronization2",
         "texelBufferAlignment",
     ];
-    NAMES.contains(&feature.0)
+    NAMES.contains(&feature.0) || Feature::members(PORTABILITY_SUBSET).any(|member| member.0 == feature)
 }
 
 #[cfg(test)]

@@ -70,6 +70,7 @@ impl Formats<'_> {
         match tiling {
             Tiling::Optimal => found.optimal_tiling_features,
             Tiling::Linear => found.linear_tiling_features,
+            Tiling::Any => found.optimal_tiling_features | found.linear_tiling_features,
             Tiling::Buffer => found.buffer_features,
         }
     }

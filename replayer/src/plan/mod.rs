@@ -34,7 +34,7 @@ pub use queues::QueuePlan;
 pub use refusal::{Lack, Refusal};
 
 use crate::{
-    gpu::{Abilities, Gpu, Instance, PhysicalDevice},
+    gpu::{Abilities, Feature, Gpu, Instance, PhysicalDevice},
     survey::{RecordedQueue, Survey},
 };
 use ash::prelude::VkResult;
@@ -72,10 +72,17 @@ impl Plan {
         planner.try_idle_needs();
         planner.reconcile_robustness();
         let extras = planner.enable_extras();
+        let is_recording_device = planner.is_recording_device();
         let (enabled, changes, adjustments) = planner.finish();
         let replayed = StructId::ALL.iter().map(|&id| enabled.allows(id) && !rules::is_never_replayed(id)).collect();
         let run = Command::ALL.iter().map(|command| !changes.skipped.contains(command)).collect();
-        Ok(Self { adjustments, queues, extras, changes, enabled, replayed, run })
+        let mut plan = Self { adjustments, queues, extras, changes, enabled, replayed, run };
+        // The feature lets resources change family unannounced, and each driver says between which images may.
+        let unannounced = Feature("maintenance9");
+        if survey.features.contains(&unannounced) && !(is_recording_device && plan.enabled.has(unannounced)) {
+            plan.share_resources(survey, "since the program had maintenance9");
+        }
+        Ok(plan)
     }
 
     #[deprecated(
@@ -97,14 +104,17 @@ impl Plan {
 
     /// Has resources made so that their contents can be read and put back.
     pub(crate) fn allow_snapshots(&mut self, survey: &Survey) {
+        self.changes.allows_snapshots = true;
+        self.share_resources(survey, "so that those can be saved");
+    }
+
+    fn share_resources(&mut self, survey: &Survey, reason: &str) {
         let families: Vec<_> = self.queues.created().into_iter().map(|(family, _)| family).collect();
         let is_apart = |queue: &RecordedQueue| self.queues.family(queue.device, queue.family) != self.queues.general;
-        let sharing = Sharing { families, has_attachments: survey.transfers_attachments };
-        (self.changes.allows_snapshots, self.changes.sharing) =
-            (true, survey.queues.iter().any(is_apart).then_some(sharing));
-        if self.changes.sharing.is_some() {
-            let text = "Queue families share resources, so that those can be saved; transfers of ownership are plain barriers.";
-            self.adjustments.push(Adjustment { topic: "queues".into(), text: text.into() });
+        if self.changes.sharing.is_none() && survey.queues.iter().any(is_apart) {
+            self.changes.sharing = Some(Sharing { families, has_attachments: survey.transfers_attachments });
+            let text = format!("Queue families share resources, {reason}; transfers of ownership are plain barriers.");
+            self.adjustments.push(Adjustment { topic: "queues".into(), text });
         }
     }
 

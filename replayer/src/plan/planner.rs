@@ -5,6 +5,7 @@ use super::{
     changes::Changes,
     differences,
     enabled::{Enabled, Enabler},
+    features,
     findings::Findings,
     formats::Formats,
     offsets::AlignedCopies,
@@ -14,10 +15,10 @@ use super::{
     support::Support,
 };
 use crate::{
-    gpu::{Abilities, Feature, PhysicalDevice},
-    survey::{Need, Survey, Uses},
+    gpu::{Abilities, ApiVersion, Feature, PhysicalDevice},
+    survey::{CallPlace, Need, Survey, Uses},
 };
-use vklap_format::results::Adjustment;
+use vklap_format::{results::Adjustment, schema::Command};
 
 /// What the replay itself may use.
 #[derive(Clone, Copy, Debug, Default)]
@@ -42,6 +43,10 @@ impl<'a> Planner<'a> {
         Self { survey, gpu, support, changes: Changes::default(), findings: Findings::default() }
     }
 
+    pub fn is_recording_device(&self) -> bool {
+        self.support.is_recording_device
+    }
+
     fn formats(&mut self) -> Formats<'_> {
         let Self { survey, gpu, support, changes, findings } = self;
         let (enabled, is_recording_device) = (&support.enabler.enabled, support.is_recording_device);
@@ -57,6 +62,13 @@ impl<'a> Planner<'a> {
     /// All that the trace cannot run without.
     pub fn meet_needs(&mut self) -> Result<QueuePlan, Refusal> {
         let (survey, gpu) = (self.survey, self.gpu);
+        let opening = survey.uses.needs.get(&Need::Command(Command::CreateDevice));
+        // The replay's own calls need it, and so do the questions that it would take to find what else is missing.
+        if gpu.version < ApiVersion::V1_1 {
+            let place = opening.copied().unwrap_or(CallPlace { call: 1, element: 0, command: Command::CreateInstance });
+            self.findings.lack(place, "Vulkan 1.1", " for the replay's own calls");
+            return Err(Refusal::new(survey, gpu, self.findings.take_unmet()));
+        }
         self.check(&survey.uses);
         self.formats().check_images();
         self.changes.aligned_copies = AlignedCopies::new(survey, &mut self.support);
@@ -100,7 +112,10 @@ impl<'a> Planner<'a> {
     pub fn enable_extras(&mut self) -> Extras {
         let device = &mut self.support.enabler;
         // A device that has this must have it enabled (VUID-VkDeviceCreateInfo-pProperties-04451).
-        device.provider("VK_KHR_portability_subset");
+        if device.provider("VK_KHR_portability_subset") {
+            // Other devices have these without being asked, so the program may not have asked.
+            Feature::members(features::PORTABILITY_SUBSET).for_each(|(feature, _)| _ = device.feature(feature));
+        }
         Extras {
             host_query_reset: device.feature(Feature("hostQueryReset")),
             calibrated_timestamps: device.provider("VK_EXT_calibrated_timestamps")

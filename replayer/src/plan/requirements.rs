@@ -144,6 +144,11 @@ impl Requirements<'_, '_> {
             return Err(format!("{} with the recording driver's texel order", known.name));
         }
         let needs = Needs::of_value(owner, value);
+        if matches!(needs, Needs::Feature("protectedMemory")) {
+            self.changes.replace(id, value, 0);
+            self.findings.note("memory", "Left out, since no replay protects its memory or its work", known.name);
+            return Ok(());
+        }
         let Some(stand_in) = rules::stand_in(owner, value) else {
             return self.support.item(needs, known.providers, IfEnabled);
         };
@@ -201,6 +206,9 @@ impl Requirements<'_, '_> {
             Need::Format(..) | Need::DepthBytes(_) => {}
             // These matter only to an emulation, which looks for them itself.
             Need::DrawIndex | Need::DynamicStorageOffset(_) => {}
+            Need::DeviceGroup(size) => {
+                self.findings.lack(place, "physicalDeviceCount", format!(" of {size}, for a device group's masks"))
+            }
             Need::ShaderBinary => {
                 if !self.support.is_recording_driver() {
                     self.findings.lack(place, "shaderBinaryUUID", " of the recording driver, for a binary shader");

@@ -8,7 +8,7 @@ use crate::{
     os::SharedProgress,
     plan::Plan,
     play::{Player, outside_lap},
-    survey::Survey,
+    survey::{Survey, first_application},
 };
 use serde::{Deserialize, Serialize};
 use std::{path::Path, sync::Arc, time::Duration};
@@ -56,10 +56,11 @@ pub fn check_validation(device: &Device, path: &Path) -> Result<(), Error> {
 /// As for [`Replayer::open`](super::Replayer::open).
 pub unsafe fn open(path: &Path, options: &Options, progress: Arc<SharedProgress>) -> Result<(Player, Opened), Error> {
     let trace = Trace::open(path)?;
+    let presumed = first_application(&trace);
     // Loading a driver takes about as long as surveying millions of calls.
     let (survey, instance) = std::thread::scope(|scope| {
         let survey = scope.spawn(|| Survey::take_watched(&trace, |_| progress.beat()));
-        let instance = Instance::new(options.validate);
+        let instance = Instance::for_application(&presumed, options.validate);
         (survey.join().expect("the survey does not panic"), instance)
     });
     let survey = survey?;
@@ -68,6 +69,7 @@ pub unsafe fn open(path: &Path, options: &Options, progress: Arc<SharedProgress>
         return Err(nothing_to_verify(path));
     }
     let lacking = |reason: &dyn std::fmt::Display| Error::new(ErrorKind::Device, reason);
+    let instance = if survey.application == presumed { instance } else { survey.instance(options.validate) };
     let instance = instance.map_err(|reason| lacking(&reason))?;
     let gpu = PhysicalDevice::choose(&instance, options.device.as_deref()).map_err(|reason| lacking(&reason))?;
     let mut plan = Plan::for_device(&survey, &gpu).map_err(|refusal| lacking(&refusal))?;

@@ -1,9 +1,14 @@
 //! Image views, and what a render pass does to those that it is begun with.
 
 use super::history::Key;
-use ash::vk::{self, AttachmentLoadOp as Load, ImageAspectFlags as Aspects, ImageLayout as Layout};
+use crate::survey::ImageKind;
+use ash::vk::{self, AttachmentLoadOp as Load, Handle, ImageAspectFlags as Aspects, ImageLayout as Layout};
 use rustc_hash::{FxHashMap, FxHashSet};
-use vklap_format::{codec::Decoded, schema::args, view::View};
+use vklap_format::{
+    codec::Decoded,
+    schema::{StructId, args},
+    view::View,
+};
 
 /// What a pass does to some aspects of an attachment.
 #[derive(Clone, Copy)]
@@ -21,6 +26,9 @@ pub type Viewed = (vk::Image, vk::ImageSubresourceRange);
 pub struct Attachments {
     /// The 3D images. The layers of their views are slices, which share a layout.
     volumes: FxHashSet<Key>,
+    /// The devices with `maintenance9`, and the depth of each 3D image whose slices have layouts of their own by that.
+    slicing: FxHashSet<Key>,
+    sliced: FxHashMap<Key, u32>,
     views: FxHashMap<Key, Viewed>,
     framebuffers: FxHashMap<Key, Vec<vk::ImageView>>,
     /// For each attachment: of its stencil, and of the rest.
@@ -59,10 +67,22 @@ impl Attachments {
     pub(super) fn create(&mut self, key: Key, call: &Decoded) {
         if let Some(info) = call.try_view::<args::CreateImage>().and_then(|args| args.create_info()) {
             self.volumes.extend((info.image_type == vk::ImageType::TYPE_3D).then_some(key));
+            if ImageKind::of(&info).has_slices()
+                && self.slicing.iter().any(|device| device.handle == key.device.as_raw())
+            {
+                self.sliced.insert(key, info.extent.depth);
+            }
+        } else if let Some(info) = call.try_view::<args::CreateDevice>().and_then(|args| args.create_info()) {
+            let features =
+                info.erase().chain().find(|node| node.id() == StructId::PhysicalDeviceMaintenance9FeaturesKHR);
+            let has_feature = features.and_then(|node| node.bits(node.id().info().field("maintenance9")?, 0));
+            self.slicing.extend(has_feature.is_some_and(|has| has != 0).then_some(key));
         } else if let Some(info) = call.try_view::<args::CreateImageView>().and_then(|args| args.create_info()) {
             let mut range = info.subresource_range;
-            if self.volumes.contains(&Key::of(key.device, info.image)) {
-                (range.base_array_layer, range.layer_count) = (0, 1);
+            let image = Key::of(key.device, info.image);
+            let is_of_slices = self.sliced.contains_key(&image) && info.view_type != vk::ImageViewType::TYPE_3D;
+            if self.volumes.contains(&image) && !is_of_slices {
+                (range.base_array_layer, range.layer_count) = (0, vk::REMAINING_ARRAY_LAYERS);
             }
             self.views.insert(key, (info.image, range));
         } else if let Some(info) = call.try_view::<args::CreateFramebuffer>().and_then(|args| args.create_info()) {
@@ -80,9 +100,16 @@ impl Attachments {
 
     pub(super) fn forget(&mut self, key: Key) {
         self.volumes.remove(&key);
+        self.slicing.remove(&key);
+        self.sliced.remove(&key);
         self.views.remove(&key);
         self.framebuffers.remove(&key);
         self.passes.remove(&key);
+    }
+
+    /// How many slices an image has, if each has its own layout.
+    pub(super) fn slices(&self, image: Key) -> Option<u32> {
+        self.sliced.get(&image).copied()
     }
 
     pub fn view(&self, device: vk::Device, view: vk::ImageView) -> Option<Viewed> {

@@ -1,6 +1,9 @@
 //! Which layout each part of each image is in, once all that has been submitted has run.
 
-use super::{attachments::Attachments, history::Key};
+use super::{
+    attachments::{Attachments, Viewed},
+    history::Key,
+};
 use ash::vk::{self, ImageAspectFlags as Aspects, ImageLayout as Layout};
 use rangemap::RangeMap;
 use rustc_hash::FxHashMap;
@@ -40,6 +43,8 @@ pub struct ImageLayouts {
     pub image: vk::Image,
     /// By mip level, then by layer and aspect. Levels and layers may run past the image's own.
     levels: Vec<RangeMap<u32, [Layout; 3]>>,
+    /// Its depth, if its slices count as layers.
+    slices: Option<u32>,
     /// How many transitions of all images came before its last.
     changed: u64,
 }
@@ -50,10 +55,17 @@ impl ImageLayouts {
     pub fn parts(&self, aspects: Aspects, levels: u32, layers: u32) -> Vec<(vk::ImageSubresourceRange, Layout)> {
         let mut parts = Vec::new();
         for (level, by_layer) in (0..levels).zip(&self.levels) {
+            let layers = self.slices.map_or(layers, |depth| (depth >> level).max(1));
             for (range, by_aspect) in by_layer.overlapping(0..layers) {
+                // Only this means all slices both with `maintenance9` and without.
+                let is_all_slices = self.slices.is_some() && range.start == 0 && range.end >= layers;
                 let whole = (vk::ImageSubresourceRange::default().base_mip_level(level).level_count(1))
                     .base_array_layer(range.start)
-                    .layer_count(range.end.min(layers) - range.start);
+                    .layer_count(if is_all_slices {
+                        vk::REMAINING_ARRAY_LAYERS
+                    } else {
+                        range.end.min(layers) - range.start
+                    });
                 let mut left = aspects;
                 for (index, &layout) in by_aspect.iter().enumerate() {
                     let alike = (index..ASPECTS.len()).filter(|&other| by_aspect[other] == layout);
@@ -66,6 +78,13 @@ impl ImageLayouts {
             }
         }
         parts
+    }
+
+    /// The layers and the slices that one of its [`parts`](Self::parts) covers, as a copy names them.
+    pub fn extent_of(&self, part: &vk::ImageSubresourceRange, depth: u32) -> [Range<u32>; 2] {
+        let named = part.base_array_layer..part.base_array_layer.saturating_add(part.layer_count);
+        let depth = (depth >> part.base_mip_level).max(1);
+        if self.slices.is_some() { [0..1, named.start..named.end.min(depth)] } else { [named, 0..depth] }
     }
 
     pub fn set(&mut self, range: &vk::ImageSubresourceRange, layout: Layout) {
@@ -121,21 +140,22 @@ impl Layouts {
             ($($ty:ty),*) => {$(
                 // With equal layouts nothing changes, whichever they are.
                 if let Some(change) = any.try_view::<$ty>().filter(|change| change.old_layout != change.new_layout) {
-                    self.set(device, change.image, change.subresource_range, change.new_layout);
+                    self.set(attachments, device, (change.image, change.subresource_range), change.new_layout);
                 }
             )*};
         }
         transition!(vk::ImageMemoryBarrier, vk::ImageMemoryBarrier2, vk::HostImageLayoutTransitionInfoEXT);
         // No barrier inside a pass changes a layout, so the final ones may as well hold from its start.
         let Some(begin) = any.try_view::<vk::RenderPassBeginInfo>() else { return };
-        for ((image, range), treatment) in attachments.of_pass(device, begin) {
-            self.set(device, image, range, treatment.last);
+        for (viewed, treatment) in attachments.of_pass(device, begin) {
+            self.set(attachments, device, viewed, treatment.last);
         }
     }
 
-    fn set(&mut self, device: vk::Device, image: vk::Image, range: vk::ImageSubresourceRange, layout: Layout) {
-        let new = || ImageLayouts { device, image, levels: Vec::new(), changed: 0 };
-        let known = self.images.entry(Key::of(device, image)).or_insert_with(new);
+    pub fn set(&mut self, attachments: &Attachments, device: vk::Device, (image, range): Viewed, layout: Layout) {
+        let key = Key::of(device, image);
+        let new = || ImageLayouts { device, image, levels: Vec::new(), slices: attachments.slices(key), changed: 0 };
+        let known = self.images.entry(key).or_insert_with(new);
         known.set(&range, layout);
         known.changed = self.transitions;
         self.transitions += 1;

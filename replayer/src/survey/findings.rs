@@ -10,7 +10,7 @@ use super::{
     needs::{CallPlace, Uses},
     surveyor::Surveyor,
 };
-use crate::gpu::{Abilities, Feature};
+use crate::gpu::{Abilities, Application, Feature, Instance, Unavailable};
 use ash::vk;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::{
@@ -38,6 +38,10 @@ pub struct Survey {
     pub queues: Vec<RecordedQueue>,
     /// The recording device's properties, as far as the program asked for them.
     pub(crate) recorded: Abilities,
+    /// That of the instance whose devices do the most.
+    pub(crate) application: Application,
+    /// The most GPUs that one recorded device stands for.
+    pub(crate) group_size: u32,
     /// The trace's file name, for messages.
     pub(crate) name: String,
     /// What any recorded device enabled.
@@ -95,6 +99,8 @@ impl Survey {
             follows_addresses,
             mapped: memory.mapped.values().copied().collect(),
             recorded: devices.take_recorded_abilities(&census),
+            application: surveyor.applications.into_busiest(),
+            group_size: surveyor.groups.largest,
             queues: devices.queues,
             name: trace.file().path().file_name().unwrap_or_default().to_string_lossy().into_owned(),
             extensions: devices.extensions,
@@ -117,6 +123,11 @@ impl Survey {
             names: surveyor.names.given,
             census,
         }
+    }
+
+    /// An instance under the program's own names and versions, so that drivers behave as they would for it.
+    pub fn instance(&self, validate: bool) -> Result<Instance, Unavailable> {
+        Instance::for_application(&self.application, validate)
     }
 
     /// `frames` start within the trace.

@@ -43,6 +43,11 @@ impl ImageKind {
         }
     }
 
+    /// Whether it is a 3D image whose slices can be viewed as layers.
+    pub fn has_slices(&self) -> bool {
+        self.ty == vk::ImageType::TYPE_3D && self.flags.contains(vk::ImageCreateFlags::TYPE_2D_ARRAY_COMPATIBLE)
+    }
+
     pub fn format_tiling(&self) -> Tiling {
         if self.tiling == vk::ImageTiling::LINEAR { Tiling::Linear } else { Tiling::Optimal }
     }
@@ -75,7 +80,31 @@ pub const ATTACHED: Usage = Usage::from_raw(
     Usage::COLOR_ATTACHMENT.as_raw() | Usage::DEPTH_STENCIL_ATTACHMENT.as_raw() | Usage::INPUT_ATTACHMENT.as_raw(),
 );
 
+/// What a conversion asks of its format (VUID-VkSamplerYcbcrConversionCreateInfo-xChromaOffset-01651 to -01657).
+fn convert(context: &mut Context, info: View<vk::SamplerYcbcrConversionCreateInfo>) -> Option<()> {
+    let name = FormatInfo::of(info.format)?.name;
+    let halved = [(info.x_chroma_offset, name.contains("_42")), (info.y_chroma_offset, name.contains("_420"))];
+    let sited = |place| halved.contains(&(place, true));
+    let wanted = [
+        (sited(vk::ChromaLocation::COSITED_EVEN), Features::COSITED_CHROMA_SAMPLES),
+        (sited(vk::ChromaLocation::MIDPOINT), Features::MIDPOINT_CHROMA_SAMPLES),
+        (info.chroma_filter == vk::Filter::LINEAR, Features::SAMPLED_IMAGE_YCBCR_CONVERSION_LINEAR_FILTER),
+        (
+            info.force_explicit_reconstruction != 0,
+            Features::SAMPLED_IMAGE_YCBCR_CONVERSION_CHROMA_RECONSTRUCTION_EXPLICIT_FORCEABLE,
+        ),
+    ];
+    for (_, feature) in wanted.into_iter().filter(|&(is_wanted, _)| is_wanted) {
+        context.need(Need::Format(info.format, Tiling::Any, feature));
+    }
+    Some(())
+}
+
 impl Images {
+    pub fn kind(&self, image: Key) -> Option<ImageKind> {
+        self.kinds.get(&image).copied()
+    }
+
     fn add_kind(&mut self, context: &mut Context, kind: ImageKind, extent: vk::Extent3D, levels: u32, layers: u32) {
         let new = || ImageUse { site: context.cite(), largest: [0; 5], exercised: Usage::empty(), views: Vec::new() };
         let largest = &mut self.uses.entry(kind).or_insert_with(new).largest;
@@ -89,6 +118,11 @@ impl Images {
         let kind = ImageKind::of(&info);
         self.add_kind(context, kind, info.extent, info.mip_levels, info.array_layers);
         self.kinds.insert(context.key(image), kind);
+        // A driver need not heed this flag
+        // when it is asked about an image (VUID-VkImageCreateInfo-imageCreateFormatFeatures-02260).
+        if kind.flags.contains(vk::ImageCreateFlags::DISJOINT) && !FormatInfo::of(kind.format)?.planes.is_empty() {
+            context.need(Need::Format(kind.format, kind.format_tiling(), Features::DISJOINT));
+        }
         Some(())
     }
 
@@ -197,6 +231,7 @@ impl Images {
             StructId::CreateImageArgs => self.add_image(context, any.view())?,
             StructId::CreateSwapchainKHRArgs => self.add_swapchain(context, any.view())?,
             StructId::CreateImageViewArgs => self.add_view(context, any.view())?,
+            StructId::SamplerYcbcrConversionCreateInfo => convert(context, any.view())?,
             StructId::DestroyImageArgs => _ = self.kinds.remove(&context.key(any.view::<args::DestroyImage>().image)),
             StructId::DestroyImageViewArgs => {
                 self.views.remove(&context.key(any.view::<args::DestroyImageView>().image_view));

@@ -2,13 +2,14 @@
 //!
 //! - `findings`: [`Survey`], the result.
 //! - `surveyor`, `skim`: the pass itself, and its short cut for the commonest commands.
-//! - `buffers`, `descriptors`, `devices`, `failures`, `fixed_function`, `images`, `labels`, `memory`, `names`,
-//!   `neutral`, `passes`, `pipelines`: the rules, by subject.
+//! - `applications`, `buffers`, `descriptors`, `devices`, `failures`, `fixed_function`, `groups`, `images`, `labels`,
+//!   `maintenance`, `memory`, `names`, `neutral`, `passes`, `pipelines`: the rules, by subject.
 //! - `edges`, `stalls`: where a range of frames can begin and end. `batches`: what a call submits.
 //! - `context`: the call in hand, and the needs and limits that all subjects add to.
 //! - `needs`, `ids`: what is found, and where.
 #![deny(unsafe_code)]
 
+mod applications;
 mod batches;
 mod buffers;
 mod context;
@@ -18,9 +19,11 @@ mod edges;
 mod failures;
 mod findings;
 mod fixed_function;
+mod groups;
 mod ids;
 mod images;
 mod labels;
+mod maintenance;
 mod memory;
 mod names;
 mod needs;
@@ -36,6 +39,7 @@ mod tests;
 pub use devices::RecordedQueue;
 pub use findings::Survey;
 
+pub(crate) use applications::first_application;
 pub(crate) use batches::{SubmittedBatch, batches};
 pub(crate) use buffers::BufferKey;
 pub(crate) use devices::FamilyUse;

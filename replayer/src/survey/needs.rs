@@ -19,6 +19,8 @@ pub struct CallPlace {
 pub enum Tiling {
     Optimal,
     Linear,
+    /// Of an image, either way.
+    Any,
     Buffer,
 }
 
@@ -69,6 +71,8 @@ pub enum Need {
     /// A shader that reads the number of its draw within a command.
     DrawIndex,
     SubgroupSize(u32),
+    /// Work or memory that is divided among this many GPUs.
+    DeviceGroup(u32),
     /// A descriptor that can be written through, at an offset that is a multiple of this and of no more.
     Alignment(&'static str, u64),
     /// The same, for the dynamic part of a storage buffer's offset.

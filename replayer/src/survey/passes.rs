@@ -8,7 +8,7 @@ use ash::vk::{self, FormatFeatureFlags as Features};
 use rustc_hash::FxHashMap;
 use vklap_format::{
     schema::{StructId, args},
-    view::AnyView,
+    view::{AnyView, View},
 };
 
 #[derive(Default)]
@@ -35,6 +35,15 @@ fn target_size(context: &mut Context, width: u32, height: u32, layers: u32) {
 fn view_mask(context: &mut Context, mask: u32) {
     context.feature_if(mask != 0, "multiview");
     context.limit("maxMultiviewViewCount", u32::BITS - mask.leading_zeros());
+}
+
+/// Of depth and of stencil.
+fn resolve_modes(context: &mut Context, modes: [Option<vk::ResolveModeFlags>; 2]) {
+    for (name, mode) in ["supportedDepthResolveModes", "supportedStencilResolveModes"].into_iter().zip(modes) {
+        mode.into_iter()
+            .filter(|mode| !mode.is_empty())
+            .for_each(|mode| context.need(Need::Property(name, mode.as_raw())));
+    }
 }
 
 impl Passes {
@@ -79,6 +88,8 @@ impl Passes {
                 target_size(context, width, height, if info.view_mask == 0 { info.layer_count } else { 0 });
                 context.limit("maxColorAttachments", info.color_attachment_count);
                 view_mask(context, info.view_mask);
+                let mode = |attachment: Option<View<vk::RenderingAttachmentInfo>>| Some(attachment?.resolve_mode);
+                resolve_modes(context, [info.depth_attachment(), info.stencil_attachment()].map(mode));
             }
             StructId::RenderPassMultiviewCreateInfo => {
                 let masks = any.view::<vk::RenderPassMultiviewCreateInfo>().view_masks();
@@ -88,7 +99,7 @@ impl Passes {
             StructId::SubpassDescriptionDepthStencilResolve => {
                 let resolve = any.view::<vk::SubpassDescriptionDepthStencilResolve>();
                 resolve.depth_stencil_resolve_attachment()?;
-                context.need(Need::Property("supportedDepthResolveModes", resolve.depth_resolve_mode.as_raw()));
+                resolve_modes(context, [Some(resolve.depth_resolve_mode), Some(resolve.stencil_resolve_mode)]);
             }
             _ => {}
         }

@@ -1,6 +1,7 @@
 //! Walks the records, and shows every struct of every call to each subject.
 
 use super::{
+    applications::Applications,
     buffers::Buffers,
     context::Context,
     descriptors::Descriptors,
@@ -8,9 +9,11 @@ use super::{
     edges::Edges,
     failures::Failures,
     fixed_function,
+    groups::Groups,
     ids::BlockFacts,
     images::Images,
     labels::LabelNumbers,
+    maintenance,
     memory::Memory,
     names::Names,
     needs::Need,
@@ -59,6 +62,8 @@ impl Treatment {
 pub struct Surveyor {
     pub census: Census,
     pub context: Context,
+    pub applications: Applications,
+    pub groups: Groups,
     pub devices: Devices,
     pub memory: Memory,
     pub images: Images,
@@ -90,6 +95,8 @@ impl Observer for Surveyor {
         self.devices.see(context, any, &self.census);
         self.memory.see(context, any, &self.buffers);
         self.images.see(context, any);
+        maintenance::see(context, any, &self.images);
+        self.groups.see(context, any);
         self.passes.see(context, any);
         self.buffers.see(context, any);
         self.descriptors.see(context, any, &mut self.images, &mut self.buffers);
@@ -105,6 +112,8 @@ impl Surveyor {
         Self {
             census: Census::default(),
             context: Context::new(),
+            applications: Applications::default(),
+            groups: Groups::default(),
             devices: Devices::default(),
             memory: Memory::default(),
             images: Images::default(),
@@ -171,6 +180,7 @@ impl Surveyor {
             self.context.next_call(command);
             let decoded = codec::decode(command, call.payload, arena, &mut Verbatim)?;
             if !failed {
+                self.applications.call(&decoded);
                 self.devices.learn(&self.context, &decoded);
                 self.stalls.call(self.context.record, call.target(), &decoded);
                 if let Some(args) = decoded.try_view::<args::GetSwapchainImagesKHR>() {
@@ -185,6 +195,7 @@ impl Surveyor {
             self.context.defer();
         }
         let decoded = codec::decode_observed(command, call.payload, arena, self)?;
+        self.applications.call(&decoded);
         self.stalls.call(self.context.record, call.target(), &decoded);
         if let Some((kind, created)) = decoded.outputs().filter(|_| command != Command::CreateDevice) {
             self.names.created(&self.context, kind, created);
@@ -218,6 +229,7 @@ impl Surveyor {
                 self.stalls.command(header.command_buffer, &decoded);
             }
         }
+        self.applications.count(family.0, self.context.place.call - before);
         self.blocks.push(BlockFacts { calls: self.context.place.call - before, has_structure });
         Ok(())
     }

@@ -10,7 +10,7 @@ use crate::{
     device::{run_once, transfer},
     error::Result,
     play::{layout_change, transition},
-    state::{Key, PLANES, aspects, resources},
+    state::{ImageLayouts, Key, PLANES, aspects, resources},
 };
 use ash::vk::{self, Handle, ImageAspectFlags as Aspects, ImageLayout as Layout};
 use vklap_format::{
@@ -24,6 +24,7 @@ pub struct Image<'a> {
     live: vk::Image,
     known: &'a resources::Image,
     format: &'static FormatInfo,
+    all_layouts: &'a ImageLayouts,
     layouts: Vec<(vk::ImageSubresourceRange, Layout)>,
     /// The parts whose texels are copied.
     needed: Vec<vk::ImageSubresourceRange>,
@@ -82,6 +83,7 @@ pub fn all<'a>(cut: &'a Cut, live: &Live, device: vk::Device) -> Vec<Image<'a>> 
             live: handles.get(HandleKind::Image, key.handle),
             known,
             format,
+            all_layouts: layouts,
             layouts: layouts.parts(aspects(format, known.kind.flags), known.levels, known.layers),
             needed: needed.unwrap_or_default(),
             is_mapped,
@@ -128,7 +130,9 @@ impl Image<'_> {
         plane: &Plane,
     ) -> Result {
         let (vk::Extent3D { width, height, depth }, level) = (self.known.extent, part.base_mip_level);
-        let sizes = [width / plane.divisor[0], height / plane.divisor[1], depth].map(|size| (size >> level).max(1));
+        let [across, down] = [width / plane.divisor[0], height / plane.divisor[1]].map(|size| (size >> level).max(1));
+        let [all_layers, slices] = self.all_layouts.extent_of(part, depth);
+        let sizes = [across, down, slices.len() as u32];
         let blocks: u64 =
             sizes.iter().zip(plane.block_extent).map(|(size, block)| u64::from(size.div_ceil(block))).product();
         // A replay may hold depth in a wider format than the recorded one, and so may this device.
@@ -136,9 +140,8 @@ impl Image<'_> {
         let [held, recorded] = [live.memory.images[&self.live].format, self.format.format].map(DepthTexel::of);
         let [read, room] =
             if is_depth { [held, DepthTexel::Float].map(|texel| texel.bytes() as u64) } else { [plane.block_bytes; 2] };
-        let (end, at_once) =
-            (part.base_array_layer + part.layer_count, (STAGING_BYTES / (blocks * room)).max(1) as u32);
-        for first in (part.base_array_layer..end).step_by(at_once as usize) {
+        let (end, at_once) = (all_layers.end, (STAGING_BYTES / (blocks * room)).max(1) as u32);
+        for first in all_layers.step_by(at_once as usize) {
             let (layer_count, [width, height, depth]) = (at_once.min(end - first), sizes);
             let layers = vk::ImageSubresourceLayers {
                 aspect_mask: plane.aspect,
@@ -146,11 +149,8 @@ impl Image<'_> {
                 base_array_layer: first,
                 layer_count,
             };
-            let region = vk::BufferImageCopy::default().image_subresource(layers).image_extent(vk::Extent3D {
-                width,
-                height,
-                depth,
-            });
+            let region = vk::BufferImageCopy::default().image_offset(vk::Offset3D::default().z(slices.start as i32));
+            let region = region.image_subresource(layers).image_extent(vk::Extent3D { width, height, depth });
             let mut bytes = vec![0; (blocks * u64::from(layer_count) * read) as usize];
             let (device, queue) = (&*live.device, live.device.general_queue());
             transfer::through_buffer(device, &mut live.memory.heaps, queue, &mut bytes, |buffer, target| {

@@ -28,17 +28,21 @@ struct Original {
 }
 
 /// The copies of one part: one for each plane that it has.
-fn regions(image: &Image, format: &FormatInfo, part: vk::ImageSubresourceRange) -> Vec<vk::ImageCopy> {
+fn regions(
+    image: &Image,
+    format: &FormatInfo,
+    layouts: &ImageLayouts,
+    part: vk::ImageSubresourceRange,
+) -> Vec<vk::ImageCopy> {
+    let [layers, slices] = layouts.extent_of(&part, image.extent.depth);
+    let offset = vk::Offset3D::default().z(slices.start as i32);
     let region = |aspect_mask, [across, down]: [u32; 2]| {
-        let (mip_level, base_array_layer, layer_count) = (part.base_mip_level, part.base_array_layer, part.layer_count);
+        let (mip_level, base_array_layer, layer_count) = (part.base_mip_level, layers.start, layers.len() as u32);
         let layers = vk::ImageSubresourceLayers { aspect_mask, mip_level, base_array_layer, layer_count };
-        let vk::Extent3D { width, height, depth } = image.extent;
-        let [width, height, depth] = [width / across, height / down, depth].map(|size| (size >> mip_level).max(1));
-        vk::ImageCopy::default().src_subresource(layers).dst_subresource(layers).extent(vk::Extent3D {
-            width,
-            height,
-            depth,
-        })
+        let vk::Extent3D { width, height, .. } = image.extent;
+        let [width, height] = [width / across, height / down].map(|size| (size >> mip_level).max(1));
+        let copy = vk::ImageCopy::default().src_subresource(layers).dst_subresource(layers);
+        copy.src_offset(offset).dst_offset(offset).extent(vk::Extent3D { width, height, depth: slices.len() as u32 })
     };
     if format.planes.is_empty() {
         return vec![region(part.aspect_mask, [1, 1])];
@@ -58,7 +62,7 @@ impl Original {
         let format =
             FormatInfo::of(image.format).filter(|_| !image.places.is_empty() && image.places.iter().all(is_bound))?;
         let parts = layouts.parts(aspects(format, image.flags), image.levels, image.layers);
-        let regions = parts.iter().flat_map(|&(part, _)| regions(image, format, part)).collect();
+        let regions = parts.iter().flat_map(|&(part, _)| regions(image, format, layouts, part)).collect();
         (!parts.is_empty()).then_some(Self {
             key: Key::of(layouts.device, layouts.image),
             live: handle,

@@ -59,7 +59,8 @@ impl Contents {
         for (key, image) in changed.filter_map(|(key, _)| Some((key, objects.resources.images.get(key)?))) {
             let handle = live.devices.of(key.device.as_raw())?.get(key.kind, key.handle);
             let all = FormatInfo::of(image.kind.format).map(|format| aspects(format, image.kind.flags));
-            let whole = vk::ImageSubresourceRange::default().level_count(image.levels).layer_count(image.layers);
+            let whole =
+                vk::ImageSubresourceRange::default().level_count(image.levels).layer_count(vk::REMAINING_ARRAY_LAYERS);
             match all {
                 Some(all) if image.is_bound && image.is_preinitialized => {
                     self.preinitialized.push((handle, whole.aspect_mask(all)))
