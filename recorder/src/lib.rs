@@ -1,15 +1,17 @@
 //! The Vulkan layer that writes traces. The `vklap` binary embeds it. Each module imports only from those after it.
 //!
 //! - `layer`: the loader's entry points.
-//! - `intercept`: the order of calls, the `vkCmd*` path, and the instance and device that own the three subjects below.
+//! - `intercept`: the order of calls, the `vkCmd*` path, and the instance and device that own the subjects below.
 //! - `present`: presented images, for `--digests`.
 //! - `sanitize`: hidden extensions, and pointers that may hold junk.
+//! - `boundaries`: frame marks, and the extension for them where the driver lacks it.
 //! - `memory`: what the program writes to mapped memory.
 //! - `driver`: the next layer's functions, and a call on its way to them.
 //! - `output`: this process's trace and its lock, the settings, and messages to `vklap record`.
 //! - `os`: watched and shared pages, signals, fork and exit.
 //! - `panics`: a panic stops the recording and not the program.
 
+mod boundaries;
 mod driver;
 mod intercept;
 mod layer;

@@ -74,7 +74,9 @@ impl SubmitInfo {
     }
 }
 
-unsafe fn ends_frame(next: *const c_void) -> bool {
+/// # Safety
+/// The chain is valid.
+pub unsafe fn ends_frame(next: *const c_void) -> bool {
     // SAFETY: the caller vouches for the chain.
     let mark = unsafe { find::<vk::FrameBoundaryEXT>(next) };
     mark.is_some_and(|mark| mark.flags.contains(vk::FrameBoundaryFlagsEXT::FRAME_END))

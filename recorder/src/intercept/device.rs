@@ -6,6 +6,7 @@ use super::{
     pools::Pools,
 };
 use crate::{
+    boundaries::{self, Boundaries},
     driver::{Call, Driver, Registry, Submission},
     memory::Memory,
     output::{Marking, Session},
@@ -18,9 +19,12 @@ use ash::{
 };
 use std::{ffi::CStr, sync::Arc};
 use vklap_format::{
-    codec::pointers::{find, slice},
+    codec::{
+        Arena,
+        pointers::{find, slice},
+    },
     layer::{self, DispatchKey},
-    schema::{Args, Command, Output, Returned, args::*},
+    schema::{Args, Output, Returned, args::*},
     trace::{Note, Record},
 };
 
@@ -30,6 +34,7 @@ pub struct Device {
     pub session: &'static Session,
     pub driver: Arc<Driver>,
     pub memory: Memory,
+    boundaries: Boundaries,
     facts: Facts,
     pools: Pools,
     presenter: Presenter,
@@ -107,7 +112,13 @@ impl Device {
                 None => &[],
             };
             let asked = slice(info.pp_enabled_extension_names, info.enabled_extension_count);
-            let extensions = instance::with_added(asked, for_import);
+            let is_asked = |name: &CStr| asked.iter().any(|&asked| CStr::from_ptr(asked) == name);
+            let (mut extensions, arena) = (instance::with_added(asked, for_import), Arena::new());
+            let supplies_marks = boundaries::is_supplied(&instance.driver, physical);
+            if supplies_marks {
+                extensions.retain(|&name| CStr::from_ptr(name) != vk::EXT_FRAME_BOUNDARY_NAME);
+                boundaries::remove_feature(&mut info.p_next, &arena);
+            }
             (info.pp_enabled_extension_names, info.enabled_extension_count) =
                 (extensions.as_ptr(), extensions.len() as u32);
             let result = CreateDevice { p_create_info: &mut info, ..*call }.call(create);
@@ -115,7 +126,6 @@ impl Device {
                 return result.erase();
             }
 
-            let is_asked = |name: &CStr| asked.iter().any(|&asked| CStr::from_ptr(asked) == name);
             if is_asked(vk::KHR_SWAPCHAIN_NAME) || is_asked(vk::EXT_FRAME_BOUNDARY_NAME) {
                 session.expect_marks(Marking::Possible);
             }
@@ -129,6 +139,7 @@ impl Device {
             let device = Self {
                 session,
                 memory: Memory::new(session, &driver, !for_import.is_empty(), has_addresses(&info)),
+                boundaries: Boundaries::new(supplies_marks && is_asked(vk::EXT_FRAME_BOUNDARY_NAME)),
                 facts: Facts::default(),
                 pools: Pools::default(),
                 presenter: Presenter::new(session, driver.clone(), layer::device_loader_data(&info)),
@@ -152,13 +163,13 @@ impl Device {
         self.pools.before(call);
         self.facts.before(call);
         self.memory.before(call);
+        let submission = Submission::of(call);
         let mut prepared = Prepared {
-            ends_frame: call.command() == Command::QueuePresentKHR,
+            ends_frame: self.boundaries.ends_frame(call, submission.as_ref()),
             work: 0,
             has_waited: self.presenter.before(call),
         };
-        if let Some(submission) = Submission::of(call) {
-            prepared.ends_frame = submission.batches.iter().any(|batch| batch.ends_frame);
+        if let Some(submission) = submission {
             self.memory.submit(submission, |handle| {
                 // SAFETY: nobody records into a command buffer while it is submitted.
                 let buffer = unsafe { CommandBuffer::finished(handle) }?;
@@ -179,7 +190,23 @@ impl Device {
 
     /// Runs the call, if it is one that cannot go down as it is.
     pub fn substitute(&self, call: &Call, prepared: &Prepared) -> Option<Returned> {
-        self.memory.substitute(call).or_else(|| self.presenter.substitute(call, prepared.has_waited))
+        (self.memory.substitute(call).or_else(|| self.boundaries.substitute(call)))
+            .or_else(|| self.present(call, prepared))
+            .or_else(|| self.presenter.substitute(call))
+    }
+
+    /// Runs a present without the semaphores that have been waited for, and without a mark of the layer's.
+    fn present(&self, call: &Call, prepared: &Prepared) -> Option<Returned> {
+        let (args, arena) = (*call.get::<QueuePresentKHR>()?, Arena::new());
+        // SAFETY: the call is valid, and the copies live through it.
+        unsafe {
+            let mut info = *args.p_present_info;
+            if prepared.has_waited {
+                info.wait_semaphore_count = 0;
+            }
+            self.boundaries.remove_mark(&mut info.p_next, &arena);
+            Some(call.go_down_with(QueuePresentKHR { p_present_info: &mut info, ..args }))
+        }
     }
 
     /// The call has not failed, and is in the trace.

@@ -62,13 +62,9 @@ impl Presenter {
         readback.was_submitted
     }
 
-    pub fn substitute(&self, call: &Call, has_waited: bool) -> Option<Returned> {
+    pub fn substitute(&self, call: &Call) -> Option<Returned> {
         // SAFETY: the call is valid, and each substituted struct lives through it.
         unsafe {
-            if let Some(&args) = call.get::<QueuePresentKHR>().filter(|_| has_waited) {
-                let mut info = vk::PresentInfoKHR { wait_semaphore_count: 0, ..*args.p_present_info };
-                return Some(call.go_down_with(QueuePresentKHR { p_present_info: &mut info, ..args }));
-            }
             let args = *call.get::<CreateSwapchainKHR>().filter(|_| self.session.wants_digests())?;
             let mut info = *args.p_create_info;
             if !can_be_read(&self.driver, &info) {

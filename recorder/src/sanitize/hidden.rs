@@ -2,6 +2,7 @@
 //! on a driver without it.
 
 use crate::{
+    boundaries,
     driver::{Call, InstanceDriver},
     output::Session,
 };
@@ -100,6 +101,7 @@ pub unsafe fn check_request(session: &Session, info: &vk::DeviceCreateInfo) -> V
 unsafe fn enumerate(instance: &InstanceDriver, call: &EnumerateDeviceExtensionProperties) -> VkResult<()> {
     let mut shown = instance.extensions(call.physical_device)?;
     shown.retain(|extension| !is_hidden(&name(extension)));
+    boundaries::offer(&mut shown);
     // SAFETY: the caller vouches for the count, and for that much room.
     unsafe {
         let room =
@@ -127,8 +129,9 @@ pub fn substitute(instance: &InstanceDriver, call: &Call) -> Option<Returned> {
                 clear_sparse(&mut *call.args::<GetPhysicalDeviceFeatures>().p_features);
             }
             Command::GetPhysicalDeviceFeatures2 => {
-                call.go_down();
-                let all = &mut *call.args::<GetPhysicalDeviceFeatures2>().p_features;
+                let args = call.args::<GetPhysicalDeviceFeatures2>();
+                boundaries::ask_features(instance, args, || _ = call.go_down());
+                let all = &mut *args.p_features;
                 clear_sparse(&mut all.features);
                 clear_chained(all.p_next);
             }

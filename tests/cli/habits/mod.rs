@@ -1,6 +1,7 @@
 //! Recording changes nothing in a program, whatever its habits.
 
 mod exported;
+mod marks;
 mod memory;
 
 use crate::{
