@@ -7,6 +7,11 @@ use vklap_format::{
     container::{self, FileKind},
 };
 
+/// In the message of every time-out, which has no kind of its own.
+pub(crate) const SEE_TIMEOUT: &str = "(see --timeout)";
+/// In that of one whose call is known.
+pub(crate) const HANGS_IN: &str = "; it hangs in ";
+
 /// The kinds of failure that callers tell apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ErrorKind {

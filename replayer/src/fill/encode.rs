@@ -19,7 +19,7 @@ use crate::{
     measure::{Op, Position, Script, Side},
     os::SharedProgress,
     state::{Recording, Step, Walk},
-    timing::BatchQueries,
+    timing::{BatchQueries, Marks},
 };
 use ash::vk;
 use vklap_format::{
@@ -37,6 +37,7 @@ pub struct Sources<'a> {
     pub treatments: &'a Treatments,
     pub script: &'a Script,
     pub queries: &'a BatchQueries,
+    pub marks: Option<&'a Marks>,
     pub readback: Option<&'a Readback>,
     pub progress: &'a SharedProgress,
 }
@@ -167,6 +168,7 @@ impl<'a> Encoder<'a> {
     fn run(&mut self, op: Op) -> Result {
         let (raw, buffer) = (&self.with.live.device.raw, self.out.buffer);
         match op {
+            Op::Stamp(slot) if let Some(marks) = self.with.marks => marks.record(buffer, slot),
             Op::Stamp(slot) | Op::BeginCount(slot) | Op::EndCount(slot) => {
                 self.out.is_fenced = false;
                 let Some((pool, query)) = self.with.queries.locate(slot) else { return Ok(()) };

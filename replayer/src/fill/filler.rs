@@ -16,7 +16,7 @@ use crate::{
     queue::Work,
     roster::Roster,
     state::{Recording, Walk},
-    timing::{BatchQueries, QueryKind, QueryPools, Span, Stretch, Timed},
+    timing::{BatchQueries, Marks, QueryKind, QueryPools, Span, Stretch, Timed},
 };
 use ash::vk::{self, Handle};
 use std::sync::Arc;
@@ -32,6 +32,7 @@ pub struct Filled {
     pub buffers: Vec<vk::CommandBuffer>,
     pub pool: Option<CommandPool>,
     pub queries: BatchQueries,
+    pub marks: Option<Marks>,
     /// In the first lap, each with its item.
     runs: Vec<(usize, CallRun)>,
     readback: Option<Readback>,
@@ -40,6 +41,10 @@ pub struct Filled {
 impl Work for Filled {
     fn buffers(&self) -> &[vk::CommandBuffer] {
         &self.buffers
+    }
+
+    fn marks_passed(&self) -> Option<usize> {
+        self.marks.as_ref().map(Marks::passed)
     }
 }
 
@@ -145,7 +150,9 @@ impl Filler {
             let (roster, handles) = (self.roster.as_ref(), &live.devices[owner]);
             let sites = Siting { roster, handles, sites: &mut self.naming.sites }.assign(outline, subjects, &script);
             filled.queries = self.queries(live, family, measuring, &outlined, &script, &sites)?;
-            if self.lists_runs {
+            if measuring.kind == QueryKind::Marks {
+                filled.marks = Marks::new((&live.device, family), &script, &filled.queries, &self.progress)?;
+            } else if self.lists_runs {
                 filled.runs = self.runs(measuring.frame, &outlined, &sites);
                 filled.readback = Readback::plan(live, owner, (outline, subjects), &mut script)?;
             }
@@ -154,8 +161,8 @@ impl Filler {
         let (mut pool, mut translator) = (self.command_pools.take(&live.device, family)?, Translator::new(live, owner));
         translator.running_family = recorded_family;
         let (treatments, progress) = (&self.treatments, &*self.progress);
-        let (queries, readback) = (&filled.queries, filled.readback.as_ref());
-        let sources = Sources { live, treatments, script: &script, queries, readback, progress };
+        let (queries, marks, readback) = (&filled.queries, filled.marks.as_ref(), filled.readback.as_ref());
+        let sources = Sources { live, treatments, script: &script, queries, marks, readback, progress };
         let executed = measuring.map(|_| &mut self.executed[..]);
         let buffers = encode(walk, sources, translator, &mut pool, executed)?;
         Ok(Filled { buffers, pool: Some(pool), ..filled })
@@ -180,7 +187,8 @@ impl Filler {
 
     /// Notes what a batch that has finished ran, and returns its queries and its pool.
     pub fn finish(&mut self, device: &Device, filled: Filled) -> Result<(BatchQueries, Option<CommandPool>)> {
-        let (Filled { pool, queries, runs, readback, .. }, sites) = (filled, &mut self.naming.sites);
+        let (Filled { pool, queries, marks, runs, readback, .. }, sites) = (filled, &mut self.naming.sites);
+        marks.into_iter().for_each(Marks::destroy);
         let sizes = readback.map(|readback| readback.finish(device)).transpose()?.unwrap_or_default();
         let sized = |(item, mut run): (usize, CallRun)| {
             run.size = sizes.get(&item).map_or(run.size, |size| sites.size(size));

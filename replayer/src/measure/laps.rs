@@ -24,6 +24,8 @@ pub enum Purpose {
     Measure(u32),
     /// Pipeline statistics instead of times.
     Count,
+    /// A cut after each call, with marks instead of times.
+    FindHang,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,6 +58,7 @@ impl Cutting {
         let (aim, seed) = match purpose {
             Purpose::Search(number) => (Aim::Search, number),
             Purpose::Measure(number) => (Aim::Measure, SEARCHES.wrapping_add(number)),
+            Purpose::FindHang => (Aim::EachCall, 0),
             Purpose::WarmUp | Purpose::Count => (Aim::Measure, SEARCHES),
         };
         Cuts { weights: self.weights.clone(), aim, seed: seed.into(), stamps_in_passes: self.stamps_in_passes }
@@ -74,7 +77,7 @@ pub fn method(level: Level, purpose: Purpose, quirks: Quirks, cutting: Option<&C
     };
     match purpose {
         Purpose::Count => Box::new(Counts { timed, counts_dispatches: !quirks.cannot_count_dispatches }),
-        Purpose::Search(_) | Purpose::WarmUp | Purpose::Measure(_) => timed,
+        Purpose::Search(_) | Purpose::WarmUp | Purpose::Measure(_) | Purpose::FindHang => timed,
     }
 }
 
@@ -133,6 +136,7 @@ mod tests {
                 Purpose::Measure(number) => number.to_string(),
                 Purpose::Search(_) => "s".into(),
                 Purpose::Count => "n".into(),
+                Purpose::FindHang => unreachable!("no schedule has it"),
             };
             format!("{} {} {purpose}", ["A", "B"][job], plan.level.name())
         };

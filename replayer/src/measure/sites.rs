@@ -187,6 +187,8 @@ impl Sites {
         let what = key
             .command
             .map_or(if key.kind == SiteKind::Label { "the region" } else { "a command buffer" }, Spelling::name);
-        if key.path == PathId::ROOT { what.into() } else { format!("{what} in \"{}\"", self.path_text(key.path)) }
+        let label = (key.path != PathId::ROOT).then(|| format!(" in \"{}\"", self.path_text(key.path)));
+        let pipeline = key.pipeline.map(|id| format!(" with the pipeline \"{}\"", self.pipeline_of(id).title()));
+        format!("{what}{}{}", label.unwrap_or_default(), pipeline.unwrap_or_default())
     }
 }

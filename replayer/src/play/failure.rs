@@ -2,9 +2,9 @@
 
 use super::submitter::Submitter;
 use crate::{
-    error::{Error, ErrorKind, Fault},
+    error::{Error, ErrorKind, Fault, SEE_TIMEOUT},
     os::SharedProgress,
-    timing::whereabouts,
+    timing::{marked_whereabouts, whereabouts},
 };
 use ash::vk;
 use vklap_format::trace::{Records, Trace};
@@ -19,8 +19,10 @@ pub fn in_lap(
     let (Submitter { device, queues, filler, .. }, trace) = (submitter, trace.file().path().display());
     let (name, place) = (device.gpu.describe().name, progress.last_call());
     let stopped = |what: String| {
-        let on_device =
-            queues.in_flight().find_map(|filled| whereabouts(&filled.queries, device, &filler.naming.sites));
+        let on_device = queues.in_flight().find_map(|filled| match &filled.marks {
+            Some(marks) => marked_whereabouts(&filled.queries, marks, &filler.naming.sites),
+            None => whereabouts(&filled.queries, device, &filler.naming.sites),
+        });
         Error::new(
             ErrorKind::Replay,
             format!("{name} {what} while replaying {trace}: {}", on_device.unwrap_or(place.clone())),
@@ -34,7 +36,7 @@ pub fn in_lap(
             format!("{name} cannot replay {trace}: {reason} ({place}). See \"vklap devices\"."),
         ),
         Fault::Vulkan(vk::Result::ERROR_DEVICE_LOST) => stopped("was lost".into()),
-        Fault::TimedOut => stopped(format!("timed out after {} s (see --timeout)", device.timeout.as_secs_f64())),
+        Fault::TimedOut => stopped(format!("timed out after {} s {SEE_TIMEOUT}", device.timeout.as_secs_f64())),
         Fault::Vulkan(result) => {
             Error::new(ErrorKind::Replay, format!("{name} returned VK_{result:?} while replaying {trace}: {place}"))
         }
@@ -49,7 +51,7 @@ pub fn outside_lap(fault: Fault) -> Error {
             Error::new(ErrorKind::Replay, format!("the device returned VK_{result:?} outside the trace's own calls"))
         }
         Fault::TimedOut => {
-            Error::new(ErrorKind::Replay, "the device timed out outside the trace's own calls (see --timeout)")
+            Error::new(ErrorKind::Replay, format!("the device timed out outside the trace's own calls {SEE_TIMEOUT}"))
         }
         Fault::Malformed(reason) => Error::new(ErrorKind::Input, reason),
     }

@@ -16,10 +16,16 @@ use vklap_format::results::QueueId;
 /// A program that never waits is paced by its swapchain. This many submissions in flight stand in for that.
 const MOST_IN_FLIGHT: usize = 32;
 
+/// How often a wait looks whether work that marks its way has got on.
+const GLANCE_NS: u64 = 10_000_000;
+
 /// What a batch runs.
 pub trait Work {
     /// They are ended, and in no other submission.
     fn buffers(&self) -> &[vk::CommandBuffer];
+
+    /// If it marks its way: how far the device has got.
+    fn marks_passed(&self) -> Option<usize>;
 }
 
 /// What the queues have done since they were last asked.
@@ -144,15 +150,32 @@ impl<W: Work> Queues<W> {
         Ok(result?)
     }
 
+    /// Where work marks its way, the time-out counts from the last mark, and so holds for each call alone.
+    fn wait_for(&self, fence: vk::Fence, timeout_ns: u64) -> Result {
+        // SAFETY: the fence was submitted.
+        let wait = |timeout_ns| unsafe { self.device.raw.wait_for_fences(&[fence], true, timeout_ns) };
+        let passed = || self.in_flight().filter_map(W::marks_passed).reduce(|a, b| a + b);
+        let Some(mut reached) = (timeout_ns > 0).then(passed).flatten() else { return Ok(wait(timeout_ns)?) };
+        let mut since = Instant::now();
+        loop {
+            match wait(GLANCE_NS) {
+                Err(vk::Result::TIMEOUT) if let Some(now) = passed().filter(|&now| now > reached) => {
+                    (reached, since) = (now, Instant::now())
+                }
+                Err(vk::Result::TIMEOUT) if since.elapsed().as_nanos() < timeout_ns.into() => {}
+                waited => return Ok(waited?),
+            }
+        }
+    }
+
     /// Waits for a queue's oldest submission.
     fn finish_oldest(&mut self, queue: QueueId, timeout_ns: u64) -> Result {
-        let (raw, in_flight, began) = (&self.device.raw, &mut self.all[queue.index()].in_flight, Instant::now());
-        let Some(&Submission { fence, submitted, .. }) = in_flight.front() else { return Ok(()) };
-        // SAFETY: the fence was submitted, and is reset only once it is signalled.
-        unsafe {
-            raw.wait_for_fences(&[fence], true, timeout_ns)?;
-            raw.reset_fences(&[fence])?;
-        }
+        let began = Instant::now();
+        let Some(&Submission { fence, submitted, .. }) = self.get(queue).in_flight.front() else { return Ok(()) };
+        self.wait_for(fence, timeout_ns)?;
+        // SAFETY: the fence is signalled.
+        unsafe { self.device.raw.reset_fences(&[fence]) }?;
+        let in_flight = &mut self.all[queue.index()].in_flight;
         let now = Instant::now();
         self.happened.extend((timeout_ns > 0).then_some(Happened::Waited(began..now)));
         self.spare_fences.push(fence);

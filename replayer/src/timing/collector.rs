@@ -166,6 +166,7 @@ impl Collector {
                         let readings = queries.read(&raw);
                         match lap.purpose {
                             Purpose::Count => lap.add_counts(&queries, &readings),
+                            Purpose::FindHang => {}
                             Purpose::WarmUp if queries.stretches.is_empty() => {}
                             _ => lap.add_times(&mut queries, &readings, window)?,
                         }

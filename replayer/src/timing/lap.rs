@@ -96,7 +96,12 @@ impl Timing {
     /// How this lap measures a frame, if it does.
     pub fn method(&self, frame: FrameNumber) -> Option<(&dyn TimingMethod, QueryKind)> {
         let Lap { plan, method, .. } = self.lap.as_ref().filter(|_| self.frames.contains(frame))?;
-        Some((&**method, if plan.purpose == Purpose::Count { QueryKind::Statistics } else { QueryKind::Timestamp }))
+        let kind = match plan.purpose {
+            Purpose::Count => QueryKind::Statistics,
+            Purpose::FindHang => QueryKind::Marks,
+            Purpose::Search(_) | Purpose::WarmUp | Purpose::Measure(_) => QueryKind::Timestamp,
+        };
+        Some((&**method, kind))
     }
 
     /// Notes what the submitting thread did.

@@ -5,7 +5,7 @@
 //! - `collector`: the thread that reads finished queries and writes the file.
 //! - `stamps`: timestamps to samples, or to the reason for dropping them.
 //! - `stretches`: what lies between cuts, shared among its calls.
-//! - `whereabouts`: how far the device got in a batch that did not finish.
+//! - `whereabouts`: how far the device got in a batch that did not finish. `marks`: events that tell exactly.
 //! - `clock`: ticks to nanoseconds on the host's clock.
 //! - `cpu_times`: the recording's own call times, copied over.
 
@@ -13,6 +13,7 @@ mod clock;
 mod collector;
 mod cpu_times;
 mod lap;
+mod marks;
 mod queries;
 mod stamps;
 mod stretches;
@@ -20,5 +21,6 @@ mod whereabouts;
 
 pub use clock::Ticks;
 pub use lap::Timing;
+pub use marks::Marks;
 pub use queries::{BatchQueries, QueryKind, QueryPools, Span, Stretch, Timed, quirks};
-pub use whereabouts::whereabouts;
+pub use whereabouts::{marked_whereabouts, whereabouts};

@@ -20,6 +20,8 @@ pub enum QueryKind {
     #[default]
     Timestamp,
     Statistics,
+    /// No queries: the batch has [`Marks`](super::Marks) instead.
+    Marks,
 }
 
 pub fn quirks(device: &Device) -> Quirks {
@@ -147,7 +149,7 @@ impl QueryPools {
         }
         let info = vk::QueryPoolCreateInfo::default().query_count(POOL_QUERIES);
         let info = match kind {
-            QueryKind::Timestamp => info.query_type(vk::QueryType::TIMESTAMP),
+            QueryKind::Timestamp | QueryKind::Marks => info.query_type(vk::QueryType::TIMESTAMP),
             QueryKind::Statistics => (info.query_type(vk::QueryType::PIPELINE_STATISTICS))
                 .pipeline_statistics(statistics(device).iter().fold(Default::default(), |all, &one| all | one)),
         };
@@ -191,6 +193,7 @@ impl BatchQueries {
         let (is_usable, values) = match kind {
             QueryKind::Timestamp => (valid_bits > 0 && can_reset, 1),
             QueryKind::Statistics => (queue_flags.contains(both), statistics(device).len()),
+            QueryKind::Marks => (false, 0),
         };
         let mut queries = Self { kind, is_usable, valid_bits, values, ..Self::default() };
         for &count in slots.iter().filter(|_| is_usable) {

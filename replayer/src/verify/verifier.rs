@@ -219,8 +219,8 @@ impl Verifier {
         }
         let mut what = format!("the presented image, where {}", tolerance.describe(self.across_devices));
         if let Some(path) = &self.difference {
-            wanted.save_difference(&found, path)?;
-            what += &format!(". See {}", path.display());
+            let saved = wanted.save_difference(&found, path);
+            what += &saved.map_or_else(|error| format!(". {error}"), |()| format!(". See {}", path.display()));
         }
         Err(self.mismatch(frame, what))
     }

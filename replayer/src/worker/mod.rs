@@ -3,11 +3,12 @@
 //!
 //! - `supervise`: the laps of all workers in turn, and their results files.
 //! - `trimming`: a worker that trims instead.
-//! - `opening`: what comes before either.
+//! - `opening`: what comes before either. `hang`: what comes after a time-out.
 //! - `process`: one worker, as the supervisor sees it.
 //! - `serve`: the worker's side.
 //! - `protocol`: what the two say to each other.
 
+mod hang;
 mod opening;
 mod process;
 mod protocol;

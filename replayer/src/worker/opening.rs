@@ -24,9 +24,11 @@ pub fn await_opening(
     settings: &Settings,
     report: &mut impl FnMut(Event),
 ) -> Result<Opened, Error> {
-    let Reply::Opened(opened) = worker.receive(patience(settings).max(LEAST_PATIENCE_TO_OPEN), drop)? else {
+    let Reply::Opened { opened, is_software } = worker.receive(patience(settings).max(LEAST_PATIENCE_TO_OPEN), drop)?
+    else {
         return Err(Error::new(ErrorKind::Replay, "the replay's worker answered out of turn"));
     };
+    worker.is_on_software = is_software;
     opened.warnings.iter().for_each(|warning| report(Event::Warning(warning.clone())));
     Ok(opened)
 }

@@ -2,7 +2,7 @@
 
 use super::protocol::{Job, Reply, Request, Settings};
 use crate::{
-    error::{Error, ErrorKind},
+    error::{Error, ErrorKind, SEE_TIMEOUT},
     os::{Channel, Received, SharedProgress, process, signals},
 };
 use std::{
@@ -20,6 +20,9 @@ pub struct Worker {
     channel: Channel,
     progress: SharedProgress,
     trace: PathBuf,
+    /// False until it has opened its device.
+    pub is_on_software: bool,
+    pub has_timed_out: bool,
 }
 
 impl Worker {
@@ -42,7 +45,7 @@ impl Worker {
         let child = command.stdin(theirs).stdout(io::stderr()).spawn()?;
         let (trace, device, settings) = (job.trace.clone().into(), job.device.clone(), settings.clone());
         channel.send(&Request::Open { trace, device, settings, progress: shared.as_raw_fd() });
-        Ok(Self { child, channel, progress, trace: job.trace.clone() })
+        Ok(Self { child, channel, progress, trace: job.trace.clone(), is_on_software: false, has_timed_out: false })
     }
 
     pub fn ask(&mut self, request: &Request, patience: Duration, progress: impl FnMut(f64)) -> Result<Reply, Error> {
@@ -51,7 +54,11 @@ impl Worker {
     }
 
     /// Waits for a reply, reporting the lap's progress. It gives up on a worker that shows no sign of life for `patience`.
-    pub fn receive(&mut self, patience: Duration, mut progress: impl FnMut(f64)) -> Result<Reply, Error> {
+    pub fn receive(&mut self, patience: Duration, progress: impl FnMut(f64)) -> Result<Reply, Error> {
+        self.wait(patience, progress).inspect_err(|error| self.has_timed_out = error.message.contains(SEE_TIMEOUT))
+    }
+
+    fn wait(&mut self, patience: Duration, mut progress: impl FnMut(f64)) -> Result<Reply, Error> {
         let (mut beats, mut last_beat) = (0, Instant::now());
         loop {
             let received = self.channel.receive();
@@ -71,7 +78,7 @@ impl Worker {
                 last_beat = Instant::now();
             } else if last_beat.elapsed() > patience {
                 return Err(
-                    self.failure(&format!("the driver hung for {} s (see --timeout)", last_beat.elapsed().as_secs()))
+                    self.failure(&format!("the driver hung for {} s {SEE_TIMEOUT}", last_beat.elapsed().as_secs()))
                 );
             }
         }

@@ -71,7 +71,10 @@ pub enum Request {
 
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
-    Opened(Opened),
+    Opened {
+        opened: Opened,
+        is_software: bool,
+    },
     /// Whether stamps inside a pass read true.
     Tested(bool),
     Begun,

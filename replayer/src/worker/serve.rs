@@ -57,7 +57,8 @@ unsafe fn work(channel: &mut Channel) -> Result<Reply, Error> {
     let (player, opened) = unsafe { replayer::open(trace.as_ref(), &options, Arc::new(shared)) }?;
     // After a fault nothing is cleaned up: the device may be lost, or still be running.
     let (mut player, frames) = (ManuallyDrop::new(player), opened.frames);
-    channel.send(&Reply::Opened(opened));
+    let is_software = player.device().gpu.properties.device_type == ash::vk::PhysicalDeviceType::CPU;
+    channel.send(&Reply::Opened { opened, is_software });
 
     let warnings = match request(channel)? {
         Request::Trim(output) => trim::write(&mut player, frames, output.as_ref())?,

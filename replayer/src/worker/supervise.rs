@@ -1,6 +1,7 @@
 //! Runs the laps of all jobs in turn, and sees that each results file is whole or says why it is not.
 
 use super::{
+    hang::Hang,
     opening::{await_opening, lock_devices, patience},
     process::Worker,
     protocol::{Event, Job, Reply, Request, Settings},
@@ -57,6 +58,7 @@ struct Running<'a> {
     job: &'a Job,
     worker: Worker,
     staged: Staged,
+    laps_begun: u32,
     laps_measured: u32,
     verified: u64,
     dropped: u64,
@@ -92,11 +94,24 @@ pub fn replay_until(
             fs::create_dir_all(folder).map_err(|error| Error::unwritable(folder, error))?;
         }
         let worker = Worker::start(worker(), job, settings)?;
-        all.push(Running { job, worker, staged, laps_measured: 0, verified: 0, dropped: 0, has_ended: false });
+        all.push(Running {
+            job,
+            worker,
+            staged,
+            laps_begun: 0,
+            laps_measured: 0,
+            verified: 0,
+            dropped: 0,
+            has_ended: false,
+        });
     }
     let mut outcome = run(&mut all, settings, until, &mut report);
-    for Running { job, mut worker, staged, laps_measured, dropped, .. } in all {
-        worker.stop();
+    all.iter_mut().for_each(|running| running.worker.stop());
+    for Running { job, worker: stopped, laps_begun: laps, .. } in all.iter().filter(|running| !running.has_ended) {
+        let hang = Hang { job, settings, had_self_test: settings.level.is_none(), laps: *laps };
+        outcome = outcome.map_err(|error| hang.narrow(error, stopped, &worker, &mut report));
+    }
+    for Running { job, staged, laps_measured, dropped, .. } in all {
         if dropped > 0 {
             report(Event::Warning(format!(
                 "{dropped} bad samples of {} were dropped; the report says why",
@@ -165,6 +180,7 @@ fn run_laps(
 ) -> Result<(), Error> {
     for (done, &(job, plan)) in turns.iter().enumerate() {
         let running = &mut all[job];
+        running.laps_begun += 1;
         let mut progress = |lap: f64| {
             report(Event::Progress(part.start + (part.end - part.start) * (done as f64 + lap) / turns.len() as f64))
         };

@@ -25,6 +25,8 @@ pub enum Aim {
     Search,
     /// Equations for the rest. Their cuts must not depend on cost, or the fit would take cost for a constant.
     Measure,
+    /// Finding a call that hangs: it cuts wherever it can, whatever that costs.
+    EachCall,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,8 +47,9 @@ pub fn choose(outline: &Outline, calls: &[ItemId], weights: Option<&BatchWeights
     let mut choices = vec![Choice::default(); outline.items.len()];
     let mut random = fastrand::Rng::with_seed(seed << 32 | outline.batch as u64);
     let count = calls.len() as f64;
-    let Some(weights) = weights else {
-        calls.iter().for_each(|call| choices[call.index()].cuts_after = random.f64() * count < FIRST_CUTS);
+    let Some(weights) = weights.filter(|_| aim != Aim::EachCall) else {
+        let cuts = if aim == Aim::EachCall { count } else { FIRST_CUTS };
+        calls.iter().for_each(|call| choices[call.index()].cuts_after = random.f64() * count < cuts);
         return choices;
     };
     let (weight, cut) = (|at: usize| weights.of(calls[at].index()), (weights.cut.0 as f64).max(1.0));
@@ -66,7 +69,7 @@ pub fn choose(outline: &Outline, calls: &[ItemId], weights: Option<&BatchWeights
         let next = (at + 1).min(calls.len() - 1);
         let chance = match aim {
             Aim::Search => (weight(at) + weight(next)) / 2.0 / per_search_cut,
-            Aim::Measure => (random_cuts / count).min(0.5),
+            Aim::Measure | Aim::EachCall => (random_cuts / count).min(0.5),
         };
         let ends_run =
             outline.item(*call).likeness != outline.item(calls[next]).likeness && runs[at].max(runs[next]) >= long_run;

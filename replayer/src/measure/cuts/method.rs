@@ -119,7 +119,8 @@ impl TimingMethod for Cuts {
     fn script(&self, outline: &Outline) -> Script {
         let (mut plan, mut calls, mut passes) = (Vec::new(), Vec::new(), 0);
         for part in parts(outline) {
-            let approach = (part.len() > 1).then(|| self.approach(outline, part, passes < MOST_SPLIT_PASSES));
+            let may_split = passes < MOST_SPLIT_PASSES || self.aim == Aim::EachCall;
+            let approach = (part.len() > 1).then(|| self.approach(outline, part, may_split));
             passes += usize::from(matches!(approach, Some(Approach::Cut(_))));
             if approach == Some(Approach::Whole) {
                 calls.push(part[0].item);
