@@ -3,7 +3,7 @@
 
 use crate::{
     editing::{edit_trace, write_call},
-    harness::Lab,
+    harness::{Driver, Lab},
     observing::{driver_calls, observed_replay},
 };
 use ash::vk::{self, Handle};
@@ -207,4 +207,12 @@ fn a_wait_for_a_present_does_not_wait_for_later_ones() {
 fn a_wait_for_a_present_that_timed_out_is_skipped() {
     let paces = paces(&cube(Wait::Id, vk::Result::TIMEOUT, <[_]>::last));
     assert!(paces[1..].iter().all(|pace| !pace.blocked), "{paces:?}");
+}
+
+#[test]
+fn a_wait_for_an_acquired_image_does_not_wait_for_the_frames_that_drew_to_others() {
+    let lab = Lab::new();
+    lab.recording("-o t.vklap", &format!("imageless --frames {FRAMES}")).on(Driver::Mesa26).succeeds();
+    let paces = paces(&lab);
+    assert!(paces.iter().any(|pace| pace.unfinished > 0), "{paces:?}");
 }

@@ -79,6 +79,8 @@ pub struct Allocation {
     /// The recording device had one kind of memory for everything, so the type says nothing of the intent.
     from_unified_memory: bool,
     pub dedicated: bool,
+    /// The program was promised zeros, also where the host cannot write them.
+    pub is_zeroed: bool,
     id: ObjectId,
     survey: Arc<Survey>,
     mirrors: Vec<Mirror>,
@@ -96,8 +98,8 @@ impl Allocation {
         from_unified_memory: bool,
         dedicated: bool,
     ) -> Self {
-        let (mirrors, shifted, repitched, homes) = Default::default();
-        Self { size, intent, from_unified_memory, dedicated, id, survey, mirrors, shifted, repitched, homes }
+        let (mirrors, shifted, repitched, homes, is_zeroed) = Default::default();
+        Self { size, intent, from_unified_memory, dedicated, is_zeroed, id, survey, mirrors, shifted, repitched, homes }
     }
 
     /// It does not depend on which buffer comes first, so that a trimmed trace gets the same.
@@ -218,6 +220,19 @@ impl Allocation {
             self.visit(home, part.clone(), |at, bytes| bytes.copy_from_slice(&contents[within(at, bytes.len())]));
         }
         self.homes.insert(range, home);
+    }
+
+    /// The same for a mirror that need not be mapped.
+    pub fn settle_in_mirror(&mut self, device: &Device, heaps: &mut Heaps, range: Range<u64>, index: usize) -> Result {
+        let mirror = &mut self.mirrors[index];
+        if self.is_zeroed && !mirror.block.is_mapped() {
+            for gap in self.homes.gaps(&range) {
+                let within = mirror.position(gap.start)..mirror.position(gap.end);
+                transfer::zero_block(device, heaps, &mut mirror.block, within)?;
+            }
+        }
+        self.settle(range, Home::Mirror(index));
+        Ok(())
     }
 
     /// Gives the bytes of `range` that have no home one in the first mirror. `any_buffer` says what that needs.

@@ -11,7 +11,7 @@ use crate::{
         heaps::{Block, Heaps, Intent},
     },
     error::{Fault, Result, unknown},
-    survey::{ObjectId, Survey},
+    survey::{ObjectId, Survey, ZERO_INITIALIZE},
 };
 use ash::vk::{self, MemoryPropertyFlags as Flags};
 use gpu_allocator::vulkan::AllocationScheme;
@@ -45,6 +45,8 @@ pub struct Image {
     pub samples: vk::SampleCountFlags,
     pub linear: bool,
     pub flags: vk::ImageCreateFlags,
+    /// It is cleared, and put in the general layout, as soon as it is bound.
+    pub is_zeroed: bool,
     footprint: Option<Footprint>,
 }
 
@@ -139,12 +141,15 @@ impl Memory {
             mapped,
             device_local: flags.contains(Flags::DEVICE_LOCAL),
             cached: mapped && flags.contains(Flags::HOST_CACHED),
+            lazy: flags.contains(Flags::LAZILY_ALLOCATED),
         };
         let dedicated = info.next::<vk::MemoryDedicatedAllocateInfo>().is_some_and(|d| d.image != vk::Image::null());
         let unified = types().all(|flags| flags.contains(Flags::DEVICE_LOCAL));
         let size = info.allocation_size.min(1 << 48);
-        self.allocations
-            .insert(stand_in(id), Allocation::new(self.survey.clone(), id, size, intent, unified, dedicated));
+        let mut allocation = Allocation::new(self.survey.clone(), id, size, intent, unified, dedicated);
+        allocation.is_zeroed =
+            info.next::<vk::MemoryAllocateFlagsInfo>().is_some_and(|info| info.flags.contains(ZERO_INITIALIZE));
+        self.allocations.insert(stand_in(id), allocation);
     }
 
     /// The blocks to give back once the device is done with them.
@@ -210,7 +215,7 @@ impl Memory {
             )));
         }
         self.shifted_buffers += u64::from(mirror > 0);
-        allocation.settle(offset..end, Home::Mirror(mirror));
+        allocation.settle_in_mirror(device, &mut self.heaps, offset..end, mirror)?;
         self.buffers.insert(buffer, Buffer { size, usage, place: Some((memory, offset)), mirror });
         let (live, at) = allocation.binding(mirror, offset);
         if earlier.is_none() {
@@ -235,6 +240,7 @@ impl Memory {
                 samples: info.samples,
                 linear,
                 flags: info.flags,
+                is_zeroed: false,
                 footprint: None,
             },
         );
@@ -280,11 +286,8 @@ impl Memory {
         }
         // SAFETY: the image is alive.
         let size = unsafe { device.raw.get_image_memory_requirements(image) }.size;
-        self.allocations
-            .get_mut(&memory)
-            .ok_or_else(|| unknown("memory"))?
-            .settle(offset..offset + size, Home::Mirror(0));
-        Ok(())
+        let allocation = self.allocations.get_mut(&memory).ok_or_else(|| unknown("memory"))?;
+        allocation.settle_in_mirror(device, &mut self.heaps, offset..offset + size, 0)
     }
 
     fn own_block(&mut self, image: vk::Image, (memory, offset): Place) -> Option<&mut Block> {
@@ -322,9 +325,11 @@ impl Memory {
             self.displace(image, place, wanted, AllocationScheme::DedicatedImage(image))
         } else if !mapped
             && !dedicated
+            // Clearing it must not touch what else is there.
+            && !known.is_zeroed
             && wanted.size <= recorded_size
             && granularity <= recorded_on.buffer_image_granularity
-            && let Some(binding) = self.keep_in_place(place, &wanted, granularity)?
+            && let Some(binding) = self.keep_in_place(device, place, &wanted, granularity)?
         {
             Ok(binding)
         } else {
@@ -335,6 +340,7 @@ impl Memory {
     /// Leaves an image that has not grown where the program put it, so that transient images still share memory.
     fn keep_in_place(
         &mut self,
+        device: &Device,
         (memory, offset): Place,
         wanted: &vk::MemoryRequirements,
         granularity: u64,
@@ -346,7 +352,7 @@ impl Memory {
         if allocation.find_mirror(offset, wanted) != Some(0) {
             return Ok(None);
         }
-        allocation.settle(offset..offset + wanted.size, Home::Mirror(0));
+        allocation.settle_in_mirror(device, &mut self.heaps, offset..offset + wanted.size, 0)?;
         Ok(Some(allocation.binding(0, offset)))
     }
 
@@ -364,7 +370,8 @@ impl Memory {
         let index = shared.unwrap_or(here.len());
         if shared.is_none() {
             let scheme = if aliased { AllocationScheme::GpuAllocatorManaged } else { scheme };
-            let mut block = self.heaps.allocate(wanted, Intent::DEVICE, linear, scheme)?;
+            let lazy = self.allocations.get(&memory).is_some_and(|allocation| allocation.intent.lazy);
+            let mut block = self.heaps.allocate(wanted, Intent { lazy, ..Intent::DEVICE }, linear, scheme)?;
             block.clear();
             here.push(Displaced { block, users: Vec::new(), outlives_users: aliased });
         }

@@ -5,8 +5,8 @@
 //! - `translate`: recorded arguments to live ones, by `chains`, `families` and `rewrite`. `arguments`: changing them.
 //! - `cache`, `descriptions`: immutable objects, which last for all laps, and what is known about them.
 //! - `memory`, `allocation`, `pitch`, `aligned_copies`, `addresses`: where bytes are.
-//! - `descriptors`, `push`, `swapchain`, `render_pass`, `fallback_commands`, `carried_counts`, `depth_texels`: those
-//!   subjects.
+//! - `descriptors`, `push`, `swapchain`, `render_pass`, `fallback_commands`, `carried_counts`, `depth_texels`,
+//!   `zeroed`: those subjects.
 
 mod addresses;
 pub mod aligned_copies;
@@ -33,6 +33,7 @@ mod spares;
 mod stand_in;
 mod swapchain;
 mod translate;
+pub mod zeroed;
 
 pub use addresses::Addresses;
 pub use cache::Description;

@@ -1,11 +1,10 @@
 //! Swapchains without a window: ordinary images, acquired in the recorded order.
 
 use super::{handles::Handles, memory::Memory, rewrite};
-use crate::{device::Device, error::Result, queue::Ticket};
+use crate::{device::Device, error::Result, plan::Plan, queue::Ticket, survey::ZERO_INITIALIZED};
 use ash::vk::{self, Handle};
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use vklap_format::{
-    results::QueueId,
     schema::{HandleKind, StructId},
     view::View,
 };
@@ -16,27 +15,32 @@ const REMEMBERED_PRESENTS: usize = 256;
 #[derive(Clone)]
 pub struct SwapchainImage {
     pub live: vk::Image,
-    pub recorded: u64,
-    /// The queue that last presented it.
-    pub presenter: Option<QueueId>,
+    /// The program's handles for it: the swapchain's own, and those of images that it has bound to it.
+    pub recorded: Vec<u64>,
+    pub last_present: Option<Ticket>,
 }
 
 #[derive(Clone)]
 pub struct Swapchain {
-    pub images: Vec<SwapchainImage>,
+    /// By index, those that the program has had a handle for.
+    pub images: BTreeMap<u32, SwapchainImage>,
     /// Without its pointers.
     image: vk::ImageCreateInfo<'static>,
+    /// What the program asked for.
+    usage: vk::ImageUsageFlags,
     families: Vec<u32>,
     view_formats: Vec<vk::Format>,
     /// The last presents that had an id, which rises from one to the next.
     presents: VecDeque<(u64, Ticket)>,
 }
 
-/// The layouts of presentation exist only with the swapchain extension.
+/// The layouts of presentation exist only with the swapchain extension, and the replay zeroes images itself.
 #[inline]
 pub fn plain_layout(layout: vk::ImageLayout) -> vk::ImageLayout {
     match layout {
-        vk::ImageLayout::PRESENT_SRC_KHR | vk::ImageLayout::SHARED_PRESENT_KHR => vk::ImageLayout::GENERAL,
+        vk::ImageLayout::PRESENT_SRC_KHR | vk::ImageLayout::SHARED_PRESENT_KHR | ZERO_INITIALIZED => {
+            vk::ImageLayout::GENERAL
+        }
         other => other,
     }
 }
@@ -60,32 +64,62 @@ impl Swapchain {
             .sharing_mode(info.image_sharing_mode);
         let view_formats = info.next::<vk::ImageFormatListCreateInfo>().map(|list| list.view_formats());
         let (families, view_formats) = (info.queue_family_indices().into(), view_formats.unwrap_or_default().into());
-        Self { images: Vec::new(), image, families, view_formats, presents: VecDeque::new() }
+        Self {
+            images: BTreeMap::new(),
+            image,
+            usage: info.image_usage,
+            families,
+            view_formats,
+            presents: VecDeque::new(),
+        }
     }
 
-    /// Makes those of the `recorded` images that it does not have yet.
-    pub fn add_images(
+    fn make_image(&self, device: &Device, memory: &mut Memory, handles: &Handles) -> Result<vk::Image> {
+        let mut list = vk::ImageFormatListCreateInfo::default().view_formats(&self.view_formats);
+        let mut info = self.image.queue_family_indices(&self.families);
+        info.usage = rewrite::image_usage(&device.plan, &info);
+        if !self.view_formats.is_empty() && device.plan.keeps(StructId::ImageFormatListCreateInfo) {
+            info = info.push_next(&mut list);
+        }
+        // SAFETY: the description is whole.
+        let live = unsafe { device.raw.create_image(&info, None) }?;
+        memory.add_image(live, &info);
+        memory.bind_images(device, &[(live, None, (vk::DeviceMemory::null(), 0))], &handles.physical)?;
+        Ok(live)
+    }
+
+    /// Has `recorded` stand for the image with this index, which is made if it is not there yet.
+    pub fn name_image(
         &mut self,
         device: &Device,
         memory: &mut Memory,
         handles: &mut Handles,
-        recorded: &[vk::Image],
+        (index, recorded): (u32, u64),
     ) -> Result {
-        for recorded in recorded.iter().skip(self.images.len()).map(|image| image.as_raw()) {
-            let mut list = vk::ImageFormatListCreateInfo::default().view_formats(&self.view_formats);
-            let mut info = self.image.queue_family_indices(&self.families);
-            info.usage = rewrite::image_usage(&device.plan, &info);
-            if !self.view_formats.is_empty() && device.plan.keeps(StructId::ImageFormatListCreateInfo) {
-                info = info.push_next(&mut list);
-            }
-            // SAFETY: the description is whole.
-            let live = unsafe { device.raw.create_image(&info, None) }?;
-            handles.insert(HandleKind::Image, recorded, live.as_raw());
-            memory.add_image(live, &info);
-            memory.bind_images(device, &[(live, None, (vk::DeviceMemory::null(), 0))], &handles.physical)?;
-            self.images.push(SwapchainImage { live, recorded, presenter: None });
+        if !self.images.contains_key(&index) {
+            let live = self.make_image(device, memory, handles)?;
+            self.images.insert(index, SwapchainImage { live, recorded: Vec::new(), last_present: None });
+        }
+        let image = self.images.get_mut(&index).expect("it is there now");
+        if !image.recorded.contains(&recorded) {
+            image.recorded.push(recorded);
+        }
+        if handles.live(HandleKind::Image, recorded) != image.live.as_raw() {
+            handles.insert(HandleKind::Image, recorded, image.live.as_raw());
         }
         Ok(())
+    }
+
+    pub fn has(&self, live: vk::Image) -> bool {
+        self.images.values().any(|image| image.live == live)
+    }
+
+    /// What a view of `live` must be limited to, if that is one of its images and they have more usage than the program
+    /// gave them. A framebuffer without images states a view's usage (VUID-VkRenderPassBeginInfo-framebuffer-04627).
+    pub fn view_usage(&self, plan: &Plan, live: vk::Image) -> Option<vk::ImageUsageFlags> {
+        let added = self.image.usage & !self.usage;
+        (!added.is_empty() && !plan.changes.allows_snapshots && self.has(live))
+            .then(|| rewrite::image_usage(plan, &self.image) & !added)
     }
 
     /// An id of 0 is none.

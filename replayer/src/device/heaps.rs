@@ -16,17 +16,20 @@ pub struct Intent {
     pub mapped: bool,
     pub device_local: bool,
     pub cached: bool,
+    /// It need not be backed, if the resource is a transient attachment.
+    pub lazy: bool,
 }
 
 impl Intent {
-    pub const DEVICE: Self = Self { mapped: false, device_local: true, cached: false };
-    pub const READBACK: Self = Self { mapped: true, device_local: false, cached: true };
+    pub const DEVICE: Self = Self { mapped: false, device_local: true, cached: false, lazy: false };
+    pub const READBACK: Self = Self { mapped: true, device_local: false, cached: true, lazy: false };
 
     /// The types among `allowed` that can serve, the best first.
     pub fn rank(self, memory: &vk::PhysicalDeviceMemoryProperties, allowed: u32) -> Vec<u32> {
         // Coherent types spare the replay every flush and invalidation; the specification guarantees one.
         let required = if self.mapped { Flags::HOST_VISIBLE | Flags::HOST_COHERENT } else { Flags::empty() };
-        let special = Flags::PROTECTED | Flags::LAZILY_ALLOCATED | Flags::DEVICE_COHERENT_AMD;
+        let unbacked = if self.lazy { Flags::empty() } else { Flags::LAZILY_ALLOCATED };
+        let special = Flags::PROTECTED | Flags::DEVICE_COHERENT_AMD | unbacked;
         let flags = |index: u32| memory.memory_types[index as usize].property_flags;
         let mut types: Vec<_> = (0..memory.memory_type_count)
             .filter(|&index| {
@@ -34,6 +37,7 @@ impl Intent {
             })
             .collect();
         let wishes = [
+            (Flags::LAZILY_ALLOCATED, self.lazy),
             (Flags::DEVICE_LOCAL, self.device_local),
             (Flags::HOST_VISIBLE, self.mapped),
             (Flags::HOST_CACHED, self.cached),

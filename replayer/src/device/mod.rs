@@ -14,7 +14,7 @@ mod pools;
 mod pushed_sets;
 pub mod transfer;
 
-pub use barriers::{full_barrier, host_barrier};
+pub use barriers::{full_barrier, host_barrier, layout_change, transition};
 pub use open::Device;
 pub use own_buffer::OwnBuffer;
 pub use pools::{CommandPool, CommandPools, run_once};

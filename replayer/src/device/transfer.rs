@@ -123,3 +123,32 @@ pub fn copy_block(
     unsafe { raw.destroy_buffer(alias, None) };
     Ok(())
 }
+
+/// Makes `range` of a block zero, and waits for that. Nothing may be using those bytes. A block of a type that takes
+/// no buffer is left alone.
+pub fn zero_block(device: &Device, heaps: &mut Heaps, block: &mut Block, range: Range<u64>) -> Result {
+    /// Every device allows buffers of twice this size.
+    const PIECE: u64 = 512 << 20;
+    // A fill takes whole words, and a block begins with one.
+    let start = range.start.next_multiple_of(4).min(range.end);
+    let end = (range.end / 4 * 4).max(start);
+    for edge in [range.start..start, end..range.end].into_iter().filter(|edge| !edge.is_empty()) {
+        let zeros = &mut [0; 4][..(edge.end - edge.start) as usize];
+        copy_block(device, heaps, (block, edge.start), zeros, Direction::ToDevice)?;
+    }
+    for first in (start..end).step_by(PIECE as usize) {
+        let size = PIECE.min(end - first);
+        let Some((alias, start)) = lay_over(device, block, first..first + size)? else { continue };
+        let (family, queue) = device.general_queue();
+        // SAFETY: the buffer is bound and has those words, and goes once the work has finished.
+        unsafe {
+            run_once(device, family, queue, |buffer| {
+                full_barrier(device, buffer);
+                device.raw.cmd_fill_buffer(buffer, alias, first - start, size, 0);
+                full_barrier(device, buffer);
+            })?;
+            device.raw.destroy_buffer(alias, None);
+        }
+    }
+    Ok(())
+}

@@ -82,6 +82,10 @@ impl Plan {
         if survey.features.contains(&unannounced) && !(is_recording_device && plan.enabled.has(unannounced)) {
             plan.share_resources(survey, "since the program had maintenance9");
         }
+        // Clearing an image asks the same of it as filling it with what was saved.
+        if survey.has_zeroed_images() {
+            plan.allow_snapshots(survey);
+        }
         Ok(plan)
     }
 
@@ -104,7 +108,13 @@ impl Plan {
 
     /// Has resources made so that their contents can be read and put back.
     pub(crate) fn allow_snapshots(&mut self, survey: &Survey) {
-        self.changes.allows_snapshots = true;
+        if std::mem::replace(&mut self.changes.allows_snapshots, true) {
+            return;
+        }
+        if survey.allocates_lazily {
+            let text = "Lazily allocated memory is ordinary memory, so that its images can be saved.";
+            self.adjustments.push(Adjustment { topic: "memory".into(), text: text.into() });
+        }
         self.share_resources(survey, "so that those can be saved");
     }
 

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     gpu::Feature,
-    survey::{CallPlace, Limit, Need, Survey, Uses},
+    survey::{CallPlace, Limit, Need, Survey, Uses, ZERO_INITIALIZE, ZERO_INITIALIZED},
 };
 use ash::vk;
 use spirv::Capability;
@@ -26,6 +26,10 @@ const PUSH_DESCRIPTOR_LAYOUT: (EnumId, i64) = (
     vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR.as_raw() as i64,
 );
 const RAW_HOST_COPY: (EnumId, i64) = (EnumId::HostImageCopyFlagBits, vk::HostImageCopyFlagsEXT::MEMCPY.as_raw() as i64);
+const ZEROING: [(EnumId, i64); 2] = [
+    (EnumId::ImageLayout, ZERO_INITIALIZED.as_raw() as i64),
+    (EnumId::MemoryAllocateFlagBits, ZERO_INITIALIZE.as_raw() as i64),
+];
 const TRIMMED: &str = "Taken out of shaders that declare them and do not use them";
 
 /// Commands that other commands can stand in for exactly.
@@ -138,6 +142,10 @@ impl Requirements<'_, '_> {
             narrow.and_then(|narrow| Some((narrow, narrow.info().find(value)?))).unwrap_or((id, known));
         if (id, value) == PUSH_DESCRIPTOR_LAYOUT {
             self.push_descriptors();
+            return Ok(());
+        }
+        if ZEROING.contains(&(id, value)) {
+            self.findings.note("memory", "Cleared by the replay as resources are bound", known.name);
             return Ok(());
         }
         if (id, value) == RAW_HOST_COPY && !self.support.is_recording_driver() {

@@ -35,7 +35,12 @@ pub fn release(
     kind: HandleKind,
     recorded: u64,
 ) -> Result {
-    live.devices[owner].remove(kind, recorded).map_or(Ok(()), |handle| retire(live, submitter, owner, kind, handle))
+    let Some(handle) = live.devices[owner].remove(kind, recorded) else { return Ok(()) };
+    // An image that was bound to a swapchain is only a handle for one of that's own.
+    if kind == HandleKind::Image && live.swapchains.values().any(|swapchain| swapchain.has(Handle::from_raw(handle))) {
+        return Ok(());
+    }
+    retire(live, submitter, owner, kind, handle)
 }
 
 /// Has the tables forget an object, but keeps it.
@@ -70,10 +75,17 @@ fn retire(live: &mut Live, submitter: &mut Submitter, owner: DeviceIndex, kind: 
         HandleKind::DeviceMemory => blocks = live.memory.free(Handle::from_raw(handle)),
         HandleKind::Image => blocks = live.memory.remove_image(Handle::from_raw(handle))?,
         HandleKind::SwapchainKHR => {
-            for image in live.swapchains.remove(&Handle::from_raw(handle)).into_iter().flat_map(|known| known.images) {
+            for image in live
+                .swapchains
+                .remove(&Handle::from_raw(handle))
+                .into_iter()
+                .flat_map(|known| known.images.into_values())
+            {
                 // A newer swapchain may have been given the same handle for one of its images.
-                if live.devices[owner].live(HandleKind::Image, image.recorded) == image.live.as_raw() {
-                    live.devices[owner].remove(HandleKind::Image, image.recorded);
+                for &recorded in &image.recorded {
+                    if live.devices[owner].live(HandleKind::Image, recorded) == image.live.as_raw() {
+                        live.devices[owner].remove(HandleKind::Image, recorded);
+                    }
                 }
                 retire(live, submitter, owner, HandleKind::Image, image.live.as_raw())?;
             }

@@ -1,16 +1,17 @@
 //! The calls that bind memory and ask for addresses.
 
-use super::call::{Call, required};
+use super::{
+    call::{Call, required},
+    presents,
+    submitter::Submitter,
+};
 use crate::{
-    adapt::Live,
+    adapt::{Live, zeroed},
     error::{Result, unknown},
     survey::Survey,
 };
 use ash::vk::{self, Handle};
-use vklap_format::{
-    schema::{HandleKind, args},
-    view::View,
-};
+use vklap_format::schema::{HandleKind, args};
 
 pub fn bind_buffers(live: &mut Live, call: &Call) -> Result {
     let mut bind = |buffer: vk::Buffer, memory, offset| {
@@ -29,15 +30,19 @@ pub fn bind_buffers(live: &mut Live, call: &Call) -> Result {
     }
 }
 
-pub fn bind_images(live: &mut Live, call: &Call) -> Result {
-    let binding = |info: View<vk::BindImageMemoryInfo>| {
+pub fn bind_images(live: &mut Live, submitter: &mut Submitter, call: &Call) -> Result {
+    let mut bindings = Vec::new();
+    if let Some(args) = call.decoded.try_view::<args::BindImageMemory>() {
+        bindings.push((args.image, None, (args.memory, args.memory_offset)));
+    }
+    for info in call.decoded.try_view::<args::BindImageMemory2>().into_iter().flat_map(|args| args.bind_infos()) {
         let plane = info.next::<vk::BindImagePlaneMemoryInfo>().map(|plane| plane.plane_aspect);
-        (info.image, plane, (info.memory, info.memory_offset))
-    };
-    let mut bindings = match call.decoded.try_view::<args::BindImageMemory>() {
-        Some(args) => vec![(args.image, None, (args.memory, args.memory_offset))],
-        None => call.decoded.view::<args::BindImageMemory2>().bind_infos().map(binding).collect(),
-    };
+        match info.next::<vk::BindImageMemorySwapchainInfoKHR>().filter(|shared| !shared.swapchain.is_null()) {
+            Some(shared) => presents::bind_alias(live, submitter, call.owner, info.image, &shared)?,
+            None => bindings.push((info.image, plane, (info.memory, info.memory_offset))),
+        }
+    }
+    let mut images: Vec<_> = bindings.iter().map(|&(image, ..)| image).collect();
     let is_bound_already = |&mut (image, ..): &mut (vk::Image, _, _)| {
         let object = (HandleKind::Image, image.as_raw());
         live.pinned.contains(&object) && live.spares.bound.insert(object, 0).is_some()
@@ -45,10 +50,11 @@ pub fn bind_images(live: &mut Live, call: &Call) -> Result {
     for (image, _, place) in bindings.extract_if(.., is_bound_already) {
         live.memory.bind_image_again(&live.device, image, place)?;
     }
-    if bindings.is_empty() {
-        return Ok(());
+    if !bindings.is_empty() {
+        live.memory.bind_images(&live.device, &bindings, &live.devices[call.owner].physical)?;
     }
-    live.memory.bind_images(&live.device, &bindings, &live.devices[call.owner].physical)
+    images.dedup();
+    images.into_iter().try_for_each(|image| zeroed::clear(&live.device, &mut live.memory, image))
 }
 
 pub fn get_address(live: &mut Live, survey: &Survey, call: &Call) -> Result {

@@ -30,4 +30,4 @@ mod waits;
 pub use failure::outside_lap;
 pub use halted::{Halted, NamedQueue};
 pub use player::Player;
-pub use snapshot::{ImageCopies, Queries, Saved, Signals, encode_descriptor, layout_change, pieces, transition};
+pub use snapshot::{ImageCopies, Queries, Saved, Signals, encode_descriptor, pieces};

@@ -18,7 +18,7 @@ use crate::{
 use ash::vk::{self, Handle};
 use std::time::Instant;
 use vklap_format::{
-    codec::Decoded,
+    codec::{Decoded, pointers::find},
     results::Activity,
     schema::{HandleKind, args},
 };
@@ -126,7 +126,8 @@ pub fn create_real(live: &mut Live, submitter: &mut Submitter, call: &mut Call, 
     if live.devices[call.owner].add_twin(kind, recorded) {
         return Ok(());
     }
-    // SAFETY: each description has the type that its kind is created from, and only plain fields change.
+    let (mut is_zeroed, mut own_usage) = (false, vk::ImageViewUsageCreateInfo::default());
+    // SAFETY: each description has the type that its kind is created from, and `own_usage` outlives the call.
     unsafe {
         match kind {
             HandleKind::Buffer => {
@@ -136,12 +137,24 @@ pub fn create_real(live: &mut Live, submitter: &mut Submitter, call: &mut Call, 
                 crate::fill::indirect::prepare(info);
             }
             HandleKind::ImageView => {
-                rewrite::view_usage(&live.device.plan, &live.memory, create_info(&mut call.decoded)?)
+                let info = create_info::<vk::ImageViewCreateInfo>(&mut call.decoded)?;
+                rewrite::view_usage(&live.device.plan, &live.memory, info);
+                let usage =
+                    live.swapchains.values().find_map(|swapchain| swapchain.view_usage(&live.device.plan, info.image));
+                if let Some(usage) = usage.filter(|_| find::<vk::ImageViewUsageCreateInfo>(info.p_next).is_none()) {
+                    (own_usage.usage, own_usage.p_next) = (usage, info.p_next);
+                    info.p_next = (&raw const own_usage).cast();
+                }
             }
             HandleKind::Image => {
                 let info = create_info::<vk::ImageCreateInfo>(&mut call.decoded)?;
                 if info.tiling == vk::ImageTiling::DRM_FORMAT_MODIFIER_EXT {
                     info.tiling = vk::ImageTiling::OPTIMAL;
+                }
+                // Only the zero-initialised layout is translated to this and may come first.
+                is_zeroed = info.initial_layout == vk::ImageLayout::GENERAL;
+                if is_zeroed {
+                    info.initial_layout = vk::ImageLayout::UNDEFINED;
                 }
             }
             _ => {}
@@ -166,9 +179,11 @@ pub fn create_real(live: &mut Live, submitter: &mut Submitter, call: &mut Call, 
                 copies.add(&live.device, &mut live.memory, BufferKey::of(recorded, &info), buffer, &info)?;
             }
         }
-        HandleKind::Image => live
-            .memory
-            .add_image(Handle::from_raw(made), &*required(decoded.view::<args::CreateImage>().create_info())?),
+        HandleKind::Image => {
+            let (image, info) = (Handle::from_raw(made), required(decoded.view::<args::CreateImage>().create_info())?);
+            live.memory.add_image(image, &info);
+            live.memory.images.entry(image).and_modify(|image| image.is_zeroed = is_zeroed);
+        }
         HandleKind::DescriptorPool => {
             let info = required(decoded.view::<args::CreateDescriptorPool>().create_info())?;
             live.descriptors.add_pool(Handle::from_raw(made), info.flags)

@@ -2,15 +2,16 @@
 
 use super::{
     call::{Call, required},
+    endings,
     submitter::Submitter,
 };
 use crate::{
-    adapt::Live,
+    adapt::{DeviceIndex, Live},
     error::{Result, unknown},
     queue::{Batch, Operation},
     verify::{Presented, Verifier},
 };
-use ash::vk;
+use ash::vk::{self, Handle};
 use vklap_format::{
     codec::pointers,
     schema::{HandleKind, StructId, args},
@@ -20,10 +21,28 @@ use vklap_format::{
 pub fn get_images(live: &mut Live, call: &Call) -> Result {
     let args = call.decoded.view::<args::GetSwapchainImagesKHR>();
     let swapchain = live.swapchains.get_mut(&args.swapchain).ok_or_else(|| unknown("a swapchain"))?;
-    swapchain.add_images(&live.device, &mut live.memory, &mut live.devices[call.owner], args.swapchain_images())
+    let mut images = (0..).zip(args.swapchain_images().iter().map(|image| image.as_raw()));
+    images.try_for_each(|image| {
+        swapchain.name_image(&live.device, &mut live.memory, &mut live.devices[call.owner], image)
+    })
 }
 
-/// Signals once the image's last present is through.
+/// An image that is bound to a swapchain is just like the one whose memory it shares, and gives way to that.
+pub fn bind_alias(
+    live: &mut Live,
+    submitter: &mut Submitter,
+    owner: DeviceIndex,
+    alias: vk::Image,
+    shared: &vk::BindImageMemorySwapchainInfoKHR,
+) -> Result {
+    let known = live.devices[owner].all(HandleKind::Image).find(|&(_, image)| image == alias.as_raw());
+    let (recorded, _) = known.ok_or_else(|| unknown("an image"))?;
+    endings::release(live, submitter, owner, HandleKind::Image, recorded)?;
+    let swapchain = live.swapchains.get_mut(&shared.swapchain).ok_or_else(|| unknown("a swapchain"))?;
+    swapchain.name_image(&live.device, &mut live.memory, &mut live.devices[owner], (shared.image_index, recorded))
+}
+
+/// The semaphore and the fence stand for the image's last present. A signal would also follow all later work.
 pub fn acquire(live: &Live, submitter: &mut Submitter, call: &Call) -> Result {
     // A time-out acquires nothing.
     if !matches!(call.returned.result(), vk::Result::SUCCESS | vk::Result::SUBOPTIMAL_KHR) {
@@ -37,10 +56,11 @@ pub fn acquire(live: &Live, submitter: &mut Submitter, call: &Call) -> Result {
             (info.swapchain, args.image_index(), info.semaphore, info.fence)
         }
     };
-    let presenter = index.and_then(|&index| live.swapchains.get(&swapchain)?.images.get(index as usize)?.presenter);
-    let queue = presenter.unwrap_or(submitter.queues.own());
-    submitter.queues.scheduler.push(queue, Batch { signals: vec![Operation::new(semaphore, 0)], ..Batch::default() });
-    submitter.flush(queue, &[fence]).map(drop)
+    if let Some(ticket) = index.and_then(|index| live.swapchains.get(&swapchain)?.images.get(index)?.last_present) {
+        submitter.fences.extend((!fence.is_null()).then_some((fence, ticket)));
+        submitter.acquired.extend((!semaphore.is_null()).then_some((semaphore, ticket)));
+    }
+    Ok(())
 }
 
 /// The id of each swapchain's present, if the program gave ids.
@@ -59,14 +79,14 @@ pub fn present(live: &mut Live, submitter: &mut Submitter, verifier: &mut Verifi
     let queue = submitter.queue(call.recorded(HandleKind::Queue))?;
     let info = required(call.decoded.view::<args::QueuePresentKHR>().present_info())?;
     let waits = info.wait_semaphores().iter().map(|&semaphore| Operation::new(semaphore, 0)).collect();
-    submitter.queues.scheduler.push(queue, Batch { waits, ..Batch::default() });
+    submitter.push(queue, Batch { waits, ..Batch::default() })?;
     let fences = info.next::<vk::SwapchainPresentFenceInfoEXT>().map(|fences| fences.fences());
     let (ticket, ids) = (submitter.flush(queue, fences.unwrap_or_default())?, present_ids(info));
     for (position, (&swapchain, &index)) in info.swapchains().iter().zip(info.image_indices()).enumerate() {
         let known = live.swapchains.get_mut(&swapchain).ok_or_else(|| unknown("a swapchain image"))?;
         known.note_present(ids.get(position).copied().unwrap_or(0), ticket);
-        let image = known.images.get_mut(index as usize).ok_or_else(|| unknown("a swapchain image"))?;
-        image.presenter = Some(queue);
+        let image = known.images.get_mut(&index).ok_or_else(|| unknown("a swapchain image"))?;
+        image.last_present = Some(ticket);
         let (image, frame) = (image.live, submitter.frames.current);
         if verifier.wants(swapchain, frame) {
             submitter.wait(ticket)?;

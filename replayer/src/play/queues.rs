@@ -75,7 +75,7 @@ pub fn submit(
         }
         let [waits, signals] = [waits, signals]
             .map(|side| side.into_iter().map(|(semaphore, value)| Operation::new(semaphore, value)).collect());
-        submitter.queues.scheduler.push(queue, Batch { waits, signals, work });
+        submitter.push(queue, Batch { waits, signals, work })?;
     }
     submitter.flush(queue, &[fence]).map(drop)
 }

@@ -150,7 +150,7 @@ impl Router {
             },
             Role::Name => handle!(|call| objects::name(live, call)?),
             Role::Memory(MemoryCall::BindBuffer) => handle!(|call| memory::bind_buffers(live, call)?),
-            Role::Memory(MemoryCall::BindImage) => handle!(|call| memory::bind_images(live, call)?),
+            Role::Memory(MemoryCall::BindImage) => handle!(|call| memory::bind_images(live, submitter, call)?),
             Role::Memory(MemoryCall::GetAddress) => handle!(|call| memory::get_address(live, survey, call)?),
             Role::Descriptors(DescriptorCall::Update) | Role::HostWrite => handle!(|call| {
                 if let Some(reset) = call.decoded.try_view::<args::ResetQueryPool>() {

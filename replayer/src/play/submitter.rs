@@ -6,7 +6,7 @@ use crate::{
     error::{Result, unknown},
     fill::{Filled, Filler, Measuring, Order},
     measure::Labels,
-    queue::{Happened, Operation, QueueKey, Queues, Ticket},
+    queue::{Batch, Happened, Operation, QueueKey, Queues, Ticket},
     state::{Frames, Walk},
     timing::Timing,
 };
@@ -32,6 +32,8 @@ pub struct Submitter {
     pub labels: Vec<Labels>,
     /// The batch that signals each fence, if any does.
     pub fences: FxHashMap<vk::Fence, Ticket>,
+    /// The present that each semaphore of an acquire stands for, until it is waited for.
+    pub acquired: FxHashMap<vk::Semaphore, Ticket>,
     /// By recorded handle.
     pub queue_ids: FxHashMap<u64, QueueId>,
 }
@@ -39,14 +41,15 @@ pub struct Submitter {
 impl Submitter {
     pub fn new(device: Arc<Device>, recorded: impl Iterator<Item = QueueKey>, filler: Filler) -> Self {
         let queues = Queues::new(device.clone(), recorded);
-        let (labels, (fences, queue_ids)) = (queues.ids().map(|_| Labels::default()).collect(), Default::default());
+        let (labels, (fences, acquired, queue_ids)) =
+            (queues.ids().map(|_| Labels::default()).collect(), Default::default());
         let frames = Frames { current: FrameNumber(1), awaited: FrameNumber(1) };
-        Self { device, queues, filler, timing: None, frames, labels, fences, queue_ids }
+        Self { device, queues, filler, timing: None, frames, labels, fences, acquired, queue_ids }
     }
 
     /// Forgets the last lap, whose batches have all finished.
     pub fn begin_lap(&mut self) {
-        (self.fences, self.queue_ids, self.queues.scheduler.dropped_waits) = Default::default();
+        (self.fences, self.acquired, self.queue_ids, self.queues.scheduler.dropped_waits) = Default::default();
         self.labels.fill(Labels::default());
         self.filler.begin_lap();
     }
@@ -115,6 +118,22 @@ impl Submitter {
         let filled = self.filler.fill(live, order)?;
         self.host_span(Activity::Record, began);
         Ok(filled)
+    }
+
+    /// Gives a queue one of the program's batches. A present holds back all that follows it on its own queue, so only
+    /// a batch of another has to wait for an image that it has acquired.
+    pub fn push(&mut self, queue: QueueId, batch: Batch<Filled>) -> Result {
+        for wait in &batch.waits {
+            match self.acquired.remove(&wait.semaphore).filter(|present| present.queue != queue) {
+                Some(present) if self.queues.scheduler.is_held(present) => {
+                    self.queues.scheduler.push(present.queue, Batch { signals: vec![*wait], ..Batch::default() })
+                }
+                Some(present) => self.wait(present)?,
+                None => {}
+            }
+        }
+        self.queues.scheduler.push(queue, batch);
+        Ok(())
     }
 
     /// Submits what can go, and has `fences` stand for all that the queue has been given.

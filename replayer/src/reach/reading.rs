@@ -145,8 +145,9 @@ impl Reader<'_> {
 fn present(tracker: &mut Tracker, call: &Decoded) -> Option<()> {
     let info = call.view::<args::QueuePresentKHR>().present_info()?;
     for (&swapchain, &index) in info.swapchains().iter().zip(info.image_indices()) {
-        let (_, images) = tracker.objects.resources.swapchains.get(&Key::of(tracker.device, swapchain))?;
-        tracker.image(*images.get(index as usize)?, Access::Read);
+        for image in tracker.objects.resources.images_in((Key::of(tracker.device, swapchain), index)) {
+            tracker.image(Handle::from_raw(image.handle), Access::Read);
+        }
     }
     Some(())
 }

@@ -146,7 +146,12 @@ impl Objects {
 
     /// The images that have left their first layout, in the order that they last changed it.
     pub fn image_layouts(&self) -> Vec<&ImageLayouts> {
-        self.layouts.in_order()
+        let (mut all, mut slots) = (self.layouts.in_order(), FxHashSet::default());
+        // The handles for one image of a swapchain share its layout, and the last to change it knows it.
+        all.reverse();
+        all.retain(|one| self.resources.slot(Key::of(one.device, one.image)).is_none_or(|slot| slots.insert(slot)));
+        all.reverse();
+        all
     }
 
     pub(super) fn note(&mut self, number: RecordNumber, note: &Note) {
@@ -209,6 +214,7 @@ impl Objects {
             }
             Role::Memory(MemoryCall::BindImage) => {
                 self.resources.bind(device, &decoded, |memory| self.history.id(memory));
+                seen.of_kind(HandleKind::Image).for_each(|image| self.note_zeros(image));
                 self.follow_up(&seen, seen.of_kind(HandleKind::Image), |_| FollowUp::Other(number))
             }
             Role::Memory(MemoryCall::GetAddress) => {
@@ -277,6 +283,20 @@ impl Objects {
             }
         }
         self.pipeline_layouts.take_if(|_| kind == HandleKind::PipelineLayout);
+    }
+
+    /// An image that starts as all zero has contents once it is bound, and a replay has them in the general layout.
+    fn note_zeros(&mut self, key: Key) {
+        if let Some(image) = self.resources.images.get(&key).filter(|image| image.is_zeroed) {
+            let whole = vk::ImageSubresourceRange::default().aspect_mask(vk::ImageAspectFlags::COLOR);
+            let whole = whole.level_count(image.levels).layer_count(vk::REMAINING_ARRAY_LAYERS);
+            self.layouts.set(
+                &self.attachments,
+                key.device,
+                (Handle::from_raw(key.handle), whole),
+                vk::ImageLayout::GENERAL,
+            );
+        }
     }
 
     fn follow_up(&mut self, seen: &Seen, objects: impl IntoIterator<Item = Key>, what: impl Fn(Key) -> FollowUp) {

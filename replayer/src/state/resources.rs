@@ -1,7 +1,7 @@
 //! Buffers and images as the program described them, and where they lie in its allocations.
 
 use super::history::Key;
-use crate::survey::{ImageKind, ObjectId};
+use crate::survey::{ImageKind, ObjectId, ZERO_INITIALIZED};
 use ash::vk;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -9,6 +9,9 @@ use vklap_format::{codec::Decoded, schema::args, trace::Footprint};
 
 /// An allocation, and an offset in it.
 pub type Place = (ObjectId, u64);
+
+/// A swapchain, and the index of one of its images.
+pub type Slot = (Key, u32);
 
 #[derive(Clone, Copy)]
 pub struct Buffer {
@@ -34,6 +37,7 @@ pub struct Image {
     pub levels: u32,
     pub layers: u32,
     pub is_preinitialized: bool,
+    pub is_zeroed: bool,
     pub is_bound: bool,
     /// One for each plane, if it is disjoint. None for a swapchain's image.
     places: Vec<Place>,
@@ -43,7 +47,17 @@ pub struct Image {
 
 impl Image {
     fn new(kind: ImageKind, extent: vk::Extent3D, levels: u32, layers: u32) -> Self {
-        Self { kind, extent, levels, layers, is_preinitialized: false, is_bound: false, places: Vec::new(), size: 0 }
+        Self {
+            kind,
+            extent,
+            levels,
+            layers,
+            is_preinitialized: false,
+            is_zeroed: false,
+            is_bound: false,
+            places: Vec::new(),
+            size: 0,
+        }
     }
 
     pub fn is_linear(&self) -> bool {
@@ -64,8 +78,10 @@ pub struct Resources {
     pub images: FxHashMap<Key, Image>,
     /// Each with its buffer, and the part of that.
     pub buffer_views: FxHashMap<Key, (vk::Buffer, Range<u64>)>,
-    /// What its images are like, and those that the program has asked for.
-    pub swapchains: FxHashMap<Key, (Image, Vec<vk::Image>)>,
+    /// What its images are like.
+    swapchains: FxHashMap<Key, Image>,
+    /// The images that the program has asked a swapchain for, or bound to one.
+    slots: FxHashMap<Key, Slot>,
 }
 
 /// `size` may be `VK_WHOLE_SIZE`.
@@ -78,16 +94,16 @@ impl Resources {
     pub(super) fn create(&mut self, key: Key, element: u32, call: &Decoded) -> Option<()> {
         let mut add_swapchain = |info: &vk::SwapchainCreateInfoKHR| {
             let image = Image::new(ImageKind::presented(info), info.image_extent.into(), 1, info.image_array_layers);
-            self.swapchains.insert(key, (Image { is_bound: true, ..image }, Vec::new()));
+            self.swapchains.insert(key, Image { is_bound: true, ..image });
         };
         if let Some(args) = call.try_view::<args::CreateSwapchainKHR>() {
             add_swapchain(args.create_info()?.get());
         } else if let Some(args) = call.try_view::<args::CreateSharedSwapchainsKHR>() {
             add_swapchain(args.create_infos().nth(element as usize)?.get());
         } else if let Some(args) = call.try_view::<args::GetSwapchainImagesKHR>() {
-            let (like, images) = self.swapchains.get_mut(&Key::of(key.device, args.swapchain))?;
-            *images = args.swapchain_images().into();
-            self.images.insert(key, like.clone());
+            let swapchain = Key::of(key.device, args.swapchain);
+            self.images.insert(key, self.swapchains.get(&swapchain)?.clone());
+            self.slots.insert(key, (swapchain, element));
         } else if let Some(args) = call.try_view::<args::CreateBuffer>() {
             self.buffers.insert(key, Buffer { size: args.create_info()?.size, place: None, has_address: false });
         } else if let Some(args) = call.try_view::<args::CreateBufferView>() {
@@ -97,7 +113,8 @@ impl Resources {
             let info = args.create_info()?;
             let image = Image::new(ImageKind::of(&info), info.extent, info.mip_levels, info.array_layers);
             let is_preinitialized = info.initial_layout == vk::ImageLayout::PREINITIALIZED;
-            self.images.insert(key, Image { is_preinitialized, ..image });
+            self.images
+                .insert(key, Image { is_preinitialized, is_zeroed: info.initial_layout == ZERO_INITIALIZED, ..image });
         }
         Some(())
     }
@@ -107,6 +124,16 @@ impl Resources {
         self.images.remove(&key);
         self.buffer_views.remove(&key);
         self.swapchains.remove(&key);
+        self.slots.remove(&key);
+    }
+
+    pub(super) fn slot(&self, image: Key) -> Option<Slot> {
+        self.slots.get(&image).copied()
+    }
+
+    /// Each handle that the program has for an image of a swapchain.
+    pub fn images_in(&self, slot: Slot) -> impl Iterator<Item = Key> {
+        self.slots.iter().filter(move |&(_, own)| *own == slot).map(|(&image, _)| image)
     }
 
     pub(super) fn set_footprint(&mut self, image: Key, footprint: &Footprint) {
@@ -130,7 +157,12 @@ impl Resources {
         } else if let Some(args) = call.try_view::<args::BindBufferMemory2>() {
             args.bind_infos().for_each(|info| bind(Key::of(device, info.buffer), info.memory, info.memory_offset));
         } else if let Some(args) = call.try_view::<args::BindImageMemory2>() {
-            args.bind_infos().for_each(|info| bind(Key::of(device, info.image), info.memory, info.memory_offset));
+            for info in args.bind_infos() {
+                let (image, shared) = (Key::of(device, info.image), info.next::<vk::BindImageMemorySwapchainInfoKHR>());
+                bind(image, info.memory, info.memory_offset);
+                self.slots
+                    .extend(shared.map(|shared| (image, (Key::of(device, shared.swapchain), shared.image_index))));
+            }
         }
     }
 

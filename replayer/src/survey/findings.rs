@@ -5,9 +5,9 @@ use super::{
     devices::{FamilyUse, RecordedQueue},
     edges::{Edges, Span},
     ids::{BlockFacts, ObjectId, RecordNumber},
-    images::{ImageKind, ImageUse},
+    images::{ImageKind, ImageUse, ZERO_INITIALIZED},
     labels::Labels,
-    needs::{CallPlace, Uses},
+    needs::{CallPlace, Need, Uses},
     surveyor::Surveyor,
 };
 use crate::gpu::{Abilities, Application, Feature, Instance, Unavailable};
@@ -21,6 +21,7 @@ use std::{
 use vklap_format::{
     FrameNumber, FrameRange, ReadError,
     codec::Arena,
+    schema::EnumId,
     trace::{Census, Trace},
 };
 
@@ -59,6 +60,7 @@ pub struct Survey {
     pub(crate) edges: Edges,
     /// Some attachment passes from one queue family to another.
     pub(crate) transfers_attachments: bool,
+    pub(crate) allocates_lazily: bool,
     is_complete: bool,
     idle_calls: FxHashSet<RecordNumber>,
     failed_calls: FxHashSet<RecordNumber>,
@@ -110,6 +112,7 @@ impl Survey {
             idle_uses: idle.uses,
             edges,
             transfers_attachments: images.transfers_attachments,
+            allocates_lazily: memory.allocates_lazily,
             images: images.uses,
             odd_offsets: buffers.odd_offsets,
             labels: surveyor.labels.judge(census.frame_rule()),
@@ -152,6 +155,11 @@ impl Survey {
     pub(crate) fn describe(&self, place: CallPlace) -> String {
         let what = self.names.get(&(place.call, place.element)).map_or(place.command.info().name, String::as_str);
         format!("{what}, call {}", place.call)
+    }
+
+    /// Whether some image starts as all zero.
+    pub(crate) fn has_zeroed_images(&self) -> bool {
+        self.uses.needs.contains_key(&Need::Value(EnumId::ImageLayout, ZERO_INITIALIZED.as_raw().into()))
     }
 
     /// Whether the host ever touches the allocation.

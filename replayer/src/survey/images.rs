@@ -76,6 +76,9 @@ pub struct Images {
     views: FxHashMap<Key, (ImageKind, vk::Format)>,
 }
 
+/// The first layout of an image whose memory is all zero. ash does not have it.
+pub const ZERO_INITIALIZED: vk::ImageLayout = vk::ImageLayout::from_raw(1_000_620_000);
+
 pub const ATTACHED: Usage = Usage::from_raw(
     Usage::COLOR_ATTACHMENT.as_raw() | Usage::DEPTH_STENCIL_ATTACHMENT.as_raw() | Usage::INPUT_ATTACHMENT.as_raw(),
 );
@@ -116,6 +119,9 @@ impl Images {
     fn add_image(&mut self, context: &mut Context, args: View<args::CreateImage>) -> Option<()> {
         let (info, &image) = (args.create_info()?, args.image()?);
         let kind = ImageKind::of(&info);
+        let shared = info.next::<vk::ImageSwapchainCreateInfoKHR>().map(|shared| context.key(shared.swapchain));
+        // Such an image gives way to the swapchain's own, which must have what it is used for.
+        let kind = shared.and_then(|swapchain| self.swapchains.get(&swapchain).copied()).unwrap_or(kind);
         self.add_kind(context, kind, info.extent, info.mip_levels, info.array_layers);
         self.kinds.insert(context.key(image), kind);
         // A driver need not heed this flag

@@ -5,13 +5,17 @@ use super::{
     context::{Context, Key},
     ids::ObjectId,
 };
-use ash::vk;
+use ash::vk::{self, Handle};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 use vklap_format::{
     schema::{Command, StructId, args},
+    trace::Census,
     view::AnyView,
 };
+
+/// The flag of an allocation that starts as all zero. ash does not have it.
+pub const ZERO_INITIALIZE: vk::MemoryAllocateFlags = vk::MemoryAllocateFlags::from_raw(1 << 3);
 
 #[derive(Default)]
 pub struct Memory {
@@ -21,6 +25,9 @@ pub struct Memory {
     pub buffer_ranges: BTreeSet<(ObjectId, u64, u64)>,
     /// The allocations with a buffer that is not only for copies.
     pub working: FxHashSet<ObjectId>,
+    pub allocates_lazily: bool,
+    /// By recorded device, a bit for each lazily allocated type.
+    lazy_types: FxHashMap<vk::Device, u32>,
     live: FxHashMap<Key, (ObjectId, u64)>,
     /// Those calls so far, whether or not they failed.
     calls: u64,
@@ -44,12 +51,22 @@ impl Memory {
     }
 
     #[inline]
-    pub fn see(&mut self, context: &Context, any: AnyView, buffers: &Buffers) -> Option<()> {
+    pub fn see(&mut self, context: &Context, any: AnyView, buffers: &Buffers, census: &Census) -> Option<()> {
         match any.id() {
+            StructId::CreateDeviceArgs => {
+                let args = any.view::<args::CreateDevice>();
+                let physical = census.devices.iter().rfind(|known| known.handle == args.physical_device.as_raw())?;
+                let is_lazy = |flags| flags & vk::MemoryPropertyFlags::LAZILY_ALLOCATED.as_raw() != 0;
+                let types =
+                    (0..u32::BITS).zip(&physical.memory_types).map(|(at, &flags)| u32::from(is_lazy(flags)) << at);
+                self.lazy_types.insert(*args.device()?, types.sum());
+            }
             StructId::AllocateMemoryArgs => {
                 let args = any.view::<args::AllocateMemory>();
                 let memory = context.key(*args.memory()?);
                 self.live.insert(memory, (ObjectId { call: context.record, element: 0 }, self.calls - 1));
+                let ty = 1u32.checked_shl(args.allocate_info()?.memory_type_index).unwrap_or(0);
+                self.allocates_lazily |= self.lazy_types.get(&context.device).is_some_and(|lazy| lazy & ty != 0);
                 if args.allocate_info()?.next::<vk::ImportMemoryHostPointerInfoEXT>().is_some() {
                     self.touch(memory);
                 }

@@ -45,5 +45,6 @@ pub(crate) use buffers::BufferKey;
 pub(crate) use devices::FamilyUse;
 pub(crate) use edges::Span;
 pub(crate) use ids::{BlockFacts, ObjectId, RecordNumber};
-pub(crate) use images::{ATTACHED, ImageKind, ImageUse};
+pub(crate) use images::{ATTACHED, ImageKind, ImageUse, ZERO_INITIALIZED};
+pub(crate) use memory::ZERO_INITIALIZE;
 pub(crate) use needs::{CallPlace, Limit, Need, TexelOffset, TexelUse, Tiling, Uses};

@@ -93,7 +93,7 @@ impl Observer for Surveyor {
             context.need(Need::Struct(id));
         }
         self.devices.see(context, any, &self.census);
-        self.memory.see(context, any, &self.buffers);
+        self.memory.see(context, any, &self.buffers, &self.census);
         self.images.see(context, any);
         maintenance::see(context, any, &self.images);
         self.groups.see(context, any);

@@ -7,9 +7,8 @@ use super::{
 };
 use crate::{
     adapt::{DepthTexel, Live, plain_layout, stand_in},
-    device::{run_once, transfer},
+    device::{layout_change, run_once, transfer, transition},
     error::Result,
-    play::{layout_change, transition},
     state::{ImageLayouts, Key, PLANES, aspects, resources},
 };
 use ash::vk::{self, Handle, ImageAspectFlags as Aspects, ImageLayout as Layout};

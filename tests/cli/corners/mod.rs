@@ -5,6 +5,7 @@ mod images;
 mod limits;
 mod memory;
 mod stamps;
+mod swapchains;
 
 use crate::harness::{Driver, Lab, Run};
 

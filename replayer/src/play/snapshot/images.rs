@@ -5,7 +5,7 @@ use crate::{
     device::{
         Device, full_barrier,
         heaps::{Block, Intent},
-        run_once,
+        run_once, transition,
     },
     error::Result,
     state::{ImageLayouts, Key, Objects, PLANES, aspects},
@@ -82,33 +82,6 @@ impl Original {
         let parts = self.parts.iter().map(|&(part, own)| (part, change(plain_layout(own))));
         transition(device, buffer, self.live, parts);
     }
-}
-
-/// A barrier from an old layout to a new one, for all stages.
-pub fn layout_change(
-    image: vk::Image,
-    part: vk::ImageSubresourceRange,
-    [old, new]: [Layout; 2],
-) -> vk::ImageMemoryBarrier<'static> {
-    let access = vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE;
-    (vk::ImageMemoryBarrier::default().image(image).subresource_range(part).old_layout(old).new_layout(new))
-        .src_access_mask(access)
-        .dst_access_mask(access)
-        .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
-        .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
-}
-
-/// `buffer` is recording, and the parts are the image's.
-pub fn transition(
-    device: &Device,
-    buffer: vk::CommandBuffer,
-    image: vk::Image,
-    parts: impl Iterator<Item = (vk::ImageSubresourceRange, [Layout; 2])>,
-) {
-    let all = vk::PipelineStageFlags::ALL_COMMANDS;
-    let barriers: Vec<_> = parts.map(|(part, layouts)| layout_change(image, part, layouts)).collect();
-    // SAFETY: as above.
-    unsafe { device.raw.cmd_pipeline_barrier(buffer, all, all, vk::DependencyFlags::empty(), &[], &[], &barriers) }
 }
 
 /// An image like the original, and all of it as one range.

@@ -15,7 +15,7 @@ mod signals;
 
 pub use backup::pieces;
 pub use descriptors::encode as encode_descriptor;
-pub use images::{ImageCopies, layout_change, transition};
+pub use images::ImageCopies;
 pub use rewind::{NoRoom, Rewind};
 pub use saved::Saved;
 pub use signals::{Queries, Signals};

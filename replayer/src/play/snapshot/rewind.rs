@@ -1,14 +1,9 @@
 //! Where laps begin, and the steps of going back there without making anything anew that can be kept.
 
-use super::{
-    backup::Backup,
-    descriptors,
-    images::{self, ImageCopies},
-    signals::Signals,
-};
+use super::{backup::Backup, descriptors, images::ImageCopies, signals::Signals};
 use crate::{
     adapt::{Live, Pins},
-    device::run_once,
+    device::{run_once, transition},
     error::{Fault, Result},
     measure::Labels,
     play::{endings, router::Router},
@@ -82,12 +77,7 @@ impl Contents {
         if !self.preinitialized.is_empty() {
             run_once(device, family, queue, |buffer| {
                 for &(image, whole) in &self.preinitialized {
-                    images::transition(
-                        device,
-                        buffer,
-                        image,
-                        [(whole, [Layout::UNDEFINED, Layout::GENERAL])].into_iter(),
-                    );
+                    transition(device, buffer, image, [(whole, [Layout::UNDEFINED, Layout::GENERAL])].into_iter());
                 }
             })?;
         }
