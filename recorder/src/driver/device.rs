@@ -69,14 +69,36 @@ impl Driver {
         self.properties.device_type == vk::PhysicalDeviceType::CPU
     }
 
+    pub fn memory_types(&self) -> &[vk::MemoryType] {
+        self.memory.memory_types_as_slice()
+    }
+
+    /// What an ordinary buffer needs, if it is created for `external` memory or for none.
+    pub fn trial_buffer_needs(
+        &self,
+        external: Option<vk::ExternalMemoryHandleTypeFlags>,
+    ) -> Option<vk::MemoryRequirements> {
+        use vk::BufferUsageFlags as U;
+        let mut mark = vk::ExternalMemoryBufferCreateInfo::default().handle_types(external.unwrap_or_default());
+        let info =
+            vk::BufferCreateInfo::default().size(100).usage(U::STORAGE_BUFFER | U::UNIFORM_BUFFER | U::TRANSFER_SRC);
+        let info = if external.is_some() { info.push_next(&mut mark) } else { info };
+        // SAFETY: the buffer is never used.
+        unsafe {
+            let buffer = self.calls.create_buffer(&info, None).ok()?;
+            let needs = self.calls.get_buffer_memory_requirements(buffer);
+            self.calls.destroy_buffer(buffer, None);
+            Some(needs)
+        }
+    }
+
     pub fn memory_flags(&self, index: u32) -> vk::MemoryPropertyFlags {
-        self.memory.memory_types_as_slice().get(index as usize).map(|kind| kind.property_flags).unwrap_or_default()
+        self.memory_types().get(index as usize).map(|kind| kind.property_flags).unwrap_or_default()
     }
 
     /// Whether the host reads this type across a bus, or past its caches.
     pub fn is_slow_to_read(&self, index: u32) -> bool {
         use vk::MemoryPropertyFlags as F;
-        self.properties.device_type == vk::PhysicalDeviceType::DISCRETE_GPU
-            && self.memory_flags(index) & (F::HOST_VISIBLE | F::HOST_CACHED) == F::HOST_VISIBLE
+        !self.is_cpu() && self.memory_flags(index) & (F::HOST_VISIBLE | F::HOST_CACHED) == F::HOST_VISIBLE
     }
 }

@@ -3,21 +3,26 @@
 use super::{
     backing::{Backing, NO_HOST_MEMORY, View},
     foreign::Foreign,
-    import::Importer,
+    import::{Importer, Unmarked},
     mirror::Mirror,
+    placement::Placement,
 };
 use crate::{
-    driver::Driver,
+    driver::{Driver, chain},
     os::{
         pages::{self, Live, PAGE, Pages, Views},
         watch::{Watched, Watcher},
     },
     output::{Session, Tracking},
+    panics::lock,
 };
 use ash::{prelude::VkResult, vk};
-use std::{ffi::c_void, sync::Arc};
+use std::{
+    ffi::c_void,
+    sync::{Arc, Mutex},
+};
 use vklap_format::{
-    codec::pointers,
+    codec::{Arena, pointers},
     schema::{Args, Function, args::AllocateMemory},
 };
 
@@ -25,16 +30,18 @@ use vklap_format::{
 const SMALL_BYTES: usize = 64 << 10;
 /// Up to this size comparing is as quick as asking the system for the written pages.
 const UNWATCHED_BYTES: usize = 2 * PAGE;
+/// `VK_MEMORY_ALLOCATE_ZERO_INITIALIZE_BIT_EXT`, which is newer than ash.
+const ZERO_INITIALIZE: vk::MemoryAllocateFlags = vk::MemoryAllocateFlags::from_raw(8);
 
 pub struct Allocator {
     pub driver: Arc<Driver>,
-    method: Tracking,
     /// Whether even small allocations are imported.
     is_forced: bool,
-    /// `--digests` needs to know exactly which bytes the device wrote.
-    shadows_only: bool,
     watcher: Option<Arc<Watcher>>,
+    /// None if all memory is shadowed.
     pub importer: Option<Importer>,
+    pub unmarked: Mutex<Unmarked>,
+    pub placement: Placement,
 }
 
 impl Allocator {
@@ -52,14 +59,17 @@ impl Allocator {
             session.warn(&format!("tracking by {} does not work here, so {} was used", forced.name(), method.name()));
         }
         session.note_setting("tracking", method.name());
+        // `--digests` needs to know exactly which bytes the device wrote.
         let digests = session.settings.digests;
-        let (is_forced, shadows_only) = (forced.is_some() && !digests, digests && forced.is_none());
-        Self { driver: driver.clone(), method, is_forced, shadows_only, watcher, importer }
+        let importer = importer.filter(|_| method == Tracking::Import && (forced.is_some() || !digests));
+        let (is_forced, placement) = (forced.is_some() && !digests, Placement::new(driver));
+        Self { is_forced, watcher, importer, placement, ..Self::comparing(driver.clone()) }
     }
 
     /// The method that needs no trial.
     pub fn comparing(driver: Arc<Driver>) -> Self {
-        Self { driver, method: Tracking::Compare, is_forced: false, shadows_only: false, watcher: None, importer: None }
+        let (unmarked, placement) = Default::default();
+        Self { driver, is_forced: false, watcher: None, importer: None, unmarked, placement }
     }
 
     /// Does the program's `vkAllocateMemory`. There is no backing for memory that the host cannot write.
@@ -69,16 +79,25 @@ impl Allocator {
     pub unsafe fn allocate(&self, call: &AllocateMemory, function: Function) -> VkResult<Option<Backing>> {
         // SAFETY: the call's pointers are valid.
         let (info, origin) = unsafe { (*call.p_allocate_info, Origin::of(&*call.p_allocate_info)) };
-        let (size, flags) = (info.allocation_size as usize, self.driver.memory_flags(info.memory_type_index));
-        let is_visible = flags.contains(vk::MemoryPropertyFlags::HOST_VISIBLE);
-        if is_visible && origin == Origin::Plain {
-            // SAFETY: as for this function.
-            if let Some(backing) = unsafe { self.import(call, function) } {
-                return Ok(Some(backing));
-            }
-        }
+        let (size, wanted) = (info.allocation_size as usize, info.memory_type_index);
+        let is_own = matches!(origin, Origin::Plain | Origin::Particular);
+        let placed = if is_own { self.placement.of(wanted) } else { wanted };
         // SAFETY: as for this function.
-        let memory = unsafe { call.call(function).result().map(|()| *call.p_memory)? };
+        if origin == Origin::Plain
+            && let Some(backing) = unsafe { self.import(call, function, placed) }
+        {
+            return Ok(Some(backing));
+        }
+        // SAFETY: as for this function, and the substituted info lives through the call.
+        let allocate = |index| unsafe {
+            let mut info = info.memory_type_index(index);
+            let result = AllocateMemory { p_allocate_info: &mut info, ..*call }.call(function);
+            result.result().map(|()| (*call.p_memory, index))
+        };
+        // The heap that it would move to may be full.
+        let (memory, index) =
+            allocate(placed).or_else(|error| if placed == wanted { Err(error) } else { allocate(wanted) })?;
+        let flags = self.driver.memory_flags(index);
         let mut backing = Backing::new(self.driver.clone(), memory, size, View::Unmapped, None);
         backing.is_coherent = flags.contains(vk::MemoryPropertyFlags::HOST_COHERENT);
         let view = match origin {
@@ -87,10 +106,10 @@ impl Allocator {
                 // SAFETY: the program keeps imported memory mapped until it frees the allocation.
                 Foreign::new(unsafe { Live::new(start.cast(), size) }).map(View::Foreign).or(Err(NO_HOST_MEMORY))
             }
-            _ if !is_visible => return Ok(None),
+            _ if !flags.contains(vk::MemoryPropertyFlags::HOST_VISIBLE) => return Ok(None),
             Origin::External => Ok(View::Unmapped),
             Origin::Plain | Origin::Particular => backing.map_whole().and_then(|device| {
-                clear(device, self.driver.is_slow_to_read(info.memory_type_index));
+                clear(device, self.driver.is_slow_to_read(index));
                 backing.flush(std::slice::from_ref(&(0..size)));
                 self.shadow(device).ok_or(NO_HOST_MEMORY)
             }),
@@ -103,27 +122,27 @@ impl Allocator {
     }
 
     /// Allocates by importing the recorder's own pages, where that is possible and worthwhile.
-    unsafe fn import(&self, call: &AllocateMemory, function: Function) -> Option<Backing> {
+    unsafe fn import(&self, call: &AllocateMemory, function: Function, memory_type: u32) -> Option<Backing> {
         // SAFETY: the call's pointers are valid.
-        let info = unsafe { *call.p_allocate_info };
-        let (importer, size) = (self.importer.as_ref()?, info.allocation_size as usize);
-        let memory_type = importer.type_for(info.memory_type_index)?;
-        let is_large = self.method == Tracking::Import && (size > SMALL_BYTES || self.is_forced);
-        if !is_large && !self.driver.is_slow_to_read(info.memory_type_index) {
+        let (mut info, arena) = (unsafe { *call.p_allocate_info }, Arena::new());
+        let size = info.allocation_size as usize;
+        if !self.importer.as_ref()?.takes(memory_type)
+            || (size <= SMALL_BYTES && !self.is_forced)
+            || lock(&self.unmarked).may_take(info.allocation_size)
+        {
             return None;
         }
         let whole_pages = size.checked_next_multiple_of(pages::system_page())?;
-        let shared = (is_large && !self.shadows_only).then(|| Views::new(whole_pages).ok()).flatten();
-        let shared =
-            shared.map(|views| (Watched::new(views.program, self.watcher.as_ref()), views.spare, views.device));
+        let Views { program, device: pages, spare } = Views::new(whole_pages).ok()?;
+        let program = Some(Watched::new(program, self.watcher.as_ref())).filter(Watched::is_watched)?;
         // SAFETY: the pages live in the backing, beside the view.
-        let live = |pages: &Pages| unsafe { Live::new(pages.live().start(), size) };
-        let (view, pages) = match shared.filter(|(program, ..)| program.is_watched()) {
-            Some((program, spare, device)) => {
-                (View::Mirrored(Mirror::shared(program, spare, live(&device)).ok()?), device)
-            }
-            None => Pages::pinnable(size).ok().and_then(|device| Some((self.shadow(live(&device))?, device)))?,
-        };
+        let view =
+            View::Mirrored(Mirror::shared(program, spare, unsafe { Live::new(pages.live().start(), size) }).ok()?);
+        // New pages hold zeros, and an import may not ask for them (VUID-VkMemoryAllocateFlagsInfo-flags-10760).
+        // SAFETY: the chain is valid, and the arena outlives the call.
+        if let Some(wishes) = unsafe { chain::edit::<vk::MemoryAllocateFlagsInfo>(&mut info.p_next, &arena) } {
+            wishes.flags &= !ZERO_INITIALIZE;
+        }
         let mut import = Importer::import_info(&pages);
         import.p_next = info.p_next;
         let mut info = info.allocation_size(whole_pages as u64).memory_type_index(memory_type);

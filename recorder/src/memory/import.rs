@@ -1,15 +1,48 @@
 //! Gives the driver the recorder's own pages, through `VK_EXT_external_memory_host`.
 
+use super::occupants::Layout;
 use crate::{
     driver::Driver,
     os::pages::{self, Pages},
 };
-use ash::{ext::external_memory_host, vk};
-use std::sync::Arc;
+use ash::{
+    ext::external_memory_host,
+    vk::{self, Handle},
+};
+use rustc_hash::FxHashMap;
+use std::{collections::BTreeSet, sync::Arc};
 use vklap_format::codec::pointers;
 
 pub const HANDLE_TYPE: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
 const TRIAL_BYTES: usize = 64 << 10;
+
+/// The images that were not created as external and are not bound yet. None may be bound to imported memory
+/// (VUID-vkBindImageMemory-memory-02989), so an allocation that seems to be for one is not imported.
+#[derive(Default)]
+pub struct Unmarked {
+    by_size: BTreeSet<(Layout, u64, vk::Image)>,
+    images: FxHashMap<vk::Image, (Layout, u64)>,
+}
+
+impl Unmarked {
+    pub fn add(&mut self, image: vk::Image, layout: Layout, size: u64) {
+        self.images.insert(image, (layout, size));
+        self.by_size.insert((layout, size, image));
+    }
+
+    pub fn remove(&mut self, image: vk::Image) {
+        if let Some((layout, size)) = self.images.remove(&image) {
+            self.by_size.remove(&(layout, size, image));
+        }
+    }
+
+    /// A linear image may go into any mapped block that has room. Other images seldom do.
+    pub fn may_take(&self, size: u64) -> bool {
+        let (first, last) = (vk::Image::null(), vk::Image::from_raw(u64::MAX));
+        let any = |layout, least| self.by_size.range((layout, least, first)..=(layout, size, last)).next().is_some();
+        any(Layout::Linear, 0) || any(Layout::Opaque, size)
+    }
+}
 
 pub struct Importer {
     driver: Arc<Driver>,
@@ -26,7 +59,7 @@ impl Importer {
         if limits.min_imported_host_pointer_alignment as usize > pages::system_page() {
             return None;
         }
-        let pages = Pages::pinnable(TRIAL_BYTES).ok()?;
+        let pages = Pages::shared(TRIAL_BYTES).ok()?;
         let calls = external_memory_host::DeviceFn::load(|name| driver.address_of(name));
         let mut allowed = vk::MemoryHostPointerPropertiesEXT::default();
         let (device, start) = (driver.calls.handle(), pages.live().start().cast());
@@ -38,8 +71,10 @@ impl Importer {
         let mut importer = Self { driver: driver.clone(), types: 0, marks_buffers: false };
         let passes = |&index: &u32| allowed.memory_type_bits >> index & 1 == 1 && importer.try_type(index, &pages);
         importer.types = (0..driver.memory.memory_type_count).filter(passes).map(|index| 1 << index).sum();
-        importer.marks_buffers =
-            importer.buffer_needs(false).is_some_and(|plain| Some(plain) == importer.buffer_needs(true));
+        let [plain, marked] = [None, Some(HANDLE_TYPE)].map(|external| {
+            driver.trial_buffer_needs(external).map(|needs| (needs.size, needs.alignment, needs.memory_type_bits))
+        });
+        importer.marks_buffers = plain.is_some() && plain == marked;
         (importer.types != 0).then_some(importer)
     }
 
@@ -71,40 +106,8 @@ impl Importer {
         }
     }
 
-    /// The size, alignment and memory types of a trial buffer.
-    fn buffer_needs(&self, is_marked: bool) -> Option<(u64, u64, u32)> {
-        use vk::BufferUsageFlags as U;
-        let mut mark = vk::ExternalMemoryBufferCreateInfo::default().handle_types(HANDLE_TYPE);
-        let info =
-            vk::BufferCreateInfo::default().size(100).usage(U::STORAGE_BUFFER | U::UNIFORM_BUFFER | U::TRANSFER_SRC);
-        // SAFETY: the buffer is never used.
-        unsafe {
-            let buffer = self
-                .driver
-                .calls
-                .create_buffer(&if is_marked { info.push_next(&mut mark) } else { info }, None)
-                .ok()?;
-            let needs = self.driver.calls.get_buffer_memory_requirements(buffer);
-            self.driver.calls.destroy_buffer(buffer, None);
-            Some((needs.size, needs.alignment, needs.memory_type_bits))
-        }
-    }
-
-    /// The type to import into in place of `wanted`. Memory that is too slow to read back, and cannot be imported
-    /// into, moves to the host.
-    pub fn type_for(&self, wanted: u32) -> Option<u32> {
-        if self.types >> wanted & 1 == 1 {
-            Some(wanted)
-        } else {
-            self.driver.is_slow_to_read(wanted).then(|| self.types.ilog2())
-        }
-    }
-
-    /// The memory types that an image may be offered, out of `possible`: none that would move to where it cannot be.
-    pub fn types_for_image(&self, possible: u32) -> u32 {
-        let works = |&index: &u32| self.type_for(index).is_none_or(|actual| possible >> actual & 1 == 1);
-        let types = (0..self.driver.memory.memory_type_count).filter(works).map(|index| 1 << index).sum::<u32>();
-        if possible & types == 0 { possible } else { possible & types }
+    pub fn takes(&self, memory_type: u32) -> bool {
+        self.types >> memory_type & 1 == 1
     }
 
     /// Whether to create this buffer as external, as binding it to imported memory asks for. Where the mark would

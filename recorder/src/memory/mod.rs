@@ -3,7 +3,7 @@
 //! - `mapping`, `resources`, `sync`: the commands that matter here. `outside`: waits that no command shows.
 //! - `tracker`: one device's allocations and resources. `allocation`: one of them, and its records.
 //!   `occupants`: what is bound to it.
-//! - `allocator`, `import`: how an allocation is made. `backing`: where its bytes then are.
+//! - `allocator`, `placement`, `import`: how an allocation is made. `backing`: where its bytes then are.
 //! - `mirror`, `foreign`: how its writes are found. `diff`: byte ranges.
 //! - `effects`, `roads`, `progress`: what the device may write, by which ways, and until when. `queries`: which of that
 //!   is query results.
@@ -19,6 +19,7 @@ mod mapping;
 mod mirror;
 mod occupants;
 mod outside;
+mod placement;
 mod progress;
 mod queries;
 mod resources;
@@ -58,7 +59,7 @@ impl Memory {
 
     pub fn before(&self, call: &Call) {
         mapping::before(&self.tracker, call);
-        resources::before(&self.tracker, call);
+        resources::before(&self.allocator, &self.tracker, call);
         sync::before(self.session, &self.tracker, call);
         self.outside.before(call);
     }
@@ -81,13 +82,13 @@ impl Memory {
     /// Runs the call, if it is one that cannot go down as it is.
     pub fn substitute(&self, call: &Call) -> Option<Returned> {
         mapping::substitute(self.session, &self.allocator, &self.tracker, call)
-            .or_else(|| resources::substitute(self.allocator.importer.as_ref()?, call))
+            .or_else(|| resources::substitute(&self.allocator, call))
     }
 
     /// The call has not failed, and is in the trace.
     pub fn after(&self, call: &Call, returned: Returned) {
         mapping::after(&self.tracker, call);
-        resources::after(self.session, &self.allocator.driver, &self.tracker, call);
+        resources::after(self.session, &self.allocator, &self.tracker, call);
         sync::after(&self.tracker, call, returned);
         self.outside.after(call);
     }

@@ -1,8 +1,9 @@
 //! The commands that create buffers, images and shaders, bind them, and open them to shaders.
 
 use super::{
+    allocator::Allocator,
     effects::Span,
-    import::{HANDLE_TYPE, Importer},
+    import::HANDLE_TYPE,
     occupants::Layout,
     roads::{Made, Roads},
     tracker::{Described, Tracker},
@@ -23,10 +24,11 @@ use vklap_format::{
     trace::{Footprint, Note, Record, Resource, SubresourceLayout},
 };
 
-pub fn before(tracker: &Mutex<Tracker>, call: &Call) {
+pub fn before(allocator: &Allocator, tracker: &Mutex<Tracker>, call: &Call) {
     if let Some(call) = call.get::<DestroyBuffer>() {
         lock(tracker).remove_resource(Resource::Buffer(call.buffer.as_raw()));
     } else if let Some(call) = call.get::<DestroyImage>() {
+        lock(&allocator.unmarked).remove(call.image);
         lock(tracker).remove_resource(Resource::Image(call.image.as_raw()));
     } else if matches!(
         call.command(),
@@ -36,14 +38,16 @@ pub fn before(tracker: &Mutex<Tracker>, call: &Call) {
     }
 }
 
-/// Runs the call, if imported memory makes a difference to it.
-pub fn substitute(importer: &Importer, call: &Call) -> Option<Returned> {
+/// Runs the call, if imported or moved memory makes a difference to it.
+pub fn substitute(allocator: &Allocator, call: &Call) -> Option<Returned> {
+    let importer = allocator.importer.as_ref();
     // SAFETY: the call is valid, and each substituted struct lives through it.
     unsafe {
         let needs = match call.command() {
             Command::CreateBuffer => {
                 let args = *call.args::<CreateBuffer>();
-                let mut info = Some(*args.p_create_info).filter(|info| importer.marks_buffer(info))?;
+                let mut info =
+                    Some(*args.p_create_info).filter(|info| importer.is_some_and(|it| it.marks_buffer(info)))?;
                 let mark = vk::ExternalMemoryBufferCreateInfo {
                     p_next: info.p_next,
                     handle_types: HANDLE_TYPE,
@@ -54,7 +58,8 @@ pub fn substitute(importer: &Importer, call: &Call) -> Option<Returned> {
             }
             Command::CreateImage => {
                 let args = *call.args::<CreateImage>();
-                let mut info = Some(*args.p_create_info).filter(|info| importer.marks_image(info))?;
+                let mut info =
+                    Some(*args.p_create_info).filter(|info| importer.is_some_and(|it| it.marks_image(info)))?;
                 let mark = vk::ExternalMemoryImageCreateInfo {
                     p_next: info.p_next,
                     handle_types: HANDLE_TYPE,
@@ -70,15 +75,23 @@ pub fn substitute(importer: &Importer, call: &Call) -> Option<Returned> {
             Command::GetDeviceImageMemoryRequirements => {
                 &raw mut (*call.args::<GetDeviceImageMemoryRequirements>().p_memory_requirements).memory_requirements
             }
+            Command::GetBufferMemoryRequirements => call.args::<GetBufferMemoryRequirements>().p_memory_requirements,
+            Command::GetBufferMemoryRequirements2 => {
+                &raw mut (*call.args::<GetBufferMemoryRequirements2>().p_memory_requirements).memory_requirements
+            }
+            Command::GetDeviceBufferMemoryRequirements => {
+                &raw mut (*call.args::<GetDeviceBufferMemoryRequirements>().p_memory_requirements).memory_requirements
+            }
             _ => return None,
         };
         let returned = call.go_down();
-        (*needs).memory_type_bits = importer.types_for_image((*needs).memory_type_bits);
+        (*needs).memory_type_bits = allocator.placement.offered((*needs).memory_type_bits);
         Some(returned)
     }
 }
 
-pub fn after(session: &Session, driver: &Driver, tracker: &Mutex<Tracker>, call: &Call) {
+pub fn after(session: &Session, allocator: &Allocator, tracker: &Mutex<Tracker>, call: &Call) {
+    let driver = &*allocator.driver;
     let (buffer, image) =
         (|it: vk::Buffer| Resource::Buffer(it.as_raw()), |it: vk::Image| Resource::Image(it.as_raw()));
     let tracker = || lock(tracker);
@@ -92,11 +105,16 @@ pub fn after(session: &Session, driver: &Driver, tracker: &Mutex<Tracker>, call:
             tracker().add_resource(buffer(*call.p_buffer), describe_buffer(&*call.p_create_info));
         } else if let Some(call) = call.get::<CreateImage>() {
             let footprint = footprint(driver, *call.p_image, &*call.p_create_info);
-            tracker().add_resource(image(*call.p_image), describe_image(&*call.p_create_info, footprint.size));
+            let described = describe_image(&*call.p_create_info, footprint.size);
+            if allocator.importer.as_ref().is_some_and(|importer| !importer.marks_image(&*call.p_create_info)) {
+                lock(&allocator.unmarked).add(*call.p_image, described.layout, described.size);
+            }
+            tracker().add_resource(image(*call.p_image), described);
             session.write(&Record::Note(Note::Footprint(footprint)));
         } else if let Some(call) = call.get::<BindBufferMemory>() {
             tracker().bind(buffer(call.buffer), call.memory, call.memory_offset, None);
         } else if let Some(call) = call.get::<BindImageMemory>() {
+            lock(&allocator.unmarked).remove(call.image);
             tracker().bind(image(call.image), call.memory, call.memory_offset, None);
         } else if let Some(call) = call.get::<BindBufferMemory2>() {
             for bind in slice(call.p_bind_infos, call.bind_info_count) {
@@ -104,6 +122,7 @@ pub fn after(session: &Session, driver: &Driver, tracker: &Mutex<Tracker>, call:
             }
         } else if let Some(call) = call.get::<BindImageMemory2>() {
             for bind in slice(call.p_bind_infos, call.bind_info_count) {
+                lock(&allocator.unmarked).remove(bind.image);
                 tracker().bind(image(bind.image), bind.memory, bind.memory_offset, plane_size(driver, bind));
             }
         } else if let Some(call) = call.get::<GetBufferDeviceAddress>() {

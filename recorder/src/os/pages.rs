@@ -114,8 +114,8 @@ impl Pages {
         Self::map(len, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1)
     }
 
-    /// For a driver to import. After a fork, a write would move a private page away from under the device.
-    pub fn pinnable(len: usize) -> io::Result<Self> {
+    /// Of the same kind as [`Views`], for a trial import.
+    pub fn shared(len: usize) -> io::Result<Self> {
         Self::map(len, libc::MAP_SHARED | libc::MAP_ANONYMOUS, -1)
     }
 

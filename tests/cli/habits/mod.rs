@@ -1,5 +1,6 @@
 //! Recording changes nothing in a program, whatever its habits.
 
+mod drivers;
 mod exported;
 mod marks;
 mod memory;
