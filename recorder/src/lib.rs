@@ -5,6 +5,7 @@
 //! - `present`: presented images, for `--digests`.
 //! - `sanitize`: hidden extensions, and pointers that may hold junk.
 //! - `boundaries`: frame marks, and the extension for them where the driver lacks it.
+//! - `captures`: device addresses that a replay can ask for again.
 //! - `memory`: what the program writes to mapped memory.
 //! - `driver`: the next layer's functions, and a call on its way to them.
 //! - `output`: this process's trace and its lock, the settings, and messages to `vklap record`.
@@ -12,6 +13,7 @@
 //! - `panics`: a panic stops the recording and not the program.
 
 mod boundaries;
+mod captures;
 mod driver;
 mod intercept;
 mod layer;

@@ -67,6 +67,8 @@ pub enum Cue {
     DepthTexels(vk::Format),
     /// What an occlusion query counted before the trim.
     Occlusion { device: vk::Device, pool: vk::QueryPool, query: u32, samples: u64 },
+    /// The opaque capture address of the next buffer or memory that is made with this handle.
+    Captured { device: vk::Device, is_memory: bool, handle: u64, opaque: u64 },
 }
 
 impl Cue {
@@ -83,6 +85,12 @@ impl Cue {
                 let (device, pool) = (Handle::from_raw(device), Handle::from_raw(pool));
                 Self::Occlusion { device, pool, query: query.try_into().ok()?, samples }
             }
+            ("captured-buffer" | "captured-memory", &[device, handle, opaque]) => Self::Captured {
+                device: Handle::from_raw(device),
+                is_memory: word == "captured-memory",
+                handle,
+                opaque,
+            },
             _ => return None,
         })
     }
@@ -95,6 +103,13 @@ impl Cue {
             Self::DepthTexels(format) => format!("depth-texels {}", format.as_raw()),
             Self::Occlusion { device, pool, query, samples } => {
                 format!("occlusion {} {} {query} {samples}", device.as_raw(), pool.as_raw())
+            }
+            Self::Captured { device, is_memory, handle, opaque } => {
+                format!(
+                    "captured-{} {} {handle} {opaque}",
+                    if is_memory { "memory" } else { "buffer" },
+                    device.as_raw()
+                )
             }
         };
         setting(CUE, value)
@@ -109,7 +124,16 @@ mod tests {
     fn a_cue_is_read_as_it_was_written_and_another_setting_is_none() {
         let (device, pool) = (Handle::from_raw(u64::MAX), Handle::from_raw(7));
         let occlusion = Cue::Occlusion { device, pool, query: 3, samples: 1 << 40 };
-        for cue in [Cue::FramesBegin, Cue::FramesEnd, Cue::Mark, Cue::DepthTexels(vk::Format::D16_UNORM), occlusion] {
+        let captured = [false, true].map(|is_memory| Cue::Captured { device, is_memory, handle: 5, opaque: u64::MAX });
+        for cue in [
+            captured[0],
+            captured[1],
+            Cue::FramesBegin,
+            Cue::FramesEnd,
+            Cue::Mark,
+            Cue::DepthTexels(vk::Format::D16_UNORM),
+            occlusion,
+        ] {
             assert_eq!(Cue::of(&cue.note()), Some(cue));
         }
         assert_eq!([setting("tracking", "mark"), setting(CUE, "mark 1")].map(|note| Cue::of(&note)), [None; 2]);

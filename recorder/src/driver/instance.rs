@@ -51,6 +51,17 @@ impl InstanceDriver {
     }
 
     /// Leaves `more` as it is where the driver cannot say.
+    pub fn extended_features(
+        &self,
+        physical_device: vk::PhysicalDevice,
+        more: &mut impl vk::ExtendsPhysicalDeviceFeatures2,
+    ) {
+        let mut all = vk::PhysicalDeviceFeatures2::default().push_next(more);
+        // SAFETY: the chain lives through the call.
+        unsafe { self.ask(GetPhysicalDeviceFeatures2 { physical_device, p_features: (&raw mut all).cast() }) };
+    }
+
+    /// The same for properties.
     pub fn extended_properties(
         &self,
         physical_device: vk::PhysicalDevice,

@@ -7,6 +7,7 @@ use super::{
 };
 use crate::{
     boundaries::{self, Boundaries},
+    captures::{self, Captures},
     driver::{Call, Driver, Registry, Submission},
     memory::Memory,
     output::{Marking, Session},
@@ -35,6 +36,7 @@ pub struct Device {
     pub driver: Arc<Driver>,
     pub memory: Memory,
     boundaries: Boundaries,
+    captures: Option<Captures>,
     facts: Facts,
     pools: Pools,
     presenter: Presenter,
@@ -121,6 +123,7 @@ impl Device {
             }
             (info.pp_enabled_extension_names, info.enabled_extension_count) =
                 (extensions.as_ptr(), extensions.len() as u32);
+            let can_capture = captures::enable(&instance.driver, physical, &mut info, &arena);
             let result = CreateDevice { p_create_info: &mut info, ..*call }.call(create);
             if result != vk::Result::SUCCESS {
                 return result.erase();
@@ -140,6 +143,7 @@ impl Device {
                 session,
                 memory: Memory::new(session, &driver, !for_import.is_empty(), has_addresses(&info)),
                 boundaries: Boundaries::new(supplies_marks && is_asked(vk::EXT_FRAME_BOUNDARY_NAME)),
+                captures: can_capture.then(|| Captures { session, driver: driver.clone() }),
                 facts: Facts::default(),
                 pools: Pools::default(),
                 presenter: Presenter::new(session, driver.clone(), layer::device_loader_data(&info)),
@@ -190,7 +194,10 @@ impl Device {
 
     /// Runs the call, if it is one that cannot go down as it is.
     pub fn substitute(&self, call: &Call, prepared: &Prepared) -> Option<Returned> {
-        (self.memory.substitute(call).or_else(|| self.boundaries.substitute(call)))
+        let with_memory = |call: &Call| self.memory.substitute(call).unwrap_or_else(|| call.go_down());
+        (self.captures.as_ref().and_then(|captures| captures.substitute(call, with_memory)))
+            .or_else(|| self.memory.substitute(call))
+            .or_else(|| self.boundaries.substitute(call))
             .or_else(|| self.present(call, prepared))
             .or_else(|| self.presenter.substitute(call))
     }
