@@ -1,25 +1,28 @@
-//! Reads a results file, and follows every index in it as a report does.
+//! Reads a results file, and then reports and compares it.
 #![no_main]
 
 use std::hint::black_box;
+use vklap_analyzer::{
+    compare::{Assessment, Options},
+    report::Report,
+    summary::DEFAULT_WINDOW,
+};
 use vklap_format::{container::FileKind, results::Detailed};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let file = vklap_fuzz::file_of(FileKind::Results, &[], input);
-    let Ok(Detailed { results, details, .. }) = Detailed::read(file.path()) else { return };
-    for run in &details.runs {
-        black_box((&results.sites[run.site.index()], &details.sizes[run.size.index()]));
-    }
-    details.identities.iter().for_each(|identity| _ = black_box(&results.sites[identity.site.index()]));
-    for site in &results.sites {
-        black_box(results.labels(site.path));
-        black_box(site.pipeline.map(|pipeline| &results.pipelines[pipeline.index()]));
-        black_box(site.pass.map(|pass| &results.sites[pass.index()]));
-    }
-    for lap in &results.laps {
-        for sample in &lap.samples {
-            let execution = &lap.executions[sample.execution.index()];
-            black_box((&results.sites[sample.site.index()], &results.run.queues[execution.queue.index()]));
-        }
+    let Ok(whole) = Detailed::read(file.path()) else { return };
+    let mut other = whole.clone();
+    other.results.run.alternation ^= input.len() as u64 & 1;
+    let samples = other.results.laps.iter_mut().flat_map(|lap| &mut lap.samples);
+    samples.for_each(|sample| sample.duration.0 = sample.duration.0.saturating_mul(2));
+    let files = [(String::new(), whole)];
+    let report = Report::detailed(&files, DEFAULT_WINDOW);
+    let assessment = Assessment::new(&files[0].1, &other, &Options::default()).unwrap();
+    black_box((report.terminal(), assessment.terminal()));
+    // Pictures and exports take most of the time.
+    if input.len().is_multiple_of(4) {
+        let folder = tempfile::tempdir().unwrap();
+        report.write(folder.path()).and_then(|()| assessment.write(folder.path())).unwrap();
     }
 });

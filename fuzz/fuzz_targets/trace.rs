@@ -3,12 +3,10 @@
 
 use std::sync::LazyLock;
 use vklap_format::{
-    Malformed,
-    codec::{self, Arena, Verbatim},
     container::{ChunkFile, FileKind},
-    schema::Spelling,
     trace::{Census, Origin, Record, Trace, TraceWriter},
 };
+use vklap_fuzz::print;
 
 /// The chunk that names this build's commands.
 static OPENING: LazyLock<Vec<u8>> = LazyLock::new(|| {
@@ -17,12 +15,6 @@ static OPENING: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let empty = ChunkFile::open(file.path(), FileKind::Trace).unwrap();
     empty.read(&empty.chunks()[0]).unwrap()
 });
-
-fn print(spelling: Spelling, payload: &[u8]) -> Result<(), Malformed> {
-    let arena = Arena::new();
-    codec::print_args(&codec::decode(spelling.command(), payload, &arena, &mut Verbatim)?, usize::MAX, &mut Vec::new());
-    Ok(())
-}
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let file = vklap_fuzz::file_of(FileKind::Trace, &OPENING, input);

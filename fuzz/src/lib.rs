@@ -1,8 +1,14 @@
-//! Turns a fuzzer's input into a file whose checksums are right, so that mutations reach the parsers behind them.
+//! What targets share: a file whose checksums are right, so that mutations reach the parsers behind them, and `dump`'s
+//! work on one call.
 
 use std::{fs, io::Write};
 use tempfile::NamedTempFile;
-use vklap_format::container::{ChunkFile, ChunkWriter, FileKind};
+use vklap_format::{
+    Malformed,
+    codec::{self, Arena, Verbatim},
+    container::{ChunkFile, ChunkWriter, FileKind},
+    schema::Spelling,
+};
 
 /// Stands between two chunks of an input.
 const SEPARATOR: &[u8] = b"|chunk|";
@@ -37,4 +43,10 @@ fn save_as_seed(file: &NamedTempFile, kind: FileKind, skipped: usize) {
     let chunks: Vec<_> = real.chunks().iter().skip(skipped).filter_map(|chunk| real.read(chunk).ok()).collect();
     fs::create_dir_all(&folder).unwrap();
     fs::write(std::path::Path::new(&folder).join(format!("{:x}", real.id().0)), chunks.join(SEPARATOR)).unwrap();
+}
+
+pub fn print(spelling: Spelling, payload: &[u8]) -> Result<(), Malformed> {
+    let arena = Arena::new();
+    codec::print_args(&codec::decode(spelling.command(), payload, &arena, &mut Verbatim)?, usize::MAX, &mut Vec::new());
+    Ok(())
 }

@@ -1,8 +1,14 @@
-//! A damaged trace is refused with its place, and one that is cut short is reported as incomplete.
+//! A damaged trace is refused with its place, and one that is cut short is reported as incomplete. A file that is
+//! small only until it is unpacked costs little memory.
 
-use crate::harness::Lab;
+use crate::harness::{Lab, Run, VKLAP};
 use std::fs;
-use vklap_format::trace::{Census, Trace};
+use vklap_format::{
+    FrameNumber,
+    container::{ChunkFile, ChunkWriter, FileKind},
+    results::Results,
+    trace::{Census, Trace},
+};
 
 /// `whole` with one byte changed, or in every other round cut short.
 fn spoil(whole: &[u8], round: usize, random: &mut fastrand::Rng) -> Vec<u8> {
@@ -46,4 +52,61 @@ fn no_flip_or_cut_passes_unnoticed() {
             }
         }
     }
+}
+
+const RESULTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/frozen/v1/queues.laps");
+const TRACE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/frozen/v1/nvidia-queues.vklap");
+
+/// Writes `bomb`: the first `kept` chunks of a real file, and then `count` times `chunk`, all with valid checksums.
+fn write_bomb(lab: &Lab, kind: FileKind, kept: usize, chunk: &[u8], count: usize) {
+    let real = ChunkFile::open(if kind == FileKind::Trace { TRACE } else { RESULTS }.as_ref(), kind).unwrap();
+    let mut writer = ChunkWriter::new(fs::File::create(lab.path("bomb")).unwrap(), kind).unwrap();
+    real.chunks()[..kept].iter().for_each(|chunk| writer.append(&real.read(chunk).unwrap()).unwrap());
+    (0..count).for_each(|_| writer.append(chunk).unwrap());
+    writer.finish().unwrap();
+}
+
+fn within_mib<'a>(lab: &'a Lab, mib: u32, arguments: &str) -> Run<'a> {
+    let script = format!("ulimit -d {}; exec $0 {arguments}", mib * 1024);
+    lab.command("sh").args(["-c", &script, VKLAP]).env("RAYON_NUM_THREADS", "4")
+}
+
+#[test]
+fn results_that_unpack_to_far_more_than_their_size_are_refused_at_once() {
+    let lab = Lab::new();
+    let cases = [
+        (0, vec![0; 1 << 30], 1, "past the limit for results"),
+        // Empty adjustments, in chunks of the usual size.
+        (1, [1, 0, 0].repeat(1 << 18), 500, "past the limit for results"),
+        (0, vec![0; 8 << 20], 1, "describes its run twice"),
+        (1, [0x40, 4].repeat(4 << 20), 1, "past the limit of 1048576 entries"),
+    ];
+    for (kept, chunk, count, reason) in cases {
+        write_bomb(&lab, FileKind::Results, kept, &chunk, count);
+        for command in ["report bomb -o out", "compare bomb bomb -o out", "history bomb -o out", "info bomb"] {
+            within_mib(&lab, 256, command).exits(3).says(reason);
+        }
+    }
+}
+
+#[test]
+fn results_are_written_within_the_limits_and_cannot_claim_endless_frames() {
+    let (lab, mut results) = (Lab::new(), Results::read(RESULTS.as_ref()).unwrap());
+    results.sites[0].object = Some("x".repeat(20 << 20));
+    results.write(&lab.path("t.laps")).unwrap();
+    assert!(Results::read(&lab.path("t.laps")).unwrap() == results);
+    within_mib(&lab, 32, "report t.laps -o out").exits(3).says("there is not enough memory");
+
+    results.run.frames.last = FrameNumber(u32::MAX);
+    results.write(&lab.path("t.laps")).unwrap();
+    within_mib(&lab, 256, "report t.laps -o out").exits(3).says("past the limit of 16777216 frames");
+}
+
+#[test]
+fn a_trace_of_huge_chunks_is_unpacked_one_at_a_time() {
+    let (lab, zeros) = (Lab::new(), vec![0; 300 << 20]);
+    write_bomb(&lab, FileKind::Trace, 1, &zeros, 5);
+    within_mib(&lab, 400, "info bomb").exits(3).says("is damaged at byte");
+    write_bomb(&lab, FileKind::Trace, 0, &zeros, 1);
+    within_mib(&lab, 100, "dump bomb").exits(3).says("its opening is past the limit");
 }

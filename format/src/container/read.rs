@@ -31,7 +31,11 @@ impl Chunk {
         self.in_journal
     }
 
-    fn stored_range(&self) -> Range<usize> {
+    pub(crate) fn plain_size(&self) -> usize {
+        self.header.plain_size as usize
+    }
+
+    pub(crate) fn stored_range(&self) -> Range<usize> {
         let start = self.position + CHUNK_HEADER_BYTES;
         start..start + self.header.stored_size as usize
     }

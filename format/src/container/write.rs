@@ -44,13 +44,24 @@ impl<W: Write> ChunkWriter<W> {
 
     /// Appends `plain` as one chunk, compressed where that makes it smaller.
     pub fn append(&mut self, plain: &[u8]) -> io::Result<()> {
+        self.append_within(plain, u64::MAX)
+    }
+
+    /// How many bytes the chunks so far hold.
+    pub(crate) fn stream_size(&self) -> u64 {
+        self.stream_offset
+    }
+
+    /// The same, but uncompressed if it would shrink more than `ratio` times.
+    pub(crate) fn append_within(&mut self, plain: &[u8], ratio: u64) -> io::Result<()> {
         if plain.len() > limits::CHUNK_BYTES {
             return Err(io::Error::other(format!("a chunk is past the limit of {} bytes", limits::CHUNK_BYTES)));
         }
         self.compressed.clear();
         self.compressed.reserve(zstd::zstd_safe::compress_bound(plain.len()));
         self.compressor.compress_to_buffer(plain, &mut self.compressed)?;
-        let (coding, stored) = if self.compressed.len() < plain.len() {
+        let sizes = (plain.len() as u64).div_ceil(ratio)..plain.len() as u64;
+        let (coding, stored) = if sizes.contains(&(self.compressed.len() as u64)) {
             (Coding::Zstd, &*self.compressed)
         } else {
             (Coding::Plain, plain)

@@ -3,12 +3,12 @@
 use super::{Detail, lap::*, run::*, site::*};
 use crate::{
     container::{ChunkFile, ChunkWriter, FileKind},
-    packed,
+    limits, packed,
 };
 use serde::{Deserialize, Serialize};
 use std::{fs::File, io, path::Path};
 
-const CHUNK_TARGET: usize = 1 << 20;
+pub(super) const CHUNK_TARGET: usize = 1 << 20;
 /// The byte before each [`Detail`]. No [`Entry`] starts with it.
 pub(super) const DETAIL_MARK: u8 = 0x40;
 
@@ -74,7 +74,10 @@ impl ResultsWriter {
 
     pub fn flush(&mut self) -> io::Result<()> {
         if !self.pending.is_empty() {
-            self.chunks.append(&self.pending)?;
+            if self.chunks.stream_size() + self.pending.len() as u64 > limits::RESULTS_BYTES {
+                return Err(io::Error::other("results are limited to 8 GiB. Measure fewer laps or frames"));
+            }
+            self.chunks.append_within(&self.pending, limits::RESULTS_RATIO)?;
             self.pending.clear();
         }
         Ok(())

@@ -1,15 +1,23 @@
 //! A whole results file in memory.
 
-use super::{Detail, Details, Entry, ResultsWriter, entry::DETAIL_MARK, lap::*, run::*, site::*};
+use super::{
+    Detail, Details, Entry, ResultsWriter,
+    entry::{CHUNK_TARGET, DETAIL_MARK},
+    lap::*,
+    run::*,
+    site::*,
+};
 use crate::{
     Malformed, ReadError,
-    container::{ChunkFile, FileKind},
-    packed,
+    container::{Chunk, ChunkFile, FileKind},
+    limits, packed,
 };
 use rayon::prelude::*;
 use std::{io, mem, path::Path};
 
 const BATCH: usize = 1 << 15;
+/// How much of the stream is decoded at once, unless one chunk is more.
+const WINDOW_BYTES: usize = 16 << 20;
 
 /// A whole results file. Every id in it has been checked to index its table.
 #[derive(Clone, Debug, PartialEq)]
@@ -107,8 +115,9 @@ impl From<Results> for Detailed {
 impl Detailed {
     pub fn read(path: &Path) -> Result<Self, ReadError> {
         let file = ChunkFile::open(path, FileKind::Results)?;
+        check_size(&file)?;
         let mut gatherer = Gatherer::default();
-        for window in file.chunks().chunks(rayon::current_num_threads() * 2) {
+        for window in windows(file.chunks()) {
             let unpack = |chunk| steps(&file.read(chunk)?).map_err(|reason| file.damage(chunk, reason));
             let unpacked: Vec<_> = window.par_iter().map(unpack).collect();
             for (chunk, steps) in window.iter().zip(unpacked) {
@@ -132,6 +141,28 @@ impl Detailed {
             .chain((0..*looks).map(|_| Detail::Look));
         self.results.write_to(ResultsWriter::create_detailed(path, &self.results.run)?, details)
     }
+}
+
+/// From the chunks' headers alone, before any is unpacked.
+fn check_size(file: &ChunkFile) -> Result<(), ReadError> {
+    let stored: u64 = file.chunks().iter().map(|chunk| chunk.stored_range().len() as u64).sum();
+    let most = limits::RESULTS_BYTES.min(limits::RESULTS_SLACK_BYTES + stored.saturating_mul(limits::RESULTS_RATIO));
+    let Some(past) = file.chunks().iter().find(|chunk| chunk.stream_range().end > most) else { return Ok(()) };
+    let reason = format!(
+        "its {stored} bytes would unpack to {}, past the limit for results: 8 MiB and {} times their size, up to 8 GiB",
+        file.chunks().last().unwrap_or(past).stream_range().end,
+        limits::RESULTS_RATIO
+    );
+    Err(file.damage(past, Malformed::new(reason)))
+}
+
+/// Chunks to decode side by side.
+fn windows(mut rest: &[Chunk]) -> impl Iterator<Item = &[Chunk]> {
+    std::iter::from_fn(move || {
+        let end = rest.first()?.stream_range().start + WINDOW_BYTES as u64;
+        let fitting = rest.iter().take(rayon::current_num_threads() * 2).take_while(|it| it.stream_range().end <= end);
+        rest.split_off(..fitting.count().max(1))
+    })
 }
 
 enum Step {
@@ -183,6 +214,9 @@ impl Gatherer {
     fn add_entry(&mut self, entry: Entry) -> Result<(), Malformed> {
         let Some(results) = &mut self.results else {
             let Entry::Run(run) = entry else { return Err(Malformed::new("it does not start with its run")) };
+            if run.frames.count() > limits::RESULTS_FRAMES {
+                return Err(Malformed::new(format!("it is past the limit of {} frames", limits::RESULTS_FRAMES)));
+            }
             self.results = Some(Results::new(*run));
             return Ok(());
         };
@@ -231,9 +265,19 @@ impl Gatherer {
 }
 
 fn steps(mut bytes: &[u8]) -> Result<Vec<Step>, Malformed> {
-    let next = || match *bytes.first()? {
-        DETAIL_MARK => Some(packed::take(&mut bytes).map(|(_, detail): (u8, _)| Step::Detail(detail))),
-        _ => Some(packed::take(&mut bytes).map(Step::Entry)),
-    };
-    std::iter::from_fn(next).collect()
+    let mut steps = Vec::new();
+    while let Some(&first) = bytes.first() {
+        let step = match first {
+            DETAIL_MARK => packed::take(&mut bytes).map(|(_, detail): (u8, _)| Step::Detail(detail))?,
+            _ => Step::Entry(packed::take(&mut bytes)?),
+        };
+        // Zeros read as one run after another, each far larger in memory than in the file.
+        if matches!(step, Step::Entry(Entry::Run(_))) && !steps.is_empty() {
+            return Err(Malformed::new("it describes its run twice"));
+        } else if steps.len() == CHUNK_TARGET {
+            return Err(Malformed::new(format!("a chunk is past the limit of {CHUNK_TARGET} entries")));
+        }
+        steps.push(step);
+    }
+    Ok(steps)
 }

@@ -18,6 +18,8 @@ use std::{
 };
 
 const CHUNKS_AHEAD: usize = 4;
+/// No chunk is unpacked ahead that ends further on than this.
+const BYTES_AHEAD: u64 = 256 << 20;
 
 /// An open trace. Clones share the file.
 #[derive(Clone)]
@@ -44,6 +46,9 @@ impl Trace {
             file.extend_from(&journal_path(path));
         }
         let first = file.chunks().first().ok_or_else(|| file.ends_too_early())?;
+        if first.plain_size() > limits::OPENING_BYTES {
+            return Err(file.damage(first, Malformed::new("its opening is past the limit of 1 MiB")));
+        }
         let opening = match split_record(&file.read(first)?) {
             Ok((tag::OPENING, mut body)) => packed::take(&mut body),
             _ => Err(Malformed::new("it does not start by naming its commands")),
@@ -154,8 +159,10 @@ impl Records {
     }
 
     fn next_chunk(&mut self) -> Result<bool, ReadError> {
-        let count = self.trace.file().chunks().len();
-        for index in self.index + 1 + self.ahead.len()..count.min(self.index + 2 + CHUNKS_AHEAD) {
+        let chunks = self.trace.file().chunks();
+        let reach = chunks[self.index].stream_range().end + BYTES_AHEAD;
+        let indices = self.index + 1 + self.ahead.len()..chunks.len().min(self.index + 2 + CHUNKS_AHEAD);
+        for index in indices.take_while(|&index| index == self.index + 1 || chunks[index].stream_range().end <= reach) {
             let (trace, (sender, receiver)) = (self.trace.clone(), mpsc::sync_channel(1));
             let unpack = move || drop(sender.send(trace.file().read(&trace.file().chunks()[index])));
             // A reader that is itself a rayon job must not block on the pool.
