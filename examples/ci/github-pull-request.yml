@@ -10,7 +10,11 @@ jobs:
   compare:
     if: github.event.pull_request.head.repo.full_name == github.repository
     runs-on: [self-hosted, linux]
+    # --quit ends a program that has drawn its frames. This ends one that never does.
+    timeout-minutes: 60
     steps:
+      # A self-hosted runner keeps its last job's files.
+      - run: rm -rf base.vklap new.vklap laps verdict
       - uses: actions/checkout@v4
         with:
           ref: ${{ github.event.pull_request.base.sha }}
@@ -21,7 +25,6 @@ jobs:
       # The last 100 frames must come after loading. "vklap info" shows where that ends.
       - name: Record both sides
         run: |
-          rm -rf laps verdict
           for side in base new; do
             make -C "$side"
             vklap record -o "$side.vklap" --stop-after 600 --quit -- "$side/program"

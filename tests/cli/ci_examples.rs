@@ -1,1 +1,0 @@
-//! The steps of `examples/ci`, run as scripts.
