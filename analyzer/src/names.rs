@@ -2,10 +2,10 @@
 
 use crate::text;
 use rustc_hash::FxHashMap;
-use vklap_format::results::{Activity, Details, PathId, PipelineId, Results, Site, SiteKind, Size, SizeId, call_id};
-
-/// A program that never ends its labels nests deeper every frame. Deeper labels count as their ancestor at this depth.
-const DEEPEST: usize = 64;
+use vklap_format::{
+    limits::LABEL_DEPTH,
+    results::{Activity, Details, PathId, PipelineId, Results, Site, SiteKind, Size, SizeId, call_id},
+};
 
 pub struct Names {
     /// By path id: the labels joined by `/`.
@@ -28,10 +28,10 @@ impl Names {
             let parent = shown[path.parent.index()];
             let depth = depths[parent.index()] + 1;
             depths.push(depth);
-            shown.push(if depth > DEEPEST { parent } else { PathId(id as u32) });
+            shown.push(if depth > LABEL_DEPTH { parent } else { PathId(id as u32) });
             paths.push(match depth {
                 1 => path.label.clone(),
-                ..=DEEPEST => format!("{}/{}", paths[parent.index()], path.label),
+                ..=LABEL_DEPTH => format!("{}/{}", paths[parent.index()], path.label),
                 _ => String::new(),
             });
         }

@@ -16,5 +16,21 @@ pub const RESULTS_BYTES: u64 = 8 << 30;
 /// How many times its stored size that stream may be, beside [`RESULTS_SLACK_BYTES`]. Real results shrink about threefold.
 pub const RESULTS_RATIO: u64 = 100;
 pub const RESULTS_SLACK_BYTES: u64 = 8 << 20;
-/// Frames that one results file measures.
-pub const RESULTS_FRAMES: u32 = 1 << 24;
+/// Laps times sites, beside so many for each sample.
+pub(crate) const RESULTS_PLACES: Allowance = Allowance { base: 1 << 26, each: 16 };
+/// Of all label paths, and each site's path and pipeline, beside so many for each path and site.
+pub(crate) const RESULTS_NAME_BYTES: Allowance = Allowance { base: 1 << 30, each: 2 << 10 };
+/// A program that never ends its labels nests deeper every frame. Deeper labels count as their ancestor at this depth.
+pub const LABEL_DEPTH: usize = 64;
+
+/// A limit that grows with the job.
+pub(crate) struct Allowance {
+    base: usize,
+    each: usize,
+}
+
+impl Allowance {
+    pub fn plus(&self, count: usize) -> usize {
+        self.base + self.each * count
+    }
+}

@@ -6,7 +6,7 @@ use std::fs;
 use vklap_format::{
     FrameNumber,
     container::{ChunkFile, ChunkWriter, FileKind},
-    results::Results,
+    results::{LabelPath, Lap, PathId, PipelineId, Results, Site},
     trace::{Census, Trace},
 };
 
@@ -90,16 +90,43 @@ fn results_that_unpack_to_far_more_than_their_size_are_refused_at_once() {
 }
 
 #[test]
-fn results_are_written_within_the_limits_and_cannot_claim_endless_frames() {
+fn results_that_pack_very_well_are_still_written_within_the_limit() {
     let (lab, mut results) = (Lab::new(), Results::read(RESULTS.as_ref()).unwrap());
     results.sites[0].object = Some("x".repeat(20 << 20));
     results.write(&lab.path("t.laps")).unwrap();
     assert!(Results::read(&lab.path("t.laps")).unwrap() == results);
     within_mib(&lab, 32, "report t.laps -o out").exits(3).says("there is not enough memory");
+}
 
-    results.run.frames.last = FrameNumber(u32::MAX);
-    results.write(&lab.path("t.laps")).unwrap();
-    within_mib(&lab, 256, "report t.laps -o out").exits(3).says("past the limit of 16777216 frames");
+#[test]
+fn a_small_file_cannot_make_a_huge_report() {
+    let (lab, real) = (Lab::new(), Results::read(RESULTS.as_ref()).unwrap());
+    let report = |change: fn(&mut Results)| {
+        let mut results = real.clone();
+        change(&mut results);
+        results.write(&lab.path("t.laps")).unwrap();
+        within_mib(&lab, 256, "report t.laps -o out")
+    };
+    report(|results| results.run.frames.last = FrameNumber(u32::MAX)).succeeds();
+    let empty_laps = report(|results| {
+        results.sites.extend(vec![results.sites[0].clone(); 20_000]);
+        let lap =
+            Lap { executions: Vec::new(), samples: Vec::new(), host_spans: Vec::new(), ..results.laps[0].clone() };
+        results.laps.extend(vec![lap; 5000]);
+    });
+    empty_laps.exits(3).says("samples are past the limit");
+    let long_parent = report(|results| {
+        results.paths.push(LabelPath { parent: PathId::ROOT, label: "x".repeat(1 << 20) });
+        results
+            .paths
+            .extend(vec![LabelPath { parent: PathId(results.paths.len() as u32 - 1), label: "y".into() }; 5000]);
+    });
+    long_parent.exits(3).says("its names, spelled out");
+    let long_pipeline = report(|results| {
+        results.pipelines[0].name = Some("x".repeat(1 << 20));
+        results.sites.extend(vec![Site { pipeline: Some(PipelineId(0)), ..results.sites[0].clone() }; 5000]);
+    });
+    long_pipeline.exits(3).says("its names, spelled out");
 }
 
 #[test]

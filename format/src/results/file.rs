@@ -1,7 +1,7 @@
 //! A whole results file in memory.
 
 use super::{
-    Detail, Details, Entry, ResultsWriter,
+    Detail, Details, Entry, ResultsWriter, bounds,
     entry::{CHUNK_TARGET, DETAIL_MARK},
     lap::*,
     run::*,
@@ -10,7 +10,7 @@ use super::{
 use crate::{
     Malformed, ReadError,
     container::{Chunk, ChunkFile, FileKind},
-    limits, packed,
+    packed,
 };
 use rayon::prelude::*;
 use std::{io, mem, path::Path};
@@ -115,7 +115,7 @@ impl From<Results> for Detailed {
 impl Detailed {
     pub fn read(path: &Path) -> Result<Self, ReadError> {
         let file = ChunkFile::open(path, FileKind::Results)?;
-        check_size(&file)?;
+        bounds::check_size(&file)?;
         let mut gatherer = Gatherer::default();
         for window in windows(file.chunks()) {
             let unpack = |chunk| steps(&file.read(chunk)?).map_err(|reason| file.damage(chunk, reason));
@@ -128,6 +128,9 @@ impl Detailed {
             }
         }
         let mut results = gatherer.results.ok_or_else(|| file.ends_too_early())?;
+        let Results { paths, pipelines, sites, laps, .. } = &results;
+        (bounds::check_laps(sites, laps).and_then(|()| bounds::check_names(paths, pipelines, sites)))
+            .map_err(|reason| file.damage(&file.chunks()[0], reason))?;
         results.complete = file.is_complete() && results.failure.is_none();
         Ok(Self { results, details: gatherer.details })
     }
@@ -141,19 +144,6 @@ impl Detailed {
             .chain((0..*looks).map(|_| Detail::Look));
         self.results.write_to(ResultsWriter::create_detailed(path, &self.results.run)?, details)
     }
-}
-
-/// From the chunks' headers alone, before any is unpacked.
-fn check_size(file: &ChunkFile) -> Result<(), ReadError> {
-    let stored: u64 = file.chunks().iter().map(|chunk| chunk.stored_range().len() as u64).sum();
-    let most = limits::RESULTS_BYTES.min(limits::RESULTS_SLACK_BYTES + stored.saturating_mul(limits::RESULTS_RATIO));
-    let Some(past) = file.chunks().iter().find(|chunk| chunk.stream_range().end > most) else { return Ok(()) };
-    let reason = format!(
-        "its {stored} bytes would unpack to {}, past the limit for results: 8 MiB and {} times their size, up to 8 GiB",
-        file.chunks().last().unwrap_or(past).stream_range().end,
-        limits::RESULTS_RATIO
-    );
-    Err(file.damage(past, Malformed::new(reason)))
 }
 
 /// Chunks to decode side by side.
@@ -214,9 +204,6 @@ impl Gatherer {
     fn add_entry(&mut self, entry: Entry) -> Result<(), Malformed> {
         let Some(results) = &mut self.results else {
             let Entry::Run(run) = entry else { return Err(Malformed::new("it does not start with its run")) };
-            if run.frames.count() > limits::RESULTS_FRAMES {
-                return Err(Malformed::new(format!("it is past the limit of {} frames", limits::RESULTS_FRAMES)));
-            }
             self.results = Some(Results::new(*run));
             return Ok(());
         };
