@@ -20,6 +20,10 @@ const LAYER_NAME: &str = "VK_LAYER_VKLAP_recorder";
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/layer.so"));
 const LIBRARY_NAME: &str = "libVkLayer_vklap_recorder.so";
 const MANIFEST_NAME: &str = "VkLayer_vklap_recorder.json";
+const IMPLICIT_FOLDER: &str = "vulkan/implicit_layer.d";
+/// Within the layer's folder, the one that `XDG_CONFIG_DIRS` names. No loader looks there unasked.
+const CONFIG_FOLDER: &str = "implicit";
+pub const DISABLE: &str = "VKLAP_DISABLE";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -79,7 +83,7 @@ fn settings() -> Value {
     ])
 }
 
-/// Writes the library and its manifest. A process that has the old library loaded keeps it.
+/// Writes the library, and its manifests as an explicit and as an implicit layer. A process that has the old library loaded keeps it.
 pub fn unpack(folder: &Path) -> io::Result<()> {
     let manifest = json!({
         "file_format_version": "1.2.0",
@@ -95,7 +99,15 @@ pub fn unpack(folder: &Path) -> io::Result<()> {
             "features": { "settings": settings() },
         },
     });
-    for (name, bytes) in [(LIBRARY_NAME, LIBRARY), (MANIFEST_NAME, format!("{manifest:#}\n").as_bytes())] {
+    let (mut implicit, implicit_folder) = (manifest.clone(), folder.join(CONFIG_FOLDER).join(IMPLICIT_FOLDER));
+    implicit["layer"]["library_path"] = format!("../../../{LIBRARY_NAME}").into();
+    implicit["layer"]["disable_environment"] = json!({ DISABLE: "1" });
+    fs::create_dir_all(&implicit_folder)?;
+    for (folder, name, bytes) in [
+        (folder, LIBRARY_NAME, LIBRARY),
+        (folder, MANIFEST_NAME, format!("{manifest:#}\n").as_bytes()),
+        (&implicit_folder, MANIFEST_NAME, format!("{implicit:#}\n").as_bytes()),
+    ] {
         let mut file = tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o644)).tempfile_in(folder)?;
         file.as_file_mut().write_all(bytes)?;
         file.persist(folder.join(name))?;
@@ -104,14 +116,24 @@ pub fn unpack(folder: &Path) -> io::Result<()> {
 }
 
 /// The variables that put the layer in `folder` in front of those that the user has.
-pub fn environment(folder: &Path) -> [(&'static str, OsString); 2] {
-    let in_front = |name, mut first: OsString| {
-        if let Some(rest) = env::var_os(name).filter(|rest| !rest.is_empty()) {
-            first.extend([":".as_ref(), &*rest]);
+///
+/// They load it as an implicit layer, which comes before overlays, is found by every loader, and outlasts a program's own
+/// choice of layers. `VK_INSTANCE_LAYERS` must not name it too: loaders then put it after the other implicit layers.
+pub fn environment(folder: &Path) -> [(&'static str, OsString); 4] {
+    let in_front = |name, mut first: OsString, separator: &str, default: Option<&str>| {
+        if let Some(rest) = env::var_os(name).filter(|rest| !rest.is_empty()).or(default.map(OsString::from)) {
+            first.extend([separator.as_ref(), &*rest]);
         }
         (name, first)
     };
-    // The loader ignores the second where the first is set.
-    let search = if env::var_os("VK_LAYER_PATH").is_some() { "VK_LAYER_PATH" } else { "VK_ADD_LAYER_PATH" };
-    [in_front(search, folder.into()), in_front("VK_INSTANCE_LAYERS", LAYER_NAME.into())]
+    // Where the first is set, a loader that knows it looks nowhere else.
+    let [only, added] = ["VK_IMPLICIT_LAYER_PATH", "VK_ADD_IMPLICIT_LAYER_PATH"];
+    let (search, config) = (if env::var_os(only).is_some() { only } else { added }, folder.join(CONFIG_FOLDER));
+    [
+        in_front(search, config.join(IMPLICIT_FOLDER).into(), ":", None),
+        in_front("XDG_CONFIG_DIRS", config.into(), ":", Some("/etc/xdg")),
+        // Either outweighs `VK_LOADER_LAYERS_DISABLE`.
+        in_front("VK_LOADER_LAYERS_ENABLE", LAYER_NAME.into(), ",", None),
+        in_front("VK_LOADER_LAYERS_ALLOW", LAYER_NAME.into(), ",", None),
+    ]
 }

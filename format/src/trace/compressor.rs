@@ -1,9 +1,11 @@
 //! The thread that compresses chunks and appends them to the trace.
 
-use crate::container::{ChunkWriter, FileId};
+use crate::{
+    container::{ChunkWriter, FileId},
+    os::KeptFile,
+};
 use std::{
     collections::VecDeque,
-    fs::File,
     io,
     sync::{Arc, OnceLock, mpsc},
     thread::{self, JoinHandle},
@@ -46,7 +48,7 @@ fn stopped() -> io::Error {
 }
 
 impl Compressor {
-    pub fn start(mut file: ChunkWriter<File>) -> io::Result<Self> {
+    pub fn start(mut file: ChunkWriter<KeptFile>) -> io::Result<Self> {
         let (chunks, inbox) = mpsc::channel::<(Vec<u8>, Release)>();
         let (outbox, results) = mpsc::channel();
         let thread = thread::Builder::new().name("vklap-compress".into()).spawn(move || {

@@ -3,7 +3,10 @@
 //! It is a ring of slots, one for each chunk that can be on its way to the compressor. Its entries are ordinary
 //! chunks that name their place in the stream, so the reader needs no knowledge of the ring.
 
-use crate::container::{self, ChunkFile, FileId, FileKind};
+use crate::{
+    container::{self, ChunkFile, FileId, FileKind},
+    os::KeptFile,
+};
 use std::{
     fs::{self, File},
     io::{self, IoSlice, Seek, SeekFrom, Write},
@@ -18,7 +21,7 @@ pub fn journal_path(trace: &Path) -> PathBuf {
 }
 
 pub(super) struct Journal {
-    file: File,
+    file: KeptFile,
     id: FileId,
     slot: usize,
     used: u64,
@@ -28,7 +31,8 @@ pub(super) struct Journal {
 
 impl Journal {
     pub fn create(trace: &Path, id: FileId) -> io::Result<Self> {
-        Ok(Self { file: File::create(journal_path(trace))?, id, slot: 0, used: 0, ends: [0; SLOTS] })
+        let path = journal_path(trace);
+        Ok(Self { file: KeptFile::new(&File::create(&path)?, &path)?, id, slot: 0, used: 0, ends: [0; SLOTS] })
     }
 
     /// Whether the current slot has room for an entry of this many bytes.

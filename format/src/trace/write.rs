@@ -9,6 +9,7 @@ use super::{
 };
 use crate::{
     container::{ChunkWriter, FileKind},
+    os::KeptFile,
     packed,
     schema::Spelling,
 };
@@ -33,8 +34,8 @@ const REMEMBERED_PIECES: usize = 1 << 17;
 /// the hashing and the waiting to be done outside it.
 pub struct TraceWriter {
     path: PathBuf,
-    /// Shares its position with the compressor's.
-    file: File,
+    /// The compressor has its own, and only appends.
+    file: KeptFile,
     journal: Option<Journal>,
     chunk: Vec<u8>,
     chunk_offset: u64,
@@ -57,7 +58,7 @@ pub struct Checkpoint {
 impl TraceWriter {
     /// Starts a trace in `file`, which is empty and was opened at `path`.
     pub fn new(file: File, path: &Path, origin: &Origin) -> io::Result<Self> {
-        let mut chunks = ChunkWriter::new(file.try_clone()?, FileKind::Trace)?;
+        let mut chunks = ChunkWriter::new(KeptFile::new(&file, path)?, FileKind::Trace)?;
         let mut opening = vec![tag::OPENING, 0, 0, 0, 0];
         packed::append(&mut opening, &(origin, Spelling::all().map(Spelling::name).collect::<Vec<_>>()));
         close_record(&mut opening, 0, tag::OPENING);
@@ -66,7 +67,7 @@ impl TraceWriter {
         let journal = Some(Journal::create(path, chunks.id())?);
         Ok(Self {
             path: path.into(),
-            file,
+            file: KeptFile::new(&file, path)?,
             journal,
             chunk: Vec::new(),
             chunk_offset: opening.len() as u64,
@@ -193,7 +194,7 @@ impl TraceWriter {
     }
 
     pub fn file(&self) -> &File {
-        &self.file
+        self.file.unchecked()
     }
 
     /// Leaves the journal's room on the disk to the trace. From now on each commit waits for the compressor.
@@ -205,7 +206,7 @@ impl TraceWriter {
     /// Waits until all records so far are in the trace itself.
     pub fn checkpoint(&mut self) -> io::Result<Checkpoint> {
         self.drain()?;
-        Ok(Checkpoint { file_size: self.file.stream_position()?, stream_offset: self.chunk_offset })
+        Ok(Checkpoint { file_size: self.file.get()?.metadata()?.len(), stream_offset: self.chunk_offset })
     }
 
     /// Writes the end mark and removes the journal.
@@ -219,7 +220,7 @@ impl TraceWriter {
         let id = self.compressor.finish()?;
         // First, since the end mark may need its space. Someone else may have removed it.
         let _ = fs::remove_file(journal_path(&self.path));
-        self.file.set_len(end.file_size)?;
+        self.file.get()?.set_len(end.file_size)?;
         self.file.seek(SeekFrom::Start(end.file_size))?;
         ChunkWriter::resume(self.file, id, end.stream_offset)?.finish().map(drop)
     }

@@ -2,7 +2,7 @@
 //! host does not cache it, so such memory moves to a type that it does cache.
 
 use crate::driver::Driver;
-use ash::vk::{self, MemoryPropertyFlags as Flags};
+use ash::vk::MemoryPropertyFlags as Flags;
 
 /// By the type that the program asks for.
 #[derive(Default)]

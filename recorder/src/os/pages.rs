@@ -8,6 +8,7 @@ use std::{
     os::fd::{AsRawFd, FromRawFd, RawFd},
     ptr,
 };
+use vklap_format::os::past_standard_streams;
 
 /// The unit in which writes are found and compared. Systems with larger pages report several at once.
 pub const PAGE: usize = 4096;
@@ -97,7 +98,7 @@ impl Views {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
         // SAFETY: the name is a C string.
-        let file = unsafe { libc::memfd_create(c"vklap".as_ptr(), libc::MFD_CLOEXEC) };
+        let file = past_standard_streams(|| unsafe { libc::memfd_create(c"vklap".as_ptr(), libc::MFD_CLOEXEC) });
         if file < 0 {
             return Err(io::Error::last_os_error());
         }

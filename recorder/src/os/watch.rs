@@ -2,13 +2,15 @@
 //! lets it through, so there is no signal and no handler, and `read(2)` into watched pages works.
 
 use super::pages::{PAGE, Pages, Views};
+use crate::panics::lock;
 use std::{
     fs::File,
     io,
     ops::Range,
-    os::fd::{AsRawFd, FromRawFd, OwnedFd},
-    sync::Arc,
+    os::fd::{AsRawFd, FromRawFd},
+    sync::{Arc, Mutex},
 };
+use vklap_format::os::{Descriptor, past_standard_streams};
 
 // From linux/userfaultfd.h and linux/fs.h, which the libc crate does not cover.
 const UFFD_USER_MODE_ONLY: libc::c_int = 1;
@@ -34,24 +36,42 @@ fn request<const N: usize>(file: &impl AsRawFd, (group, number): (u8, u8), field
     usize::try_from(result).map_err(|_| io::Error::last_os_error())
 }
 
+fn open_faults() -> io::Result<Descriptor> {
+    // SAFETY: the call takes flags only.
+    let faults = unsafe { libc::syscall(libc::SYS_userfaultfd, libc::O_CLOEXEC | UFFD_USER_MODE_ONLY) };
+    if faults < 0 {
+        return Err(io::Error::last_os_error());
+    }
+    // SAFETY: the descriptor is new.
+    let faults = unsafe { File::from_raw_fd(faults as _) };
+    let features = UFFD_FEATURE_WP_ASYNC | UFFD_FEATURE_WP_UNPOPULATED | UFFD_FEATURE_WP_HUGETLBFS_SHMEM;
+    request(&faults, UFFDIO_API, &mut [UFFD_API, features, 0])?;
+    Descriptor::of(&faults)
+}
+
+fn open_pagemap() -> io::Result<Descriptor> {
+    Descriptor::of(&File::open("/proc/self/pagemap")?)
+}
+
+/// The file, which is opened anew if the program has closed or replaced it.
+fn renewed(descriptor: &mut Descriptor, open: fn() -> io::Result<Descriptor>) -> io::Result<&File> {
+    if descriptor.get().is_none() {
+        // The new one may have the old one's number.
+        std::mem::forget(std::mem::replace(descriptor, past_standard_streams(open)?));
+    }
+    Ok(descriptor.unchecked())
+}
+
 pub struct Watcher {
-    faults: OwnedFd,
-    pagemap: File,
+    faults: Mutex<Descriptor>,
+    pagemap: Mutex<Descriptor>,
 }
 
 impl Watcher {
     /// Fails unless a trial shows exactly the pages that were written.
     pub fn open() -> io::Result<Arc<Self>> {
-        // SAFETY: the call takes flags only.
-        let faults = unsafe { libc::syscall(libc::SYS_userfaultfd, libc::O_CLOEXEC | UFFD_USER_MODE_ONLY) };
-        if faults < 0 {
-            return Err(io::Error::last_os_error());
-        }
-        // SAFETY: the descriptor is new.
-        let faults = unsafe { OwnedFd::from_raw_fd(faults as _) };
-        let features = UFFD_FEATURE_WP_ASYNC | UFFD_FEATURE_WP_UNPOPULATED | UFFD_FEATURE_WP_HUGETLBFS_SHMEM;
-        request(&faults, UFFDIO_API, &mut [UFFD_API, features, 0])?;
-        let watcher = Arc::new(Self { faults, pagemap: File::open("/proc/self/pagemap")? });
+        let [faults, pagemap] = [open_faults, open_pagemap].map(|open| past_standard_streams(open).map(Mutex::new));
+        let watcher = Arc::new(Self { faults: faults?, pagemap: pagemap? });
         watcher.try_on(Pages::private(TRIAL_BYTES)?)?;
         if let Ok(views) = Views::new(TRIAL_BYTES) {
             watcher.try_on(views.program)?;
@@ -75,8 +95,11 @@ impl Watcher {
 
     fn start(&self, pages: &Pages, range: Range<usize>) -> io::Result<()> {
         let (start, len) = ((pages.live().start() as usize + range.start) as u64, range.len() as u64);
-        request(&self.faults, UFFDIO_REGISTER, &mut [start, len, UFFDIO_REGISTER_MODE_WP, 0])?;
-        request(&self.faults, UFFDIO_WRITEPROTECT, &mut [start, len, UFFDIO_WRITEPROTECT_MODE_WP]).map(drop)
+        renewed(&mut lock(&self.pagemap), open_pagemap)?;
+        let mut faults = lock(&self.faults);
+        let faults = renewed(&mut faults, open_faults)?;
+        request(faults, UFFDIO_REGISTER, &mut [start, len, UFFDIO_REGISTER_MODE_WP, 0])?;
+        request(faults, UFFDIO_WRITEPROTECT, &mut [start, len, UFFDIO_WRITEPROTECT_MODE_WP]).map(drop)
     }
 
     fn scan(&self, pages: &Pages) -> io::Result<Vec<Range<usize>>> {
@@ -87,7 +110,8 @@ impl Watcher {
             let flags = PM_SCAN_WP_MATCHING | PM_SCAN_CHECK_WPASYNC;
             let (list, room) = (regions.as_mut_ptr() as u64, regions.len() as u64);
             let mut scan = [96, flags, from, end, 0, list, room, 0, 0, PAGE_IS_WRITTEN, 0, PAGE_IS_WRITTEN];
-            let count = request(&self.pagemap, PAGEMAP_SCAN, &mut scan)?;
+            // Any other file refuses the request.
+            let count = request(lock(&self.pagemap).unchecked(), PAGEMAP_SCAN, &mut scan)?;
             written
                 .extend(regions[..count].iter().map(|[start, end, _]| (start - base) as usize..(end - base) as usize));
             let [_, _, _, _, walk_end, ..] = scan;
@@ -115,7 +139,7 @@ impl Watched {
         self.watcher.is_some()
     }
 
-    /// Watches `range` again after its pages were replaced. Should that fail, so does every later scan.
+    /// Watches `range` again after its pages were replaced. Should that fail, so does the next scan.
     pub fn renew(&self, range: Range<usize>) {
         let _ = self.watcher.as_ref().map(|watcher| watcher.start(&self.pages, range));
     }
@@ -124,6 +148,11 @@ impl Watched {
     /// either in memory when it returns, or reported by the next.
     pub fn take_written(&self) -> Vec<Range<usize>> {
         let scanned = self.watcher.as_ref().and_then(|watcher| watcher.scan(&self.pages).ok());
-        scanned.unwrap_or_else(|| std::iter::once(0..self.pages.live().len()).collect())
+        scanned.unwrap_or_else(|| {
+            // The watch ends if the program closes its descriptor.
+            let all = 0..self.pages.live().len();
+            self.renew(all.clone());
+            vec![all]
+        })
     }
 }

@@ -7,21 +7,23 @@ use super::{
 use crate::{os::signals::without_signals, panics::lock};
 use std::{
     env,
-    fs::File,
     io::{self, Write},
     path::Path,
     sync::Mutex,
 };
+use vklap_format::os::KeptFile;
 
 #[derive(Default)]
-pub struct Messages(Mutex<Option<File>>);
+pub struct Messages(Mutex<Option<KeptFile>>);
 
 impl Messages {
     pub fn open() -> Self {
         let create = |folder| files::create_new(&Path::new(&folder).join("events")).ok();
-        let events = env::var_os(protocol::EVENTS).and_then(create).map(|(file, _)| file);
+        let events = env::var_os(protocol::EVENTS).and_then(create);
+        // Before the lock is taken, since closing any descriptor of the file gives that up.
+        let events = events.and_then(|(file, path)| KeptFile::new(&file, &path).ok());
         // `vklap record` takes the lock only for a moment, to see whether it is free.
-        Self(Mutex::new(events.inspect(|file| while !protocol::try_lock(file) {})))
+        Self(Mutex::new(events.inspect(|file| while !protocol::try_lock(file.unchecked()) {})))
     }
 
     pub fn tell(&self, event: &Event) {

@@ -27,6 +27,7 @@ use std::{
 };
 use vklap_format::{
     Malformed, Nanos,
+    os::past_standard_streams,
     schema::Spelling,
     trace::{Call, HashedRecord, Note, Record},
 };
@@ -56,7 +57,7 @@ impl Session {
             let _ = CURRENT.compare_exchange(ptr::null_mut(), Box::into_raw(Box::default()), AcqRel, Acquire);
         }
         // SAFETY: the pointer is to a leaked box, and becomes null only in a child that has no other thread.
-        unsafe { &*CURRENT.load(Acquire) }.get_or_init(|| without_signals(Self::start))
+        unsafe { &*CURRENT.load(Acquire) }.get_or_init(|| without_signals(|| past_standard_streams(Self::start)))
     }
 
     fn started() -> Option<&'static Self> {

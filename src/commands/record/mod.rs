@@ -10,7 +10,7 @@ use super::{info, layer};
 use crate::{
     console,
     exit::{Exit, Failure, Outcome},
-    os::launch,
+    os::{launch, privileges},
 };
 use std::{
     env,
@@ -81,7 +81,7 @@ pub fn record(output: &Path, program: &[OsString], options: &Options) -> Outcome
 
     let name = program[0].to_string_lossy();
     let mut command = Command::new(&program[0]);
-    command.args(&program[1..]).envs(layer::environment(folder.path()));
+    command.args(&program[1..]).envs(layer::environment(folder.path())).env_remove(layer::DISABLE);
     command.env(protocol::OUTPUT, &destination).env(protocol::EVENTS, &events);
     // Each is set, so that nothing left in a settings file applies.
     command.env(protocol::DIGESTS, u8::from(options.digests).to_string());
@@ -115,8 +115,12 @@ pub fn record(output: &Path, program: &[OsString], options: &Options) -> Outcome
     if run.traces.is_empty() {
         let reason = match ended.status {
             _ if !run.failures.is_empty() => format!("{} cannot be written", output.display()),
+            _ if let Some(privilege) = privileges::of(&program[0]) => format!(
+                "{name} {privilege}, and the Vulkan loader adds no layer to a privileged process. Record a copy without that"
+            ),
             0 => format!(
-                "{name} created no Vulkan instance. If it should have, \"vklap devices\" shows whether there is a driver"
+                "{name} created no Vulkan instance. If it should have, \"vklap devices\" shows whether there is a driver. \
+                 A child process that is privileged, or has its environment cleared, does not load the recorder"
             ),
             status => format!(
                 "{name} ended with status {status} before it created a Vulkan instance. \"vklap devices\" shows whether there is a driver"

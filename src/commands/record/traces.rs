@@ -24,6 +24,22 @@ fn event_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
 
 fn is_recording(events: &Path) -> bool {
     File::options().write(true).open(events).is_ok_and(|file| !protocol::try_lock(&file))
+        || has_lost_its_lock(events).unwrap_or(false)
+}
+
+/// A process that closes all its descriptors gives up the lock. It is still recording if its trace is unfinished and it
+/// has the layer loaded, which lies beside the folder of events.
+fn has_lost_its_lock(events: &Path) -> Option<bool> {
+    let (text, mut process) = (fs::read_to_string(events).ok()?, None);
+    for event in text.lines().filter_map(|line| serde_json::from_str(line).ok()) {
+        match event {
+            Event::Started { process_id, .. } => process = Some(process_id),
+            Event::Finished(_) => return None,
+            _ => {}
+        }
+    }
+    let mapped = fs::read(format!("/proc/{}/maps", process?)).ok()?;
+    Some(String::from_utf8_lossy(&mapped).contains(events.ancestors().nth(2)?.file_name()?.to_str()?))
 }
 
 pub fn activity(folder: &Path) -> Activity {
