@@ -139,6 +139,8 @@ impl Device {
                 &[c"vkGetMemoryHostPointerPropertiesEXT"]
             };
             let driver = Arc::new(Driver::load(instance.driver.clone(), physical, handle, next_lookup, withheld));
+            let version = driver.instance.api_version.min(driver.properties.api_version);
+            let has_view_usage = version >= vk::API_VERSION_1_1 || is_asked(vk::KHR_MAINTENANCE2_NAME);
             let device = Self {
                 session,
                 memory: Memory::new(session, &driver, !for_import.is_empty(), has_addresses(&info)),
@@ -146,7 +148,7 @@ impl Device {
                 captures: can_capture.then(|| Captures { session, driver: driver.clone() }),
                 facts: Facts::default(),
                 pools: Pools::default(),
-                presenter: Presenter::new(session, driver.clone(), layer::device_loader_data(&info)),
+                presenter: Presenter::new(session, driver.clone(), layer::device_loader_data(&info), has_view_usage),
                 driver,
             };
             DEVICES.insert(DispatchKey::of(handle).0, Box::new(device));

@@ -1,6 +1,8 @@
-//! For `--digests`: puts each image into the trace just before it is presented. `readback` copies it to the host.
+//! For `--digests`: puts each image into the trace just before it is presented. `readback` copies it to the host,
+//! and `usage` keeps the program from noticing that it can be copied.
 
 mod readback;
+mod usage;
 
 use crate::{
     driver::{
@@ -21,6 +23,7 @@ use std::{
     ptr,
     sync::{Arc, Mutex},
 };
+use usage::Widened;
 use vklap_format::{
     codec::pointers::slice,
     layer::SetDeviceLoaderData,
@@ -41,15 +44,26 @@ pub struct Presenter {
     families: Mutex<FxHashMap<vk::Queue, u32>>,
     /// Those whose images can be read.
     swapchains: Mutex<FxHashMap<vk::SwapchainKHR, Swapchain>>,
+    widened: Widened,
 }
 
 impl Presenter {
-    pub fn new(session: &'static Session, driver: Arc<Driver>, set_loader_data: Option<SetDeviceLoaderData>) -> Self {
-        Self { session, driver, set_loader_data, families: Mutex::default(), swapchains: Mutex::default() }
+    /// `has_view_usage` says that the device takes `VkImageViewUsageCreateInfo`.
+    pub fn new(
+        session: &'static Session,
+        driver: Arc<Driver>,
+        set_loader_data: Option<SetDeviceLoaderData>,
+        has_view_usage: bool,
+    ) -> Self {
+        let widened = Widened::new(has_view_usage);
+        Self { session, driver, set_loader_data, families: Mutex::default(), swapchains: Mutex::default(), widened }
     }
 
     /// True if the call is a present whose semaphores have now been waited for.
     pub fn before(&self, call: &Call) -> bool {
+        if self.session.settings.digests {
+            self.widened.before(call);
+        }
         if let Some(call) = call.get::<DestroySwapchainKHR>() {
             lock(&self.swapchains).remove(&call.swapchain);
         }
@@ -63,6 +77,11 @@ impl Presenter {
     }
 
     pub fn substitute(&self, call: &Call) -> Option<Returned> {
+        if self.session.settings.digests
+            && let Some(returned) = self.widened.substitute(call)
+        {
+            return Some(returned);
+        }
         // SAFETY: the call is valid, and each substituted struct lives through it.
         unsafe {
             let args = *call.get::<CreateSwapchainKHR>().filter(|_| self.session.wants_digests())?;
@@ -77,8 +96,9 @@ impl Presenter {
                 let (handle, extent) = (*args.p_swapchain, info.image_extent.into());
                 let shape = ImageShape { format: info.image_format, layers: 1 };
                 let bytes = texels::copy_bytes(&shape, &FIRST_LAYER, extent, [0; 2]);
-                lock(&self.swapchains)
-                    .insert(handle, Swapchain { images: images(&self.driver, handle), extent, bytes });
+                let images = images(&self.driver, handle);
+                self.widened.add(handle, &images, (*args.p_create_info).image_usage);
+                lock(&self.swapchains).insert(handle, Swapchain { images, extent, bytes });
             }
             Some(returned)
         }

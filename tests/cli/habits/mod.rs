@@ -4,6 +4,7 @@ mod drivers;
 mod exported;
 mod marks;
 mod memory;
+mod presents;
 mod surroundings;
 
 use crate::{
