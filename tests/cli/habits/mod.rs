@@ -5,6 +5,7 @@ mod exported;
 mod marks;
 mod memory;
 mod presents;
+mod recent;
 mod surroundings;
 
 use crate::{
