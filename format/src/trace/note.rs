@@ -3,6 +3,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The name of a [`Note::Setting`]: the program could read memory that it imported, and whose contents the trace lacks.
+pub const UNRECORDED_IMPORT: &str = "unrecorded import";
+
 /// Who was recorded.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Origin {

@@ -102,7 +102,7 @@ impl Allocator {
         backing.is_coherent = flags.contains(vk::MemoryPropertyFlags::HOST_COHERENT);
         let view = match origin {
             Origin::HostPointer(start) => {
-                backing.is_host_pointer = true;
+                backing.is_always_open = true;
                 // SAFETY: the program keeps imported memory mapped until it frees the allocation.
                 Foreign::new(unsafe { Live::new(start.cast(), size) }).map(View::Foreign).or(Err(NO_HOST_MEMORY))
             }

@@ -41,8 +41,8 @@ impl View {
 pub struct Backing {
     pub view: View,
     pub size: usize,
-    /// Whether the program imported its own memory, which it may write without mapping it.
-    pub is_host_pointer: bool,
+    /// Whether it may be written while it is not mapped: it is the program's own memory, or others have it too.
+    pub is_always_open: bool,
     /// Bytes of shared pages that were made private.
     pub detached: usize,
     pub is_coherent: bool,
@@ -60,7 +60,7 @@ impl Backing {
         view: View,
         imported: Option<Pages>,
     ) -> Self {
-        Self { view, size, is_host_pointer: false, detached: 0, is_coherent: true, memory, driver, _imported: imported }
+        Self { view, size, is_always_open: false, detached: 0, is_coherent: true, memory, driver, _imported: imported }
     }
 
     pub fn map_whole(&self) -> VkResult<Live> {

@@ -1,11 +1,11 @@
 //! The commands that allocate, map and flush memory.
 
 use super::{allocator::Allocator, tracker::Tracker};
-use crate::{driver::Call, output::Session, panics::lock};
+use crate::{driver::Call, panics::lock};
 use ash::vk;
 use std::{ffi::c_void, sync::Mutex};
 use vklap_format::{
-    codec::pointers::{self, slice},
+    codec::pointers::slice,
     schema::{Command, Output, Returned, args::*},
 };
 
@@ -35,19 +35,13 @@ pub fn before(tracker: &Mutex<Tracker>, call: &Call) {
 }
 
 /// Runs the call, if it is one that cannot go down as it is.
-pub fn substitute(session: &Session, allocator: &Allocator, tracker: &Mutex<Tracker>, call: &Call) -> Option<Returned> {
+pub fn substitute(allocator: &Allocator, tracker: &Mutex<Tracker>, call: &Call) -> Option<Returned> {
     let unmap = |handle| lock(tracker).unmap(handle).then(|| vk::Result::SUCCESS.erase());
     match call.command() {
         Command::AllocateMemory => {
             let args = call.args::<AllocateMemory>();
             // SAFETY: the call is valid, and so has written its handle if it succeeded.
             unsafe {
-                let import = pointers::find::<vk::ImportMemoryFdInfoKHR>((*args.p_allocate_info).p_next);
-                if import.is_some_and(|import| !import.handle_type.is_empty()) {
-                    session.warn(
-                        "the program imports memory from a file descriptor; what others write there is not recorded",
-                    );
-                }
                 Some(match allocator.allocate(args, call.function) {
                     Ok(backing) => {
                         backing.into_iter().for_each(|backing| lock(tracker).add_memory(*args.p_memory, backing));

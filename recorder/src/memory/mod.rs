@@ -1,6 +1,6 @@
 //! Finds what the program writes to mapped memory, with no signal handler.
 //!
-//! - `mapping`, `resources`, `sync`: the commands that matter here. `outside`: waits that no command shows.
+//! - `mapping`, `resources`, `sharing`, `sync`: the commands that matter here. `outside`: waits that no command shows.
 //! - `tracker`: one device's allocations and resources. `allocation`: one of them, and its records.
 //!   `occupants`: what is bound to it.
 //! - `allocator`, `placement`, `import`: how an allocation is made. `backing`: where its bytes then are.
@@ -24,6 +24,7 @@ mod progress;
 mod queries;
 mod resources;
 mod roads;
+mod sharing;
 mod sync;
 mod tracker;
 
@@ -81,7 +82,7 @@ impl Memory {
 
     /// Runs the call, if it is one that cannot go down as it is.
     pub fn substitute(&self, call: &Call) -> Option<Returned> {
-        mapping::substitute(self.session, &self.allocator, &self.tracker, call)
+        mapping::substitute(&self.allocator, &self.tracker, call)
             .or_else(|| resources::substitute(&self.allocator, call))
     }
 
@@ -89,6 +90,7 @@ impl Memory {
     pub fn after(&self, call: &Call, returned: Returned) {
         mapping::after(&self.tracker, call);
         resources::after(self.session, &self.allocator, &self.tracker, call);
+        sharing::after(self.session, &self.tracker, call);
         sync::after(&self.tracker, call, returned);
         self.outside.after(call);
     }

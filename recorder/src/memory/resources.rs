@@ -141,7 +141,14 @@ unsafe fn describe_buffer(info: &vk::BufferCreateInfo) -> Described {
     let wide = unsafe { pointers::find::<vk::BufferUsageFlags2CreateInfoKHR>(info.p_next) };
     let usage = wide.map_or(info.usage, |wide| vk::BufferUsageFlags::from_raw(wide.usage.as_raw() as u32));
     let has_storage_texels = usage.contains(vk::BufferUsageFlags::STORAGE_TEXEL_BUFFER);
-    Described { size: info.size, layout: Layout::Linear, is_always_shaded: false, shape: None, has_storage_texels }
+    Described {
+        size: info.size,
+        layout: Layout::Linear,
+        is_always_shaded: false,
+        shape: None,
+        has_storage_texels,
+        is_readable: true,
+    }
 }
 
 fn describe_image(info: &vk::ImageCreateInfo, size: u64) -> Described {
@@ -154,6 +161,7 @@ fn describe_image(info: &vk::ImageCreateInfo, size: u64) -> Described {
         is_always_shaded: is_linear && !is_read_only,
         shape: Some(ImageShape { format: info.format, layers: info.array_layers }),
         has_storage_texels: false,
+        is_readable: info.usage.intersects(U::TRANSFER_SRC | U::SAMPLED | U::STORAGE | U::INPUT_ATTACHMENT),
     }
 }
 

@@ -29,7 +29,8 @@ pub fn before(session: &Session, tracker: &Mutex<Tracker>, call: &Call) {
                 slice(call.p_fences, call.fence_count).iter().for_each(|&fence| tracker.progress.forget_fence(fence));
             }
             Command::ImportSemaphoreFdKHR | Command::ImportFenceFdKHR => {
-                session.warn("the program imports a semaphore or fence; work that others signal it for is not recorded")
+                session
+                    .warn("the program imports a semaphore or fence; work that others signal it for is not recorded");
             }
             _ => {}
         }

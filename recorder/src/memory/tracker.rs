@@ -8,6 +8,7 @@ use super::{
     progress::{Batch, Point, Progress, Transfer, TransferId},
     queries::QueryResults,
     roads::{Roads, Shaders},
+    sharing::Shared,
 };
 use crate::{driver::texels::ImageShape, output::Session};
 use ash::{
@@ -29,6 +30,8 @@ pub struct Described {
     pub shape: Option<ImageShape>,
     /// Whether shaders can write it through a texel view.
     pub has_storage_texels: bool,
+    /// False for an image that is only drawn or copied to.
+    pub is_readable: bool,
 }
 
 struct Known {
@@ -43,6 +46,7 @@ pub struct Tracker {
     /// The allocations that the program can write right now.
     open: FxHashSet<vk::DeviceMemory>,
     announcing: FxHashSet<vk::DeviceMemory>,
+    shared: FxHashMap<vk::DeviceMemory, Shared>,
     resources: FxHashMap<Resource, Known>,
     last_transfer: TransferId,
     queries: QueryResults,
@@ -62,6 +66,7 @@ impl Tracker {
             allocations: FxHashMap::default(),
             open: FxHashSet::default(),
             announcing: FxHashSet::default(),
+            shared: FxHashMap::default(),
             resources: FxHashMap::default(),
             last_transfer: TransferId::default(),
             queries: QueryResults::default(),
@@ -71,7 +76,7 @@ impl Tracker {
     }
 
     pub fn add_memory(&mut self, memory: vk::DeviceMemory, backing: Backing) {
-        if backing.is_host_pointer {
+        if backing.is_always_open {
             self.open.insert(memory);
         }
         self.allocations.insert(memory, Allocation::new(memory, backing));
@@ -80,6 +85,7 @@ impl Tracker {
     /// The result must outlive the driver's use of the memory.
     pub fn remove_memory(&mut self, memory: vk::DeviceMemory) -> Option<Allocation> {
         self.open.remove(&memory);
+        self.shared.remove(&memory);
         self.allocations.remove(&memory).inspect(|allocation| self.context.detachable += allocation.backing.detached)
     }
 
@@ -100,7 +106,7 @@ impl Tracker {
     pub fn unmap(&mut self, memory: vk::DeviceMemory) -> bool {
         self.collect_one(memory);
         let allocation = self.allocations.get(&memory);
-        if allocation.is_some_and(|allocation| !allocation.backing.is_host_pointer) {
+        if allocation.is_some_and(|allocation| !allocation.backing.is_always_open) {
             self.open.remove(&memory);
         }
         allocation.is_some()
@@ -141,6 +147,36 @@ impl Tracker {
             allocation.announce(resource, range, Roads::IMAGES);
             self.announcing.insert(memory);
         }
+        self.follow_shared(memory);
+    }
+
+    /// Others may write `memory` from now on. False if the host cannot see that.
+    pub fn share(&mut self, memory: vk::DeviceMemory, how: Shared) -> bool {
+        self.shared.entry(memory).or_insert(how);
+        self.follow_shared(memory);
+        self.allocations.get(&memory).is_some_and(|allocation| allocation.backing.is_coherent)
+    }
+
+    /// Starts to compare shared memory, once it holds something that means the same on any device.
+    fn follow_shared(&mut self, memory: vk::DeviceMemory) {
+        if self.shared.contains_key(&memory)
+            && let Some(Allocation { backing, occupants, .. }) = self.allocations.get_mut(&memory)
+            && backing.is_coherent
+            && occupants.all().any(|bound| bound.layout == Layout::Linear)
+            && backing.map().is_ok()
+        {
+            backing.is_always_open = true;
+            self.open.insert(memory);
+        }
+    }
+
+    /// Whether `resource`, which was just bound there, lets work read imported contents that are not recorded.
+    pub fn misses_input(&self, resource: Resource, memory: vk::DeviceMemory) -> bool {
+        let is_followed = self.allocations.get(&memory).is_some_and(|allocation| allocation.backing.is_always_open);
+        self.shared.get(&memory) == Some(&Shared::Imported)
+            && self
+                .described(resource)
+                .is_some_and(|it| it.is_readable && !(is_followed && it.layout == Layout::Linear))
     }
 
     fn locate(&mut self, span: Span) -> Option<(vk::DeviceMemory, &mut Allocation, std::ops::Range<usize>)> {

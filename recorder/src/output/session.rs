@@ -95,7 +95,7 @@ impl Session {
             }
             Err(error) => session.fail(&format!("no trace can be created: {error}")),
         }
-        session.guard(|| session.settings.complaints.iter().for_each(|complaint| session.warn(complaint)));
+        session.guard(|| session.settings.complaints.iter().for_each(|complaint| _ = session.warn(complaint)));
         session
     }
 
@@ -217,14 +217,16 @@ impl Session {
         });
     }
 
-    /// Notes, once, a way in which the trace may be unfaithful.
-    pub fn warn(&self, warning: &str) {
+    /// Notes, once, a way in which the trace may be unfaithful. True the first time.
+    pub fn warn(&self, warning: &str) -> bool {
         let mut warnings = lock(&self.warnings);
-        if !self.is_stopped() && !warnings.contains(warning) {
+        let is_new = !self.is_stopped() && !warnings.contains(warning);
+        if is_new {
             warnings.insert(warning.into());
             self.write(&Record::Note(Note::Warning(warning.into())));
             self.messages.tell(&Event::Warning(warning.into()));
         }
+        is_new
     }
 
     pub fn note_setting(&self, name: &str, value: &str) {

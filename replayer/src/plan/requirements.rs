@@ -15,10 +15,13 @@ use crate::{
 };
 use ash::vk;
 use spirv::Capability;
-use vklap_format::schema::{
-    Command, EnumId, SPIRV_CAPABILITIES, SPIRV_EXTENSIONS,
-    role::{Cmd, Role, Setting},
-    rules::{self, Needs},
+use vklap_format::{
+    schema::{
+        Command, EnumId, SPIRV_CAPABILITIES, SPIRV_EXTENSIONS, StructId,
+        role::{Cmd, Role, Setting},
+        rules::{self, Needs},
+    },
+    trace::UNRECORDED_IMPORT,
 };
 
 const PUSH_DESCRIPTOR_LAYOUT: (EnumId, i64) = (
@@ -175,6 +178,15 @@ impl Requirements<'_, '_> {
     fn need(&mut self, need: &Need, place: CallPlace) -> Met {
         match *need {
             Need::Command(command) => self.command(command)?,
+            Need::Struct(StructId::ImportMemoryFdInfoKHR)
+                if self.survey.census.settings.iter().any(|(name, _)| name == UNRECORDED_IMPORT) =>
+            {
+                self.findings.lack(
+                    place,
+                    "VK_KHR_external_memory_fd",
+                    " with the contents of the program's file descriptor",
+                )
+            }
             Need::Struct(id) => self.support.item(Needs::of_struct(id), id.info().providers, IfEnabled)?,
             Need::Value(id, value) => self.value(id, value)?,
             Need::Feature(feature) => self.support.feature(feature, IfEnabled)?,
