@@ -110,3 +110,30 @@ impl Boundaries {
         unmarked!(QueueSubmit).or_else(|| unmarked!(QueueSubmit2))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use vklap_format::schema::{Args, Command};
+
+    fn ends_frame<A: Args>(boundaries: &Boundaries, args: A) -> bool {
+        extern "system" fn never_called() {}
+        // SAFETY: the arguments are whole, and the call does not go down.
+        let call = unsafe { Call::new(Command::spellings(A::COMMAND).next().unwrap(), &args, never_called) };
+        boundaries.ends_frame(&call, Submission::of(&call).as_ref())
+    }
+
+    #[test]
+    fn a_present_does_not_end_again_the_frame_that_a_submission_has_ended() {
+        let (boundaries, queue, fence) = (Boundaries::new(true), vk::Queue::null(), vk::Fence::null());
+        let submit = |flags| {
+            let mut mark = vk::FrameBoundaryEXT::default().flags(flags);
+            let mut info = vk::SubmitInfo::default().push_next(&mut mark);
+            ends_frame(&boundaries, QueueSubmit { queue, submit_count: 1, p_submits: (&raw mut info).cast(), fence })
+        };
+        let present = || ends_frame(&boundaries, QueuePresentKHR { queue, p_present_info: &mut Default::default() });
+        let (inner, last) = (vk::FrameBoundaryFlagsEXT::empty(), vk::FrameBoundaryFlagsEXT::FRAME_END);
+        assert_eq!([submit(inner), present()], [false, true]);
+        assert_eq!([submit(last), present(), present()], [true, false, true]);
+    }
+}

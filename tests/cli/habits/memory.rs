@@ -23,6 +23,13 @@ fn a_wait_does_not_read_memory_that_no_shader_stores_to() {
 }
 
 #[test]
+fn a_wait_does_read_what_a_shader_stores_through_an_address() {
+    let lab = Lab::new();
+    lab.recording("--digests -o t.vklap", "address-output").validated().succeeds().report();
+    verify(&lab, Driver::Lavapipe);
+}
+
+#[test]
 fn results_beside_and_after_timestamps_in_one_buffer_are_verified() {
     let lab = Lab::new();
     lab.record("t.vklap", "query-scratch --frames 1");

@@ -38,6 +38,16 @@ fn a_program_may_close_and_replace_the_recorders_descriptors() {
 }
 
 #[test]
+fn a_process_that_outlives_its_launcher_is_waited_for_though_it_closed_its_descriptors() {
+    let lab = Lab::new();
+    // The launcher ends after the fifth frame, and passes on what is printed after that.
+    let script = "mkfifo lines; $0 fixture lost-descriptors --frames 500 --hold >lines & exec 3<lines; \
+                  for frame in 1 2 3 4 5; do read line <&3; done; cat <&3 &";
+    record_script(&lab, script).succeeds().says("500 frames");
+    assert_eq!(info(&lab, "t.vklap")["complete"], true);
+}
+
+#[test]
 fn a_program_that_sets_the_loaders_variables_is_recorded() {
     let lab = Lab::new();
     for driver in [Driver::Lavapipe, Driver::Mesa26] {
