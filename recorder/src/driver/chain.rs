@@ -53,6 +53,7 @@ pub unsafe fn remove<T: vk::TaggedStructure>(first: &mut *const c_void, arena: &
 ///
 /// # Safety
 /// As for [`remove`].
+#[allow(clippy::mut_from_ref, reason = "the copy is new in the arena")]
 pub unsafe fn edit<'a, T: vk::TaggedStructure + Copy>(
     first: &mut *const c_void,
     arena: &'a Arena,

@@ -82,8 +82,8 @@ impl Allocator {
         let (size, wanted) = (info.allocation_size as usize, info.memory_type_index);
         let is_own = matches!(origin, Origin::Plain | Origin::Particular);
         let placed = if is_own { self.placement.of(wanted) } else { wanted };
-        // SAFETY: as for this function.
         if origin == Origin::Plain
+            // SAFETY: as for this function.
             && let Some(backing) = unsafe { self.import(call, function, placed) }
         {
             return Ok(Some(backing));

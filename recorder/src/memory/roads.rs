@@ -172,8 +172,8 @@ impl Made {
 
     unsafe fn object(handle: vk::ShaderEXT, info: &vk::ShaderCreateInfoEXT) -> Self {
         let own = match info.code_type {
-            // SAFETY: the caller vouches for `info`, and SPIR-V is aligned to its words.
             vk::ShaderCodeTypeEXT::SPIRV => {
+                // SAFETY: the caller vouches for `info`, and SPIR-V is aligned to its words.
                 stores_in(unsafe { slice(info.p_code.cast(), (info.code_size / 4) as u32) })
             }
             _ => Roads::all(),

@@ -1,7 +1,7 @@
 //! Memory that another device, API or process may write. Where the host can see it, it is compared at each submission,
 //! and the others' writes are recorded as the program's. Where it cannot, the trace says so.
 
-use super::tracker::Tracker;
+use super::tracker::{Shared, Tracker};
 use crate::{driver::Call, output::Session, panics::lock};
 use ash::vk::{self, Handle};
 use std::sync::Mutex;
@@ -10,13 +10,6 @@ use vklap_format::{
     schema::args::*,
     trace::{Resource, UNRECORDED_IMPORT},
 };
-
-/// How an allocation came to be shared.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Shared {
-    Exported,
-    Imported,
-}
 
 /// The call has not failed, and the tracker has seen it.
 pub fn after(session: &Session, tracker: &Mutex<Tracker>, call: &Call) {

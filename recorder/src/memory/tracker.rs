@@ -8,7 +8,6 @@ use super::{
     progress::{Batch, Point, Progress, Transfer, TransferId},
     queries::QueryResults,
     roads::{Roads, Shaders},
-    sharing::Shared,
 };
 use crate::{driver::texels::ImageShape, output::Session};
 use ash::{
@@ -32,6 +31,13 @@ pub struct Described {
     pub has_storage_texels: bool,
     /// False for an image that is only drawn or copied to.
     pub is_readable: bool,
+}
+
+/// How an allocation came to be shared with another device, API or process.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shared {
+    Exported,
+    Imported,
 }
 
 struct Known {
