@@ -39,6 +39,15 @@ pub struct Error {
 }
 
 impl Error {
+    /// For a fault on the device that a wrong address would explain. `place` is how far the replay got.
+    pub(crate) fn misaddressed(trace: impl std::fmt::Display, doubt: &str, place: &str) -> Self {
+        let advice = "A driver with capture-replay addresses replays its own traces without relocating any";
+        Self::new(
+            ErrorKind::Device,
+            format!("{trace} cannot be replayed here, most likely because {doubt} ({place}). {advice}."),
+        )
+    }
+
     pub fn new(kind: ErrorKind, message: impl ToString) -> Self {
         Self { kind, message: message.to_string() }
     }

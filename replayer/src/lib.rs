@@ -12,6 +12,7 @@
 //! - `timing`: queries to samples.
 //! - `measure`: ways of measuring, as data.
 //! - `adapt`: the program's objects on this device.
+//! - `pointers`: which bytes of a trace are device addresses.
 //! - `reach`: what a range of frames uses and changes.
 //! - `state`: the program's objects in the trace's own terms.
 //! - `queue`: which batch may go when.
@@ -30,6 +31,7 @@ mod measure;
 mod os;
 pub mod plan;
 mod play;
+mod pointers;
 mod queue;
 mod reach;
 mod replayer;
@@ -43,6 +45,7 @@ mod verify;
 mod worker;
 
 pub use error::{Error, ErrorKind};
+pub use pointers::find_addresses;
 pub use replayer::{Options, Replayer, Snapshot};
 #[allow(deprecated)]
 pub use worker::serve;

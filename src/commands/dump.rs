@@ -161,6 +161,7 @@ impl Printer<'_> {
             self.arena.reset();
             let decoded = codec::decode(command, call.payload, &self.arena, &mut Verbatim)?;
             shaders.see(device, &decoded);
+            shaders.see_address(device, &decoded, call.header.outcome.map_or(0, |outcome| outcome.returned.0));
             for (kind, &handle) in
                 decoded.outputs().into_iter().flat_map(|(kind, made)| made.iter().map(move |one| (kind, one)))
             {

@@ -84,7 +84,6 @@ fn what_is_used_and_missing_is_refused_by_name() {
         ("addresses", "hide=bufferDeviceAddress", "bufferDeviceAddress"),
         ("msaa", "hide=VK_FORMAT_R8G8B8A8_UNORM", "VK_FORMAT_R8G8B8A8_UNORM"),
         ("depth", "hide=VK_FORMAT_D24_UNORM_S8_UINT,VK_FORMAT_D32_SFLOAT_S8_UINT", "VK_FORMAT_D24_UNORM_S8_UINT"),
-        ("offsets", "alignment=256", "minStorageBufferOffsetAlignment of 16, not 256"),
     ] {
         lab.record("it.vklap", fixture);
         lab.vklap("check it.vklap").succeeds();
@@ -126,6 +125,11 @@ fn a_missing_depth_format_gives_way_to_a_wider_one() {
 #[test]
 fn uniform_buffers_are_read_at_offsets_that_the_device_forbids() {
     assert_names(&carry("uniforms", |run| run.on(Driver::SwiftShader)), &["minUniformBufferOffsetAlignment is 256"]);
+}
+
+#[test]
+fn storage_buffers_that_are_only_read_are_read_at_offsets_that_the_device_forbids() {
+    assert_names(&carry("offsets", |run| run.on(Driver::SwiftShader)), &["minStorageBufferOffsetAlignment is 256"]);
 }
 
 #[test]

@@ -62,7 +62,8 @@ impl LiveAlignedCopies {
     ) -> Result {
         let plan = &device.plan.changes.aligned_copies;
         let Some(layout) = plan.buffers.get(&key) else { return Ok(()) };
-        let usage = info.usage & (Usage::UNIFORM_BUFFER | Usage::UNIFORM_TEXEL_BUFFER) | Usage::TRANSFER_DST;
+        let usage = info.usage & (Usage::UNIFORM_BUFFER | Usage::UNIFORM_TEXEL_BUFFER | Usage::STORAGE_BUFFER)
+            | Usage::TRANSFER_DST;
         let info = vk::BufferCreateInfo {
             p_next: std::ptr::null(),
             flags: Default::default(),
@@ -111,9 +112,14 @@ impl LiveAlignedCopies {
                 StructId::WriteDescriptorSet => {
                     let write = &*at.cast::<vk::WriteDescriptorSet>();
                     for info in pointers::slice_mut(write.p_buffer_info, write.descriptor_count) {
-                        let is_odd =
-                            write.descriptor_type == Type::UNIFORM_BUFFER && info.offset % plan.uniform_alignment != 0;
-                        if is_odd || write.descriptor_type == Type::UNIFORM_BUFFER_DYNAMIC {
+                        let copy = || self.0.get(&info.buffer).map(|live| &plan.buffers[&live.key]);
+                        let moves = match write.descriptor_type {
+                            Type::UNIFORM_BUFFER => info.offset % plan.uniform_alignment != 0,
+                            Type::STORAGE_BUFFER => info.offset % plan.storage_alignment != 0,
+                            Type::STORAGE_BUFFER_DYNAMIC => copy().is_some_and(|copy| copy.takes_dynamic_storage),
+                            ty => ty == Type::UNIFORM_BUFFER_DYNAMIC,
+                        };
+                        if moves {
                             self.point_into(
                                 plan,
                                 plan.uniform_alignment,

@@ -81,8 +81,10 @@ pub struct Allocation {
     pub dedicated: bool,
     /// The program was promised zeros, also where the host cannot write them.
     pub is_zeroed: bool,
-    id: ObjectId,
+    pub id: ObjectId,
     survey: Arc<Survey>,
+    /// Its buffers may have capture-replay addresses, which need memory of that kind.
+    is_captured: bool,
     mirrors: Vec<Mirror>,
     shifted: FxHashMap<Misalignment, Shifted>,
     repitched: FxHashMap<vk::Image, Repitched>,
@@ -98,8 +100,21 @@ impl Allocation {
         from_unified_memory: bool,
         dedicated: bool,
     ) -> Self {
-        let (mirrors, shifted, repitched, homes, is_zeroed) = Default::default();
-        Self { size, intent, from_unified_memory, dedicated, is_zeroed, id, survey, mirrors, shifted, repitched, homes }
+        let (mirrors, shifted, repitched, homes, is_zeroed, is_captured) = Default::default();
+        Self {
+            size,
+            intent,
+            from_unified_memory,
+            dedicated,
+            is_zeroed,
+            id,
+            survey,
+            is_captured,
+            mirrors,
+            shifted,
+            repitched,
+            homes,
+        }
     }
 
     /// It does not depend on which buffer comes first, so that a trimmed trace gets the same.
@@ -151,14 +166,24 @@ impl Allocation {
         // Later resources may want more alignment than the first, and large mirrors can afford it.
         let alignment = wanted.alignment.max(granularity).max(if end >= start + (1 << 20) { 1 << 16 } else { 256 });
         let size = (shift + (end + MIRROR_SLACK).max(offset + wanted.size) - start).next_multiple_of(granularity);
-        let block = heaps.allocate(
-            vk::MemoryRequirements { size, alignment, ..*wanted },
-            intent,
-            true,
-            AllocationScheme::GpuAllocatorManaged,
-        )?;
+        let wanted = vk::MemoryRequirements { size, alignment, ..*wanted };
+        let block = match self.is_captured {
+            true => heaps.allocate_captured(size, (intent, &[wanted.memory_type_bits]), 0)?,
+            false => heaps.allocate(wanted, intent, true, AllocationScheme::GpuAllocatorManaged)?,
+        };
         self.mirrors.push(Mirror { block, start, shift });
         Ok(self.mirrors.len() - 1)
+    }
+
+    /// Makes the first mirror just as the program made its memory, unless an earlier lap has.
+    pub fn capture(&mut self, heaps: &mut Heaps, memory_type: u32, opaque: u64) -> Result {
+        if self.mirrors.is_empty() {
+            let types = [1u32.checked_shl(memory_type).unwrap_or(0), u32::MAX];
+            let block = heaps.allocate_captured(self.size, (self.intent, &types), opaque)?;
+            self.mirrors.push(Mirror { block, start: 0, shift: 0 });
+        }
+        self.is_captured = true;
+        Ok(())
     }
 
     /// Where to bind a resource whose recorded offset is `offset`.

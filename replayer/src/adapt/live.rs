@@ -1,12 +1,12 @@
 //! What stands for the program's objects on this device.
 
 use super::{
-    addresses::Addresses,
     cache::ObjectCache,
     carried_counts::CarriedCounts,
     descriptors::Descriptors,
     handles::Devices,
     memory::Memory,
+    relocation::{Patch, Relocation},
     retired::Retired,
     spares::{Spare, Spares},
     swapchain::Swapchain,
@@ -33,7 +33,7 @@ pub struct Live {
     pub devices: Devices,
     pub cache: ObjectCache,
     pub memory: Memory,
-    pub addresses: Addresses,
+    pub relocation: Relocation,
     pub descriptors: Descriptors,
     pub swapchains: FxHashMap<vk::SwapchainKHR, Swapchain>,
     pub query_pools: FxHashMap<vk::QueryPool, QueryPool>,
@@ -48,15 +48,15 @@ pub struct Live {
 
 impl Live {
     pub fn new(device: Arc<Device>, survey: Arc<Survey>) -> Result<Self> {
-        let memory = Memory::new(&device, survey)?;
-        let (devices, cache, addresses, descriptors, swapchains, query_pools, retired) = Default::default();
+        let (relocation, memory) = (Relocation::new(survey.mends.clone()), Memory::new(&device, survey)?);
+        let (devices, cache, descriptors, swapchains, query_pools, retired) = Default::default();
         let (carried_counts, pinned, spares, generalised) = Default::default();
         Ok(Self {
             device,
             devices,
             cache,
             memory,
-            addresses,
+            relocation,
             descriptors,
             swapchains,
             query_pools,
@@ -74,9 +74,20 @@ impl Live {
         self.spares.made.insert(id, spare);
     }
 
+    /// A snapshot asks again for addresses whose first holders may be gone.
+    pub fn patch(&mut self, patches: Vec<Patch>) -> Result {
+        for (memory, offset, bytes) in patches {
+            if self.memory.allocations.get(&memory).is_some_and(|it| offset + bytes.len() as u64 <= it.size) {
+                self.memory.write(memory, offset, &bytes)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Forgets the last lap, whose objects have all ended.
     pub fn begin_lap(&mut self) {
-        (self.devices, self.addresses, self.generalised) = Default::default();
+        (self.devices, self.generalised) = Default::default();
+        self.relocation = Relocation::new(self.relocation.mends.clone());
         (self.memory.shifted_buffers, self.memory.repitched_images) = (0, 0);
         self.cache.release_all();
     }

@@ -74,7 +74,7 @@ pub struct Memory {
     displaced: FxHashMap<vk::DeviceMemory, FxHashMap<u64, Vec<Displaced>>>,
     /// What a plain buffer requires, for memory that is written before anything is bound to it.
     any_buffer: vk::MemoryRequirements,
-    survey: Arc<Survey>,
+    pub survey: Arc<Survey>,
     pub shifted_buffers: u64,
     pub repitched_images: u64,
 }

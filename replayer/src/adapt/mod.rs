@@ -4,7 +4,7 @@
 //! - `pins`, `spares`: what is kept from lap to lap.
 //! - `translate`: recorded arguments to live ones, by `chains`, `families` and `rewrite`. `arguments`: changing them.
 //! - `cache`, `descriptions`: immutable objects, which last for all laps, and what is known about them.
-//! - `memory`, `allocation`, `pitch`, `aligned_copies`, `addresses`: where bytes are.
+//! - `memory`, `allocation`, `pitch`, `aligned_copies`, `addresses`, `relocation`: where bytes are.
 //! - `descriptors`, `push`, `swapchain`, `render_pass`, `fallback_commands`, `carried_counts`, `depth_texels`,
 //!   `zeroed`: those subjects.
 
@@ -26,6 +26,7 @@ pub mod memory;
 mod pins;
 mod pitch;
 pub mod push;
+mod relocation;
 pub mod render_pass;
 mod retired;
 pub mod rewrite;
@@ -35,7 +36,7 @@ mod swapchain;
 mod translate;
 pub mod zeroed;
 
-pub use addresses::Addresses;
+pub use addresses::{ADDRESS_BYTES, Addresses};
 pub use cache::Description;
 pub use carried_counts::CarriedCounts;
 pub use depth_texels::DepthTexel;
@@ -43,6 +44,7 @@ pub use descriptions::Descriptions;
 pub use handles::{DeviceIndex, HandleMap, Handles};
 pub use live::{Live, QueryPool};
 pub use pins::Pins;
+pub use relocation::{Pushed, Relocation};
 pub use retired::Remains;
 pub use spares::Spare;
 pub use stand_in::stand_in;

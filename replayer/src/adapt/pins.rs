@@ -3,7 +3,7 @@
 //! When the program destroys a pinned object, only the tables forget it. Putting the tables back revives it.
 
 use super::{
-    addresses::Addresses, cache::Holders, descriptors::Pools, handles::Devices, live::Live, memory::Placements,
+    cache::Holders, descriptors::Pools, handles::Devices, live::Live, memory::Placements, relocation::Relocation,
     swapchain::Swapchain,
 };
 use crate::{error::Result, state::Key};
@@ -14,7 +14,7 @@ use vklap_format::schema::HandleKind;
 pub struct Pins {
     devices: Devices,
     placements: Placements,
-    addresses: Addresses,
+    relocation: Relocation,
     pools: Pools,
     holders: Holders,
     swapchains: FxHashMap<vk::SwapchainKHR, Swapchain>,
@@ -34,7 +34,7 @@ impl Pins {
         Self {
             devices: live.devices.tables(),
             placements: live.memory.placements(),
-            addresses: live.addresses.clone(),
+            relocation: live.relocation.clone(),
             pools: live.descriptors.pin(),
             holders: live.cache.pin(),
             swapchains: live.swapchains.clone(),
@@ -46,7 +46,7 @@ impl Pins {
         live.devices.set_tables(&self.devices);
         live.memory.set_placements(&self.placements);
         live.cache.set_holders(&self.holders);
-        (live.addresses, live.swapchains) = (self.addresses.clone(), self.swapchains.clone());
+        (live.relocation, live.swapchains) = (self.relocation.clone(), self.swapchains.clone());
         let mut emptied = Vec::new();
         for index in live.devices.indices() {
             let handles = &mut live.devices[index];

@@ -19,6 +19,10 @@ pub struct Retired {
 }
 
 impl Retired {
+    pub fn is_empty(&self) -> bool {
+        self.waiting.is_empty()
+    }
+
     pub fn add(&mut self, next_batch: Serial, remains: impl IntoIterator<Item = Remains>) {
         self.waiting.extend(remains.into_iter().map(|one| (next_batch, one)));
     }

@@ -1,11 +1,11 @@
 //! Turns recorded arguments into this device's while they are decoded.
 
 use super::{
-    addresses::Addresses,
     chains,
     families::FamilyMap,
     handles::{DeviceIndex, HandleMap, Handles},
     live::Live,
+    relocation::Relocation,
     rewrite, swapchain,
 };
 use crate::device::Device;
@@ -19,7 +19,7 @@ use vklap_format::{
 pub struct Translator<'a> {
     pub device: &'a Device,
     pub handles: &'a Handles,
-    pub addresses: &'a Addresses,
+    pub relocation: &'a Relocation,
     generalised: &'a FxHashSet<vk::Image>,
     /// Inside a command buffer: its own view of the pipeline layouts.
     pub layouts: Option<&'a HandleMap>,
@@ -33,12 +33,12 @@ pub struct Translator<'a> {
 
 impl<'a> Translator<'a> {
     pub fn new(live: &'a Live, owner: DeviceIndex) -> Self {
-        let (device, handles, addresses) = (&*live.device, &live.devices[owner], &live.addresses);
+        let (device, handles, relocation) = (&*live.device, &live.devices[owner], &live.relocation);
         let (running_family, last) = (vk::QUEUE_FAMILY_IGNORED, [0; HandleKind::COUNT]);
         Self {
             device,
             handles,
-            addresses,
+            relocation,
             generalised: &live.generalised,
             layouts: None,
             running_family,
@@ -56,7 +56,7 @@ impl<'a> Translator<'a> {
             self.handles.aligned_copies.redirect(&self.device.plan.changes.aligned_copies, id, at);
             chains::strip(&self.device.plan, id, at);
             families.translate(id, at, self.running_family);
-            self.addresses.relocate_arguments(id, at);
+            self.relocation.arguments(id, at);
             rewrite::first_layout(self.generalised, id, at);
             if id == StructId::MemoryToImageCopy {
                 let pointer = &mut (*at.cast::<vk::MemoryToImageCopyEXT>()).p_host_pointer;
@@ -88,7 +88,7 @@ impl DecodeHooks for Translator<'_> {
     #[inline(always)]
     unsafe fn structure(&mut self, id: StructId, at: *mut u8) {
         // Nearly every vkCmd* call is done at this test.
-        if id.info().stype.is_some() || self.addresses.in_use() || self.rewrites {
+        if id.info().stype.is_some() || self.rewrites || id == StructId::SpecializationInfo {
             // SAFETY: passed on as received.
             unsafe { self.adapt(id, at) }
         }

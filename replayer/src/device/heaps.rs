@@ -7,8 +7,14 @@ use gpu_allocator::{
     AllocationError, MemoryLocation,
     vulkan::{Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc},
 };
+use std::{num::NonZeroUsize, ptr::NonNull};
 
 const LEAST_WORTH_A_SUBMISSION: u64 = 64 << 10;
+const NO_TYPE: &str = "it has no suitable memory type for a resource";
+
+fn no_room(size: u64) -> String {
+    format!("it has no room for {size} more bytes")
+}
 
 /// What a program wanted of a memory type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,18 +54,24 @@ impl Intent {
 }
 
 pub struct Block {
-    allocation: Allocation,
+    /// None if all the memory is its own.
+    allocation: Option<Allocation>,
+    memory: vk::DeviceMemory,
+    offset: u64,
+    size: u64,
+    /// The host's address of its first byte.
+    mapped: Option<NonZeroUsize>,
     memory_type: u32,
+    properties: Flags,
 }
 
 impl Block {
     pub fn memory(&self) -> vk::DeviceMemory {
-        // SAFETY: the memory is only bound to, never mapped or freed.
-        unsafe { self.allocation.memory() }
+        self.memory
     }
 
     pub fn offset(&self) -> u64 {
-        self.allocation.offset()
+        self.offset
     }
 
     pub fn has_type_for(&self, wanted: &vk::MemoryRequirements) -> bool {
@@ -70,32 +82,35 @@ impl Block {
     pub fn takes(&self, at: u64, wanted: &vk::MemoryRequirements) -> bool {
         self.has_type_for(wanted)
             && (self.offset() + at).is_multiple_of(wanted.alignment)
-            && at + wanted.size <= self.allocation.size()
+            && at + wanted.size <= self.size
     }
 
     pub fn is_mapped(&self) -> bool {
-        self.allocation.mapped_ptr().is_some()
+        self.mapped.is_some()
     }
 
     /// Whether that many of its bytes are best copied by the device. The host reads uncached memory a hundred times slower.
     pub fn is_for_device(&self, bytes: u64) -> bool {
-        let is_cached = self.allocation.memory_properties().contains(Flags::HOST_CACHED);
+        let is_cached = self.properties.contains(Flags::HOST_CACHED);
         !self.is_mapped() || (!is_cached && bytes >= LEAST_WORTH_A_SUBMISSION)
     }
 
     /// None unless the block is mapped and has that range.
     pub fn bytes(&mut self, at: u64, len: u64) -> Option<&mut [u8]> {
-        self.allocation.mapped_slice_mut()?.get_mut(at as usize..at.checked_add(len)? as usize)
+        // SAFETY: the block stays mapped for as long as it lives, and no other has these bytes.
+        let all = unsafe { std::slice::from_raw_parts_mut(self.mapped?.get() as *mut u8, self.size as usize) };
+        all.get_mut(at as usize..at.checked_add(len)? as usize)
     }
 
     /// Fresh memory from a driver is zeroed in practice, and programs come to rely on it.
     pub fn clear(&mut self) {
-        self.allocation.mapped_slice_mut().into_iter().for_each(|bytes| bytes.fill(0));
+        self.bytes(0, self.size).into_iter().for_each(|bytes| bytes.fill(0));
     }
 }
 
 pub struct Heaps {
     allocator: Allocator,
+    device: ash::Device,
     types: vk::PhysicalDeviceMemoryProperties,
     /// In bytes: now, and at most so far.
     used: u64,
@@ -116,7 +131,7 @@ impl Heaps {
             allocation_sizes: gpu_allocator::AllocationSizes::new(64 << 20, 16 << 20),
         };
         let allocator = Allocator::new(&description).map_err(|error| Fault::Unsupported(error.to_string()))?;
-        Ok(Self { allocator, types: device.gpu.memory, used: 0, peak: 0, spilled: 0 })
+        Ok(Self { allocator, device: device.raw.clone(), types: device.gpu.memory, used: 0, peak: 0, spilled: 0 })
     }
 
     pub fn allocate(
@@ -126,7 +141,7 @@ impl Heaps {
         linear: bool,
         scheme: AllocationScheme,
     ) -> Result<Block> {
-        let mut reason = "it has no suitable memory type for a resource".to_owned();
+        let mut reason = NO_TYPE.to_owned();
         for (rank, memory_type) in intent.rank(&self.types, wanted.memory_type_bits).into_iter().enumerate() {
             let requirements = vk::MemoryRequirements { memory_type_bits: 1 << memory_type, ..wanted };
             let location = MemoryLocation::Unknown;
@@ -138,15 +153,56 @@ impl Heaps {
                 allocation_scheme: scheme,
             }) {
                 Ok(allocation) => {
-                    self.used += allocation.size();
-                    (self.peak, self.spilled) = (self.peak.max(self.used), self.spilled + u64::from(rank > 0));
-                    return Ok(Block { allocation, memory_type });
+                    // SAFETY: the memory is only bound to, never mapped or freed.
+                    let (memory, offset, size) =
+                        (unsafe { allocation.memory() }, allocation.offset(), allocation.size());
+                    let (mapped, properties) =
+                        (allocation.mapped_ptr().map(NonNull::expose_provenance), allocation.memory_properties());
+                    self.spilled += u64::from(rank > 0);
+                    let allocation = Some(allocation);
+                    return Ok(self.count(Block { allocation, memory, offset, size, mapped, memory_type, properties }));
                 }
-                Err(AllocationError::OutOfMemory) => reason = format!("it has no room for {} more bytes", wanted.size),
+                Err(AllocationError::OutOfMemory) => reason = no_room(wanted.size),
                 Err(error) => reason = error.to_string(),
             }
         }
         Err(Fault::Unsupported(reason))
+    }
+
+    /// Memory for buffers with capture-replay addresses, at an opaque address unless that is zero. It is of the first
+    /// of `types` that can serve.
+    pub fn allocate_captured(&mut self, size: u64, (intent, types): (Intent, &[u32]), opaque: u64) -> Result<Block> {
+        let memory_type = types.iter().find_map(|&allowed| intent.rank(&self.types, allowed).first().copied());
+        let memory_type = memory_type.ok_or_else(|| Fault::Unsupported(NO_TYPE.into()))?;
+        let flags = vk::MemoryAllocateFlags::DEVICE_ADDRESS | vk::MemoryAllocateFlags::DEVICE_ADDRESS_CAPTURE_REPLAY;
+        let (mut flags, mut address) = (
+            vk::MemoryAllocateFlagsInfo::default().flags(flags),
+            vk::MemoryOpaqueCaptureAddressAllocateInfo::default().opaque_capture_address(opaque),
+        );
+        let info = vk::MemoryAllocateInfo::default().allocation_size(size).memory_type_index(memory_type);
+        let properties = self.types.memory_types[memory_type as usize].property_flags;
+        // SAFETY: the description is whole, and only memory that the host can see is mapped.
+        unsafe {
+            let memory = match self.device.allocate_memory(&info.push_next(&mut flags).push_next(&mut address), None) {
+                // Older drivers say this of an address that is taken.
+                Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY) if opaque != 0 => {
+                    Err(vk::Result::ERROR_INVALID_OPAQUE_CAPTURE_ADDRESS)?
+                }
+                Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY) => Err(Fault::Unsupported(no_room(size)))?,
+                made => made?,
+            };
+            let map = || self.device.map_memory(memory, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty());
+            let start = properties.contains(Flags::HOST_VISIBLE).then(map).transpose();
+            let start = start.inspect_err(|_| self.device.free_memory(memory, None))?;
+            let mapped = start.and_then(NonNull::new).map(NonNull::expose_provenance);
+            Ok(self.count(Block { allocation: None, memory, offset: 0, size, mapped, memory_type, properties }))
+        }
+    }
+
+    fn count(&mut self, block: Block) -> Block {
+        self.used += block.size;
+        self.peak = self.peak.max(self.used);
+        block
     }
 
     /// Whether the device's own memory would hold twice the most that has been in use.
@@ -157,8 +213,12 @@ impl Heaps {
     }
 
     pub fn free(&mut self, block: Block) {
-        self.used -= block.allocation.size();
-        self.allocator.free(block.allocation).expect("every block comes from this allocator");
+        self.used -= block.size;
+        match block.allocation {
+            Some(allocation) => self.allocator.free(allocation).expect("every block comes from this allocator"),
+            // SAFETY: the device is done with a block that is given back.
+            None => unsafe { self.device.free_memory(block.memory, None) },
+        }
     }
 }
 

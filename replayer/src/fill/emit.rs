@@ -1,14 +1,18 @@
 //! Single calls into a real command buffer.
 
 use crate::{
-    adapt::{CarriedCounts, Descriptions, Translator, fallback_commands, push},
+    adapt::{CarriedCounts, Descriptions, Pushed, Translator, fallback_commands, push},
     device::{self, CommandPool},
     error::{Result, unknown},
 };
 use ash::vk;
 use vklap_format::{
+    CallNumber,
     codec::{self, Arena, Decoded},
-    schema::role::{Cmd, Role, Setting},
+    schema::{
+        args,
+        role::{Cmd, Role, Setting},
+    },
     trace::BlockCall,
 };
 
@@ -30,6 +34,8 @@ pub struct Emitter<'a> {
     /// Nothing but state has been recorded since the last full barrier.
     pub is_fenced: bool,
     pub feedback: Feedback,
+    /// Of the call in hand, if its data may hold a device address.
+    pub addressed: Option<CallNumber>,
 }
 
 impl Emitter<'_> {
@@ -42,7 +48,21 @@ impl Emitter<'_> {
     #[inline(always)]
     pub fn replay(&mut self, call: BlockCall, arena: &Arena) -> Result {
         let mut decoded = self.decode(call, arena)?;
-        self.emit(&mut decoded)
+        let Some(number) = self.addressed else { return self.emit(&mut decoded) };
+        let halves = self.translator.relocation.command(number, &mut decoded);
+        self.emit(&mut decoded)?;
+        halves.into_iter().try_for_each(|half| self.push_again(&decoded, half))
+    }
+
+    /// Pushes half of an address for the stages that `push` has pushed the other half for.
+    fn push_again(&mut self, push: &Decoded, (offset, bytes): Pushed) -> Result {
+        let newer =
+            || push.try_view::<args::CmdPushConstants2>()?.push_constants_info().map(|it| (it.layout, it.stage_flags));
+        let older = push.try_view::<args::CmdPushConstants>().map(|it| (it.layout, it.stage_flags));
+        let (layout, stages) = older.or_else(newer).ok_or_else(|| unknown("push constants"))?;
+        // SAFETY: the buffer is recording, and a shader of those stages reads these constants.
+        unsafe { self.translator.device.raw.cmd_push_constants(self.buffer, layout, stages, offset, &bytes) };
+        Ok(())
     }
 
     pub fn emit(&mut self, call: &mut Decoded) -> Result {

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     adapt::{
-        HandleMap, Live, Translator,
+        HandleMap, Live, Relocation, Translator,
         aligned_copies::Stale,
         render_pass::{self, Piece},
     },
@@ -84,6 +84,7 @@ pub fn encode<'a>(
         buffer,
         is_fenced,
         feedback,
+        addressed: None,
     };
     let (outer_layouts, is_in_pass, split, splits_next, skips_next, hoists_next) = Default::default();
     let (ops, stale) = (&with.script.ops[..], Stale::All);
@@ -104,6 +105,8 @@ pub fn encode<'a>(
         match what {
             Step::Enter { recording, begins_buffer } => buffers.extend(encoder.enter(recording, begins_buffer)?),
             Step::Call(call) => {
+                let may_mend = Relocation::may_mend(&with.live.relocation.mends, call.spelling.command());
+                encoder.out.addressed = may_mend.then(|| walk.call_number());
                 encoder.call(step, call, &arena)?;
                 if feedback::follows(call.spelling.command()) {
                     feedback::follow(&mut encoder.out, call, &arena)?;

@@ -16,6 +16,7 @@ use crate::{
     queue::Work,
     roster::Roster,
     state::{Recording, Walk},
+    survey::Mends,
     timing::{BatchQueries, Marks, QueryKind, QueryPools, Span, Stretch, Timed},
 };
 use ash::vk::{self, Handle};
@@ -89,9 +90,9 @@ pub struct Filler {
 }
 
 impl Filler {
-    pub fn new(device: &Device, naming: Naming, progress: Arc<SharedProgress>) -> Self {
+    pub fn new(device: &Device, mends: &Mends, naming: Naming, progress: Arc<SharedProgress>) -> Self {
         let (command_pools, query_pools) = (CommandPools::default(), QueryPools::new(device));
-        let (executed, treatments) = (vec![0; Spelling::COUNT], Treatments::new(device));
+        let (executed, treatments) = (vec![0; Spelling::COUNT], Treatments::new(device, mends));
         Self {
             naming,
             roster: None,

@@ -9,16 +9,18 @@ use crate::{
     error::Result,
 };
 use ash::vk::{self, Handle};
-use vklap_format::{codec::Arena, schema::args, trace::BlockCall};
+use vklap_format::{CallNumber, codec::Arena, schema::args, trace::BlockCall};
+
+/// With the pipeline layouts of its command buffer, and its [`Emitter::addressed`].
+type StateCall<'a> = (BlockCall<'a>, Option<&'a HandleMap>, Option<CallNumber>);
 
 pub struct Split<'a> {
     begin: BlockCall<'a>,
     opening: Opening,
     is_open: bool,
     subpass: usize,
-    /// Under multiview no state survives the start of a pass, so these calls are repeated in each piece, with the
-    /// pipeline layouts of their command buffers.
-    state: Option<Vec<(BlockCall<'a>, Option<&'a HandleMap>)>>,
+    /// Under multiview no state survives the start of a pass, so these calls are repeated in each piece.
+    state: Option<Vec<StateCall<'a>>>,
 }
 
 fn next_subpass(out: &Emitter) {
@@ -50,12 +52,12 @@ impl<'a> Split<'a> {
         out.descriptions.passes.rewrite_opening(&mut begin, piece)?;
         out.emit(&mut begin)?;
         (0..self.subpass).for_each(|_| next_subpass(out));
-        let own_layouts = out.translator.layouts;
-        for &(call, layouts) in self.state.iter().flatten() {
-            out.translator.layouts = layouts;
+        let own = (out.translator.layouts, out.addressed);
+        for &(call, layouts, addressed) in self.state.iter().flatten() {
+            (out.translator.layouts, out.addressed) = (layouts, addressed);
             out.replay(call, arena)?;
         }
-        out.translator.layouts = own_layouts;
+        (out.translator.layouts, out.addressed) = own;
         feedback::switch(out, true)
     }
 
@@ -92,7 +94,7 @@ impl<'a> Split<'a> {
     }
 
     pub fn set_state(&mut self, out: &mut Emitter<'a>, call: BlockCall<'a>, arena: &Arena) -> Result {
-        self.state.iter_mut().for_each(|state| state.push((call, out.translator.layouts)));
+        self.state.iter_mut().for_each(|state| state.push((call, out.translator.layouts, out.addressed)));
         if self.is_open || self.state.is_none() { out.replay(call, arena) } else { Ok(()) }
     }
 }

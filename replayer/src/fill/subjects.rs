@@ -3,16 +3,16 @@
 use crate::{
     adapt::Handles,
     measure::{Item, ItemKind, Outline, Script, SiteKey, Sites},
-    roster::{Listing, Roster, Row},
+    roster::{Listing, Roster, Row, names},
+    state::Inputs,
 };
 use ash::vk::{self, Handle};
 use vklap_format::{
     CallNumber,
     codec::{self, Arena},
     results::{Detail, Identity, PathId, SiteId, SiteKind},
-    schema::{HandleKind, role::Work},
+    schema::HandleKind,
     trace::BlockCall,
-    view::Observer,
 };
 
 /// Where in a batch something begins.
@@ -45,30 +45,19 @@ pub struct Subject<'a> {
     pub listing: Option<Listing>,
 }
 
-/// The last handle of each kind in a call.
-struct LastHandles([u64; HandleKind::COUNT]);
-
-impl Observer for LastHandles {
-    fn handle(&mut self, kind: HandleKind, recorded: u64) {
-        self.0[kind as usize] = recorded;
-    }
-}
-
 impl Subject<'_> {
-    /// The program's name for the object that it works on.
-    fn object(&self, item: Item, handles: &Handles) -> Option<String> {
-        use HandleKind::*;
-        let (call, kinds): (_, &[_]) = match (self.what, item.kind) {
-            (What::Buffer(buffer), _) => return handles.name(CommandBuffer, buffer.as_raw()),
-            (What::Pass(call, _), _) => (call, &[RenderPass, Framebuffer]),
-            (What::Call(call), ItemKind::Action { work: Work::WriteImage, .. }) => (call, &[Image]),
-            (What::Call(call), ItemKind::Action { work: Work::WriteBuffer, .. }) => (call, &[Buffer]),
-            (What::Region | What::Call(_), _) => return None,
+    /// The program's name for the object that it works on now.
+    fn object(&self, handles: &Handles) -> Option<String> {
+        let call = match self.what {
+            What::Buffer(buffer) => return handles.name(HandleKind::CommandBuffer, buffer.as_raw()),
+            What::Pass(call, _) | What::Call(call) => call,
+            What::Region => return None,
         };
-        let mut last = LastHandles([0; HandleKind::COUNT]);
+        let (command, mut inputs) = (call.spelling.command(), Inputs::default());
         // The encoder reports a damaged call.
-        codec::decode_observed(call.spelling.command(), call.payload, &Arena::new(), &mut last).ok()?;
-        kinds.iter().find_map(|&kind| handles.name(kind, last.0[kind as usize]))
+        codec::decode_observed(command, call.payload, &Arena::new(), &mut inputs).ok()?;
+        let last = |kind| inputs.0.iter().rfind(|input| input.0 == kind);
+        names::kinds(command).iter().find_map(|&kind| handles.name(kind, last(kind)?.1))
     }
 }
 
@@ -80,18 +69,17 @@ pub struct Siting<'a> {
 }
 
 impl Siting<'_> {
-    fn site(&mut self, item: Item, subject: &Subject, kind: SiteKind, pass: Option<SiteId>) -> SiteId {
-        let object = || subject.object(item, self.handles);
+    fn site(&mut self, subject: &Subject, kind: SiteKind, pass: Option<SiteId>) -> SiteId {
         let Some((roster, listing)) = self.roster.zip(subject.listing) else {
             let command =
                 if let What::Pass(call, _) | What::Call(call) = subject.what { Some(call.spelling) } else { None };
             let key = SiteKey { kind, command, path: subject.path, pipeline: None };
-            return self.sites.next(key, pass, || (object(), String::new()));
+            return self.sites.next(key, pass, || (subject.object(self.handles), String::new()));
         };
-        let (Row { key, tag, mark, .. }, size) =
+        let (Row { key, tag, mark, targets, .. }, size) =
             (&roster.rows[listing.row as usize], &roster.sizes[listing.size as usize]);
         let (site, is_new) =
-            self.sites.of_row(listing.row, SiteKey { kind, ..*key }, pass, || (object(), size.text.clone()));
+            self.sites.of_row(listing.row, SiteKey { kind, ..*key }, pass, || (targets.text(), size.text.clone()));
         if is_new {
             self.sites.add_detail(Detail::Identity(Identity::new(site, tag.clone(), *mark)));
         }
@@ -103,12 +91,11 @@ impl Siting<'_> {
         let mut pass = None;
         let items = outline.items.iter().zip(subjects).zip(&script.reported);
         let sites = |((&item, subject), &reported): ((&Item, &Subject), &Option<SiteKind>)| {
-            let own =
-                matches!(item.kind, ItemKind::Pass { .. }).then(|| self.site(item, subject, SiteKind::Pass, None));
+            let own = matches!(item.kind, ItemKind::Pass { .. }).then(|| self.site(subject, SiteKind::Pass, None));
             pass = own.or(pass);
             let around = pass.filter(|_| own.is_some() || item.pass.is_some());
             let reported = reported.filter(|&kind| kind != SiteKind::Pass);
-            [reported.map(|kind| self.site(item, subject, kind, around)), own]
+            [reported.map(|kind| self.site(subject, kind, around)), own]
         };
         items.map(sites).collect()
     }

@@ -2,8 +2,9 @@
 
 use super::feedback;
 use crate::{
-    adapt::{CarriedCounts, fallback_commands},
+    adapt::{CarriedCounts, Relocation, fallback_commands},
     device::Device,
+    survey::Mends,
 };
 use vklap_format::schema::{
     Command, Function, Spelling,
@@ -56,22 +57,24 @@ fn interest(role: Cmd) -> Interest {
     }
 }
 
-fn shortcut(device: &Device, command: Command) -> Option<Shortcut> {
+fn shortcut(device: &Device, mends: &Mends, command: Command) -> Option<Shortcut> {
     let role = role(device, command);
     let is_plain =
         matches!(role, Cmd::Action(_) | Cmd::SetState(Setting::Shaders | Setting::Inputs | Setting::Dynamic));
-    let is_changed = device.plan.changes.emulated.contains(&command) || fallback_commands::may_set_nothing(command);
+    let is_changed = device.plan.changes.emulated.contains(&command)
+        || fallback_commands::may_set_nothing(command)
+        || Relocation::may_mend(mends, command);
     let function = (is_plain && !is_changed && !feedback::follows(command) && !CarriedCounts::follows(command))
         .then(|| device.function(command).ok())??;
     Some(Shortcut { function, command, is_action: matches!(role, Cmd::Action(_)) })
 }
 
 impl Treatments {
-    pub fn new(device: &Device) -> Self {
+    pub fn new(device: &Device, mends: &Mends) -> Self {
         let commands = || Spelling::all().map(Spelling::command);
         let roles: Vec<_> = commands().map(|command| role(device, command)).collect();
         let interests = roles.iter().copied().map(interest).collect();
-        Self { roles, interests, shortcuts: commands().map(|command| shortcut(device, command)).collect() }
+        Self { roles, interests, shortcuts: commands().map(|command| shortcut(device, mends, command)).collect() }
     }
 
     #[inline]

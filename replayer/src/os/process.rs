@@ -41,3 +41,8 @@ pub fn describe_end(status: Option<ExitStatus>) -> String {
         None => format!("the replay ended early (status {})", status.and_then(|status| status.code()).unwrap_or(-1)),
     }
 }
+
+/// Whether it died as a software driver does when a shader follows a wrong address.
+pub fn is_bad_access(status: Option<ExitStatus>) -> bool {
+    matches!(status.and_then(|status| status.signal()), Some(libc::SIGSEGV | libc::SIGBUS))
+}

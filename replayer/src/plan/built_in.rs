@@ -35,8 +35,17 @@ pub(super) fn adjustments(survey: &Survey, gpu: &Gpu) -> Vec<Adjustment> {
     add(!same_types, "memory", "The device has other memory types; each allocation gets the nearest to its own.");
     let is_external = |need: &Need| matches!(*need, Need::Struct(id) if rules::shares_memory(id));
     add(survey.uses.needs.keys().any(is_external), "memory", "Imported and exported memory is ordinary memory.");
-    add(survey.follows_addresses, "addresses", "Device addresses in constants and in buffers are relocated.");
     add(calls(Command::CmdExecuteCommands), "commands", "Secondary command buffers are recorded into their primaries.");
     add(survey.group_size > 1, "devices", "A device group is one GPU, which does once what each of them did.");
     all
+}
+
+pub(super) fn of_addresses(survey: &Survey, keeps_addresses: bool) -> impl Iterator<Item = Adjustment> {
+    let how = match &survey.mends.by_value {
+        _ if keeps_addresses => "The driver is asked for the recorded device addresses.".into(),
+        None => "The device addresses that shaders follow are relocated.".into(),
+        Some(reason) => format!("All that lies among a buffer's device addresses is relocated, since {reason}."),
+    };
+    let how = survey.follows_addresses.then(|| Adjustment { topic: "addresses".into(), text: how });
+    how.into_iter().chain(survey.mends.warnings().filter(move |_| !keeps_addresses))
 }

@@ -28,6 +28,8 @@ pub struct Changes {
     pub aligned_copies: AlignedCopies,
     /// Images, events and queries are made so that their contents can be read and put back.
     pub allows_snapshots: bool,
+    /// Buffers and memory are asked for at their recorded addresses.
+    pub keeps_addresses: bool,
     /// Only with several queue families.
     pub sharing: Option<Sharing>,
 }

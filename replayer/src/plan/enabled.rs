@@ -122,6 +122,14 @@ impl<'a> Enabler<'a> {
         usable
     }
 
+    /// The one feature of that kind that a replay has a use for, if device addresses are enabled.
+    pub fn capture_replay(&mut self) -> bool {
+        let feature = Feature("bufferDeviceAddressCaptureReplay");
+        let holder = self.abilities.holder(feature).filter(|_| self.enabled.has(Feature("bufferDeviceAddress")));
+        self.enabled.features.extend(holder.map(|holder| (feature, holder)));
+        holder.is_some()
+    }
+
     /// A feature, or an extension that was enough by itself before a core version gave it that feature.
     pub fn feature_or_extension(&mut self, feature: Feature) -> bool {
         self.feature(feature) || IMPLIED.iter().any(|implied| implied.1 == feature && self.provider(implied.0))

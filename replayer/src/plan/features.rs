@@ -69,6 +69,7 @@ pub(super) fn may_stand_for_core(feature: Feature) -> bool {
         "samplerFilterMinmax",
         "pushDescriptor",
         "synchronization2",
+        "bufferDeviceAddressCaptureReplay",
         "texelBufferAlignment",
     ];
     NAMES.contains(&feature.0) || Feature::members(PORTABILITY_SUBSET).any(|member| member.0 == feature)

@@ -128,6 +128,11 @@ impl Plan {
         }
     }
 
+    /// Each way in which the device addresses in a replay may be wrong.
+    pub(crate) fn doubts<'a>(&self, survey: &'a Survey) -> &'a [String] {
+        if self.changes.keeps_addresses { &[] } else { &survey.mends.doubts }
+    }
+
     /// False for a struct that must be unlinked from every chain, since the device is not made to take it.
     pub fn keeps(&self, id: StructId) -> bool {
         self.enabled.allows(id)

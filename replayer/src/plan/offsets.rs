@@ -21,12 +21,14 @@ pub struct AlignedCopy {
     pub stride: u64,
     /// Whether the device may write the original, which makes the copies stale.
     pub written: bool,
+    pub takes_dynamic_storage: bool,
 }
 
 #[derive(Default)]
 pub struct AlignedCopies {
     pub buffers: FxHashMap<BufferKey, AlignedCopy>,
     pub uniform_alignment: u64,
+    pub storage_alignment: u64,
     pub texel_alignment: u64,
     /// Every shift is a multiple of this.
     step: u64,
@@ -39,13 +41,24 @@ impl AlignedCopies {
         let limits = &support.enabler.gpu.properties.limits;
         let (uniform, texel) =
             (limits.min_uniform_buffer_offset_alignment.max(1), limits.min_texel_buffer_offset_alignment.max(1));
-        let mut copies = Self { uniform_alignment: uniform, texel_alignment: texel, ..Self::default() };
+        let (all, storage) = (|| survey.odd_offsets.values(), limits.min_storage_buffer_offset_alignment.max(1));
+        let is_odd = |offset: u8, alignment| !u64::from(offset).is_multiple_of(alignment);
+        let has_odd_dynamic = |pairs: &BTreeSet<(u8, u8)>| pairs.iter().any(|&(_, added)| is_odd(added, uniform));
+        // A bind cannot tell whose each dynamic offset is, so both kinds of descriptor move alike.
+        let moves_storage = all().flat_map(|odd| &odd.storage).any(|&(own, added)| is_odd(own | added, storage))
+            || (all().any(|odd| has_odd_dynamic(&odd.uniform)) && all().any(|odd| has_odd_dynamic(&odd.storage)));
+        let uniform = if moves_storage { uniform.max(storage) } else { uniform };
+        let mut copies =
+            Self { uniform_alignment: uniform, storage_alignment: storage, texel_alignment: texel, ..Self::default() };
         let (mut remainders, mut dynamic) = (256u64, Vec::new());
         for (&key, odd) in &survey.odd_offsets {
             let mut moved_views = odd.texel.clone();
             moved_views.retain(|&start| support.texel_misalignment(TexelUse::Uniform, start).is_some());
-            let of_uniform =
-                odd.uniform.iter().map(|&(own, added)| [own, added].map(|offset| u64::from(offset) % uniform));
+            let of_uniform = odd
+                .uniform
+                .iter()
+                .chain(odd.storage.iter().filter(|_| moves_storage))
+                .map(|&(own, added)| [own, added].map(|offset| u64::from(offset) % uniform));
             let of_views = moved_views.iter().map(|start| [u64::from(start.offset) % texel, 0]);
             let parts: Vec<_> = of_uniform.chain(of_views).collect();
             if support.is_recording_device || parts.iter().all(|&pair| pair == [0, 0]) {
@@ -55,7 +68,16 @@ impl AlignedCopies {
             let stride = key.size.min(LARGEST_COPY).next_multiple_of(uniform.max(texel));
             // A dynamic descriptor points into the copy even while its offset is aligned.
             let shifts = parts.iter().map(|pair| pair[0] + pair[1]).chain([0]).collect();
-            copies.buffers.insert(key, AlignedCopy { shifts, moved_views, stride, written: odd.written });
+            copies.buffers.insert(
+                key,
+                AlignedCopy {
+                    shifts,
+                    moved_views,
+                    stride,
+                    written: odd.written,
+                    takes_dynamic_storage: moves_storage && odd.has_dynamic_storage,
+                },
+            );
             if parts.iter().any(|pair| pair[1] != 0) {
                 copies.dynamic_stride = copies.dynamic_stride.max(stride);
                 dynamic.push(key);
@@ -82,6 +104,7 @@ impl AlignedCopies {
             let odd = &survey.odd_offsets[key];
             let (name, alignment) = match copy.moved_views.is_empty() {
                 false => ("minTexelBufferOffsetAlignment", texel),
+                true if odd.uniform.is_empty() => ("minStorageBufferOffsetAlignment", self.storage_alignment),
                 true => ("minUniformBufferOffsetAlignment", uniform),
             };
             if self.size(copy) > LARGEST_COPY {

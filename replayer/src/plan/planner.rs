@@ -110,6 +110,10 @@ impl<'a> Planner<'a> {
     }
 
     pub fn enable_extras(&mut self) -> Extras {
+        self.changes.keeps_addresses = self.survey.follows_addresses
+            && self.survey.has_captures
+            && self.support.is_recording_driver()
+            && self.support.enabler.capture_replay();
         let device = &mut self.support.enabler;
         // A device that has this must have it enabled (VUID-VkDeviceCreateInfo-pProperties-04451).
         if device.provider("VK_KHR_portability_subset") {
@@ -132,6 +136,7 @@ impl<'a> Planner<'a> {
         differences::note_features(survey, &enabled, &mut findings);
         differences::note_subgroup_size(survey, abilities, &mut findings);
         let mut adjustments = built_in::adjustments(survey, gpu);
+        adjustments.extend(built_in::of_addresses(survey, changes.keeps_addresses));
         adjustments.extend(findings.into_adjustments());
         (enabled, changes, adjustments)
     }

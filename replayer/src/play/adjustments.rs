@@ -10,7 +10,7 @@ const NAMED_LABELS: usize = 8;
 pub fn all(router: &Router) -> Vec<Adjustment> {
     let Router { survey, live, submitter, .. } = router;
     let counted = [
-        ("addresses", live.addresses.relocated(), "Device addresses relocated"),
+        ("addresses", live.relocation.count(), "Device addresses relocated"),
         ("memory", live.memory.shifted_buffers, "Buffers moved to suit the device's alignment or memory types"),
         (
             "memory",
@@ -41,5 +41,7 @@ pub fn all(router: &Router) -> Vec<Adjustment> {
     });
     let own =
         counted.chain(pools).chain(labels).chain(unended).map(|(topic, text)| Adjustment { topic: topic.into(), text });
-    live.device.plan.adjustments.iter().cloned().chain(own).collect()
+    let was_refused = live.device.plan.changes.keeps_addresses && live.relocation.count() > 0;
+    let doubts = survey.mends.warnings().filter(|_| was_refused);
+    live.device.plan.adjustments.iter().cloned().chain(own).chain(doubts).collect()
 }

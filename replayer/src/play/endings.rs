@@ -49,7 +49,7 @@ fn shelve(live: &mut Live, owner: DeviceIndex, kind: HandleKind, handle: u64) ->
         HandleKind::Image => drop(live.memory.shelve_image(Handle::from_raw(handle))?),
         HandleKind::Buffer => {
             live.memory.buffers.remove(&Handle::from_raw(handle));
-            live.addresses.remove(Handle::from_raw(handle));
+            live.relocation.remove(Handle::from_raw(handle));
         }
         HandleKind::DescriptorPool => {
             descriptors::forget(&mut live.devices[owner], live.descriptors.sets(Handle::from_raw(handle)))
@@ -72,7 +72,10 @@ fn retire(live: &mut Live, submitter: &mut Submitter, owner: DeviceIndex, kind: 
             shelve(live, owner, kind, handle)?;
             live.query_pools.remove(&Handle::from_raw(handle));
         }
-        HandleKind::DeviceMemory => blocks = live.memory.free(Handle::from_raw(handle)),
+        HandleKind::DeviceMemory => {
+            live.relocation.free(Handle::from_raw(handle));
+            blocks = live.memory.free(Handle::from_raw(handle))
+        }
         HandleKind::Image => blocks = live.memory.remove_image(Handle::from_raw(handle))?,
         HandleKind::SwapchainKHR => {
             for image in live

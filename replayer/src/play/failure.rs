@@ -4,6 +4,7 @@ use super::submitter::Submitter;
 use crate::{
     error::{Error, ErrorKind, Fault, SEE_TIMEOUT},
     os::SharedProgress,
+    survey::Survey,
     timing::{marked_whereabouts, whereabouts},
 };
 use ash::vk;
@@ -13,7 +14,7 @@ pub fn in_lap(
     fault: Fault,
     trace: &Trace,
     records: &Records,
-    submitter: &Submitter,
+    (submitter, survey): (&Submitter, &Survey),
     progress: &SharedProgress,
 ) -> Error {
     let (Submitter { device, queues, filler, .. }, trace) = (submitter, trace.file().path().display());
@@ -35,6 +36,9 @@ pub fn in_lap(
             ErrorKind::Device,
             format!("{name} cannot replay {trace}: {reason} ({place}). See \"vklap devices\"."),
         ),
+        Fault::Vulkan(vk::Result::ERROR_DEVICE_LOST) if let [doubt, ..] = device.plan.doubts(survey) => {
+            Error::misaddressed(&trace, doubt, &format!("{name} was lost: {place}"))
+        }
         Fault::Vulkan(vk::Result::ERROR_DEVICE_LOST) => stopped("was lost".into()),
         Fault::TimedOut => stopped(format!("timed out after {} s {SEE_TIMEOUT}", device.timeout.as_secs_f64())),
         Fault::Vulkan(result) => {

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     adapt::{Live, zeroed},
-    error::{Result, unknown},
+    error::{Fault, Result, unknown},
     survey::Survey,
 };
 use ash::vk::{self, Handle};
@@ -65,7 +65,15 @@ pub fn get_address(live: &mut Live, survey: &Survey, call: &Call) -> Result {
         // SAFETY: the buffer is alive, and the rest is as valid as it was in the recorded call.
         let address =
             unsafe { live.device.call(args::GetBufferDeviceAddress { device: live.device.handle(), ..*args }) }?;
-        live.addresses.add(buffer, size, call.returned.0, address);
+        let has_moved = live.device.plan.changes.keeps_addresses && address != call.returned.0;
+        if let Some(lost) = survey.mends.lost.as_ref().filter(|_| has_moved) {
+            return Err(Fault::Unsupported(format!(
+                "it gives a buffer another address than the recorded one, and {lost}"
+            )));
+        }
+        live.relocation.add(buffer, size, call.returned.0, address);
+        let patches = live.relocation.after_question(call.id(0).call);
+        live.patch(patches)?;
     }
     Ok(())
 }

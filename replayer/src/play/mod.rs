@@ -11,6 +11,7 @@
 
 mod adjustments;
 mod call;
+mod captures;
 mod descriptors;
 mod endings;
 mod failure;

@@ -2,6 +2,7 @@
 
 use super::{
     call::{Call, required},
+    captures,
     endings::destroy_finished,
     submitter::Submitter,
 };
@@ -161,8 +162,10 @@ pub fn create_real(live: &mut Live, submitter: &mut Submitter, call: &mut Call, 
         }
     }
     let (id, spare) = (call.id(0), live.spares.made.get(&call.id(0)).map(|spare| spare.handle));
-    if spare.is_none() {
-        live.device.forward(live.device.handle(), &mut call.decoded)?;
+    match spare {
+        None if kind == HandleKind::Buffer => captures::create_buffer(live, submitter, call)?,
+        None => live.device.forward(live.device.handle(), &mut call.decoded)?,
+        Some(_) => {}
     }
     let (made, decoded) = (spare.map_or_else(|| call.output(), Ok)?, &call.decoded);
     if live.spares.wanted.contains(&id) && stands_on_pins(live, decoded) {

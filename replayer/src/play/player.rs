@@ -54,7 +54,8 @@ impl Player {
     ) -> Result<Self> {
         let naming = Naming::new(only, survey.clone());
         let queues = QueueKey::all(&survey).into_iter().map(|(key, _)| key);
-        let submitter = Submitter::new(device.clone(), queues, Filler::new(&device, naming, progress.clone()));
+        let filler = Filler::new(&device, &survey.mends, naming, progress.clone());
+        let submitter = Submitter::new(device.clone(), queues, filler);
         let verifier = Verifier::new(trace.file().path(), &survey, &device);
         let router =
             Router { live: Live::new(device, survey.clone())?, survey, submitter, verifier, depth_upload: None };
@@ -87,7 +88,13 @@ impl Player {
     /// Runs `act`, and says where it was if it fails.
     fn explained<T>(&mut self, act: impl FnOnce(&mut Self) -> Result<T>) -> Result<T, Error> {
         act(self).map_err(|fault| match &self.place {
-            Some((_, records)) => failure::in_lap(fault, &self.trace, records, &self.router.submitter, &self.progress),
+            Some((_, records)) => failure::in_lap(
+                fault,
+                &self.trace,
+                records,
+                (&self.router.submitter, &self.router.survey),
+                &self.progress,
+            ),
             None => failure::outside_lap(fault),
         })
     }

@@ -3,7 +3,7 @@
 
 use super::{
     call::{Call, required},
-    descriptors, endings,
+    captures, descriptors, endings,
     keeping::Keeping,
     memory, objects, presents, queues,
     submitter::Submitter,
@@ -61,7 +61,7 @@ impl Router {
             Record::Call(call) if State::took_effect(&self.survey, number, call) => {
                 self.call(before, number, call, arena)?
             }
-            Record::MemoryWrite(write) => self.write(write)?,
+            Record::MemoryWrite(write) => self.write(number, write)?,
             Record::Note(Note::PhysicalDevice(physical)) => self.live.devices.describe_physical(physical.clone()),
             Record::Note(Note::Footprint(footprint)) => {
                 let image = self.live.devices.of(footprint.device)?.get(HandleKind::Image, footprint.image);
@@ -87,17 +87,25 @@ impl Router {
                 let pool = self.live.devices.of(device.as_raw())?.get(HandleKind::QueryPool, pool.as_raw());
                 self.live.carried_counts.set(pool, query, samples);
             }
+            Cue::Captured { device, is_memory, handle, opaque } if self.live.device.plan.changes.keeps_addresses => {
+                let kind = if is_memory { HandleKind::DeviceMemory } else { HandleKind::Buffer };
+                self.live.relocation.captured.insert((device, kind, handle), opaque);
+            }
             // The survey has read the rest.
             _ => {}
         }
         Ok(())
     }
 
-    fn write(&mut self, write: &MemoryWrite) -> Result {
+    fn write(&mut self, number: RecordNumber, write: &MemoryWrite) -> Result {
         let (began, live) = (Instant::now(), &mut self.live);
         let memory = live.devices.of(write.device.as_raw())?.get(HandleKind::DeviceMemory, write.memory.as_raw());
         let (offset, bytes) = match self.depth_upload {
-            None => (write.offset, live.addresses.relocate_memory(write.offset, write.bytes)),
+            None => {
+                let (bytes, patches) = live.relocation.write(number, (memory, write.offset), write.bytes);
+                live.patch(patches)?;
+                (write.offset, bytes)
+            }
             Some(format) => {
                 let own = live.device.plan.changes.value(EnumId::Format, format.as_raw().into());
                 let [from, to] = [format, vk::Format::from_raw(own as i32)].map(DepthTexel::of);
@@ -126,7 +134,12 @@ impl Router {
             Role::Create(kind) => match Keeping::of(kind) {
                 Keeping::Cached => handle!(|call| objects::create_cached(live, submitter, call, kind)?),
                 Keeping::Real => handle!(|call| objects::create_real(live, submitter, call, kind)?),
-                Keeping::StandIn => handle!(|call| objects::create_stand_in(live, call, kind)?),
+                Keeping::StandIn => handle!(|call| {
+                    objects::create_stand_in(live, call, kind)?;
+                    if kind == HandleKind::DeviceMemory && live.device.plan.changes.keeps_addresses {
+                        captures::allocate(live, submitter, call)?;
+                    }
+                }),
                 Keeping::DescriptorSet => handle!(|call| descriptors::allocate(live, call)?),
                 Keeping::CommandBuffer => handle!(|call| objects::allocate_command_buffers(live, call)),
                 Keeping::Device => {

@@ -19,7 +19,7 @@ use vklap_format::{
         Command, HandleKind, args,
         role::{DescriptorCall, Edge, MemoryCall, Role, SwapchainCall},
     },
-    trace::{Call, CommandTable, Note, Place, Position, Record, Records, Trace},
+    trace::{Call, CommandTable, MemoryWrite, Note, Place, Position, Record, Records, Trace},
     view::View,
 };
 
@@ -64,6 +64,17 @@ impl Reader<'_> {
     fn record(&mut self, state: &State, record: &Record, arena: &Arena) -> Result {
         if Some(state.next_record) == self.last_handover {
             self.tracked.reach.lasting = lasting(state.followed(), self.tracked.start);
+        }
+        for (memory, mend) in self.survey.mends.of_record(state.next_record) {
+            let is_inside = |write: &MemoryWrite| {
+                write.offset <= mend.offset && mend.range().end <= part(write.offset, write.bytes.len() as u64).end
+            };
+            // A loop must undo it, and a trim must keep the bytes that it stands for.
+            if !matches!(record, Record::MemoryWrite(write) if is_inside(write)) {
+                let mut tracker = self.tracker(state, vk::Device::null());
+                tracker.access((memory, mend.range()), Access::Read);
+                tracker.memory(memory).written_by_host.insert(mend.range());
+            }
         }
         match record {
             Record::Call(call) if State::took_effect(self.survey, state.next_record, call) => {

@@ -8,6 +8,7 @@ use crate::{
     os::SharedProgress,
     plan::Plan,
     play::{Player, outside_lap},
+    pointers,
     survey::{Survey, first_application},
 };
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,8 @@ pub struct Opened {
     pub recorded: Duration,
     pub has_statistics: bool,
     pub warnings: Vec<String>,
+    /// Why a shader may follow a wrong address, if one may.
+    pub doubt: Option<String>,
 }
 
 /// The frames to measure among those that the trace has.
@@ -59,7 +62,10 @@ pub unsafe fn open(path: &Path, options: &Options, progress: Arc<SharedProgress>
     let presumed = first_application(&trace);
     // Loading a driver takes about as long as surveying millions of calls.
     let (survey, instance) = std::thread::scope(|scope| {
-        let survey = scope.spawn(|| Survey::take_watched(&trace, |_| progress.beat()));
+        let survey = scope.spawn(|| {
+            let mut survey = Survey::take_watched(&trace, |_| progress.beat())?;
+            pointers::find_watched(&trace, &mut survey, || progress.beat()).map(|()| survey)
+        });
         let instance = Instance::for_application(&presumed, options.validate);
         (survey.join().expect("the survey does not panic"), instance)
     });
@@ -82,14 +88,15 @@ pub unsafe fn open(path: &Path, options: &Options, progress: Arc<SharedProgress>
     let device = unsafe { Device::create(instance, gpu, plan, options.timeout) }
         .map_err(|result| lacking(&format_args!("{name} cannot be opened: VK_{result:?}")))?;
 
-    let shown = path.display();
+    let (shown, doubts) = (path.display(), device.plan.doubts(&survey));
     let incomplete = format!("{shown} is incomplete; its {} whole frames are replayed", survey.census.frames());
-    let recorded = survey.census.warnings.iter().map(|warning| format!("{shown}: {warning}"));
+    let recorded = survey.census.warnings.iter().chain(doubts).map(|warning| format!("{shown}: {warning}"));
     let opened = Opened {
         device: device.gpu.describe().name,
         uuid: device.gpu.uuid,
         frames,
         recorded: Duration::from_nanos(survey.edges.recorded_time(survey.census.frame_rule()).0),
+        doubt: doubts.first().cloned(),
         has_statistics: device.plan.extras.pipeline_statistics,
         warnings: (!trace.is_complete()).then_some(incomplete).into_iter().chain(recorded).collect(),
     };

@@ -1,11 +1,11 @@
 //! The order of the readings, and the last of them, which lists the calls of the measured frames.
 
 use super::{
-    identity::{Family, hash},
-    learner::learn,
+    identity::hash,
+    learner::{Learnt, learn},
     reader::{Attention, Depth, Reading, Sighting, Visitor},
+    scales::Scale,
     table::{Listing, Roster, Row},
-    tags::Tags,
     unended::{self, OpenLabels},
 };
 use crate::{
@@ -24,13 +24,12 @@ use vklap_format::{
 
 struct Lister {
     frames: FrameRange,
-    disordered: FxHashMap<SiteKey, Family>,
-    tags: Tags,
+    learnt: Learnt,
     frame: Option<FrameNumber>,
     /// How many calls of each family and mark it has had.
     orders: FxHashMap<(SiteKey, Option<u64>), usize>,
-    /// By family, mark and order: the row, and whether `--only` names it wherever it is.
-    rows: FxHashMap<(SiteKey, Option<u64>, usize), (u32, bool)>,
+    /// By family, mark, order and scale: the row, and whether `--only` names it wherever it is.
+    rows: FxHashMap<(SiteKey, Option<u64>, usize, Scale), (u32, bool)>,
     sizes: FxHashMap<Size, u32>,
     /// None outside the measured frames.
     batch: Option<Vec<Listing>>,
@@ -59,19 +58,27 @@ impl Visitor for Lister {
 
     fn call(&mut self, Naming { sites, selection, .. }: &Naming, sighting: Sighting) {
         let (Some(batch), Some(spelling)) = (&mut self.batch, sighting.key.command) else { return };
-        let (Sighting { step, key, is_in_selected_region, prints, size, constants }, roster) =
+        let (Sighting { step, key, is_in_selected_region, prints, size, constants, target }, roster) =
             (sighting, &mut self.roster);
-        let mark = self.disordered.get(&key).map(|family| family.mark(&prints));
+        let mark = self.learnt.disordered.get(&key).map(|family| family.mark(&prints));
         let order = *self.orders.entry((key, mark)).and_modify(|order| *order += 1).or_default();
-        let (row, is_named) = *self.rows.entry((key, mark, order)).or_insert_with(|| {
+        let scale = self.learnt.scales.get(&(key, order)).map(|scales| scales.of(size)).unwrap_or_default();
+        let (row, is_named) = *self.rows.entry((key, mark, order, scale)).or_insert_with(|| {
             let whole_mark = hash([mark.unwrap_or(0), order as u64]);
-            let tag = self.tags.tag(key, order, whole_mark, sites);
+            let tag = self.learnt.tags.tag(key, (order, scale), whole_mark, sites);
             let is_named = selection.takes_command(spelling)
                 || selection.takes(&call_id(sites.path_text(key.path), spelling.name(), &tag))
                 || key.pipeline.is_some_and(|id| selection.takes_pipeline(sites.pipeline_of(id)));
-            roster.rows.push(Row { key, tag, mark: mark.map(|_| whole_mark), likeness: FxBuildHasher.hash_one(key) });
+            roster.rows.push(Row {
+                key,
+                tag,
+                mark: mark.map(|_| whole_mark),
+                likeness: FxBuildHasher.hash_one(key),
+                targets: Default::default(),
+            });
             (roster.rows.len() as u32 - 1, is_named)
         });
+        roster.rows[row as usize].targets.see(target.as_deref());
         let size = self.sizes.get(size).copied().unwrap_or_else(|| {
             self.sizes.insert(size.clone(), roster.sizes.len() as u32);
             roster.sizes.push(size.clone());
@@ -104,10 +111,10 @@ pub fn take(
 ) -> Result<Roster, Error> {
     let (mut reading, depth) =
         (Reading { trace, naming, progress }, if lists_calls { Depth::Calls } else { Depth::Passes });
-    let (disordered, tags) = learn(&mut reading, depth)?;
+    let learnt = learn(&mut reading, depth)?;
     let (frame, orders, rows, sizes, batch, batches) = Default::default();
     let roster = Roster { executed: vec![0; Spelling::COUNT], ..Roster::default() };
-    let mut lister = Lister { frames, disordered, tags, frame, orders, rows, sizes, batch, batches, roster };
+    let mut lister = Lister { frames, learnt, frame, orders, rows, sizes, batch, batches, roster };
     reading.run(depth, frames.last, &mut lister)?;
     lister.end_batch();
     Ok(lister.roster)

@@ -84,10 +84,10 @@ fn chains(prints: &Prints) -> Prints {
 }
 
 impl Family {
-    /// Says whether the call is its first in the frame.
-    pub fn see(&mut self, prints: Prints) -> bool {
+    /// Says how many of its calls the frame has had before this one.
+    pub fn see(&mut self, prints: Prints) -> usize {
         self.this_frame.push(prints);
-        self.this_frame.len() == 1
+        self.this_frame.len() - 1
     }
 
     /// Changes with all that could change its verdict or a mark.

@@ -6,6 +6,7 @@
 use super::{
     identity::Family,
     reader::{Attention, Depth, Reading, Run, Sighting, Visitor},
+    scales::Scales,
     tags::Tags,
 };
 use crate::{
@@ -56,7 +57,8 @@ struct Learner {
     /// By shape: how many of its frames in a row have taught nothing.
     barren: FxHashMap<u64, u32>,
     frame: Option<(FrameNumber, Attention)>,
-    families: FxHashMap<SiteKey, Family>,
+    /// Each with the sizes of its calls, by their order.
+    families: FxHashMap<SiteKey, (Family, Vec<Scales>)>,
     /// Those with calls in this frame.
     present: Vec<SiteKey>,
 }
@@ -64,7 +66,7 @@ struct Learner {
 impl Learner {
     fn end_frame(&mut self) {
         let Some((frame, Attention::Sightings)) = self.frame.take() else { return };
-        let taught = self.present.drain(..).filter(|key| self.families.entry(*key).or_default().end_frame()).count();
+        let taught = self.present.drain(..).filter(|key| self.families.entry(*key).or_default().0.end_frame()).count();
         if let Some(&shape) = self.shapes.get(&frame) {
             let barren = self.barren.entry(shape).or_default();
             *barren = if taught > 0 { 0 } else { *barren + 1 };
@@ -84,14 +86,24 @@ impl Visitor for Learner {
         self.frame.insert((frame, if is_passed { Attention::None } else { Attention::Sightings })).1
     }
 
-    fn call(&mut self, _: &Naming, Sighting { key, prints, .. }: Sighting) {
-        let is_first = self.families.entry(key).or_default().see(prints);
-        self.present.extend(is_first.then_some(key));
+    fn call(&mut self, _: &Naming, Sighting { key, prints, size, .. }: Sighting) {
+        let (family, scales) = self.families.entry(key).or_default();
+        let order = family.see(prints);
+        scales.resize_with(scales.len().max(order + 1), Scales::default);
+        scales[order].see(size);
+        self.present.extend((order == 0).then_some(key));
     }
 }
 
-/// The families whose calls change their places, and the tags of all calls.
-pub fn learn(reading: &mut Reading, depth: Depth) -> Result<(FxHashMap<SiteKey, Family>, Tags), Error> {
+pub struct Learnt {
+    /// The families whose calls change their places.
+    pub disordered: FxHashMap<SiteKey, Family>,
+    /// By family and order, those of the others' calls that have sizes far apart.
+    pub scales: FxHashMap<(SiteKey, usize), Scales>,
+    pub tags: Tags,
+}
+
+pub fn learn(reading: &mut Reading, depth: Depth) -> Result<Learnt, Error> {
     let (mut counter, mut learner) = (Counter::default(), Learner::default());
     reading.run(depth, FrameRange::ALL.last, &mut counter)?;
     if reading.naming.survey.census.calls() > SHORT_TRACE {
@@ -99,9 +111,17 @@ pub fn learn(reading: &mut Reading, depth: Depth) -> Result<(FxHashMap<SiteKey, 
     }
     reading.run(depth, FrameRange::ALL.last, &mut learner)?;
     learner.end_frame();
-    learner.families.retain(|_, family| family.is_disordered());
-    learner.families.keys().for_each(|&key| counter.tags.set_disordered(key, &reading.naming.sites));
-    Ok((learner.families, counter.tags))
+    let mut learnt = Learnt { disordered: FxHashMap::default(), scales: FxHashMap::default(), tags: counter.tags };
+    for (key, (family, scales)) in learner.families {
+        if family.is_disordered() {
+            learnt.tags.set_disordered(key, &reading.naming.sites);
+            learnt.disordered.insert(key, family);
+        } else {
+            let apart = scales.into_iter().enumerate().filter(|(_, scales)| scales.are_apart());
+            learnt.scales.extend(apart.map(|(order, scales)| ((key, order), scales)));
+        }
+    }
+    Ok(learnt)
 }
 
 #[cfg(test)]
@@ -119,11 +139,14 @@ mod tests {
             let is_seen = learner.batch(frame) == Attention::Sightings;
             for constants in constants(frame.0).into_iter().filter(|_| is_seen) {
                 let (prints, size) = ([0, 0, 0, 0, constants], &Size::default());
-                learner.call(&naming, Sighting { step: 0, key, is_in_selected_region: false, prints, size, constants });
+                learner.call(
+                    &naming,
+                    Sighting { step: 0, key, is_in_selected_region: false, prints, size, constants, target: None },
+                );
             }
             is_seen
         });
-        (seen.count(), learner.families[&key].is_disordered())
+        (seen.count(), learner.families[&key].0.is_disordered())
     }
 
     #[test]

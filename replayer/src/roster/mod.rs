@@ -5,6 +5,7 @@
 //! - `reader`: a trace's calls in the order that they execute, with their labels. `bound`: what each has bound.
 //! - `prints`, `sizes`: what a call does, as hashes and as an amount of work.
 //! - `identity`: whether order tells calls apart, and if not, what does. `tags`: the ends of their ids.
+//! - `scales`: one call at sizes that are far apart. `names`: what a call works on.
 //! - `unended`: labels that the program never ends.
 #![deny(unsafe_code)]
 
@@ -12,8 +13,10 @@ mod bound;
 mod builder;
 mod identity;
 mod learner;
+pub mod names;
 mod prints;
 mod reader;
+mod scales;
 pub mod sizes;
 mod table;
 mod tags;

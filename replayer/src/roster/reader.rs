@@ -3,6 +3,7 @@
 use super::{
     bound::Bound,
     identity::{Prints, hash},
+    names::Names,
     prints::{self, Action, Inputs, Objects, REMEMBERED},
     sizes,
 };
@@ -61,6 +62,8 @@ pub struct Sighting<'a> {
     pub size: &'a Size,
     /// Of a dispatch.
     pub constants: u64,
+    /// The name of what it works on.
+    pub target: Option<Rc<str>>,
 }
 
 pub trait Visitor {
@@ -88,6 +91,7 @@ struct Reader<'a, V> {
     labels: FxHashMap<u64, Labels>,
     shaders: Shaders,
     objects: Objects,
+    names: Names,
     /// By spelling and a hash of the arguments.
     actions: FxHashMap<(Spelling, u64), Rc<(Action, Size)>>,
     /// How many passes like each this frame has had.
@@ -108,8 +112,9 @@ impl Reading<'_> {
     /// Shows `visitor` all batches up to the end of frame `last`.
     pub fn run(&mut self, depth: Depth, last: FrameNumber, visitor: &mut impl Visitor) -> Result<(), Error> {
         let (trace, survey, mut arena) = (self.trace, self.naming.survey.clone(), Arena::new());
-        let (labels, shaders, objects, actions, passes) = Default::default();
-        let mut reader = Reader { naming: self.naming, visitor, depth, labels, shaders, objects, actions, passes };
+        let (labels, shaders, objects, names, actions, passes) = Default::default();
+        let mut reader =
+            Reader { naming: self.naming, visitor, depth, labels, shaders, objects, names, actions, passes };
         let (mut state, mut records) = (State::new(&survey, false), trace.records());
         // What follows the last frame's end belongs to it, unless the trace was cut there.
         let has_rest = last.0 >= survey.census.frames() && trace.is_complete();
@@ -136,6 +141,14 @@ impl<V: Visitor> Reader<'_, V> {
     fn call(&mut self, trace: &Trace, state: &State, call: &Call, arena: &Arena) -> Result {
         let (command, target) = (call.header.spelling.command(), call.target());
         let decode = || codec::decode(command, call.payload, arena, &mut Verbatim);
+        if self.depth > Depth::Labels && matches!(command.role(), Role::Name | Role::Destroy(_)) {
+            self.names.see(vk::Device::from_raw(target), command, call.payload, arena)?;
+        }
+        if self.depth == Depth::Calls && Shaders::follows(command) {
+            let (device, decoded) = (vk::Device::from_raw(target), decode()?);
+            self.shaders.see(device, &decoded);
+            self.shaders.see_address(device, &decoded, call.header.outcome.map_or(0, |outcome| outcome.returned.0));
+        }
         match command.role() {
             Role::Submit => {
                 for batch in batches(&decode()?).0.iter().filter(|batch| !batch.primaries.is_empty()) {
@@ -157,9 +170,6 @@ impl<V: Visitor> Reader<'_, V> {
             Role::Create(kind) if Objects::KINDS.contains(&kind) => {
                 let call = codec::decode(command, call.payload, arena, &mut self.objects)?;
                 self.objects.add(&call)?;
-            }
-            _ if self.depth == Depth::Calls && Shaders::follows(command) => {
-                self.shaders.see(vk::Device::from_raw(target), &decode()?);
             }
             _ => {}
         }
@@ -233,10 +243,12 @@ impl<V: Visitor> Reader<'_, V> {
         let command = call.spelling.command();
         let decode = || codec::decode(command, call.payload, arena, &mut Verbatim);
         let Role::Cmd(role) = command.role() else { return Ok(()) };
+        let target = self.names.of(place.device, command, call.payload, arena)?;
         let show = |reader: &mut Self, kind, pipeline, prints, size: &Size, constants| {
             let region = reader.labels.entry(queue).or_default().innermost();
             let key = SiteKey { kind, command: Some(call.spelling), path: region.path, pipeline };
-            let sighting = Sighting { step, key, is_in_selected_region: region.is_selected, prints, size, constants };
+            let sighting =
+                Sighting { step, key, is_in_selected_region: region.is_selected, prints, size, constants, target };
             reader.visitor.call(reader.naming, sighting);
         };
         match role {

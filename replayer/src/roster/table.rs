@@ -1,5 +1,6 @@
 //! The calls, barriers and passes of the measured batches.
 
+use super::names::Targets;
 use crate::measure::SiteKey;
 use std::sync::Arc;
 use vklap_format::results::Size;
@@ -12,6 +13,7 @@ pub struct Row {
     pub mark: Option<u64>,
     /// Equal for rows with one command, label and pipeline.
     pub likeness: u64,
+    pub targets: Targets,
 }
 
 /// One run of one row.

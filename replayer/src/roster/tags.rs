@@ -1,6 +1,6 @@
 //! The end of each call's id, which tells it from others with its label path and command.
 
-use super::identity::hash;
+use super::{identity::hash, scales::Scale};
 use crate::measure::{SiteKey, Sites};
 use rustc_hash::{FxHashMap, FxHashSet};
 use vklap_format::{results::SiteKind, schema::Spelling};
@@ -41,12 +41,13 @@ impl Tags {
     }
 
     /// `mark` tells it from the rest of its family. Ask once for each call.
-    pub fn tag(&mut self, key: SiteKey, order: usize, mark: u64, sites: &Sites) -> String {
+    pub fn tag(&mut self, key: SiteKey, (order, scale): (usize, Scale), mark: u64, sites: &Sites) -> String {
         let scope = scope(key, sites);
         if !self.disordered.contains(&scope) {
-            return format!("#{}", self.places[&key][order]);
+            return format!("#{}{}", self.places[&key][order], String::from_iter(scale.suffix()));
         }
         let pipeline = key.pipeline.map(|id| sites.pipeline_of(id).full_title()).unwrap_or_default();
+        let mark = scale.suffix().map_or(mark, |suffix| hash([mark, suffix.into()]));
         let mut digest = hash([mark, xxh3_64(pipeline.as_bytes())]);
         while !self.taken.insert((scope.clone(), digest as u32)) {
             digest = hash([digest]);

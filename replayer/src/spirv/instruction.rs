@@ -12,7 +12,12 @@ pub struct Instruction<'a> {
     pub words: &'a [u32],
 }
 
-impl Instruction<'_> {
+impl<'a> Instruction<'a> {
+    /// The words from `index` on.
+    pub fn after(&self, index: usize) -> &'a [u32] {
+        self.words.get(index..).unwrap_or_default()
+    }
+
     /// Zero past the end, which is no valid id.
     pub fn word(&self, index: usize) -> u32 {
         self.words.get(index).copied().unwrap_or(0)
@@ -25,7 +30,7 @@ impl Instruction<'_> {
 }
 
 /// Ends early at an instruction whose length is wrong.
-pub fn instructions(mut rest: &[u32]) -> impl Iterator<Item = Instruction<'_>> {
+pub fn instructions(mut rest: &[u32]) -> impl Iterator<Item = Instruction<'_>> + Clone {
     std::iter::from_fn(move || {
         let first = *rest.first()?;
         let words = rest.split_off(..(first >> 16) as usize).filter(|words| !words.is_empty())?;

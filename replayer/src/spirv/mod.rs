@@ -1,12 +1,15 @@
 //! Reads what a SPIR-V module asks of a device.
 //!
 //! Compilers declare every capability that the recording device had, so `usage` finds those that are really used and
-//! `trim` takes the others out. `workgroup` works out sizes that specialization constants decide.
+//! `trim` takes the others out. `workgroup` works out sizes that specialization constants decide, and `flow` where
+//! a shader gets its device addresses from.
 //!
 //! Only a few dozen opcodes matter here, so instructions are walked in place: a module with opcodes newer than any
 //! grammar at hand must still be surveyed and passed on unchanged.
 #![deny(unsafe_code)]
 
+mod bindings;
+mod flow;
 mod instruction;
 mod module;
 #[cfg(test)]
@@ -15,6 +18,8 @@ mod trim;
 mod usage;
 mod workgroup;
 
+pub use bindings::Binding;
+pub use flow::{Flow, Passage, PointerIndex, Read, Space, Stripe, Use};
 pub use module::Module;
 pub use trim::{is_removable, trim};
 pub use workgroup::Specialization;

@@ -1,6 +1,7 @@
 //! All that is kept of a module once it has been read.
 
 use super::{
+    bindings::{self, Binding},
     instruction::{body, instructions},
     usage::Usage,
     workgroup::{Declarations, Specialization, Workgroup},
@@ -18,6 +19,7 @@ pub struct Module {
     pub follows_addresses: bool,
     /// It writes to a buffer or an image.
     pub stores: bool,
+    pub writable_buffers: Vec<Binding>,
     pub uses_subgroups: bool,
     pub reads_draw_index: bool,
     declarations: Declarations,
@@ -45,6 +47,7 @@ impl Module {
             extensions: all(Op::Extension).map(|extension| extension.text(1)).collect(),
             follows_addresses: usage.follows_addresses,
             stores: usage.stores,
+            writable_buffers: bindings::writable(code),
             uses_subgroups: usage.uses_subgroups(),
             reads_draw_index: usage.reads(spirv::BuiltIn::DrawIndex),
             features: usage.features,

@@ -33,6 +33,7 @@ pub struct DescriptorWrite<'a> {
 struct Binding {
     count: u32,
     is_inline: bool,
+    is_dynamic: bool,
     has_immutable_samplers: bool,
 }
 
@@ -125,7 +126,12 @@ impl DescriptorSets {
             let binding = |given: View<vk::DescriptorSetLayoutBinding>| {
                 let is_inline = given.descriptor_type == Type::INLINE_UNIFORM_BLOCK;
                 let has_immutable_samplers = !given.immutable_samplers().is_empty();
-                (given.binding, Binding { count: given.descriptor_count, is_inline, has_immutable_samplers })
+                let is_dynamic =
+                    [Type::UNIFORM_BUFFER_DYNAMIC, Type::STORAGE_BUFFER_DYNAMIC].contains(&given.descriptor_type);
+                (
+                    given.binding,
+                    Binding { count: given.descriptor_count, is_inline, is_dynamic, has_immutable_samplers },
+                )
             };
             self.layouts.insert(key, Arc::new(info.bindings().map(binding).collect()));
         }
@@ -177,18 +183,29 @@ impl DescriptorSets {
         Some(())
     }
 
-    /// What is in a set. `has_lived_since` says whether an object is alive and was made before a record.
+    /// The places of a set that take dynamic offsets, in order.
+    pub fn dynamic_places(&self, set: Key) -> impl Iterator<Item = Place> {
+        let bindings = self.sets.get(&set).into_iter().flat_map(|set| set.layout.iter());
+        let dynamic = bindings.filter(|(_, binding)| binding.is_dynamic);
+        dynamic.flat_map(|(&number, binding)| (0..binding.count).map(move |element| (number, element)))
+    }
+
+    /// What is in a set, from its `first` to its `last` binding. `has_lived_since` says whether an object is alive and was made before a record.
     pub fn writes(
         &self,
         set: Key,
+        (first, last): (u32, u32),
         has_lived_since: impl Fn(Key, RecordNumber) -> bool + Copy,
     ) -> impl Iterator<Item = DescriptorWrite<'_>> {
         let Key { device, handle, .. } = set;
         self.sets.get(&set).into_iter().flat_map(move |set| {
             let is_whole =
                 move |one: &Descriptor| one.content.keys(device).all(|key| has_lived_since(key, one.written));
-            let whole = set.descriptors.iter().filter(move |(_, descriptor)| is_whole(descriptor));
-            let inline = set.inline_blocks.iter();
+            let whole = set
+                .descriptors
+                .range((first, 0)..=(last, u32::MAX))
+                .filter(move |(_, descriptor)| is_whole(descriptor));
+            let inline = set.inline_blocks.range(first..=last);
             (whole.map(|(&place, descriptor)| (place, descriptor.ty, descriptor.content)))
                 .chain(
                     inline.map(|(&binding, bytes)| ((binding, 0), Type::INLINE_UNIFORM_BLOCK, Content::Inline(bytes))),

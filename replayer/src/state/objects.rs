@@ -126,7 +126,21 @@ impl Objects {
 
     /// What is in a descriptor set, less what refers to an object that is gone.
     pub fn descriptors_of(&self, set: Key) -> impl Iterator<Item = DescriptorWrite<'_>> {
-        self.descriptors.writes(set, |key, written| self.history.id(key).is_some_and(|id| id.call < written))
+        self.descriptors_within(set, (0, u32::MAX))
+    }
+
+    /// The same for one binding.
+    pub fn descriptors_at(&self, set: Key, binding: u32) -> impl Iterator<Item = DescriptorWrite<'_>> {
+        self.descriptors_within(set, (binding, binding))
+    }
+
+    fn descriptors_within(&self, set: Key, bindings: (u32, u32)) -> impl Iterator<Item = DescriptorWrite<'_>> {
+        self.descriptors.writes(set, bindings, |key, written| self.history.id(key).is_some_and(|id| id.call < written))
+    }
+
+    /// Each binding and element of a set that takes a dynamic offset, in order.
+    pub fn dynamic_places(&self, set: Key) -> impl Iterator<Item = (u32, u32)> {
+        self.descriptors.dynamic_places(set)
     }
 
     /// The same for all sets.

@@ -2,11 +2,12 @@
 
 use super::{
     context::{Context, Key},
-    needs::{CallPlace, Need, TexelOffset, TexelUse, Tiling},
+    needs::{CallPlace, Need, TexelOffset, TexelUse, Tiling, Uses},
+    writers::{Slot, Writers},
 };
 use ash::vk::{self, BufferUsageFlags as Usage, FormatFeatureFlags as Features};
-use rustc_hash::FxHashMap;
-use std::collections::BTreeSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use vklap_format::{
     schema::{FormatInfo, StructId, args},
     view::{AnyView, Struct, View},
@@ -34,6 +35,10 @@ pub struct OddOffsets {
     pub site: CallPlace,
     /// The descriptor's own, and the dynamic one.
     pub uniform: BTreeSet<(u8, u8)>,
+    /// The same for storage descriptors.
+    pub storage: BTreeSet<(u8, u8)>,
+    /// Whether some of those are dynamic. All its dynamic storage descriptors then only read.
+    pub has_dynamic_storage: bool,
     pub texel: BTreeSet<TexelOffset>,
     /// Whether the device may write the buffer.
     pub written: bool,
@@ -43,12 +48,28 @@ pub struct OddOffsets {
 struct Buffer {
     key: BufferKey,
     usage: Usage,
-    written: bool,
+}
+
+/// How a shader may use a buffer's descriptor.
+#[derive(Clone, Copy)]
+pub enum Access {
+    Uniform,
+    Storage(StorageUse),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct StorageUse {
+    pub slot: Slot,
+    pub is_dynamic: bool,
 }
 
 #[derive(Default)]
 pub struct Buffers {
-    pub odd_offsets: FxHashMap<BufferKey, OddOffsets>,
+    /// With each, its own and its dynamic offset modulo 256, and the first call that has those.
+    storage: FxHashMap<BufferKey, BTreeMap<(StorageUse, (u8, u8)), CallPlace>>,
+    /// Those that the device writes otherwise than through storage descriptors.
+    written: FxHashSet<BufferKey>,
+    odd_offsets: FxHashMap<BufferKey, OddOffsets>,
     live: FxHashMap<Key, Buffer>,
 }
 
@@ -57,9 +78,10 @@ fn chained_usage(info: View<impl Struct>) -> Option<Usage> {
     info.next::<vk::BufferUsageFlags2CreateInfoKHR>().map(|wide| Usage::from_raw(wide.usage.as_raw() as u32))
 }
 
-fn writable_at(context: &mut Context, limit: &'static str, offset: u64) {
-    if !offset.is_multiple_of(ALWAYS_ALIGNED) {
-        context.need(Need::Alignment(limit, 1 << offset.trailing_zeros()));
+impl OddOffsets {
+    fn new(site: CallPlace) -> Self {
+        let (uniform, storage, has_dynamic_storage, texel, written) = Default::default();
+        Self { site, uniform, storage, has_dynamic_storage, texel, written }
     }
 }
 
@@ -77,39 +99,56 @@ impl Buffers {
     }
 
     fn odd_offsets_of(&mut self, buffer: Key, site: CallPlace) -> Option<&mut OddOffsets> {
-        let Buffer { key, written, .. } = *self.live.get(&buffer)?;
-        let new = || OddOffsets { site, uniform: BTreeSet::new(), texel: BTreeSet::new(), written };
-        let odd = self.odd_offsets.entry(key).or_insert_with(new);
-        odd.written |= written;
-        Some(odd)
+        Some(self.odd_offsets.entry(self.live.get(&buffer)?.key).or_insert_with(|| OddOffsets::new(site)))
     }
 
     fn device_writes(&mut self, buffer: Key) -> Option<()> {
-        let buffer = self.live.get_mut(&buffer)?;
-        buffer.written = true;
-        if let Some(odd) = self.odd_offsets.get_mut(&buffer.key) {
-            odd.written = true;
-        }
+        self.written.insert(self.live.get(&buffer)?.key);
         Some(())
+    }
+
+    /// Adds to `uses` the alignment of each storage descriptor that may be written through. The rest can be copied.
+    pub fn into_odd_offsets(mut self, writers: &Writers, uses: &mut Uses) -> FxHashMap<BufferKey, OddOffsets> {
+        let is_written = writers.judge();
+        for (key, all) in self.storage {
+            let written = || all.keys().map(|(used, _)| used).filter(|used| is_written(used.slot));
+            // All of a buffer's dynamic descriptors point into its copy, or none does.
+            let has_written_dynamic = written().any(|used| used.is_dynamic);
+            self.written.extend(written().next().map(|_| key));
+            for (&(used, (own, added)), &place) in all.iter().filter(|((_, offsets), _)| *offsets != (0, 0)) {
+                if is_written(used.slot) || (used.is_dynamic && has_written_dynamic) {
+                    let alignment =
+                        Need::Alignment("minStorageBufferOffsetAlignment", 1 << (own | added).trailing_zeros());
+                    let dynamic = (added != 0).then(|| Need::DynamicStorageOffset(1 << added.trailing_zeros()));
+                    for need in dynamic.into_iter().chain([alignment]) {
+                        uses.needs.entry(need).and_modify(|first| *first = place.min(*first)).or_insert(place);
+                    }
+                } else {
+                    let odd = self.odd_offsets.entry(key).or_insert_with(|| OddOffsets::new(place));
+                    odd.storage.insert((own, added));
+                    odd.has_dynamic_storage |= used.is_dynamic;
+                }
+            }
+        }
+        self.odd_offsets.iter_mut().for_each(|(key, odd)| odd.written = self.written.contains(key));
+        self.odd_offsets
     }
 
     /// A uniform or storage descriptor, when it is written and when it is bound with a dynamic offset.
     pub fn descriptor(
         &mut self,
         context: &mut Context,
-        storage: bool,
+        access: Access,
         info: vk::DescriptorBufferInfo,
         dynamic: u32,
     ) -> Option<()> {
         let buffer = context.key(info.buffer);
         let length = self.length(buffer, info.offset, info.range)?;
-        context.limit(if storage { "maxStorageBufferRange" } else { "maxUniformBufferRange" }, length);
-        if storage {
-            writable_at(context, "minStorageBufferOffsetAlignment", info.offset | u64::from(dynamic));
-            if !u64::from(dynamic).is_multiple_of(ALWAYS_ALIGNED) {
-                context.need(Need::DynamicStorageOffset(1 << dynamic.trailing_zeros()));
-            }
-            self.device_writes(buffer)?;
+        let is_storage = matches!(access, Access::Storage(_));
+        context.limit(if is_storage { "maxStorageBufferRange" } else { "maxUniformBufferRange" }, length);
+        if let Access::Storage(used) = access {
+            let known = self.storage.entry(self.live.get(&buffer)?.key).or_default();
+            known.entry((used, (info.offset as u8, dynamic as u8))).or_insert(context.place);
         } else if !(info.offset | u64::from(dynamic)).is_multiple_of(ALWAYS_ALIGNED) {
             self.odd_offsets_of(buffer, context.place)?.uniform.insert((info.offset as u8, dynamic as u8));
         }
@@ -142,7 +181,9 @@ impl Buffers {
         let (info, &handle) = (args.create_info()?, args.buffer()?);
         let usage = chained_usage(info).unwrap_or(info.usage);
         let written = usage.intersects(Usage::SHADER_DEVICE_ADDRESS | Usage::TRANSFORM_FEEDBACK_BUFFER_EXT);
-        self.live.insert(context.key(handle), Buffer { key: BufferKey { handle, size: info.size }, usage, written });
+        let key = BufferKey { handle, size: info.size };
+        self.live.insert(context.key(handle), Buffer { key, usage });
+        self.written.extend(written.then_some(key));
         context.limit("maxBufferSize", info.size);
         Some(())
     }

@@ -1,10 +1,11 @@
 //! Layouts against the limits on descriptors, and what is written into sets.
 
 use super::{
-    buffers::Buffers,
+    buffers::{Access, Buffers, StorageUse},
     context::{Context, Key},
     images::Images,
     needs::Need,
+    writers::{Slot, Writers},
 };
 use ash::vk::{self, DescriptorType as Type, FormatFeatureFlags, Handle, ImageUsageFlags as Usage};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -67,11 +68,14 @@ impl Layout {
     }
 }
 
+/// The other subjects that descriptors bear on.
+type Subjects<'a> = (&'a mut Images, &'a mut Buffers, &'a Writers);
+
 /// A set with dynamic descriptors.
 struct DynamicSet {
     layout: Rc<Layout>,
-    /// By dynamic index: whether it is a storage buffer, and what it holds.
-    buffers: BTreeMap<usize, (bool, vk::DescriptorBufferInfo)>,
+    /// By dynamic index.
+    buffers: BTreeMap<usize, (Access, vk::DescriptorBufferInfo)>,
 }
 
 #[derive(Default)]
@@ -85,8 +89,9 @@ fn is_dynamic(ty: Type) -> bool {
     matches!(ty, Type::UNIFORM_BUFFER_DYNAMIC | Type::STORAGE_BUFFER_DYNAMIC)
 }
 
-fn is_storage(ty: Type) -> bool {
-    matches!(ty, Type::STORAGE_BUFFER | Type::STORAGE_BUFFER_DYNAMIC)
+fn access(ty: Type, slot: Slot) -> Access {
+    let is_storage = matches!(ty, Type::STORAGE_BUFFER | Type::STORAGE_BUFFER_DYNAMIC);
+    if is_storage { Access::Storage(StorageUse { slot, is_dynamic: is_dynamic(ty) }) } else { Access::Uniform }
 }
 
 fn after_bind_feature(ty: Type) -> &'static str {
@@ -208,26 +213,27 @@ impl Descriptors {
         &mut self,
         context: &mut Context,
         write: View<vk::WriteDescriptorSet>,
-        images: &mut Images,
-        buffers: &mut Buffers,
+        (images, buffers, writers): Subjects,
     ) {
         for info in write.image_info() {
             self.image_descriptor(context, write.descriptor_type, info, images);
         }
-        for &info in write.buffer_info() {
+        for (index, &info) in (0..).zip(write.buffer_info()) {
             context.feature_if(info.buffer.is_null(), "nullDescriptor");
-            buffers.descriptor(context, is_storage(write.descriptor_type), info, 0);
+            let slot = writers.slot(context.key(write.dst_set), write.dst_binding, index);
+            buffers.descriptor(context, access(write.descriptor_type, slot), info, 0);
         }
         context.feature_if(write.texel_buffer_view().contains(&vk::BufferView::null()), "nullDescriptor");
-        self.dynamic_write(context.key(write.dst_set), write);
+        self.dynamic_write(context.key(write.dst_set), write, writers);
     }
 
     /// Remembers what dynamic offsets will be added to.
-    fn dynamic_write(&mut self, set: Key, write: View<vk::WriteDescriptorSet>) -> Option<()> {
+    fn dynamic_write(&mut self, key: Key, write: View<vk::WriteDescriptorSet>, writers: &Writers) -> Option<()> {
         is_dynamic(write.descriptor_type).then_some(())?;
-        let set = self.dynamic_sets.get_mut(&set)?;
+        let set = self.dynamic_sets.get_mut(&key)?;
         let first = set.layout.dynamic_index(write.dst_binding, write.dst_array_element)?;
-        let buffers = write.buffer_info().iter().map(|&info| (is_storage(write.descriptor_type), info));
+        let access = |index| access(write.descriptor_type, writers.slot(key, write.dst_binding, index));
+        let buffers = (0..).map(access).zip(write.buffer_info().iter().copied());
         set.buffers.extend((first..).zip(buffers));
         Some(())
     }
@@ -248,20 +254,14 @@ impl Descriptors {
         for &set in sets {
             let Some(set) = self.dynamic_sets.get(&context.key(set)) else { continue };
             let own = offsets.split_off(..set.layout.dynamic_count).unwrap_or_default();
-            for (&index, &(storage, info)) in set.buffers.range(..own.len()) {
-                buffers.descriptor(context, storage, info, own[index]);
+            for (&index, &(access, info)) in set.buffers.range(..own.len()) {
+                buffers.descriptor(context, access, info, own[index]);
             }
         }
     }
 
     #[inline]
-    pub fn see(
-        &mut self,
-        context: &mut Context,
-        any: AnyView,
-        images: &mut Images,
-        buffers: &mut Buffers,
-    ) -> Option<()> {
+    pub fn see(&mut self, context: &mut Context, any: AnyView, (images, buffers, writers): Subjects) -> Option<()> {
         match any.id() {
             StructId::CreateDescriptorSetLayoutArgs => self.add_layout(context, any.view())?,
             StructId::DestroyDescriptorSetLayoutArgs => {
@@ -276,12 +276,12 @@ impl Descriptors {
                 self.pipeline_layout(context, info.set_layouts(), info.push_constant_ranges());
             }
             StructId::AllocateDescriptorSetsArgs => self.allocate(context, any.view())?,
-            StructId::WriteDescriptorSet => self.write(context, any.view(), images, buffers),
+            StructId::WriteDescriptorSet => self.write(context, any.view(), (images, buffers, writers)),
             // A template's writes do not name their set.
             StructId::UpdateDescriptorSetWithTemplateArgs => {
                 let args = any.view::<args::UpdateDescriptorSetWithTemplate>();
                 for write in args.data()?.descriptor_writes() {
-                    self.dynamic_write(context.key(args.descriptor_set), write);
+                    self.dynamic_write(context.key(args.descriptor_set), write, writers);
                 }
             }
             StructId::CopyDescriptorSet => self.dynamic_copy(context, any.view())?,

@@ -7,6 +7,7 @@ use super::{
     ids::{BlockFacts, ObjectId, RecordNumber},
     images::{ImageKind, ImageUse, ZERO_INITIALIZED},
     labels::Labels,
+    mends::Mends,
     needs::{CallPlace, Need, Uses},
     surveyor::Surveyor,
 };
@@ -16,6 +17,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::{
     collections::{BTreeMap, BTreeSet},
     ops::Range,
+    sync::Arc,
     time::Duration,
 };
 use vklap_format::{
@@ -58,6 +60,12 @@ pub struct Survey {
     /// In order.
     pub(crate) blocks: Vec<BlockFacts>,
     pub(crate) edges: Edges,
+    /// By each submission that waits for a later signal, the record that lets the last of it go.
+    pub(crate) releases: FxHashMap<RecordNumber, RecordNumber>,
+    /// It holds opaque capture addresses.
+    pub(crate) has_captures: bool,
+    /// Empty until [`find_addresses`](crate::find_addresses) has filled it.
+    pub(crate) mends: Arc<Mends>,
     /// Some attachment passes from one queue family to another.
     pub(crate) transfers_attachments: bool,
     pub(crate) allocates_lazily: bool,
@@ -96,6 +104,8 @@ impl Survey {
     fn of(trace: &Trace, surveyor: Surveyor) -> Self {
         let Surveyor { census, context, mut devices, memory, images, buffers, pipelines, mut edges, .. } = surveyor;
         edges.stalls = surveyor.stalls.found;
+        let mut uses = context.into_uses();
+        let odd_offsets = buffers.into_odd_offsets(&pipelines.writers, &mut uses);
         let (follows_addresses, idle) = (pipelines.follows_addresses, pipelines.into_idle());
         Self {
             follows_addresses,
@@ -108,13 +118,16 @@ impl Survey {
             extensions: devices.extensions,
             features: devices.features,
             families: devices.families,
-            uses: context.into_uses(),
+            uses,
             idle_uses: idle.uses,
             edges,
+            releases: surveyor.stalls.releases,
+            has_captures: surveyor.has_captures,
+            mends: Arc::default(),
             transfers_attachments: images.transfers_attachments,
             allocates_lazily: memory.allocates_lazily,
             images: images.uses,
-            odd_offsets: buffers.odd_offsets,
+            odd_offsets,
             labels: surveyor.labels.judge(census.frame_rule()),
             blocks: surveyor.blocks,
             is_complete: trace.is_complete(),

@@ -3,12 +3,14 @@
 //! - `findings`: [`Survey`], the result.
 //! - `surveyor`, `skim`: the pass itself, and its short cut for the commonest commands.
 //! - `applications`, `buffers`, `descriptors`, `devices`, `failures`, `fixed_function`, `groups`, `images`, `labels`,
-//!   `maintenance`, `memory`, `names`, `neutral`, `passes`, `pipelines`: the rules, by subject.
+//!   `maintenance`, `memory`, `names`, `neutral`, `passes`, `pipelines`, `writers`: the rules, by subject.
 //! - `edges`, `stalls`: where a range of frames can begin and end. `batches`: what a call submits.
 //! - `context`: the call in hand, and the needs and limits that all subjects add to.
 //! - `needs`, `ids`: what is found, and where.
+//! - `mends`, `address_map`: what a second pass finds of device addresses.
 #![deny(unsafe_code)]
 
+mod address_map;
 mod applications;
 mod batches;
 mod buffers;
@@ -25,6 +27,7 @@ mod images;
 mod labels;
 mod maintenance;
 mod memory;
+mod mends;
 mod names;
 mod needs;
 mod neutral;
@@ -35,10 +38,12 @@ mod stalls;
 mod surveyor;
 #[cfg(test)]
 mod tests;
+mod writers;
 
 pub use devices::RecordedQueue;
 pub use findings::Survey;
 
+pub(crate) use address_map::AddressMap;
 pub(crate) use applications::first_application;
 pub(crate) use batches::{SubmittedBatch, batches};
 pub(crate) use buffers::BufferKey;
@@ -47,4 +52,5 @@ pub(crate) use edges::Span;
 pub(crate) use ids::{BlockFacts, ObjectId, RecordNumber};
 pub(crate) use images::{ATTACHED, ImageKind, ImageUse, ZERO_INITIALIZED};
 pub(crate) use memory::ZERO_INITIALIZE;
+pub(crate) use mends::{ConstantsHash, Half, Mend, Mends};
 pub(crate) use needs::{CallPlace, Limit, Need, TexelOffset, TexelUse, Tiling, Uses};

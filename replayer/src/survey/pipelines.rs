@@ -4,6 +4,7 @@ use super::{
     context::{Context, Key},
     ids::RecordNumber,
     needs::{Need, Uses},
+    writers::Writers,
 };
 use crate::{
     gpu::Feature,
@@ -40,6 +41,7 @@ pub struct Idle {
 pub struct Pipelines {
     /// Some shader dereferences device addresses.
     pub follows_addresses: bool,
+    pub writers: Writers,
     creators: FxHashMap<Key, RecordNumber>,
     unbound: BTreeMap<RecordNumber, Unbound>,
     /// Of the call in hand.
@@ -132,6 +134,7 @@ impl Pipelines {
             self.modules.get(&context.key(info.module))?.clone()
         };
         stage_needs(context, info.stage, &module, &info.name(), info.specialization_info());
+        self.writers.stages.extend(&module.writable_buffers);
         Some(())
     }
 
@@ -142,6 +145,7 @@ impl Pipelines {
             let words: Vec<_> = info.code().as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
             let module = self.code(context, &words)?;
             stage_needs(context, info.stage, &module, &info.name(), info.specialization_info());
+            self.writers.stages.extend(&module.writable_buffers);
         }
         Some(())
     }
@@ -187,6 +191,6 @@ impl Pipelines {
             StructId::CmdBindPipelineArgs => self.bind(context, any.view::<args::CmdBindPipeline>().pipeline),
             _ => {}
         }
-        Some(())
+        self.writers.see(context, any)
     }
 }

@@ -25,6 +25,8 @@ struct Stalled {
 pub struct Stalls {
     /// The records before which some work is stalled.
     pub found: RangeSet<RecordNumber>,
+    /// By submission, the last record that it is stalled before.
+    pub releases: FxHashMap<RecordNumber, RecordNumber>,
     /// By queue.
     devices: FxHashMap<u64, vk::Device>,
     /// The value that each will reach with no further call.
@@ -37,8 +39,11 @@ pub struct Stalls {
 }
 
 impl Stalls {
-    fn add(found: &mut RangeSet<RecordNumber>, wait: RecordNumber, signal: RecordNumber) {
-        found.extend((wait < signal).then_some(wait.next()..signal.next()));
+    fn add(&mut self, wait: RecordNumber, signal: RecordNumber) {
+        if wait < signal {
+            self.found.insert(wait.next()..signal.next());
+            self.releases.insert(wait, signal);
+        }
     }
 
     fn signal(&mut self, device: vk::Device, signals: &[Signal]) {
@@ -61,7 +66,7 @@ impl Stalls {
         }
         while let Some(at) = self.stalled.iter().position(|stalled| is_met(&self.timelines, stalled)) {
             let Stalled { device, record, batch } = self.stalled.remove(at);
-            Self::add(&mut self.found, record, now);
+            self.add(record, now);
             self.signal(device, &batch.signals);
         }
     }
@@ -101,7 +106,8 @@ impl Stalls {
             Command::QueueSubmit | Command::QueueSubmit2 => self.submit(*self.devices.get(&target)?, record, call),
             Command::BeginCommandBuffer => _ = self.waiters.remove(&Handle::from_raw(target)),
             Command::SetEvent => {
-                Self::add(&mut self.found, self.events.remove(&call.view::<args::SetEvent>().event)?, record)
+                let wait = self.events.remove(&call.view::<args::SetEvent>().event)?;
+                self.add(wait, record)
             }
             Command::ResetEvent => _ = self.events.remove(&call.view::<args::ResetEvent>().event),
             Command::DestroyEvent => _ = self.events.remove(&call.view::<args::DestroyEvent>().event),

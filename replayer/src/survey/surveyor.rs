@@ -75,6 +75,7 @@ pub struct Surveyor {
     pub blocks: Vec<BlockFacts>,
     pub edges: Edges,
     pub stalls: Stalls,
+    pub has_captures: bool,
     descriptors: Descriptors,
     passes: Passes,
     /// By [`Command`].
@@ -99,7 +100,7 @@ impl Observer for Surveyor {
         self.groups.see(context, any);
         self.passes.see(context, any);
         self.buffers.see(context, any);
-        self.descriptors.see(context, any, &mut self.images, &mut self.buffers);
+        self.descriptors.see(context, any, (&mut self.images, &mut self.buffers, &self.pipelines.writers));
         fixed_function::see(context, any, &self.passes);
         self.pipelines.see(context, any);
         self.labels.see(any);
@@ -125,6 +126,7 @@ impl Surveyor {
             blocks: Vec::new(),
             edges: Edges::default(),
             stalls: Stalls::default(),
+            has_captures: false,
             descriptors: Descriptors::default(),
             passes: Passes::default(),
             treatments: Command::ALL.iter().copied().map(Treatment::of).collect(),
@@ -149,7 +151,11 @@ impl Surveyor {
                     self.memory.touch((vk::Device::from_raw(expected.device), memory));
                 }
             }
-            Record::Note(note) => self.images.uploads_depth |= matches!(Cue::of(note), Some(Cue::DepthTexels(_))),
+            Record::Note(note) => match Cue::of(note) {
+                Some(Cue::DepthTexels(_)) => self.images.uploads_depth = true,
+                Some(Cue::Captured { .. }) => self.has_captures = true,
+                _ => {}
+            },
         }
         self.edges.see(self.context.record, record);
         self.context.record.0 += 1;

@@ -6,7 +6,7 @@ use super::{
     uploader::{self, STAGING_BYTES, Uploader},
 };
 use crate::{
-    adapt::{Addresses, Live, stand_in},
+    adapt::{ADDRESS_BYTES, Live, stand_in},
     device::transfer::Direction,
     error::{Result, unknown},
     play::pieces,
@@ -21,10 +21,8 @@ use vklap_format::{
     trace::{MemoryWrite, Record},
 };
 
-/// Ranges are widened to this, so that scattered writes of the host do not shred them, and no address is cut.
+/// Ranges are widened to this, so that scattered writes of the host do not shred them.
 const GRAIN: u64 = 256;
-/// A replay looks for addresses at multiples of this.
-const ADDRESS_BYTES: u64 = 8;
 
 /// An allocation that the set-up makes.
 pub struct Allocation {
@@ -49,29 +47,33 @@ pub fn allocations(cut: &Cut, live: &Live, device: vk::Device) -> Vec<Allocation
 }
 
 impl Allocation {
-    fn read(&self, live: &mut Live, to_recorded: &Addresses, range: Range<u64>) -> Result<Vec<u8>> {
+    fn read(&self, live: &mut Live, range: Range<u64>) -> Result<Vec<u8>> {
         let allocation = live.memory.allocations.get_mut(&stand_in(self.id)).ok_or_else(|| unknown("memory"))?;
-        let mut bytes = vec![0; (range.end - range.start) as usize];
-        allocation.copy(&live.device, &mut live.memory.heaps, range.start, &mut bytes, Direction::ToHost)?;
-        Ok(to_recorded.relocate_memory(range.start, &bytes).into_owned())
+        // An address may lie across either end.
+        let wide = range.start.saturating_sub(ADDRESS_BYTES)..range.end + ADDRESS_BYTES;
+        let mut bytes = vec![0; (wide.end - wide.start) as usize];
+        allocation.copy(&live.device, &mut live.memory.heaps, wide.start, &mut bytes, Direction::ToHost)?;
+        live.relocation.undo((self.id, wide.start), &mut bytes);
+        bytes.truncate((range.end - wide.start) as usize);
+        Ok(bytes.split_off((range.start - wide.start) as usize))
     }
 
     /// If the host can reach it.
-    pub fn write(&self, scribe: &mut Scribe, live: &mut Live, to_recorded: &Addresses) -> Result {
+    pub fn write(&self, scribe: &mut Scribe, live: &mut Live) -> Result {
         let (device, memory) = (self.key.device, Handle::from_raw(self.key.handle));
         if !self.is_mapped {
             return Ok(());
         }
         uploader::map(scribe, device, memory)?;
         for range in self.needed.iter().flat_map(|range| pieces(range.clone(), STAGING_BYTES)) {
-            let (offset, bytes) = (range.start, self.read(live, to_recorded, range)?);
+            let (offset, bytes) = (range.start, self.read(live, range)?);
             scribe.write(&Record::MemoryWrite(MemoryWrite { device, memory, offset, bytes: &bytes }))?;
         }
         Ok(())
     }
 
     /// If it cannot. Each copy goes to a buffer just where one of the program's lies, which any device places alike.
-    pub fn upload(&self, uploader: &mut Uploader, cut: &Cut, live: &mut Live, to_recorded: &Addresses) -> Result {
+    pub fn upload(&self, uploader: &mut Uploader, cut: &Cut, live: &mut Live) -> Result {
         let Some(reach) = cut.reach.memory.get(&self.id).filter(|_| !self.is_mapped) else { return Ok(()) };
         let mut left = self.needed.clone();
         for &(start, end) in &reach.buffers {
@@ -86,7 +88,7 @@ impl Allocation {
                 let (skew, size) = (range.start % ADDRESS_BYTES, range.end - range.start);
                 let (src_buffer, offset) = uploader.reserve(skew + size, ADDRESS_BYTES)?;
                 let region = vk::BufferCopy { src_offset: offset + skew, dst_offset: range.start - start, size };
-                uploader.stage(region.src_offset, &self.read(live, to_recorded, range)?)?;
+                uploader.stage(region.src_offset, &self.read(live, range)?)?;
                 let (command_buffer, p_regions) = (uploader.buffer, pointer(&region));
                 // SAFETY: the pointer leads to one region.
                 unsafe {

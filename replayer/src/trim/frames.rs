@@ -69,7 +69,7 @@ pub fn copy(
             Record::Note(Note::Expected(expected)) => copy_output(scribe, halted, expected)?,
             // The trace begins with the settings that hold for all of it.
             Record::Note(ref note @ Note::Setting { .. }) => match Cue::of(note) {
-                None | Some(Cue::FramesBegin | Cue::FramesEnd) => {}
+                None | Some(Cue::FramesBegin | Cue::FramesEnd | Cue::Captured { .. }) => {}
                 Some(_) => scribe.copy(&record)?,
             },
             _ => scribe.copy(&record)?,

@@ -41,7 +41,7 @@ fn fill(
     progress: &SharedProgress,
 ) -> Result {
     let Halted { live, queues, .. } = halted;
-    let (allocations, to_recorded) = (buffers::allocations(cut, live, device), live.addresses.reversed());
+    let allocations = buffers::allocations(cut, live, device);
     let (own, physical) =
         (queues.iter().filter(|queue| queue.key.device == device), live.devices.of(device.as_raw())?.physical.clone());
     let lacks = |queue: &&NamedQueue| {
@@ -50,14 +50,14 @@ fn fill(
     };
     // A device without a queue has done nothing.
     let Some(ablest) = own.clone().min_by_key(lacks) else {
-        return allocations.iter().try_for_each(|allocation| allocation.write(scribe, live, &to_recorded));
+        return allocations.iter().try_for_each(|allocation| allocation.write(scribe, live));
     };
     let (mut uploader, images) = (Uploader::begin(scribe, ablest, &physical)?, images::all(cut, live, device));
     images.iter().try_for_each(|image| image.begin(&mut uploader))?;
     uploader.flush()?;
     for allocation in &allocations {
-        allocation.write(uploader.scribe, live, &to_recorded)?;
-        allocation.upload(&mut uploader, cut, live, &to_recorded)?;
+        allocation.write(uploader.scribe, live)?;
+        allocation.upload(&mut uploader, cut, live)?;
         progress.beat();
     }
     uploader.flush()?;

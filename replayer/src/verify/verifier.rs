@@ -6,7 +6,7 @@ use super::{
     readback,
 };
 use crate::{
-    adapt::{DeviceIndex, Handles, Live},
+    adapt::{ADDRESS_BYTES, DeviceIndex, Handles, Live},
     device::Device,
     error::{Error, ErrorKind, Fault, Result, unknown},
     survey::Survey,
@@ -154,13 +154,19 @@ impl Verifier {
         offset: u64,
         recorded: &[u8],
     ) -> Result<Option<(u64, usize)>> {
-        let wanted = live.addresses.relocate_expected(offset, recorded);
-        let range = offset..offset.saturating_add(wanted.len() as u64);
-        // Bytes that have no place here, like the padding of rows, compare equal.
-        let mut found = wanted.to_vec();
+        let (wanted, range) = (recorded, offset..offset.saturating_add(recorded.len() as u64));
+        // An address may lie across either end. Bytes that have no place here, like the padding of rows, compare equal.
+        let wide = offset.saturating_sub(ADDRESS_BYTES)..range.end.saturating_add(ADDRESS_BYTES);
+        let before = (offset - wide.start) as usize;
+        let mut found = [&[0; ADDRESS_BYTES as usize][..before], wanted, &[0; ADDRESS_BYTES as usize]].concat();
         let allocation = live.memory.allocations.get_mut(&memory).ok_or_else(|| unknown("memory"))?;
-        allocation
-            .visit_homes(range.clone(), |at, live| found[(at - offset) as usize..][..live.len()].copy_from_slice(live));
+        allocation.visit_homes(wide.clone(), |at, live| {
+            found[(at - wide.start) as usize..][..live.len()].copy_from_slice(live)
+        });
+        if found[before..][..wanted.len()] != *wanted {
+            live.relocation.undo_as_in((before, wanted), &mut found);
+        }
+        let found = &mut found[before..][..wanted.len()];
         let linear = live.memory.linear_images(memory).map(|(range, format)| (range, Holds::Texels(format)));
         let noted = self.expectations.holdings.within(memory, range.clone());
         let mut compared = wanted.len();
@@ -179,11 +185,11 @@ impl Verifier {
                 compared = compared.saturating_sub(if holds == Holds::Measurements { part.len() } else { 0 });
             }
         }
-        if found == *wanted {
+        if found == wanted {
             self.verified += u64::from(compared > 0);
             return Ok(None);
         }
-        let mut differing = (offset..).zip(found.iter().zip(&*wanted)).filter(|(_, (found, wanted))| found != wanted);
+        let mut differing = (offset..).zip(found.iter().zip(wanted)).filter(|(_, (found, wanted))| found != wanted);
         Ok(differing.next().map(|(first, _)| (first, 1 + differing.count())))
     }
 

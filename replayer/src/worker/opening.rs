@@ -28,7 +28,7 @@ pub fn await_opening(
     else {
         return Err(Error::new(ErrorKind::Replay, "the replay's worker answered out of turn"));
     };
-    worker.is_on_software = is_software;
+    (worker.is_on_software, worker.doubt) = (is_software, opened.doubt.clone());
     opened.warnings.iter().for_each(|warning| report(Event::Warning(warning.clone())));
     Ok(opened)
 }

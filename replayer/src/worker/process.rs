@@ -23,6 +23,8 @@ pub struct Worker {
     /// False until it has opened its device.
     pub is_on_software: bool,
     pub has_timed_out: bool,
+    /// As in [`Opened`](crate::replayer::Opened).
+    pub doubt: Option<String>,
 }
 
 impl Worker {
@@ -45,7 +47,15 @@ impl Worker {
         let child = command.stdin(theirs).stdout(io::stderr()).spawn()?;
         let (trace, device, settings) = (job.trace.clone().into(), job.device.clone(), settings.clone());
         channel.send(&Request::Open { trace, device, settings, progress: shared.as_raw_fd() });
-        Ok(Self { child, channel, progress, trace: job.trace.clone(), is_on_software: false, has_timed_out: false })
+        Ok(Self {
+            child,
+            channel,
+            progress,
+            trace: job.trace.clone(),
+            is_on_software: false,
+            has_timed_out: false,
+            doubt: None,
+        })
     }
 
     pub fn ask(&mut self, request: &Request, patience: Duration, progress: impl FnMut(f64)) -> Result<Reply, Error> {
@@ -70,7 +80,10 @@ impl Worker {
                     let status = self.child.wait().ok();
                     // A signal for both may reach the worker first.
                     signals::check()?;
-                    return Err(self.failure(&process::describe_end(status)));
+                    return Err(match self.doubt.as_ref().filter(|_| process::is_bad_access(status)) {
+                        Some(doubt) => Error::misaddressed(self.trace.display(), doubt, &self.progress.last_call()),
+                        None => self.failure(&process::describe_end(status)),
+                    });
                 }
                 Received::NothingYet => progress(self.progress.progress()),
             }

@@ -54,7 +54,7 @@ impl Rig {
         let mut live = Live::new(device.clone(), Arc::default())?;
         let owner = live.devices.add(device.handle(), vk::PhysicalDevice::null());
         let naming = Naming::new(&[], Arc::default());
-        let filler = Filler::new(device, naming, Arc::new(progress));
+        let filler = Filler::new(device, &live.relocation.mends, naming, Arc::new(progress));
         Ok(Self { live, owner, filler, objects: Vec::new(), blocks: Vec::new() })
     }
 

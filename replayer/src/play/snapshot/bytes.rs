@@ -1,14 +1,13 @@
 //! The contents of buffers and of mapped memory.
 
 use crate::{
-    adapt::{Addresses, Live},
+    adapt::{Addresses, Live, Relocation},
     device::transfer::Direction,
     error::{Result, unknown},
 };
-use ash::vk::{self, Handle};
+use ash::vk;
 use rangemap::RangeSet;
 use rustc_hash::FxHashMap;
-use std::ops::Range;
 
 struct Stretch {
     /// A stand-in, which the same allocation has in every lap.
@@ -19,8 +18,8 @@ struct Stretch {
 
 pub struct Bytes {
     stretches: Vec<Stretch>,
-    /// The recorded addresses of each buffer, and where those began on this device when the bytes were read.
-    addresses: Vec<(Range<u64>, u64)>,
+    /// From this device's addresses when the bytes were read to the recorded ones.
+    to_recorded: Addresses,
 }
 
 fn copy(live: &mut Live, (memory, offset): (vk::DeviceMemory, u64), bytes: &mut [u8], direction: Direction) -> Result {
@@ -48,9 +47,7 @@ impl Bytes {
             copy(live, (memory, range.start), &mut bytes, Direction::ToHost)?;
             stretches.push(Stretch { memory, offset: range.start, bytes });
         }
-        let addresses =
-            live.addresses.ranges().filter_map(|range| Some((range.clone(), live.addresses.live(range.start)?)));
-        Ok(Self { stretches, addresses: addresses.collect() })
+        Ok(Self { stretches, to_recorded: live.relocation.to_recorded.clone() })
     }
 
     /// Into the memory that they were read from.
@@ -60,17 +57,16 @@ impl Bytes {
 
     /// Into memory that has been made anew, where buffers have other addresses.
     pub fn write_anew(&self, live: &mut Live) -> Result {
-        let mut moves = Addresses::default();
-        for (number, (recorded, old)) in (1..).zip(&self.addresses) {
-            let new = live.addresses.live(recorded.start).ok_or_else(|| unknown("an address"))?;
-            moves.add(vk::Buffer::from_raw(number), recorded.end - recorded.start, *old, new);
-        }
         for &Stretch { memory, offset, ref bytes } in &self.stretches {
-            let bytes = moves.relocate_memory(offset, bytes);
+            let (mut bytes, Relocation { to_live, mends, .. }) = (bytes.clone(), &live.relocation);
+            let id = live.memory.allocations.get(&memory).ok_or_else(|| unknown("memory"))?.id;
+            self.to_recorded.move_all(&mut bytes, |at, recorded| {
+                to_live.get(recorded).filter(|_| mends.is_address(id, offset + at as u64, recorded))
+            });
             if live.memory.allocations.get(&memory).is_some_and(|allocation| allocation.intent.mapped) {
                 live.memory.write(memory, offset, &bytes)?;
             } else {
-                copy(live, (memory, offset), &mut bytes.into_owned(), Direction::ToDevice)?;
+                copy(live, (memory, offset), &mut bytes, Direction::ToDevice)?;
             }
         }
         Ok(())

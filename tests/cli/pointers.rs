@@ -1,1 +1,0 @@
-//! Device addresses in awkward places, and numbers that look like them.
