@@ -1,4 +1,4 @@
-//! One module for each subcommand: its arguments and a `run` function. `frames` and `ledger` serve several.
+//! One module for each subcommand: its arguments and a `run` function. `frames`, `ledger` and `unrecorded` serve several.
 
 mod check;
 mod compare;
@@ -18,6 +18,7 @@ mod replay;
 pub mod report;
 mod suite;
 mod trim;
+mod unrecorded;
 
 use crate::exit::Outcome;
 
@@ -75,6 +76,8 @@ impl Command {
         if !matches!(self, Self::Fixture(_)) {
             vklap_format::os::survive_size_limit();
             vklap_format::os::remove_drafts_on_signals();
+            // SAFETY: no thread has been started yet.
+            unsafe { unrecorded::leave_the_recorder_out() };
         }
         match self {
             Self::Record(args) => record::run(args),

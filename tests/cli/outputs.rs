@@ -98,3 +98,22 @@ fn a_link_stays_and_its_file_is_replaced_at_once() {
     assert!(lab.path("link").is_symlink());
     assert!(fs::read(lab.path("t.laps")).unwrap() != fs::read(lab.path("earlier.laps")).unwrap());
 }
+
+#[test]
+fn a_shell_that_records_programs_does_not_record_vklap() {
+    let lab = Lab::new();
+    fs::write(lab.path("LAB.toml"), "[[trace]]\nname = 't'\nfile = 't.vklap'\nlaps = 1\ntiming = 'frame'").unwrap();
+    let script = r#"
+        eval "$($0 layer layer)"
+        VKLAP_OUTPUT=t.vklap $0 fixture device-local
+        mkdir stray
+        export VKLAP_OUTPUT=$PWD/stray/stray.vklap
+        $0 devices
+        $0 check t.vklap
+        $0 replay t.vklap -o t.laps --laps 1 --timing frame
+        $0 trim t.vklap -o cut.vklap --frames 2
+        $0 suite LAB.toml -o night
+        $0 demo -o demo --laps 1 --timing frame --frames 1"#;
+    lab.command("sh").args(["-e", "-c", script, VKLAP]).succeeds();
+    assert_eq!(fs::read_dir(lab.path("stray")).unwrap().count(), 0);
+}
