@@ -124,7 +124,11 @@ impl Census {
                     (self.framed, self.marks, self.submissions) = (Framed { first: self.passed, end: u64::MAX }, 0, 0)
                 }
                 Cue::FramesEnd => self.framed.end = self.framed.end.min(self.passed),
-                Cue::Mark | Cue::DepthTexels(_) | Cue::Occlusion { .. } | Cue::Captured { .. } => {}
+                Cue::Mark
+                | Cue::DepthTexels(_)
+                | Cue::Occlusion { .. }
+                | Cue::Captured { .. }
+                | Cue::Available { .. } => {}
             },
             Record::Block(_, block) => {
                 for call in trace.block_calls(block) {

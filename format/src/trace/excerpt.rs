@@ -69,6 +69,8 @@ pub enum Cue {
     Occlusion { device: vk::Device, pool: vk::QueryPool, query: u32, samples: u64 },
     /// The opaque capture address of the next buffer or memory that is made with this handle.
     Captured { device: vk::Device, is_memory: bool, handle: u64, opaque: u64 },
+    /// The poll before it left some queries unfinished, and found these available.
+    Available { device: vk::Device, pool: vk::QueryPool, first: u32, count: u32 },
 }
 
 impl Cue {
@@ -91,6 +93,10 @@ impl Cue {
                 handle,
                 opaque,
             },
+            ("available", &[device, pool, first, count]) => {
+                let (device, pool) = (Handle::from_raw(device), Handle::from_raw(pool));
+                Self::Available { device, pool, first: first.try_into().ok()?, count: count.try_into().ok()? }
+            }
             _ => return None,
         })
     }
@@ -110,6 +116,9 @@ impl Cue {
                     if is_memory { "memory" } else { "buffer" },
                     device.as_raw()
                 )
+            }
+            Self::Available { device, pool, first, count } => {
+                format!("available {} {} {first} {count}", device.as_raw(), pool.as_raw())
             }
         };
         setting(CUE, value)
@@ -133,6 +142,7 @@ mod tests {
             Cue::Mark,
             Cue::DepthTexels(vk::Format::D16_UNORM),
             occlusion,
+            Cue::Available { device, pool, first: 2, count: 5 },
         ] {
             assert_eq!(Cue::of(&cue.note()), Some(cue));
         }

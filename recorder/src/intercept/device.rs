@@ -3,6 +3,7 @@
 use super::{
     command_buffer::CommandBuffer,
     instance::{self, Instance},
+    polls,
     pools::Pools,
 };
 use crate::{
@@ -226,6 +227,7 @@ impl Device {
             CommandBuffer::new(device.session, &device.driver, &device.facts, handle, level)
         });
         self.facts.after(self.session, call);
+        polls::note_available(self.session, &self.driver, call, returned);
         self.memory.after(call, returned);
         self.presenter.after(call);
     }

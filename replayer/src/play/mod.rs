@@ -2,7 +2,7 @@
 //!
 //! - `player`: the place in the trace, and the state there.
 //! - `router`: which handler takes each record. `call`: a call as the handlers see it.
-//! - `objects`, `endings`, `memory`, `descriptors`, `queues`, `waits`, `presents`: the handlers, by subject.
+//! - `objects`, `endings`, `memory`, `descriptors`, `queues`, `waits`, `polls`, `presents`: the handlers, by subject.
 //! - `keeping`: what stands for each kind of object.
 //! - `submitter`: the queues, with what fills and times their batches.
 //! - `snapshot`: a place in a lap, saved and come back to. `halted`: one that is only looked at.
@@ -20,6 +20,7 @@ mod keeping;
 mod memory;
 mod objects;
 mod player;
+mod polls;
 mod presents;
 mod queues;
 mod router;

@@ -8,7 +8,7 @@ use crate::{
     adapt::Live,
     error::Result,
     fill::Filled,
-    queue::{Batch, Operation, QueueKey, Queues},
+    queue::{Batch, Operation, QueueKey, Queues, Ticket},
     state::{State, Walk},
     survey::{SubmittedBatch, batches},
     verify::Verifier,
@@ -53,7 +53,7 @@ pub fn submit(
     verifier: &mut Verifier,
     (state, commands): (&State, &CommandTable),
     call: &Call,
-) -> Result {
+) -> Result<Ticket> {
     let (batches, fence) = batches(&call.decoded);
     let queue = submitter.queue(call.recorded(HandleKind::Queue))?;
     submitter.with_queues(Queues::poll)?;
@@ -77,5 +77,5 @@ pub fn submit(
             .map(|side| side.into_iter().map(|(semaphore, value)| Operation::new(semaphore, value)).collect());
         submitter.push(queue, Batch { waits, signals, work })?;
     }
-    submitter.flush(queue, &[fence]).map(drop)
+    submitter.flush(queue, &[fence])
 }

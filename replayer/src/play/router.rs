@@ -5,7 +5,7 @@ use super::{
     call::{Call, required},
     captures, descriptors, endings,
     keeping::Keeping,
-    memory, objects, presents, queues,
+    memory, objects, polls, presents, queues,
     submitter::Submitter,
     waits,
 };
@@ -70,7 +70,7 @@ impl Router {
             Record::Note(Note::Expected(expected)) => {
                 self.verifier.expect(&mut self.live, expected, self.submitter.frames.awaited)?
             }
-            Record::Note(note) if let Some(cue) = Cue::of(note) => self.cue(cue)?,
+            Record::Note(note) if let Some(cue) = Cue::of(note) => self.cue(number, cue)?,
             // Blocks change only the state, and the survey has read the rest.
             Record::Block(..)
             | Record::Call(_)
@@ -80,7 +80,7 @@ impl Router {
         Ok(())
     }
 
-    fn cue(&mut self, cue: Cue) -> Result {
+    fn cue(&mut self, number: RecordNumber, cue: Cue) -> Result {
         match cue {
             Cue::DepthTexels(format) => self.depth_upload = Some(format),
             Cue::Occlusion { device, pool, query, samples } => {
@@ -90,6 +90,11 @@ impl Router {
             Cue::Captured { device, is_memory, handle, opaque } if self.live.device.plan.changes.keeps_addresses => {
                 let kind = if is_memory { HandleKind::DeviceMemory } else { HandleKind::Buffer };
                 self.live.relocation.captured.insert((device, kind, handle), opaque);
+            }
+            Cue::Available { device, pool, first, count } => {
+                let pool = self.live.devices.of(device.as_raw())?.get(HandleKind::QueryPool, pool.as_raw());
+                polls::follow_submissions(&self.survey, &mut self.submitter, number)?;
+                polls::wait_for_queries(&self.live, &mut self.submitter, pool, (first, count))?;
             }
             // The survey has read the rest.
             _ => {}
@@ -183,7 +188,8 @@ impl Router {
             Role::QueueLabel(edge) => handle!(|call| queues::label(submitter, call, edge)?),
             Role::Submit => {
                 *depth_upload = None;
-                handle!(|call| queues::submit(live, submitter, verifier, before, call)?)
+                let ticket = handle!(|call| queues::submit(live, submitter, verifier, before, call)?);
+                submitter.polled.extend(survey.polls.awaited.contains(&number).then_some((number, ticket)));
             }
             Role::Swapchain(SwapchainCall::GetImages) => handle!(|call| presents::get_images(live, call)?),
             Role::Swapchain(SwapchainCall::Acquire) => handle!(|call| presents::acquire(live, submitter, call)?),
@@ -191,7 +197,7 @@ impl Router {
                 handle!(|call| presents::present(live, submitter, verifier, call)?)
             }
             Role::Wait(awaited) => handle!(|call| waits::wait(live, submitter, call, awaited)?),
-            Role::Poll(polled) => handle!(|call| waits::poll(submitter, call, polled)?),
+            Role::Poll(polled) => handle!(|call| polls::poll(survey, live, submitter, call, polled)?),
             Role::ResetFences => handle!(|call| waits::reset_fences(submitter, call)),
             Role::SignalSemaphore => handle!(|call| waits::signal_semaphore(submitter, call)?),
             // Beginning a command buffer changes only the state.

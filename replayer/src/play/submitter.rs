@@ -8,6 +8,7 @@ use crate::{
     measure::Labels,
     queue::{Batch, Happened, Operation, QueueKey, Queues, Ticket},
     state::{Frames, Walk},
+    survey::RecordNumber,
     timing::Timing,
 };
 use ash::vk::{self, Handle};
@@ -34,6 +35,8 @@ pub struct Submitter {
     pub fences: FxHashMap<vk::Fence, Ticket>,
     /// The present that each semaphore of an acquire stands for, until it is waited for.
     pub acquired: FxHashMap<vk::Semaphore, Ticket>,
+    /// The submissions that some poll waits for.
+    pub polled: FxHashMap<RecordNumber, Ticket>,
     /// By recorded handle.
     pub queue_ids: FxHashMap<u64, QueueId>,
 }
@@ -41,15 +44,16 @@ pub struct Submitter {
 impl Submitter {
     pub fn new(device: Arc<Device>, recorded: impl Iterator<Item = QueueKey>, filler: Filler) -> Self {
         let queues = Queues::new(device.clone(), recorded);
-        let (labels, (fences, acquired, queue_ids)) =
+        let (labels, (fences, acquired, polled, queue_ids)) =
             (queues.ids().map(|_| Labels::default()).collect(), Default::default());
         let frames = Frames { current: FrameNumber(1), awaited: FrameNumber(1) };
-        Self { device, queues, filler, timing: None, frames, labels, fences, acquired, queue_ids }
+        Self { device, queues, filler, timing: None, frames, labels, fences, acquired, polled, queue_ids }
     }
 
     /// Forgets the last lap, whose batches have all finished.
     pub fn begin_lap(&mut self) {
-        (self.fences, self.acquired, self.queue_ids, self.queues.scheduler.dropped_waits) = Default::default();
+        (self.fences, self.acquired, self.polled, self.queue_ids, self.queues.scheduler.dropped_waits) =
+            Default::default();
         self.labels.fill(Labels::default());
         self.filler.begin_lap();
     }

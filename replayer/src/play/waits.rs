@@ -1,4 +1,4 @@
-//! The program's waits and host signals. A poll that succeeded becomes a wait; a wait or poll that did not is skipped.
+//! The program's waits and host signals. A wait that timed out is skipped.
 
 use super::{
     call::{Call, required},
@@ -6,23 +6,15 @@ use super::{
 };
 use crate::{
     adapt::Live,
-    device::Device,
-    error::{Fault, Result},
+    error::Result,
     queue::{Operation, Queues},
 };
 use ash::vk;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 use vklap_format::{
     results::Activity,
-    schema::{
-        HandleKind, args,
-        role::{Awaited, Polled},
-    },
+    schema::{HandleKind, args, role::Awaited},
 };
-
-const POLL_INTERVAL: Duration = Duration::from_micros(50);
-/// Of the results that a poll of queries asks for.
-const MOST_RESULT_BYTES: usize = 1 << 30;
 
 pub fn wait(live: &Live, submitter: &mut Submitter, call: &Call, awaited: Awaited) -> Result {
     match awaited {
@@ -56,35 +48,6 @@ pub fn wait(live: &Live, submitter: &mut Submitter, call: &Call, awaited: Awaite
     }
 }
 
-pub fn poll(submitter: &mut Submitter, call: &Call, polled: Polled) -> Result {
-    match polled {
-        Polled::Fence if call.succeeded() => {
-            wait_for_fences(submitter, &[call.decoded.view::<args::GetFenceStatus>().fence], true)
-        }
-        Polled::Semaphore => {
-            let args = call.decoded.view::<args::GetSemaphoreCounterValue>();
-            let waits = args.value().map(|&value| Operation::new(args.semaphore, value));
-            wait_for_semaphores(submitter, waits.into_iter().collect(), vk::SemaphoreWaitFlags::empty())
-        }
-        Polled::Event if call.returned.result() == vk::Result::EVENT_SET => {
-            let event = call.decoded.view::<args::GetEventStatus>().event;
-            // SAFETY: the event is as valid as it was in the recorded call.
-            poll_until(submitter, |device| Ok(unsafe { device.raw.get_event_status(event) }?))
-        }
-        Polled::Queries if call.succeeded() => {
-            let recorded = *call.decoded.view::<args::GetQueryPoolResults>();
-            let (data_size, flags) =
-                (recorded.data_size.min(MOST_RESULT_BYTES), recorded.flags & !vk::QueryResultFlags::WAIT);
-            let mut results = vec![0u64; data_size.div_ceil(8)];
-            let (device, p_data) = (submitter.device.handle(), results.as_mut_ptr().cast());
-            let args = args::GetQueryPoolResults { device, p_data, data_size, flags, ..recorded };
-            // SAFETY: `results` has that size, and the rest is as valid as it was in the recorded call.
-            poll_until(submitter, |device| Ok(unsafe { device.call(args) }? != vk::Result::NOT_READY))
-        }
-        Polled::Fence | Polled::Event | Polled::Queries => Ok(()),
-    }
-}
-
 pub fn reset_fences(submitter: &mut Submitter, call: &Call) {
     call.decoded.view::<args::ResetFences>().fences().iter().for_each(|fence| _ = submitter.fences.remove(fence));
 }
@@ -95,7 +58,7 @@ pub fn signal_semaphore(submitter: &mut Submitter, call: &Call) -> Result {
 }
 
 /// A fence without a ticket was created signalled, or signalled from outside the trace.
-fn wait_for_fences(submitter: &mut Submitter, fences: &[vk::Fence], all: bool) -> Result {
+pub fn wait_for_fences(submitter: &mut Submitter, fences: &[vk::Fence], all: bool) -> Result {
     let mut tickets: Vec<_> = fences.iter().filter_map(|fence| submitter.fences.get(fence).copied()).collect();
     if !all {
         let scheduler = &submitter.queues.scheduler;
@@ -105,7 +68,11 @@ fn wait_for_fences(submitter: &mut Submitter, fences: &[vk::Fence], all: bool) -
     tickets.into_iter().try_for_each(|ticket| submitter.wait(ticket))
 }
 
-fn wait_for_semaphores(submitter: &mut Submitter, mut waits: Vec<Operation>, flags: vk::SemaphoreWaitFlags) -> Result {
+pub fn wait_for_semaphores(
+    submitter: &mut Submitter,
+    mut waits: Vec<Operation>,
+    flags: vk::SemaphoreWaitFlags,
+) -> Result {
     if !flags.contains(vk::SemaphoreWaitFlags::ANY) {
         submitter.with_queues(|queues| waits.iter().try_for_each(|wait| queues.release(wait)))?;
     }
@@ -124,19 +91,6 @@ fn wait_for_semaphores(submitter: &mut Submitter, mut waits: Vec<Operation>, fla
     };
     // SAFETY: the semaphores are live timelines.
     unsafe { device.call(args) }?.result()?;
-    submitter.host_span(Activity::Wait, began);
-    submitter.with_queues(Queues::poll).map(drop)
-}
-
-/// Waits until `is_ready`, or until nothing is running that could make it so.
-fn poll_until(submitter: &mut Submitter, mut is_ready: impl FnMut(&Device) -> Result<bool>) -> Result {
-    let began = Instant::now();
-    while submitter.with_queues(Queues::poll)? && !is_ready(&submitter.device)? {
-        if began.elapsed() > submitter.device.timeout {
-            return Err(Fault::TimedOut);
-        }
-        std::thread::sleep(POLL_INTERVAL);
-    }
     submitter.host_span(Activity::Wait, began);
     submitter.with_queues(Queues::poll).map(drop)
 }

@@ -9,6 +9,7 @@ use super::{
     labels::Labels,
     mends::Mends,
     needs::{CallPlace, Need, Uses},
+    polls::Polls,
     surveyor::Surveyor,
 };
 use crate::gpu::{Abilities, Application, Feature, Instance, Unavailable};
@@ -66,6 +67,7 @@ pub struct Survey {
     pub(crate) has_captures: bool,
     /// Empty until [`find_addresses`](crate::find_addresses) has filled it.
     pub(crate) mends: Arc<Mends>,
+    pub(crate) polls: Polls,
     /// Some attachment passes from one queue family to another.
     pub(crate) transfers_attachments: bool,
     pub(crate) allocates_lazily: bool,
@@ -124,6 +126,7 @@ impl Survey {
             releases: surveyor.stalls.releases,
             has_captures: surveyor.has_captures,
             mends: Arc::default(),
+            polls: surveyor.polls.found,
             transfers_attachments: images.transfers_attachments,
             allocates_lazily: memory.allocates_lazily,
             images: images.uses,

@@ -5,6 +5,7 @@
 //! - `applications`, `buffers`, `descriptors`, `devices`, `failures`, `fixed_function`, `groups`, `images`, `labels`,
 //!   `maintenance`, `memory`, `names`, `neutral`, `passes`, `pipelines`, `writers`: the rules, by subject.
 //! - `edges`, `stalls`: where a range of frames can begin and end. `batches`: what a call submits.
+//! - `polls`: what a poll of an event or of queries waited for.
 //! - `context`: the call in hand, and the needs and limits that all subjects add to.
 //! - `needs`, `ids`: what is found, and where.
 //! - `mends`, `address_map`: what a second pass finds of device addresses.
@@ -33,6 +34,7 @@ mod needs;
 mod neutral;
 mod passes;
 mod pipelines;
+mod polls;
 mod skim;
 mod stalls;
 mod surveyor;

@@ -20,6 +20,7 @@ use super::{
     neutral::is_neutral,
     passes::Passes,
     pipelines::{Pipelines, creates_shaders},
+    polls::PollFinder,
     skim::Skim,
     stalls::Stalls,
 };
@@ -76,6 +77,7 @@ pub struct Surveyor {
     pub edges: Edges,
     pub stalls: Stalls,
     pub has_captures: bool,
+    pub polls: PollFinder,
     descriptors: Descriptors,
     passes: Passes,
     /// By [`Command`].
@@ -127,6 +129,7 @@ impl Surveyor {
             edges: Edges::default(),
             stalls: Stalls::default(),
             has_captures: false,
+            polls: PollFinder::default(),
             descriptors: Descriptors::default(),
             passes: Passes::default(),
             treatments: Command::ALL.iter().copied().map(Treatment::of).collect(),
@@ -153,6 +156,9 @@ impl Surveyor {
             }
             Record::Note(note) => match Cue::of(note) {
                 Some(Cue::DepthTexels(_)) => self.images.uploads_depth = true,
+                Some(Cue::Available { pool, first, count, .. }) => {
+                    _ = self.polls.available(self.context.record, pool, first, count)
+                }
                 Some(Cue::Captured { .. }) => self.has_captures = true,
                 _ => {}
             },
@@ -177,10 +183,11 @@ impl Surveyor {
         let (info, role) = (command.info(), command.role());
         self.context.device = vk::Device::from_raw(call.target());
         self.memory.count(command);
+        let result = call.header.outcome.map(|outcome| outcome.returned.result()).unwrap_or_default();
         // Of several pipelines, some may be made though the call fails.
         let failed = role != Role::Create(HandleKind::Pipeline)
             && info.returns == Ty::Enum(EnumId::Result)
-            && call.header.outcome.is_some_and(|outcome| outcome.returned.result().as_raw() < 0);
+            && result.as_raw() < 0;
         let needs_nothing = role.only_asks() || (info.scope != Scope::Device && command != Command::CreateDevice);
         if failed || needs_nothing {
             self.context.next_call(command);
@@ -189,6 +196,7 @@ impl Surveyor {
                 self.applications.call(&decoded);
                 self.devices.learn(&self.context, &decoded);
                 self.stalls.call(self.context.record, call.target(), &decoded);
+                self.polls.call(self.context.record, call.target(), &decoded, result);
                 if let Some(args) = decoded.try_view::<args::GetSwapchainImagesKHR>() {
                     self.images.add_swapchain_images(&self.context, args);
                 }
@@ -203,6 +211,7 @@ impl Surveyor {
         let decoded = codec::decode_observed(command, call.payload, arena, self)?;
         self.applications.call(&decoded);
         self.stalls.call(self.context.record, call.target(), &decoded);
+        self.polls.call(self.context.record, call.target(), &decoded, result);
         if let Some((kind, created)) = decoded.outputs().filter(|_| command != Command::CreateDevice) {
             self.names.created(&self.context, kind, created);
             if let Some(uses) = self.context.take_deferred() {
@@ -229,10 +238,11 @@ impl Surveyor {
             }
             has_structure |= treatment.is_structure;
             let seen = Some((command, call.payload));
-            if std::mem::replace(&mut recent[treatment.slot], seen) != seen {
+            if std::mem::replace(&mut recent[treatment.slot], seen) != seen || PollFinder::follows(command) {
                 self.devices.note_use(family, self.context.place);
                 let decoded = codec::decode_observed(command, call.payload, arena, self)?;
                 self.stalls.command(header.command_buffer, &decoded);
+                self.polls.command(header.command_buffer, &decoded);
             }
         }
         self.applications.count(family.0, self.context.place.call - before);

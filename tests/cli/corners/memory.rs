@@ -17,7 +17,7 @@ fn protected_resources_are_ordinary_ones_on_every_device() {
 fn lazily_allocated_memory_takes_no_room_unless_frames_are_saved() {
     let lab = Lab::new();
     lab.recording("--digests -o t.vklap", "lazy").disguised("special-memory").succeeds().report();
-    lab.vklap(&format!("replay t.vklap {STRICT}")).disguised("special-memory room=120").succeeds();
+    lab.vklap(&format!("replay t.vklap {STRICT}")).disguised("special-memory room=60").succeeds();
     lab.vklap(&format!("replay t.vklap {STRICT} --frames 2")).disguised("special-memory").succeeds();
     let adjustments = Results::read(&lab.path("t.laps")).unwrap().adjustments;
     assert!(adjustments.iter().any(|one| one.text.starts_with("Lazily allocated")), "{adjustments:?}");

@@ -4,7 +4,7 @@ use crate::{
     adapt::{Live, QueryPool, Translator},
     device::{full_barrier, run_once},
     error::Result,
-    play::submitter::Submitter,
+    play::{polls::QueryResult, submitter::Submitter},
     queue::{Batch, Operation},
     state::{Key, Objects},
 };
@@ -13,9 +13,6 @@ use vklap_format::{
     codec::{self, Arena},
     schema::HandleKind,
 };
-
-/// No query has more values than pipeline statistics do.
-type QueryResult = [u64; 16];
 
 /// A query pool, as the program names it.
 pub struct Queries {
