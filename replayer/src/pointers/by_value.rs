@@ -1,7 +1,7 @@
 //! Where the shaders do not tell: any eight bytes that lie among a buffer's addresses are taken for one.
 
 use super::{
-    contents::Word,
+    contents::{Word, apart},
     ledger::{Address, Ledger},
     memory::{Memory, Region},
 };
@@ -35,14 +35,14 @@ impl ByValue {
     /// All that reaches into a region.
     pub fn region(&mut self, memory: &Memory, ledger: &mut Ledger, (id, range): Region) {
         let Some(contents) = memory.allocations.get(&id).map(|allocation| &allocation.contents) else { return };
-        let mut next = 0;
-        for offset in contents.offsets(Stripe { first: range.start.saturating_sub(7), step: 1, last: range.end }) {
-            let address = (offset >= next).then(|| memory.address(contents.word(offset)?, contents.word(offset + 4)?));
-            if let Some(address) = address.flatten().filter(|it| offset.is_multiple_of(4) || !it.is_like_a_number()) {
-                self.take(ledger, &address);
-                self.found.insert((address.value(), id, offset));
-                next = offset + 8;
-            }
+        let find = |offset: u64| {
+            let address = memory.address(contents.word(offset)?, contents.word(offset + 4)?)?;
+            (offset.is_multiple_of(4) || !address.is_like_a_number()).then_some(address)
+        };
+        let offsets = contents.offsets(Stripe { first: range.start.saturating_sub(7), step: 1, last: range.end });
+        for (offset, address) in apart(offsets, find) {
+            self.take(ledger, &address);
+            self.found.insert((address.value(), id, offset));
         }
     }
 

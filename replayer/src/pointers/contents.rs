@@ -85,7 +85,7 @@ impl Contents {
         self.0.is_empty()
     }
 
-    /// `given_at` is the offset of `bytes` in their giver. `addresses` are all that a buffer has ever had.
+    /// `given_at` is the offset of `bytes` in their giver. `addresses` are all that any buffer of the trace has.
     pub fn write(&mut self, offset: u64, bytes: &[u8], (giver, given_at): (Giver, u64), addresses: &RangeSet<u64>) {
         let range = offset..offset + bytes.len() as u64;
         self.clear(range.clone());
@@ -160,6 +160,20 @@ impl Contents {
         let parts = self.0.overlapping(stripe.first..stripe.last.saturating_add(1));
         parts.filter_map(move |(part, _)| stripe.within(part.clone())).flat_map(Stripe::offsets)
     }
+}
+
+/// What `find` gives for each of `offsets`, which are those of low halves, in order. Of two that overlap, one at a multiple
+/// of eight is taken, or else the first.
+pub fn apart<T>(offsets: impl Iterator<Item = u64>, mut find: impl FnMut(u64) -> Option<T>) -> Vec<(u64, T)> {
+    let mut found: Vec<(u64, T)> = Vec::new();
+    for (offset, one) in offsets.filter_map(|offset| Some((offset, find(offset)?))) {
+        match found.last_mut().filter(|(last, _)| offset < last + ADDRESS as u64) {
+            Some(last) if offset.is_multiple_of(ADDRESS as u64) => *last = (offset, one),
+            Some(_) => {}
+            None => found.push((offset, one)),
+        }
+    }
+    found
 }
 
 #[cfg(test)]

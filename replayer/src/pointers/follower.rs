@@ -3,7 +3,7 @@
 use super::{
     bound::{Bound, Described, SetsBound},
     cargo::{CargoId, Cargoes},
-    contents::{Giver, Word},
+    contents::{Giver, Word, apart},
     ledger::{Address, Ledger, Target},
     memory::{Memory, Region},
     shaders::Shader,
@@ -228,19 +228,16 @@ impl Run<'_> {
         {
             return Ok(());
         }
-        let (mut found, mut steps) = (Vec::<Address>::new(), 1 + allocation.stored.len());
-        let mut next = 0;
-        for offset in allocation.contents.offsets(at) {
-            let address = address_at(&follower.memory, read, offset, |at| allocation.contents.word(at))
-                .filter(|_| offset >= next);
-            next = if address.is_some() { offset + 8 } else { next };
-            found.extend(address);
+        let mut steps = 1 + allocation.stored.len();
+        // Four bytes past a high half is aligned as the low half before it is.
+        let found = apart(allocation.contents.offsets(at).map(|high| high + 4), |offset| {
             steps += 1;
-        }
+            address_at(&follower.memory, read, offset - 4, |at| allocation.contents.word(at))
+        });
         let stored: Vec<_> =
             allocation.stored.iter().filter(|(stripe, _)| stripe.meets(at)).map(|&(_, cargo)| cargo).collect();
         follower.spend(steps)?;
-        found.iter().try_for_each(|address| self.take(read, address, at))?;
+        found.iter().try_for_each(|(_, address)| self.take(read, address, at))?;
         stored.into_iter().try_for_each(|cargo| self.take_cargo(read, cargo))
     }
 

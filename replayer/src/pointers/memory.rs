@@ -34,17 +34,19 @@ pub struct Memory {
     /// The last of them that gave an address to a second buffer.
     pub recycled: u64,
     targets: AddressMap<Key, Target>,
-    /// All that a buffer has ever had, and the one after its end.
-    addresses: RangeSet<u64>,
+    /// As in [`Survey::addresses`](crate::survey::Survey::addresses).
+    pub addresses: RangeSet<u64>,
+    /// Those that buffers have had so far.
+    used: RangeSet<u64>,
 }
 
 impl Memory {
     /// Returns its addresses, if some were another buffer's before.
     pub fn add_target(&mut self, buffer: Key, target: Target) -> Option<Range<u64>> {
-        let range = target.address..target.address.checked_add(target.bytes.end - target.bytes.start + 1)?;
-        self.targets.add(buffer, range.start..range.end - 1, target).then_some(())?;
-        let is_recycled = self.addresses.overlaps(&(range.start + 1..range.end - 1));
-        self.addresses.insert(range.clone());
+        let range = target.address..target.address.checked_add(target.bytes.end - target.bytes.start)?;
+        self.targets.add(buffer, range.clone(), target).then_some(())?;
+        let is_recycled = self.used.overlaps(&range);
+        self.used.insert(range.clone());
         is_recycled.then(|| {
             self.changes += 1;
             self.recycled = self.changes;

@@ -274,7 +274,7 @@ pub fn find_watched(trace: &Trace, survey: &mut Survey, progress: impl Fn()) -> 
     'anew: while survey.follows_addresses {
         let (shaders, followers, stalled) = Default::default();
         let (commands, mut follower) = (trace.commands(), Follower::default());
-        follower.steps = STEPS[0];
+        (follower.steps, follower.memory.addresses) = (STEPS[0], survey.addresses.clone());
         let guess = by_value.is_some().then(ByValue::default);
         let mut reader = Reader { survey, commands, shaders, follower, by_value: guess, followers, stalled };
         let (mut state, mut records, mut arena) = (State::new(survey, true), trace.records(), Arena::new());

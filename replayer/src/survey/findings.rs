@@ -14,6 +14,7 @@ use super::{
 };
 use crate::gpu::{Abilities, Application, Feature, Instance, Unavailable};
 use ash::vk;
+use rangemap::RangeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -63,6 +64,8 @@ pub struct Survey {
     pub(crate) edges: Edges,
     /// By each submission that waits for a later signal, the record that lets the last of it go.
     pub(crate) releases: FxHashMap<RecordNumber, RecordNumber>,
+    /// All device addresses that any buffer ever has, with the one after its end.
+    pub(crate) addresses: RangeSet<u64>,
     /// It holds opaque capture addresses.
     pub(crate) has_captures: bool,
     /// Empty until [`find_addresses`](crate::find_addresses) has filled it.
@@ -124,6 +127,7 @@ impl Survey {
             idle_uses: idle.uses,
             edges,
             releases: surveyor.stalls.releases,
+            addresses: surveyor.addresses,
             has_captures: surveyor.has_captures,
             mends: Arc::default(),
             polls: surveyor.polls.found,

@@ -26,6 +26,7 @@ use super::{
 };
 use crate::gpu::Feature;
 use ash::vk::{self, Handle};
+use rangemap::RangeSet;
 use vklap_format::{
     Malformed,
     codec::{self, Arena, Verbatim},
@@ -76,6 +77,7 @@ pub struct Surveyor {
     pub blocks: Vec<BlockFacts>,
     pub edges: Edges,
     pub stalls: Stalls,
+    pub addresses: RangeSet<u64>,
     pub has_captures: bool,
     pub polls: PollFinder,
     descriptors: Descriptors,
@@ -128,6 +130,7 @@ impl Surveyor {
             blocks: Vec::new(),
             edges: Edges::default(),
             stalls: Stalls::default(),
+            addresses: RangeSet::new(),
             has_captures: false,
             polls: PollFinder::default(),
             descriptors: Descriptors::default(),
@@ -200,6 +203,10 @@ impl Surveyor {
                 if let Some(args) = decoded.try_view::<args::GetSwapchainImagesKHR>() {
                     self.images.add_swapchain_images(&self.context, args);
                 }
+                let buffer = decoded.try_view::<args::GetBufferDeviceAddress>().and_then(|args| args.info());
+                let size = buffer.and_then(|info| self.buffers.size(self.context.key(info.buffer)));
+                let start = call.header.outcome.map_or(0, |outcome| outcome.returned.0);
+                self.addresses.extend(size.and_then(|size| Some(start..start.checked_add(size)?.checked_add(1)?)));
             }
             return Ok(());
         }
