@@ -14,9 +14,9 @@ fn every_fixture_records_and_replays(profile: &str) {
             continue;
         }
         // Digests are made with shadows, which the other two always have.
-        let method = if profile == "anv-arc" { "import" } else { "auto" };
-        let recording = lab.recording("--digests -o t.vklap", &fixture).env("VKLAP_TRACKING", method);
-        recording.disguised_unchecked(profile).succeeds().report();
+        for options in ["", "--digests"].into_iter().skip(usize::from(profile != "anv-arc")) {
+            lab.recording(&format!("{options} -o t.vklap"), &fixture).disguised_unchecked(profile).succeeds().report();
+        }
         lab.vklap(&format!("{REPLAY} --verify t.vklap")).disguised(profile).succeeds().says("verified");
     }
 }
