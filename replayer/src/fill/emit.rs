@@ -1,7 +1,7 @@
 //! Single calls into a real command buffer.
 
 use crate::{
-    adapt::{CarriedCounts, Descriptions, Pushed, Translator, fallback_commands, push},
+    adapt::{CarriedCounts, Descriptions, HandleMap, Pushed, Translator, fallback_commands, push},
     device::{self, CommandPool},
     error::{Result, unknown},
 };
@@ -24,6 +24,9 @@ pub struct Feedback {
     pub is_active: bool,
 }
 
+/// With the pipeline layouts of its command buffer, and its [`Emitter::addressed`].
+pub type StateCall<'a> = (BlockCall<'a>, Option<&'a HandleMap>, Option<CallNumber>);
+
 pub struct Emitter<'a> {
     pub translator: Translator<'a>,
     pub descriptions: &'a Descriptions,
@@ -38,7 +41,7 @@ pub struct Emitter<'a> {
     pub addressed: Option<CallNumber>,
 }
 
-impl Emitter<'_> {
+impl<'a> Emitter<'a> {
     #[inline(always)]
     pub fn decode<'d>(&mut self, call: BlockCall, arena: &'d Arena) -> Result<Decoded<'d>> {
         Ok(codec::decode(call.spelling.command(), call.payload, arena, &mut self.translator)?)
@@ -52,6 +55,21 @@ impl Emitter<'_> {
         let halves = self.translator.relocation.command(number, &mut decoded);
         self.emit(&mut decoded)?;
         halves.into_iter().try_for_each(|half| self.push_again(&decoded, half))
+    }
+
+    /// The call in hand, with what it takes to [`repeat`](Self::repeat) it.
+    pub fn keep(&self, call: BlockCall<'a>) -> StateCall<'a> {
+        (call, self.translator.layouts, self.addressed)
+    }
+
+    pub fn repeat(&mut self, calls: impl Iterator<Item = StateCall<'a>>, arena: &Arena) -> Result {
+        let own = (self.translator.layouts, self.addressed);
+        for (call, layouts, addressed) in calls {
+            (self.translator.layouts, self.addressed) = (layouts, addressed);
+            self.replay(call, arena)?;
+        }
+        (self.translator.layouts, self.addressed) = own;
+        Ok(())
     }
 
     /// Pushes half of an address for the stages that `push` has pushed the other half for.

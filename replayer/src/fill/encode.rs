@@ -2,6 +2,7 @@
 //! the command pool and the tally that it is given.
 
 use super::{
+    breaks::{Carried, PLACES_IN_A_SUBMISSION},
     emit::Emitter,
     feedback,
     indirect::Readback,
@@ -42,7 +43,19 @@ pub struct Sources<'a> {
     pub progress: &'a SharedProgress,
 }
 
+#[derive(Default)]
+pub struct Encoded {
+    /// They are ended, and in order.
+    pub buffers: Vec<vk::CommandBuffer>,
+    /// Those of them that must begin a submission.
+    pub breaks: Vec<usize>,
+}
+
 struct Encoder<'a> {
+    made: Encoded,
+    /// None unless the script is long enough for a break.
+    carried: Option<Carried<'a>>,
+    places_since_break: usize,
     with: Sources<'a>,
     out: Emitter<'a>,
     /// What is left of the script.
@@ -59,14 +72,14 @@ struct Encoder<'a> {
     executed: Option<&'a mut [u64]>,
 }
 
-/// The ended command buffers, in order. `executed` tallies their actions, by spelling.
+/// `executed` tallies the actions, by spelling.
 pub fn encode<'a>(
     mut walk: Walk<'a>,
     with: Sources<'a>,
     translator: Translator<'a>,
     pool: &'a mut CommandPool,
     executed: Option<&'a mut [u64]>,
-) -> Result<Vec<vk::CommandBuffer>> {
+) -> Result<Encoded> {
     let (device, descriptions) = (&*with.live.device, &with.live.cache.descriptions);
     let (mut arena, mut buffers) = (Arena::with_capacity(4 * ARENA_LOW), Vec::new());
     if with.queries.needs_reset(device) {
@@ -88,7 +101,12 @@ pub fn encode<'a>(
     };
     let (outer_layouts, is_in_pass, split, splits_next, skips_next, hoists_next) = Default::default();
     let (ops, stale) = (&with.script.ops[..], Stale::All);
+    let places = ops.iter().filter(|(_, op)| *op == Op::MayBreak).count();
     let mut encoder = Encoder {
+        // Many short batches add up too.
+        made: Encoded { buffers, breaks: Vec::from_iter((places > 0).then_some(0)) },
+        carried: (places > PLACES_IN_A_SUBMISSION).then(Carried::default),
+        places_since_break: 0,
         with,
         out,
         ops,
@@ -103,7 +121,7 @@ pub fn encode<'a>(
     };
     while let Some((step, what)) = walk.step()? {
         match what {
-            Step::Enter { recording, begins_buffer } => buffers.extend(encoder.enter(recording, begins_buffer)?),
+            Step::Enter { recording, begins_buffer } => encoder.enter(recording, begins_buffer)?,
             Step::Call(call) => {
                 let may_mend = Relocation::may_mend(&with.live.relocation.mends, call.spelling.command());
                 encoder.out.addressed = may_mend.then(|| walk.call_number());
@@ -118,16 +136,15 @@ pub fn encode<'a>(
         arena.reset();
         encoder.pass_through(&mut walk, &mut arena)?;
     }
-    Ok(buffers)
+    Ok(encoder.made)
 }
 
 impl<'a> Encoder<'a> {
-    /// Returns the real command buffer that begins here, if one does.
-    fn enter(&mut self, recording: &Recording, begins_buffer: bool) -> Result<Option<vk::CommandBuffer>> {
+    fn enter(&mut self, recording: &Recording, begins_buffer: bool) -> Result {
         let Translator { device, handles, layouts, .. } = &mut self.out.translator;
         self.outer_layouts.push(std::mem::replace(layouts, handles.layouts_at_end(recording.handle)));
         if !begins_buffer {
-            return Ok(None);
+            return Ok(());
         }
         // Here the copies are outside every span. A queue that only transfers has no use for them.
         let runs_shaders = device.family(self.out.pool.family).queue_flags.contains(vk::QueueFlags::COMPUTE);
@@ -136,7 +153,26 @@ impl<'a> Encoder<'a> {
         if runs_shaders {
             self.refresh_aligned_copies();
         }
-        Ok(Some(self.out.buffer))
+        self.made.buffers.push(self.out.buffer);
+        self.carried.iter_mut().for_each(|carried| *carried = Carried::default());
+        Ok(())
+    }
+
+    /// Goes on in another command buffer and another submission, if that is due and nothing is open.
+    fn offer_break(&mut self) -> Result {
+        self.places_since_break += 1;
+        let is_in_piece = self.split.as_ref().map_or(self.is_in_pass, Split::is_open);
+        let is_due = self.places_since_break >= PLACES_IN_A_SUBMISSION && !is_in_piece;
+        let Some(carried) = self.carried.as_ref().filter(|carried| is_due && carried.allows_break()) else {
+            return Ok(());
+        };
+        let device = self.out.translator.device;
+        // SAFETY: the buffer is recording, and nothing is open in it.
+        unsafe { device.raw.end_command_buffer(self.out.buffer) }?;
+        (self.out.buffer, self.out.is_fenced, self.places_since_break) = (self.out.pool.begin(device)?, false, 0);
+        self.made.breaks.push(self.made.buffers.len());
+        self.made.buffers.push(self.out.buffer);
+        carried.restore(&mut self.out)
     }
 
     fn leave(&mut self, step: u64, ends_buffer: bool) -> Result {
@@ -190,6 +226,7 @@ impl<'a> Encoder<'a> {
             Op::BeginPiece => self.open_piece(&Arena::new())?,
             Op::Hoist => self.hoists_next = true,
             Op::EndPiece => self.split.iter_mut().try_for_each(|split| split.close(&mut self.out))?,
+            Op::MayBreak => self.offer_break()?,
             Op::Skip => self.skips_next = true,
             Op::ReadBack(group) => {
                 self.with.readback.iter().for_each(|all| all.record(&self.with.live.device, buffer, group))
@@ -201,7 +238,7 @@ impl<'a> Encoder<'a> {
     /// The short way for the calls between two operations: replays until one needs the long way.
     #[inline(never)]
     fn pass_through(&mut self, walk: &mut Walk<'a>, arena: &mut Arena) -> Result {
-        if self.split.as_ref().is_some_and(Split::must_see_calls) {
+        if self.carried.is_some() || self.split.as_ref().is_some_and(Split::must_see_calls) {
             return Ok(());
         }
         let (Sources { treatments, progress, .. }, Emitter { translator, buffer, is_fenced, .. }) =
@@ -250,6 +287,9 @@ impl<'a> Encoder<'a> {
             _ => {}
         }
         self.run_ops(step, Side::Before)?;
+        if let Some(carried) = &mut self.carried {
+            carried.see(step, role, self.out.keep(call), arena)?;
+        }
         if std::mem::take(&mut self.skips_next) {
             self.out.is_fenced = false;
             return Ok(());

@@ -1,7 +1,7 @@
 //! From a batch's recordings to command buffers that are ready for a queue.
 
 use super::{
-    encode::{Sources, encode},
+    encode::{Encoded, Sources, encode},
     indirect::Readback,
     outliner::{Outlined, Request, outline},
     subjects::{Origin, Siting, What},
@@ -30,7 +30,7 @@ use vklap_format::{
 
 #[derive(Default)]
 pub struct Filled {
-    pub buffers: Vec<vk::CommandBuffer>,
+    encoded: Encoded,
     pub pool: Option<CommandPool>,
     pub queries: BatchQueries,
     pub marks: Option<Marks>,
@@ -41,7 +41,11 @@ pub struct Filled {
 
 impl Work for Filled {
     fn buffers(&self) -> &[vk::CommandBuffer] {
-        &self.buffers
+        &self.encoded.buffers
+    }
+
+    fn breaks(&self) -> &[usize] {
+        &self.encoded.breaks
     }
 
     fn marks_passed(&self) -> Option<usize> {
@@ -165,8 +169,8 @@ impl Filler {
         let (queries, marks, readback) = (&filled.queries, filled.marks.as_ref(), filled.readback.as_ref());
         let sources = Sources { live, treatments, script: &script, queries, marks, readback, progress };
         let executed = measuring.map(|_| &mut self.executed[..]);
-        let buffers = encode(walk, sources, translator, &mut pool, executed)?;
-        Ok(Filled { buffers, pool: Some(pool), ..filled })
+        let encoded = encode(walk, sources, translator, &mut pool, executed)?;
+        Ok(Filled { encoded, pool: Some(pool), ..filled })
     }
 
     fn runs(

@@ -4,9 +4,10 @@
 //! - `filler`: the three steps for a batch: its outline, a method's script for that, and the real command buffers.
 //! - `outliner`: recordings to an outline. `subjects`: its items as sites. `indirect`: what their buffers hold.
 //! - `encode`: recordings and a script to command buffers. `pieces`: passes that it splits, and `feedback`: the
-//!   captures in them. `emit`: single calls.
+//!   captures in them. `breaks`: batches that it divides. `emit`: single calls.
 //! - `treatments`: what the two walks do with each command.
 
+mod breaks;
 mod emit;
 mod encode;
 mod feedback;

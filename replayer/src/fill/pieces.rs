@@ -1,18 +1,15 @@
 //! A render pass that is recorded in pieces.
 
-use super::{emit::Emitter, feedback};
+use super::{
+    emit::{Emitter, StateCall},
+    feedback,
+};
 use crate::{
-    adapt::{
-        HandleMap,
-        render_pass::{self, Opening, Piece},
-    },
+    adapt::render_pass::{self, Opening, Piece},
     error::Result,
 };
 use ash::vk::{self, Handle};
-use vklap_format::{CallNumber, codec::Arena, schema::args, trace::BlockCall};
-
-/// With the pipeline layouts of its command buffer, and its [`Emitter::addressed`].
-type StateCall<'a> = (BlockCall<'a>, Option<&'a HandleMap>, Option<CallNumber>);
+use vklap_format::{codec::Arena, schema::args, trace::BlockCall};
 
 pub struct Split<'a> {
     begin: BlockCall<'a>,
@@ -52,12 +49,7 @@ impl<'a> Split<'a> {
         out.descriptions.passes.rewrite_opening(&mut begin, piece)?;
         out.emit(&mut begin)?;
         (0..self.subpass).for_each(|_| next_subpass(out));
-        let own = (out.translator.layouts, out.addressed);
-        for &(call, layouts, addressed) in self.state.iter().flatten() {
-            (out.translator.layouts, out.addressed) = (layouts, addressed);
-            out.replay(call, arena)?;
-        }
-        (out.translator.layouts, out.addressed) = own;
+        out.repeat(self.state.iter().flatten().copied(), arena)?;
         feedback::switch(out, true)
     }
 
@@ -88,13 +80,17 @@ impl<'a> Split<'a> {
         }
     }
 
+    pub fn is_open(&self) -> bool {
+        self.is_open
+    }
+
     /// Unless a piece is open and keeps its state.
     pub fn must_see_calls(&self) -> bool {
         !self.is_open || self.state.is_some()
     }
 
     pub fn set_state(&mut self, out: &mut Emitter<'a>, call: BlockCall<'a>, arena: &Arena) -> Result {
-        self.state.iter_mut().for_each(|state| state.push((call, out.translator.layouts, out.addressed)));
+        self.state.iter_mut().for_each(|state| state.push(out.keep(call)));
         if self.is_open || self.state.is_none() { out.replay(call, arena) } else { Ok(()) }
     }
 }

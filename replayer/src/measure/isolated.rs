@@ -12,6 +12,9 @@ fn stamp_between_barriers(script: &mut Script, boundary: Boundary, kind: SiteKin
     script.add(boundary.at, Op::Barrier);
     script.stamp(Boundary { views: None, ..boundary }, kind);
     script.add(boundary.at, Op::Barrier);
+    if boundary.edge == Edge::End {
+        script.add(boundary.at, Op::MayBreak);
+    }
 }
 
 impl TimingMethod for Isolated {

@@ -38,6 +38,8 @@ pub enum Op {
     Hoist,
     /// Leaves out the call that comes next. The barriers around it stay.
     Skip,
+    /// Nothing is being timed here, so the batch may go on in another submission.
+    MayBreak,
     /// Copies the arguments of the indirect calls since the last one to the host.
     ReadBack(u32),
 }

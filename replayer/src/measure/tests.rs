@@ -69,7 +69,7 @@ fn script(text: &str, level: Level, purpose: Purpose, quirks: Quirks) -> Script 
 pub fn shown(text: &str, script: &Script) -> String {
     assert!(script.ops.is_sorted_by_key(|op| op.0));
     let ops = |step, side| -> String {
-        let here = script.ops.iter().filter(|op| op.0 == Position { step, side });
+        let here = script.ops.iter().filter(|op| op.0 == Position { step, side } && op.1 != Op::MayBreak);
         here.map(|op| match op.1 {
             Op::Stamp(_) => 'T',
             Op::Barrier => '|',
@@ -80,7 +80,9 @@ pub fn shown(text: &str, script: &Script) -> String {
             Op::Skip => '-',
             Op::BeginPiece => 'B',
             Op::Hoist => 'H',
-            Op::ReadBack(_) => unreachable!("no method reads back"),
+            Op::ReadBack(_) | Op::MayBreak => {
+                unreachable!("no method reads back, and places for a break are not shown")
+            }
         })
         .collect()
     };

@@ -2,7 +2,8 @@
 
 use super::{
     keys::QueueKey,
-    scheduler::{Batch, Released, Scheduler, Serial, Ticket},
+    parts::{self, Part},
+    scheduler::{Released, Scheduler, Serial, Ticket},
     semaphores::Operation,
 };
 use crate::{
@@ -23,6 +24,9 @@ const GLANCE_NS: u64 = 10_000_000;
 pub trait Work {
     /// They are ended, and in no other submission.
     fn buffers(&self) -> &[vk::CommandBuffer];
+
+    /// Those of them that must begin a call to the driver, in order.
+    fn breaks(&self) -> &[usize];
 
     /// If it marks its way: how far the device has got.
     fn marks_passed(&self) -> Option<usize>;
@@ -106,44 +110,14 @@ impl<W: Work> Queues<W> {
         if self.get(queue).in_flight.len() >= MOST_IN_FLIGHT {
             self.finish_oldest(queue, self.device.timeout_ns())?;
         }
-        fn column<T>(operations: &[Operation], part: impl Fn(&Operation) -> T) -> Vec<T> {
-            operations.iter().map(part).collect()
-        }
-        let columns: Vec<_> = (batches.iter())
-            .map(|Batch { waits, signals, .. }| {
-                let sides = [waits, signals];
-                (
-                    sides.map(|side| column(side, |o| o.semaphore)),
-                    sides.map(|side| column(side, |o| o.value)),
-                    // Every stage waits: the batch's first stamp does so anyway, and a narrower mask leaves
-                    // races that the recording device happened to win.
-                    column(waits, |_| vk::PipelineStageFlags::ALL_COMMANDS),
-                )
-            })
-            .collect();
-        let mut values: Vec<_> = (columns.iter())
-            .map(|(_, [waits, signals], _)| {
-                vk::TimelineSemaphoreSubmitInfo::default().wait_semaphore_values(waits).signal_semaphore_values(signals)
-            })
-            .collect();
-        let infos: Vec<_> = (batches.iter().zip(&columns).zip(&mut values))
-            .map(|((batch, ([waits, signals], _, stages)), values)| {
-                let info = vk::SubmitInfo::default()
-                    .wait_semaphores(waits)
-                    .wait_dst_stage_mask(stages)
-                    .signal_semaphores(signals)
-                    .command_buffers(batch.work.buffers());
-                let is_timeline = |&semaphore: &vk::Semaphore| self.scheduler.semaphores.is_timeline(semaphore);
-                if waits.iter().chain(signals).any(is_timeline) { info.push_next(values) } else { info }
-            })
-            .collect();
+        let parts: Vec<_> =
+            batches.iter().flat_map(|batch| Part::all(batch, batch.work.buffers(), batch.work.breaks())).collect();
         let (raw, queue) = (&self.device.raw, &mut self.all[queue.index()]);
+        // SAFETY: the description is whole.
+        let new_fence = || unsafe { raw.create_fence(&vk::FenceCreateInfo::default(), None) };
+        let (fence, submitted) = (self.spare_fences.pop().map_or_else(new_fence, Ok)?, Instant::now());
         // SAFETY: the fence is new or was reset, and the buffers are ended and in no other submission.
-        let (fence, submitted, result) = unsafe {
-            let fence =
-                self.spare_fences.pop().map_or_else(|| raw.create_fence(&vk::FenceCreateInfo::default(), None), Ok)?;
-            (fence, Instant::now(), raw.queue_submit(queue.live, &infos, fence))
-        };
+        let result = unsafe { parts::submit(raw, queue.live, &parts, &self.scheduler.semaphores, fence) };
         self.happened.push(Happened::Submitted(submitted..Instant::now()));
         let work = batches.into_iter().map(|batch| batch.work).collect();
         queue.in_flight.push_back(Submission { fence, first, submitted, work });

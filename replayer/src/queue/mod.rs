@@ -5,11 +5,12 @@
 //!
 //! - `semaphores`: what has been signalled and waited for.
 //! - `scheduler`: which batch may go when. It calls no Vulkan.
-//! - `in_flight`: the batches on the device.
+//! - `in_flight`: the batches on the device. `parts`: how they get there.
 //! - `keys`: the program's queues.
 
 mod in_flight;
 mod keys;
+mod parts;
 mod scheduler;
 mod semaphores;
 

@@ -7,6 +7,7 @@ mod memory;
 mod polls;
 mod stamps;
 mod swapchains;
+mod watchdog;
 
 use crate::harness::{Driver, Lab, Run};
 

@@ -241,6 +241,10 @@ impl Writer<'_> {
                 self.script.stamp(boundary, SiteKind::CommandBuffer);
                 self.open = None;
             }
+            (ItemKind::Unlisted, Edge::Begin) => {
+                self.cut_work(at, views);
+                self.script.add(at, Op::MayBreak);
+            }
             _ if self.note(boundary) => self.cut_work(at, views),
             _ => {}
         }
@@ -308,6 +312,9 @@ impl Writer<'_> {
         let is_apart = calls.iter().any(|call| is_unlisted(call) || self.choices[call.index()].is_costly);
         if is_apart {
             self.cut_work(boundaries[0].at, None);
+        }
+        if calls.iter().any(is_unlisted) {
+            self.script.add(boundaries[0].at, Op::MayBreak);
         }
         if boundaries.iter().fold(is_apart, |wanted, &boundary| self.note(boundary) | wanted) {
             self.cut_work(boundaries[boundaries.len() - 1].at, None);
