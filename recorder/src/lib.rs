@@ -2,7 +2,7 @@
 //!
 //! - `layer`: the loader's entry points.
 //! - `intercept`: the order of calls, the `vkCmd*` path, and the instance and device that own the subjects below.
-//! - `present`: presented images, for `--digests`.
+//! - `present`: presented images, for `--digests`. `copies`: the same for host copies from images.
 //! - `sanitize`: hidden extensions, and pointers that may hold junk.
 //! - `boundaries`: frame marks, and the extension for them where the driver lacks it.
 //! - `captures`: device addresses that a replay can ask for again.
@@ -14,6 +14,7 @@
 
 mod boundaries;
 mod captures;
+mod copies;
 mod driver;
 mod intercept;
 mod layer;

@@ -208,6 +208,7 @@ impl Printer<'_> {
             }
             Record::Note(Note::Expected(expected)) => {
                 let place = match expected.place {
+                    place if let Some(image) = place.copied_image() => format!(r#""copied_image":"{image:#x}""#),
                     Place::Memory { memory, offset } => format!(r#""memory":"{memory:#x}","offset":{offset}"#),
                     Place::Presented { swapchain, index } => format!(r#""swapchain":"{swapchain:#x}","image":{index}"#),
                 };

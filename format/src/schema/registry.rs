@@ -100,6 +100,18 @@ impl FormatInfo {
     pub fn of(format: vk::Format) -> Option<&'static Self> {
         FORMATS.iter().find(|info| info.format == format)
     }
+
+    /// The bytes and the extent of a texel block of one aspect, as copies see it.
+    pub fn copied_block(&self, aspect: vk::ImageAspectFlags) -> Option<(u32, [u32; 3])> {
+        use vk::ImageAspectFlags as Aspect;
+        let plane = [Aspect::PLANE_0, Aspect::PLANE_1, Aspect::PLANE_2].iter().position(|&plane| plane == aspect);
+        Some(match (aspect, plane) {
+            (Aspect::STENCIL, _) => (1, [1; 3]),
+            (Aspect::DEPTH, _) => (if self.components.first()?.bits == 16 { 2 } else { 4 }, [1; 3]),
+            (_, Some(plane)) => Self::of(self.planes.get(plane)?.format)?.copied_block(Aspect::COLOR)?,
+            _ => (self.block_bytes, self.block_extent),
+        })
+    }
 }
 
 /// A SPIR-V capability or extension, and what lets a shader use it.

@@ -92,5 +92,24 @@ pub enum Place {
     /// Bytes of an allocation that the device wrote, and that finished work has made visible to the host.
     Memory { memory: u64, offset: u64 },
     /// The first layer, tightly packed, of a swapchain image that the next present of that swapchain shows.
+    /// One index has another meaning: see [`Place::host_copy`].
     Presented { swapchain: u64, index: u32 },
+}
+
+impl Place {
+    /// No swapchain has this many images.
+    const HOST_COPY: u32 = u32::MAX;
+
+    /// The regions, each tightly packed, that the next `vkCopyImageToMemory` from this image gives.
+    pub fn host_copy(image: u64) -> Self {
+        Self::Presented { swapchain: image, index: Self::HOST_COPY }
+    }
+
+    /// The image of a [`host_copy`](Self::host_copy).
+    pub fn copied_image(self) -> Option<u64> {
+        match self {
+            Self::Presented { swapchain: image, index: Self::HOST_COPY } => Some(image),
+            _ => None,
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! How many bytes a copy between an image and linear memory moves.
 
 use ash::vk::{self, ImageAspectFlags as Aspect};
+use std::ops::Range;
 use vklap_format::schema::FormatInfo;
 
 const PLANES: [Aspect; 3] = [Aspect::PLANE_0, Aspect::PLANE_1, Aspect::PLANE_2];
@@ -24,19 +25,40 @@ pub fn aspects(format: vk::Format) -> Vec<Aspect> {
     }
 }
 
-/// The size and extent of a texel block of one aspect, as copies see it.
-fn block(format: vk::Format, aspect: Aspect) -> Option<(u32, [u32; 3])> {
-    let info = FormatInfo::of(format)?;
-    Some(match (aspect, PLANES.iter().position(|&plane| plane == aspect)) {
-        (Aspect::STENCIL, _) => (1, [1; 3]),
-        (Aspect::DEPTH, _) => (if info.components.first()?.bits == 16 { 2 } else { 4 }, [1; 3]),
-        (_, Some(plane)) => block(info.planes.get(plane)?.format, Aspect::COLOR)?,
-        _ => (info.block_bytes, info.block_extent),
-    })
-}
-
 pub fn layer_count(shape: &ImageShape, layers: &vk::ImageSubresourceLayers) -> u32 {
     layers.layer_count.min(shape.layers.saturating_sub(layers.base_array_layer))
+}
+
+/// How a copy lies in linear memory.
+#[derive(Default)]
+struct Rows {
+    row_bytes: u64,
+    height: u64,
+    slices: u64,
+    row_pitch: u64,
+    slice_pitch: u64,
+}
+
+impl Rows {
+    fn of(shape: &ImageShape, layers: &vk::ImageSubresourceLayers, extent: vk::Extent3D, pitch: [u32; 2]) -> Self {
+        let block = FormatInfo::of(shape.format).and_then(|info| info.copied_block(layers.aspect_mask));
+        let Some((bytes, [block_width, block_height, block_depth])) = block else { return Self::default() };
+        let blocks = |texels: u32, size: u32| u64::from(texels.div_ceil(size));
+        let (width, height) = (blocks(extent.width, block_width), blocks(extent.height, block_height));
+        let row_pitch = blocks(pitch[0], block_width).max(width) * u64::from(bytes);
+        Self {
+            row_bytes: width * u64::from(bytes),
+            height,
+            slices: blocks(extent.depth, block_depth) * u64::from(layer_count(shape, layers)),
+            row_pitch,
+            slice_pitch: blocks(pitch[1], block_height).max(height) * row_pitch,
+        }
+    }
+
+    fn row(&self, index: u64) -> Range<u64> {
+        let start = index / self.height * self.slice_pitch + index % self.height * self.row_pitch;
+        start..start + self.row_bytes
+    }
 }
 
 /// From the first byte to the last. `pitch` is the row length and image height in texels, where 0 is tight.
@@ -46,17 +68,19 @@ pub fn copy_bytes(
     extent: vk::Extent3D,
     pitch: [u32; 2],
 ) -> u64 {
-    let Some((bytes, [block_width, block_height, block_depth])) = block(shape.format, layers.aspect_mask) else {
-        return 0;
-    };
-    let blocks = |texels: u32, size: u32| u64::from(texels.div_ceil(size));
-    let (width, height) = (blocks(extent.width, block_width), blocks(extent.height, block_height));
-    let slices = blocks(extent.depth, block_depth) * u64::from(layer_count(shape, layers));
-    if width * height * slices == 0 {
-        return 0;
-    }
-    let (row, rows) = (blocks(pitch[0], block_width).max(width), blocks(pitch[1], block_height).max(height));
-    (((slices - 1) * rows + height - 1) * row + width) * u64::from(bytes)
+    let rows = Rows::of(shape, layers, extent, pitch);
+    (rows.height * rows.slices).checked_sub(1).map_or(0, |last| rows.row(last).end)
+}
+
+/// The bytes of each row of the same.
+pub fn copied_rows(
+    shape: &ImageShape,
+    layers: &vk::ImageSubresourceLayers,
+    extent: vk::Extent3D,
+    pitch: [u32; 2],
+) -> impl Iterator<Item = Range<usize>> + use<> {
+    let rows = Rows::of(shape, layers, extent, pitch);
+    (0..rows.height * rows.slices).map(move |index| rows.row(index)).map(|row| row.start as usize..row.end as usize)
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ use super::{
     order::Order,
 };
 use crate::{
+    copies,
     driver::{AnyArgs, Call},
     os::process,
     output::{Marking, Session},
@@ -132,6 +133,8 @@ unsafe fn run(session: &Session, owner: Owner, call: &Call, args: &dyn Recordabl
     if is_recorded_first {
         session.write(&Record::Returned(thread, outcome));
     } else {
+        let succeeded = device.filter(|_| !has_failed(command, returned));
+        let _turn = succeeded.and_then(|device| copies::record(session, &device.memory, call));
         write(CallHeader { outcome: Some(outcome), ..header });
     }
 

@@ -23,7 +23,7 @@ use vklap_format::{
     codec::{self, Arena, Verbatim},
     results::Activity,
     schema::{
-        EnumId, HandleKind, args,
+        Command, EnumId, HandleKind, args,
         role::{DescriptorCall, Edge, MemoryCall, Role, SwapchainCall},
     },
     trace::{self, CommandTable, Cue, MemoryWrite, Note, Record},
@@ -200,6 +200,13 @@ impl Router {
             Role::Poll(polled) => handle!(|call| polls::poll(survey, live, submitter, call, polled)?),
             Role::ResetFences => handle!(|call| waits::reset_fences(submitter, call)),
             Role::SignalSemaphore => handle!(|call| waits::signal_semaphore(submitter, call)?),
+            Role::Ignored(_) if command == Command::CopyImageToMemory && verifier.awaits_host_copy() => {
+                handle!(|call| {
+                    let info = required(call.decoded.view::<args::CopyImageToMemory>().copy_image_to_memory_info())?;
+                    let image = (recorded.target(), call.recorded(HandleKind::Image));
+                    verifier.see_host_copy(live, image, info, submitter.frames.awaited)?
+                })
+            }
             // Beginning a command buffer changes only the state.
             Role::Recording(Edge::Begin) | Role::Question | Role::Ignored(_) => {}
             Role::Refused(what) => return Err(Fault::Unsupported(format!("vklap does not replay {what}"))),

@@ -129,6 +129,12 @@ impl Reader<'_> {
                     tracker.image(Handle::from_raw(key.handle), Access::ReadAndWrite);
                 }
             }
+            Role::Ignored(_) if command == Command::CopyImageToMemory => {
+                let mut tracker = self.tracker(state, device);
+                for key in keys.clone().filter(|key| key.kind == HandleKind::Image) {
+                    tracker.image(Handle::from_raw(key.handle), Access::Read);
+                }
+            }
             Role::Submit => self.submit(state, &decoded)?,
             Role::Swapchain(SwapchainCall::Present) => _ = present(&mut self.tracker(state, device), &decoded),
             _ => {}

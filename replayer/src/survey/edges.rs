@@ -66,6 +66,7 @@ impl Edges {
                     self.first_effect.get_or_insert(number);
                 }
                 matches!(role, Role::Wait(_) | Role::Poll(_) | Role::SignalSemaphore)
+                    || command == Command::CopyImageToMemory
             }
             Record::Returned(..) => self.handovers.last().is_some_and(|last| last.settled == number),
             Record::Note(Note::Expected(Expected { place: Place::Memory { .. }, .. })) => true,

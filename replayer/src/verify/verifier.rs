@@ -2,6 +2,7 @@
 
 use super::{
     holdings::{Holdings, Holds},
+    host_copy,
     picture::{Picture, Tolerance},
     readback,
 };
@@ -23,6 +24,7 @@ use vklap_format::{
     codec::{self, Arena, Verbatim},
     schema::HandleKind,
     trace::{BlockCall, Expected, PhysicalDevice, Place},
+    view::View,
 };
 
 /// What the records so far say about the output to come.
@@ -31,6 +33,8 @@ pub struct Expectations {
     holdings: Holdings,
     /// What the next present of each swapchain should show.
     upcoming: FxHashMap<vk::SwapchainKHR, Vec<u8>>,
+    /// What the next host copy from each image should give, by recorded device and image.
+    copied: FxHashMap<(u64, u64), Vec<u8>>,
 }
 
 /// An image that its queue has finished presenting.
@@ -129,6 +133,10 @@ impl Verifier {
         }
         let handles = live.devices.of(expected.device)?;
         match expected.place {
+            place if let Some(image) = place.copied_image() => {
+                self.expectations.copied.insert((expected.device, image), expected.bytes.into());
+                Ok(())
+            }
             Place::Presented { swapchain, .. } => {
                 self.expectations
                     .upcoming
@@ -191,6 +199,34 @@ impl Verifier {
         }
         let mut differing = (offset..).zip(found.iter().zip(wanted)).filter(|(_, (found, wanted))| found != wanted);
         Ok(differing.next().map(|(first, _)| (first, 1 + differing.count())))
+    }
+
+    pub fn awaits_host_copy(&self) -> bool {
+        !self.expectations.copied.is_empty()
+    }
+
+    /// Repeats a copy from the image that was recorded as `image`, if there is a digest of it.
+    pub fn see_host_copy(
+        &mut self,
+        live: &Live,
+        (device, image): (u64, u64),
+        info: View<vk::CopyImageToMemoryInfoEXT>,
+        frame: FrameNumber,
+    ) -> Result {
+        let Some(wanted) = self.expectations.copied.remove(&(device, image)) else { return Ok(()) };
+        let mut rest = &wanted[..];
+        for (index, region) in host_copy::read(live, info, wanted.len())?.into_iter().enumerate() {
+            let (own, size) = (rest, region.bytes.len());
+            rest = &rest[size..];
+            if let Some((first, count)) = region.difference(&own[..size], self.across_devices) {
+                let name = live.devices.of(device)?.name(HandleKind::Image, image);
+                let name = name.map_or(format!("{image:#x}"), |name| format!("\"{name}\""));
+                let place = format!("the host copy from image {name}, at byte {first} of region {index}");
+                return Err(self.mismatch(frame, format!("{place}, where {count} of {size} bytes differ")));
+            }
+        }
+        self.verified += 1;
+        Ok(())
     }
 
     /// Whether it must see the image that a swapchain presents now.
