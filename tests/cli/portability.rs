@@ -82,6 +82,7 @@ fn what_is_used_and_missing_is_refused_by_name() {
         ("suspended", "hide=dynamicRendering", "dynamicRendering"),
         ("inline-uniforms", "hide=inlineUniformBlock", "inlineUniformBlock"),
         ("addresses", "hide=bufferDeviceAddress", "bufferDeviceAddress"),
+        ("written-offset", "alignment=256", "minStorageBufferOffsetAlignment of 16, not 256"),
         ("msaa", "hide=VK_FORMAT_R8G8B8A8_UNORM", "VK_FORMAT_R8G8B8A8_UNORM"),
         ("depth", "hide=VK_FORMAT_D24_UNORM_S8_UINT,VK_FORMAT_D32_SFLOAT_S8_UINT", "VK_FORMAT_D24_UNORM_S8_UINT"),
     ] {

@@ -4,6 +4,7 @@ mod devices;
 mod images;
 mod limits;
 mod memory;
+mod names;
 mod polls;
 mod stamps;
 mod swapchains;
