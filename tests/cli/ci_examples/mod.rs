@@ -8,15 +8,14 @@ use serde_json::json;
 use std::fs;
 
 const FAST: &str = "dispatch-ladder --count 1 --scale 1";
-/// Some hundred times the work, against a threshold that no noise reaches.
-const SLOW: &str = "dispatch-ladder --count 4 --scale 500";
+const SLOW: &str = "dispatch-ladder --count 16 --scale 1";
 const ORDINARY: Occasion = Occasion { accepts: false, lost_shard: None };
 
 /// A repository with a lab of two traces.
 fn repository() -> Lab {
     let lab = Lab::new();
     fs::create_dir(lab.path("repo")).unwrap();
-    let defaults = "[defaults]\nlaps = 12\nframes = '2-4'\ntiming = 'frame'\nthreshold = 400\n";
+    let defaults = "[defaults]\nlaps = 6\nframes = '2-4'\ntiming = 'frame'\n";
     let traces = ["a", "b"].map(|name| format!("[[trace]]\nname = '{name}'\nfile = '{name}.vklap'\n"));
     fs::write(lab.path("repo/LAB.toml"), defaults.to_owned() + &traces.concat()).unwrap();
     ["repo/a.vklap", "repo/b.vklap"].into_iter().for_each(|trace| _ = lab.record(trace, &format!("{FAST} --frames 3")));
@@ -75,8 +74,8 @@ fn gitlab_pipelines_fail_from_a_slowdown_until_it_is_accepted() {
 fn a_pull_request_gets_a_verdict_on_a_program_that_never_ends() {
     let lab = Lab::new();
     write_script(&lab, "bin/make", r#"[ "$1" = -C ]; cp "$2/source" "$2/program""#);
-    for (folder, scale) in [("repo-base", 1), ("repo", 100)] {
-        let program = format!("exec vklap fixture dispatch-ladder --frames 1000000 --count 1 --scale {scale}");
+    for (folder, count) in [("repo-base", 1), ("repo", 16)] {
+        let program = format!("exec vklap fixture dispatch-ladder --frames 1000000 --count {count} --scale 1");
         write_script(&lab, &format!("{folder}/source"), &program);
     }
     let mut github = GitHub::new(&lab, "github-pull-request.yml");

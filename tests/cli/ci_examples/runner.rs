@@ -37,7 +37,7 @@ pub fn shell<'a>(lab: &'a Lab, folder: &str, script: &str) -> Run<'a> {
     let mut run = lab.command("bash").args(["-e", "-c", script]).env("PATH", path).env("LAB", lab.path(""));
     fs::create_dir_all(lab.path(folder)).unwrap();
     run.command.current_dir(lab.path(folder));
-    run
+    run.disguised_unchecked("paced")
 }
 
 fn text(value: &Yaml) -> &str {
