@@ -14,7 +14,6 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
                 assert!(name.len() <= 255 && !name.contains('\0'), "{name:?}");
                 assert_eq!(Path::new(&name).file_name(), Some(name.as_ref()));
                 assert!(job.threshold.is_finite() && job.threshold >= 0.0);
-                assert!(job.budgets.iter().all(|budget| budget.limit_ns.0 > 0));
             }
         }
     }

@@ -52,6 +52,7 @@ mod tests {
             (" 900\u{a0}\u{b5}s ", 900_000),
             ("1s 500ms", 1_500_000_000),
             ("2min", 120_000_000_000),
+            ("00ms", 0),
         ];
         times.iter().for_each(|&(text, time)| assert_eq!(nanos(text), Ok(time), "{text}"));
     }
