@@ -183,7 +183,8 @@ mod tests {
     #[test]
     fn an_address_is_found_with_its_origin_however_it_is_cut_and_copied() {
         const ADDRESS: u64 = 0x7f12_3456_789a;
-        let (mut random, addresses) = (fastrand::Rng::with_seed(5), RangeSet::from_iter([ADDRESS..ADDRESS + 1]));
+        let (mut random, addresses) =
+            (fastrand::Rng::with_seed(5), RangeSet::from_iter(std::iter::once(ADDRESS..ADDRESS + 1)));
         let host = |written| Giver::Host {
             memory: ObjectId { call: RecordNumber(0), element: 0 },
             written: RecordNumber(written),

@@ -22,14 +22,17 @@ use vklap_format::{
     trace::Trace,
 };
 
+/// A family, a mark, an order and a scale.
+type RowKey = (SiteKey, Option<u64>, usize, Scale);
+
 struct Lister {
     frames: FrameRange,
     learnt: Learnt,
     frame: Option<FrameNumber>,
     /// How many calls of each family and mark it has had.
     orders: FxHashMap<(SiteKey, Option<u64>), usize>,
-    /// By family, mark, order and scale: the row, and whether `--only` names it wherever it is.
-    rows: FxHashMap<(SiteKey, Option<u64>, usize, Scale), (u32, bool)>,
+    /// The row, and whether `--only` names it wherever it is.
+    rows: FxHashMap<RowKey, (u32, bool)>,
     sizes: FxHashMap<Size, u32>,
     /// None outside the measured frames.
     batch: Option<Vec<Listing>>,

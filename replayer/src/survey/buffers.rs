@@ -63,10 +63,13 @@ pub struct StorageUse {
     pub is_dynamic: bool,
 }
 
+/// With its own and its dynamic offset, modulo 256.
+type StorageOffsets = (StorageUse, (u8, u8));
+
 #[derive(Default)]
 pub struct Buffers {
-    /// With each, its own and its dynamic offset modulo 256, and the first call that has those.
-    storage: FxHashMap<BufferKey, BTreeMap<(StorageUse, (u8, u8)), CallPlace>>,
+    /// Each with the first call that has it.
+    storage: FxHashMap<BufferKey, BTreeMap<StorageOffsets, CallPlace>>,
     /// Those that the device writes otherwise than through storage descriptors.
     written: FxHashSet<BufferKey>,
     odd_offsets: FxHashMap<BufferKey, OddOffsets>,

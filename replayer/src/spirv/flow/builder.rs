@@ -144,11 +144,15 @@ impl<'a> Builder<'a> {
         let literals = |from: usize| operands.iter().skip(from).map(|&index| Some(index.into()));
         let (from, passage): (Vec<Id>, _) = match op {
             _ if to.is_empty() => return Some(()),
-            Op::Load => return Some(self.load(operand(0), &to)),
+            Op::Load => {
+                self.load(operand(0), &to);
+                return Some(());
+            }
             _ if is_among(op, Op::AtomicLoad, Op::AtomicXor) => {
                 self.load(operand(0), &to);
                 let given = self.lanes(operand(if op == Op::AtomicCompareExchange { 4 } else { 3 }));
-                return Some(self.store(&given, operand(0)));
+                self.store(&given, operand(0));
+                return Some(());
             }
             Op::SpecConstant => {
                 let Some(number) = declared.decoration(id, Decoration::SpecId) else { return Some(()) };
@@ -161,7 +165,8 @@ impl<'a> Builder<'a> {
             }
             Op::ImageFetch | Op::ImageRead | Op::ImageSampleExplicitLod | Op::ImageSampleImplicitLod => {
                 let source = self.graph.source(ELSEWHERE);
-                return Some(self.join(&[source], &to, Passage::Unchanged));
+                self.join(&[source], &to, Passage::Unchanged);
+                return Some(());
             }
             Op::CompositeExtract | Op::VectorExtractDynamic => {
                 let indices = literals(1).map(|index| index.filter(|_| op == Op::CompositeExtract));
@@ -180,7 +185,8 @@ impl<'a> Builder<'a> {
             }
             Op::CompositeConstruct | Op::SpecConstantComposite if !matches!(ty.shape, Shape::Array(..)) => {
                 let from: Vec<_> = operands.iter().flat_map(|&part| self.lanes(part)).take(to.len()).collect();
-                return Some(self.join(&from, &to, Passage::Unchanged));
+                self.join(&from, &to, Passage::Unchanged);
+                return Some(());
             }
             Op::VectorShuffle => {
                 let (both, width) =
@@ -194,19 +200,20 @@ impl<'a> Builder<'a> {
                 if ty.is_wide != declared.type_of(operand(0)).is_wide =>
             {
                 let from = self.lanes(operand(0));
-                return Some(self.join_halves((&from, !ty.is_wide, 0), (&to, ty.is_wide, 0)));
+                self.join_halves((&from, !ty.is_wide, 0), (&to, ty.is_wide, 0));
+                return Some(());
             }
             Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic | Op::IMul | Op::UDiv
                 if ty.is_wide
                     && let Some((other, is_up)) = self.moves_a_half(op, [operand(0), operand(1)]) =>
             {
                 let (from, half) = (self.lanes(other), usize::from(is_up));
-                return Some(self.join_halves((&from, true, 1 - half), (&to, true, half)));
+                self.join_halves((&from, true, 1 - half), (&to, true, half));
+                return Some(());
             }
             Op::IAddCarry | Op::ISubBorrow => {
-                return Some(
-                    operands.iter().take(2).for_each(|&from| self.pass(from, &to[..to.len() / 2], Passage::Offset)),
-                );
+                operands.iter().take(2).for_each(|&from| self.pass(from, &to[..to.len() / 2], Passage::Offset));
+                return Some(());
             }
             Op::FunctionParameter => (self.places.arguments.get(&id).cloned().unwrap_or_default(), Passage::Unchanged),
             Op::Variable => (vec![operand(1)], Passage::Unchanged),
