@@ -87,3 +87,16 @@ fn any_word_may_be_damaged_and_trimming_never_grows_a_module() {
         }
     }
 }
+
+#[test]
+fn a_vector_of_itself_has_no_parts() {
+    let (class, chain) = (StorageClass::Function as u32, [&[2, 4, 3][..], &[99; 20]].concat());
+    let words = assemble(&[
+        (Op::TypeVector, &[1, 1, 16]),
+        (Op::TypePointer, &[2, class, 1]),
+        (Op::Variable, &[2, 3, class]),
+        (Op::AccessChain, &chain),
+        (Op::Store, &[4, 5]),
+    ]);
+    assert_eq!(Flow::of(&words), Some(Flow::default()));
+}

@@ -172,6 +172,8 @@ impl<'a> Declared<'a> {
     pub fn select(&self, whole: Part, index: Option<u64>) -> Vec<Part> {
         let part = |ty, lanes: usize, at| Part { ty, lane: whole.lane + lanes, at: whole.at.then(at) };
         match self.ty(whole.ty).shape {
+            // Vectors of vectors, which no valid module has, would multiply the parts at each index.
+            Shape::Vector(ty, _) if !matches!(self.ty(ty).shape, Shape::Scalar) => Vec::new(),
             Shape::Vector(ty, count) => {
                 let (lanes, size) = (self.ty(ty).lanes.len(), self.size_of_component(ty));
                 let chosen = (0..u64::from(count)).filter(|&at| index.is_none_or(|index| index == at));
