@@ -35,6 +35,11 @@ pub fn print(text: impl Display) -> Outcome<()> {
     printed(writeln!(io::stdout(), "{}", printable(&text.to_string())))
 }
 
+/// The same for JSON, which has its own escapes.
+pub fn print_json(value: &serde_json::Value) -> Outcome<()> {
+    printed(writeln!(io::stdout(), "{value}"))
+}
+
 /// Judges a write to standard output. A reader that has seen enough, like `head`, is no failure.
 pub fn printed(result: io::Result<()>) -> Outcome<()> {
     match result {

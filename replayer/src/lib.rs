@@ -4,7 +4,9 @@
 //!
 //! - `worker`: the process that holds the driver, and the supervisor that survives it.
 //! - `replayer`: a trace on a device, in this process.
+//! - `edit`: a trace with calls left out or shaders replaced.
 //! - `trim`: some frames as a trace of their own.
+//! - [`inspect`]: what a call or a shader is.
 //! - `play`: a lap, record by record; snapshots; the self-test.
 //! - `verify`: output compared with the recording's, and screenshots.
 //! - `fill`: recordings to an outline, and a script to command buffers.
@@ -24,9 +26,11 @@
 
 mod adapt;
 mod device;
+mod edit;
 mod error;
 mod fill;
 pub mod gpu;
+pub mod inspect;
 mod measure;
 mod os;
 pub mod plan;
@@ -44,12 +48,16 @@ mod trim;
 mod verify;
 mod worker;
 
+pub use edit::Edits;
 pub use error::{Error, ErrorKind};
 pub use pointers::find_addresses;
-pub use replayer::{Options, Replayer, Snapshot};
+pub use replayer::{Options, Replayer, Seen, Snapshot};
+pub use verify::Difference;
 #[allow(deprecated)]
 pub use worker::serve;
-pub use worker::{Event, Job, Replayed, Settings, Trimmed, Until, replay, replay_until, serve_supervisor, trim};
+pub use worker::{
+    Camera, Event, Job, Replayed, Settings, Trimmed, Until, replay, replay_until, serve_supervisor, trim,
+};
 
 /// Compiles the manual's examples.
 #[cfg(doctest)]

@@ -5,6 +5,7 @@ mod compare;
 mod completions;
 mod devices;
 mod dump;
+mod experiment;
 mod fixture;
 mod frames;
 mod history;
@@ -16,6 +17,8 @@ mod profile;
 pub mod record;
 mod replay;
 pub mod report;
+mod shaders;
+mod show;
 mod suite;
 mod trim;
 mod unrecorded;
@@ -34,6 +37,12 @@ pub enum Command {
     Report(report::Args),
     /// Says whether new results are slower than a base, and where
     Compare(compare::Args),
+    /// Lists a frame's passes and calls, or says what one call is and what it draws
+    Show(show::Args),
+    /// Writes each shader of a trace, with readable text
+    Shaders(shaders::Args),
+    /// Measures what leaving calls out or replacing a shader would gain
+    Try(experiment::Args),
     /// Records a program, replays it and reports, in one go
     Profile(profile::Args),
     /// Profiles a built-in scene
@@ -96,6 +105,9 @@ impl Command {
             Self::Dump(args) => dump::run(args),
             Self::Layer(args) => layer::run(args),
             Self::Compare(args) => compare::run(args),
+            Self::Show(args) => show::run(args),
+            Self::Shaders(args) => shaders::run(args),
+            Self::Try(args) => experiment::run(args),
             Self::Suite(args) => suite::run(args),
             Self::SuiteReplay(args) => suite::run_replay(args),
             Self::Merge(args) => merge::run(args),

@@ -101,6 +101,33 @@ pub struct Watching {
     pub timeout: Duration,
 }
 
+/// Which device replays.
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Choosing {
+    /// The device that replays, from "vklap devices"
+    #[arg(long, value_name = "INDEX|NAME")]
+    device: Option<String>,
+    /// A driver to use instead of the installed ones
+    #[arg(long, value_name = "ICD.json")]
+    driver: Option<PathBuf>,
+}
+
+impl Choosing {
+    pub fn job(self, trace: PathBuf, output: PathBuf) -> Outcome<Job> {
+        check_drivers(self.driver.as_slice())?;
+        Ok(Job { trace, output, device: self.device, driver: self.driver, screenshots: None })
+    }
+}
+
+impl Watching {
+    /// For a replay that measures nothing.
+    pub fn one_lap(self) -> Settings {
+        let Self { validate, timeout } = self;
+        Settings { laps: 1, warmup: 0, level: None, frames: None, only: Vec::new(), verify: false, validate, timeout }
+    }
+}
+
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.filter(|duration| !duration.is_zero()).ok_or("a time is a number of seconds above 0")

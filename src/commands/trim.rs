@@ -8,7 +8,6 @@ use crate::{
 use indicatif::HumanBytes;
 use std::path::PathBuf;
 use vklap_format::FrameChoice;
-use vklap_replayer::{Job, Settings};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,26 +18,18 @@ pub struct Args {
     /// The trace to write
     #[arg(short, long, value_name = "OUT.vklap")]
     output: PathBuf,
-    /// The device that plays the earlier frames, from "vklap devices"
-    #[arg(long, value_name = "INDEX|NAME")]
-    device: Option<String>,
-    /// A driver to use instead of the installed ones
-    #[arg(long, value_name = "ICD.json")]
-    driver: Option<PathBuf>,
+    #[command(flatten)]
+    choosing: replay::Choosing,
     #[command(flatten)]
     watching: replay::Watching,
 }
 
-pub fn run(Args { trace, frames: choice, output, device, driver, watching }: Args) -> Outcome {
+pub fn run(Args { trace, frames: choice, output, choosing, watching }: Args) -> Outcome {
     if replay::is_same_file(&trace, &output) {
         let message = format!("{} is the trace to trim; give the trimmed one another name", output.display());
         return Err(Failure::new(Exit::Usage, message));
     }
-    replay::check_drivers(driver.as_slice())?;
-    let (job, replay::Watching { validate, timeout }) =
-        (Job { trace, output, device, driver, screenshots: None }, watching);
-    let mut settings =
-        Settings { laps: 1, warmup: 0, level: None, frames: None, only: Vec::new(), verify: false, validate, timeout };
+    let (job, mut settings) = (choosing.job(trace, output)?, watching.one_lap());
     settings.frames = Some(frames::find(choice, &job, &settings)?);
     let trimmed =
         replay::supervised("trimming", |worker, report| vklap_replayer::trim(&job, &settings, worker(), report))?;

@@ -75,6 +75,11 @@ impl Assessment {
         Ok(Self { comparison, total: context.total.clone(), context })
     }
 
+    /// Whether the program's submissions differ, so that the total says more than a frame does.
+    pub fn leads_with_total(&self) -> bool {
+        self.context.unit.pick(false, true)
+    }
+
     /// What the frame or the total did, and the verdict's reason.
     pub fn headline(&self) -> String {
         self.comparison.presentation(Some(&self.context)).headline

@@ -3,7 +3,7 @@
 //! - `open`: the device and its functions.
 //! - `heaps`: its memory.
 //! - `pools`, `pushed_sets`: its command buffers, and descriptor sets that last as long as one does.
-//! - `barriers`, `own_buffer`: the replayer's own.
+//! - `barriers`, `own_buffer`, `resolver`: the replayer's own.
 //! - `transfer`: bytes to and from memory that the host cannot map.
 
 mod barriers;
@@ -12,9 +12,11 @@ mod open;
 mod own_buffer;
 mod pools;
 mod pushed_sets;
+mod resolver;
 pub mod transfer;
 
 pub use barriers::{full_barrier, host_barrier, layout_change, transition};
 pub use open::Device;
 pub use own_buffer::OwnBuffer;
 pub use pools::{CommandPool, CommandPools, run_once};
+pub use resolver::Resolver;

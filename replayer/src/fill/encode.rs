@@ -3,6 +3,7 @@
 
 use super::{
     breaks::{Carried, PLACES_IN_A_SUBMISSION},
+    capture::Captures,
     emit::Emitter,
     feedback,
     indirect::Readback,
@@ -40,6 +41,7 @@ pub struct Sources<'a> {
     pub queries: &'a BatchQueries,
     pub marks: Option<&'a Marks>,
     pub readback: Option<&'a Readback>,
+    pub captures: &'a [(usize, Captures)],
     pub progress: &'a SharedProgress,
 }
 
@@ -227,6 +229,9 @@ impl<'a> Encoder<'a> {
             Op::Hoist => self.hoists_next = true,
             Op::EndPiece => self.split.iter_mut().try_for_each(|split| split.close(&mut self.out))?,
             Op::MayBreak => self.offer_break()?,
+            Op::Capture(probe, side) => {
+                self.with.captures[probe as usize].1.record(&self.with.live.device, buffer, side)
+            }
             Op::Skip => self.skips_next = true,
             Op::ReadBack(group) => {
                 self.with.readback.iter().for_each(|all| all.record(&self.with.live.device, buffer, group))

@@ -1,6 +1,7 @@
 //! From a batch's recordings to command buffers that are ready for a queue.
 
 use super::{
+    capture::{Captures, Texels},
     encode::{Encoded, Sources, encode},
     indirect::Readback,
     outliner::{Outlined, Request, outline},
@@ -11,7 +12,7 @@ use crate::{
     adapt::{DeviceIndex, Live, Translator},
     device::{CommandPool, CommandPools, Device},
     error::Result,
-    measure::{self, ItemId, Labels, Naming, Op, Script, TimingMethod},
+    measure::{self, BatchId, ItemId, Labels, Naming, Op, Probe, Script, TimingMethod},
     os::SharedProgress,
     queue::Work,
     roster::Roster,
@@ -67,6 +68,7 @@ pub struct Measuring<'a> {
 /// One batch to fill.
 pub struct Order<'a, 'e> {
     pub walk: Walk<'a>,
+    pub id: BatchId,
     pub owner: DeviceIndex,
     /// Of its queue, here and on the recording device.
     pub family: u32,
@@ -87,6 +89,10 @@ pub struct Filler {
     executed: Vec<u64>,
     /// The batches that were measured in this lap.
     batches: usize,
+    /// In a lap that is not measured: where pictures are taken.
+    pub probes: Vec<Probe>,
+    /// Each with the index of its probe.
+    captures: Vec<(usize, Captures)>,
     pub command_pools: CommandPools,
     pub query_pools: QueryPools,
     treatments: Treatments,
@@ -103,6 +109,8 @@ impl Filler {
             lists_runs: false,
             executed,
             batches: 0,
+            probes: Vec::new(),
+            captures: Vec::new(),
             command_pools,
             query_pools,
             treatments,
@@ -131,7 +139,8 @@ impl Filler {
     }
 
     pub fn fill(&mut self, live: &mut Live, order: Order) -> Result<Filled> {
-        let Order { walk, owner, family, recorded_family, labels, measuring, buffer_writes } = order;
+        let Order { walk, id, owner, family, recorded_family, labels, measuring, buffer_writes } = order;
+        let probed = self.probes.iter().any(|probe| probe.batch == id).then_some(measure::Detail::Calls);
         let request = Request {
             live,
             owner,
@@ -139,7 +148,7 @@ impl Filler {
             naming: &mut self.naming,
             labels,
             roll: self.roster.as_ref().filter(|_| measuring.is_some()).and_then(|roster| roster.roll(self.batches)),
-            detail: measuring.map(|measuring| measuring.method.detail()),
+            detail: measuring.map(|measuring| measuring.method.detail()).or(probed),
             lists_buffer_writes: buffer_writes.is_some(),
         };
         let mut outlined = outline(walk.clone(), request)?;
@@ -147,6 +156,11 @@ impl Filler {
         self.batches += usize::from(measuring.is_some());
         buffer_writes.into_iter().for_each(|list| list.append(&mut outlined.buffer_writes));
         let mut script = measuring.map(|measuring| measuring.method.script(&outlined.outline)).unwrap_or_default();
+        for (index, probe) in self.probes.iter().enumerate().filter(|(_, probe)| probe.batch == id) {
+            if probe.add_to(&mut script, &outlined.outline, self.captures.len() as u32) {
+                self.captures.push((index, Captures::new(live, owner, probe)?));
+            }
+        }
         prepare_splits(live, &outlined, &script)?;
         let mut filled = Filled::default();
         if let Some(measuring) = measuring {
@@ -167,10 +181,20 @@ impl Filler {
         translator.running_family = recorded_family;
         let (treatments, progress) = (&self.treatments, &*self.progress);
         let (queries, marks, readback) = (&filled.queries, filled.marks.as_ref(), filled.readback.as_ref());
-        let sources = Sources { live, treatments, script: &script, queries, marks, readback, progress };
+        let sources =
+            Sources { live, treatments, script: &script, queries, marks, readback, captures: &self.captures, progress };
         let executed = measuring.map(|_| &mut self.executed[..]);
         let encoded = encode(walk, sources, translator, &mut pool, executed)?;
         Ok(Filled { encoded, pool: Some(pool), ..filled })
+    }
+
+    /// By probe. The device must be idle.
+    pub fn take_captured(&mut self, live: &mut Live) -> Result<Vec<Vec<Texels>>> {
+        let mut all: Vec<_> = self.probes.drain(..).map(|_| Vec::new()).collect();
+        for (probe, captures) in self.captures.drain(..) {
+            all[probe] = captures.finish(live)?;
+        }
+        Ok(all)
     }
 
     fn runs(

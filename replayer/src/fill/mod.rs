@@ -5,9 +5,11 @@
 //! - `outliner`: recordings to an outline. `subjects`: its items as sites. `indirect`: what their buffers hold.
 //! - `encode`: recordings and a script to command buffers. `pieces`: passes that it splits, and `feedback`: the
 //!   captures in them. `breaks`: batches that it divides. `emit`: single calls.
+//! - `capture`: images that are copied between calls.
 //! - `treatments`: what the two walks do with each command.
 
 mod breaks;
+mod capture;
 mod emit;
 mod encode;
 mod feedback;
@@ -18,4 +20,5 @@ mod pieces;
 mod subjects;
 mod treatments;
 
+pub use capture::Texels;
 pub use filler::{Filled, Filler, Measuring, Order};

@@ -5,6 +5,7 @@
 //!
 //! - `outline`, `script`: those types.
 //! - `cuts`, `pairs`, `isolated`, `counts`, `emptied`: the methods.
+//! - `probe`: pictures instead of times.
 //! - `laps`: which method runs when.
 //! - `sites`, `labels`, `selection`: what is timed, in terms that hold across laps.
 #![deny(unsafe_code)]
@@ -17,6 +18,7 @@ mod labels;
 mod laps;
 mod outline;
 mod pairs;
+mod probe;
 mod script;
 mod selection;
 mod sites;
@@ -28,5 +30,6 @@ pub use emptied::Emptied;
 pub use labels::{Labels, Naming, Unended, label_of};
 pub use laps::{Cutting, LapPlan, Purpose, Quirks, levels, measured_lap, method, schedule};
 pub use outline::{Detail, Item, ItemId, ItemKind, Outline, Position, Side, Splits};
+pub use probe::{BatchId, Probe, Target};
 pub use script::{Op, Script, Slot, Span, Stretch, TimingMethod};
 pub use sites::{New, SiteKey, Sites};

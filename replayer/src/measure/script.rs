@@ -1,6 +1,6 @@
 //! What a method adds to a batch, and what its queries stand for.
 
-use super::outline::{Boundary, Detail, ItemId, Outline, Position};
+use super::outline::{Boundary, Detail, ItemId, Outline, Position, Side};
 use std::ops::Range;
 use vklap_format::{
     results::{
@@ -42,6 +42,8 @@ pub enum Op {
     MayBreak,
     /// Copies the arguments of the indirect calls since the last one to the host.
     ReadBack(u32),
+    /// Copies the targets of one of the batch's probes to the host, outside a pass.
+    Capture(u32, Side),
 }
 
 /// An item between two queries, or within one.

@@ -11,15 +11,15 @@ use crate::{
     adapt::Live,
     device::Device,
     error::{Error, ErrorKind, Result},
-    fill::Filler,
-    measure::{Cutting, LapPlan, Naming},
+    fill::{Filler, Texels},
+    measure::{Cutting, LapPlan, Naming, Probe},
     os::SharedProgress,
     queue::QueueKey,
     reach, roster,
     state::State,
     survey::{RecordNumber, Span, Survey},
     timing::Timing,
-    verify::Verifier,
+    verify::{Picture, Verifier},
 };
 use ash::vk;
 use std::{path::Path, sync::Arc};
@@ -190,6 +190,25 @@ impl Player {
         self.approach(record)?;
         let seen = self.explained(|player| act(Halted::new(&mut player.router)?))?;
         self.stop().map(|()| seen)
+    }
+
+    /// Plays from the start through `frame`. Returns the targets of each probe, and the first image that the frame presents.
+    pub fn capture(
+        &mut self,
+        frame: FrameNumber,
+        probes: Vec<Probe>,
+    ) -> Result<(Vec<Vec<Texels>>, Option<Picture>), Error> {
+        self.go_to_start(false)?;
+        (self.router.submitter.filler.probes, self.router.verifier.keeps) = (probes, Some(frame));
+        let end = self.survey().span(FrameRange { first: frame, last: frame }).end;
+        let captured = self.explained(|player| {
+            player.play(end, |_| false)?;
+            player.router.submitter.wait_for_all()?;
+            player.router.submitter.filler.take_captured(&mut player.router.live)
+        })?;
+        self.stop()?;
+        self.router.verifier.keeps = None;
+        Ok((captured, self.router.verifier.kept.take()))
     }
 
     /// Goes to where laps begin. `plan` is how the lap is measured, if there is a results file.

@@ -8,6 +8,7 @@ use crate::{
     adapt::Live,
     error::Result,
     fill::Filled,
+    measure::BatchId,
     queue::{Batch, Operation, QueueKey, Queues, Ticket},
     state::{State, Walk},
     survey::{SubmittedBatch, batches},
@@ -58,13 +59,12 @@ pub fn submit(
     let queue = submitter.queue(call.recorded(HandleKind::Queue))?;
     submitter.with_queues(Queues::poll)?;
     super::endings::destroy_finished(live, submitter)?;
+    let mut id = BatchId { submit: state.next_call, index: 0 };
     for SubmittedBatch { waits, primaries, signals } in batches {
         let (mut work, mut writes) = (Filled::default(), Vec::new());
         if !primaries.is_empty() {
-            let (walk, place) = (
-                Walk::new(&state.recordings, commands, &primaries),
-                (call.owner, queue, (state.submissions + 1, state.next_call)),
-            );
+            let (walk, place) =
+                (Walk::new(&state.recordings, commands, &primaries), (call.owner, queue, (state.submissions + 1, id)));
             work = submitter.fill(
                 live,
                 place,
@@ -72,6 +72,7 @@ pub fn submit(
                 (verifier.is_active || verifier.notes_writes).then_some(&mut writes),
             )?;
             verifier.note_writes(live, call.owner, &writes)?;
+            id.index += 1;
         }
         let [waits, signals] = [waits, signals]
             .map(|side| side.into_iter().map(|(semaphore, value)| Operation::new(semaphore, value)).collect());

@@ -5,7 +5,7 @@ use crate::{
     device::Device,
     error::{Result, unknown},
     fill::{Filled, Filler, Measuring, Order},
-    measure::Labels,
+    measure::{BatchId, Labels},
     queue::{Batch, Happened, Operation, QueueKey, Queues, Ticket},
     state::{Frames, Walk},
     survey::RecordNumber,
@@ -15,7 +15,7 @@ use ash::vk::{self, Handle};
 use rustc_hash::FxHashMap;
 use std::{ops::Range, sync::Arc, time::Instant};
 use vklap_format::{
-    CallNumber, FrameNumber,
+    FrameNumber,
     results::{Activity, QueueId},
     schema::args,
     trace::BlockCall,
@@ -100,11 +100,11 @@ impl Submitter {
         outcome
     }
 
-    /// `submission` is as in [`Measuring`].
+    /// `count` is that of the submission, as in [`Measuring`].
     pub fn fill<'a>(
         &mut self,
         live: &mut Live,
-        (owner, queue, submission): (DeviceIndex, QueueId, (u32, CallNumber)),
+        (owner, queue, (count, id)): (DeviceIndex, QueueId, (u32, BatchId)),
         walk: Walk<'a>,
         buffer_writes: Option<&mut Vec<BlockCall<'a>>>,
     ) -> Result<Filled> {
@@ -112,11 +112,18 @@ impl Submitter {
         let method = self.timing.as_ref().and_then(|timing| timing.method(frame));
         let order = Order {
             walk,
+            id,
             owner,
             family: target.family,
             recorded_family: target.recorded.map_or(vk::QUEUE_FAMILY_IGNORED, |key| key.family),
             labels: &mut self.labels[queue.index()],
-            measuring: method.map(|(method, kind)| Measuring { method, kind, frame, submission, queue }),
+            measuring: method.map(|(method, kind)| Measuring {
+                method,
+                kind,
+                frame,
+                submission: (count, id.submit),
+                queue,
+            }),
             buffer_writes,
         };
         let filled = self.filler.fill(live, order)?;

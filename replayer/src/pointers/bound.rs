@@ -4,15 +4,10 @@ use super::{
     contents::{Giver, Word},
     shaders::{Shader, Shaders},
 };
-use crate::state::{Content, Key, Objects, contents, resources::part};
-use ash::vk::{self, PipelineBindPoint as Point, ShaderStageFlags as Stages};
+use crate::state::{self, Content, Key, Objects, contents, resources::part};
+use ash::vk::{self, ShaderStageFlags as Stages};
 use std::{collections::BTreeMap, ops::Range, rc::Rc};
-use vklap_format::{
-    CallNumber,
-    codec::Decoded,
-    schema::{Command, args},
-    view::View,
-};
+use vklap_format::{CallNumber, codec::Decoded, view::View};
 
 /// No device takes more bytes of push constants.
 const MOST_PUSHED: u32 = 1 << 16;
@@ -110,10 +105,6 @@ impl Bound {
 #[derive(Default)]
 pub struct Points(pub [Bound; 2]);
 
-fn stages_of(point: Point) -> Stages {
-    if point == Point::COMPUTE { Stages::COMPUTE } else { Stages::ALL_GRAPHICS }
-}
-
 impl Points {
     fn of(&mut self, stages: Stages) -> impl Iterator<Item = &mut Bound> {
         let served = [!Stages::COMPUTE, Stages::COMPUTE];
@@ -129,66 +120,24 @@ impl Points {
 
     /// Follows a call that sets state.
     pub fn see(&mut self, call: &Decoded, (device, number): (vk::Device, CallNumber), known: &Shaders) -> Option<()> {
-        macro_rules! push_descriptors {
-            ($stages:expr, $set:expr, $writes:expr) => {{
-                let writes: Vec<_> = $writes.descriptor_writes().collect();
-                self.of($stages).for_each(|bound| bound.push_descriptors($set, &writes))
-            }};
-        }
-        match call.command() {
-            Command::CmdBindPipeline => {
-                let bind = call.view::<args::CmdBindPipeline>();
-                let shaders = [(Stages::empty(), known.get(Key::of(device, bind.pipeline)))];
-                self.of(stages_of(bind.pipeline_bind_point)).next()?.shaders = shaders.into();
+        match state::bound(call)? {
+            (stages, state::Bound::Pipeline(pipeline)) => {
+                self.of(stages).next()?.shaders = [(Stages::empty(), known.get(Key::of(device, pipeline)))].into()
             }
-            Command::CmdBindShadersEXT => {
-                let bind = call.view::<args::CmdBindShadersEXT>();
-                for (index, &stage) in bind.stages().iter().enumerate() {
-                    let (object, bound) =
-                        (bind.shaders().get(index).copied().unwrap_or_default(), self.of(stage).next()?);
+            (_, state::Bound::Objects(stages, objects)) => {
+                for (index, &stage) in stages.iter().enumerate() {
+                    let (object, bound) = (objects.get(index).copied().unwrap_or_default(), self.of(stage).next()?);
                     bound.shaders.remove(&Stages::empty());
                     bound.shaders.insert(stage, known.get(Key::of(device, object)));
                 }
             }
-            Command::CmdBindDescriptorSets => {
-                let bind = call.view::<args::CmdBindDescriptorSets>();
-                self.bind_sets(
-                    stages_of(bind.pipeline_bind_point),
-                    bind.first_set,
-                    bind.descriptor_sets(),
-                    bind.dynamic_offsets(),
-                )
+            (stages, state::Bound::Sets { first, sets, offsets }) => self.bind_sets(stages, first, sets, offsets),
+            (stages, state::Bound::Constants { offset, bytes }) => {
+                self.of(stages).for_each(|bound| bound.push_constants(number, offset, bytes))
             }
-            Command::CmdBindDescriptorSets2 => {
-                let bind = call.view::<args::CmdBindDescriptorSets2>().bind_descriptor_sets_info()?;
-                self.bind_sets(bind.stage_flags, bind.first_set, bind.descriptor_sets(), bind.dynamic_offsets())
+            (stages, state::Bound::Descriptors { set, writes }) => {
+                self.of(stages).for_each(|bound| bound.push_descriptors(set, &writes))
             }
-            Command::CmdPushConstants => {
-                let push = call.view::<args::CmdPushConstants>();
-                self.of(push.stage_flags).for_each(|bound| bound.push_constants(number, push.offset, push.values()))
-            }
-            Command::CmdPushConstants2 => {
-                let push = call.view::<args::CmdPushConstants2>().push_constants_info()?;
-                self.of(push.stage_flags).for_each(|bound| bound.push_constants(number, push.offset, push.values()))
-            }
-            Command::CmdPushDescriptorSet => {
-                let push = call.view::<args::CmdPushDescriptorSet>();
-                push_descriptors!(stages_of(push.pipeline_bind_point), push.set, push)
-            }
-            Command::CmdPushDescriptorSet2 => {
-                let push = call.view::<args::CmdPushDescriptorSet2>().push_descriptor_set_info()?;
-                push_descriptors!(push.stage_flags, push.set, push)
-            }
-            Command::CmdPushDescriptorSetWithTemplate => {
-                let push = call.view::<args::CmdPushDescriptorSetWithTemplate>();
-                push_descriptors!(stages_of(push.data()?.pipeline_bind_point), push.set, push.data()?)
-            }
-            Command::CmdPushDescriptorSetWithTemplate2 => {
-                let push =
-                    call.view::<args::CmdPushDescriptorSetWithTemplate2>().push_descriptor_set_with_template_info()?;
-                push_descriptors!(stages_of(push.data()?.pipeline_bind_point), push.set, push.data()?)
-            }
-            _ => {}
         }
         Some(())
     }

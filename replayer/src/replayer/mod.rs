@@ -3,14 +3,16 @@
 //! - `facade`: [`Replayer`], which is what a caller sees.
 //! - `options`: its settings.
 //! - `open`: from a path to a player.
-//! - `series`: the laps of one results file.
+//! - `series`: the laps of one results file. `looking`: pictures instead.
 
 mod facade;
+mod looking;
 mod open;
 mod options;
 mod series;
 
 pub use facade::{Replayer, Snapshot};
+pub use looking::{Goal, Looking, Seen, look};
 pub use open::{Opened, check_validation, open};
 pub use options::Options;
 pub use series::{Lapped, Series, SeriesPlan};

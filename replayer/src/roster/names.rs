@@ -52,6 +52,10 @@ impl Names {
         Ok(())
     }
 
+    pub fn get(&self, key: Key) -> Option<&str> {
+        self.0.get(&key).map(|name| &**name)
+    }
+
     /// Of the last object among a call's arguments that it may go by.
     pub fn of(
         &self,

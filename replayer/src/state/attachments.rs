@@ -116,13 +116,17 @@ impl Attachments {
         self.views.get(&Key::of(device, view)).copied()
     }
 
-    /// Each part of each attachment of a pass that begins.
-    pub fn of_pass(&self, device: vk::Device, begin: View<vk::RenderPassBeginInfo>) -> Vec<(Viewed, Treatment)> {
-        let views = match begin.next::<vk::RenderPassAttachmentBeginInfo>().map(|given| given.attachments()) {
+    /// The attachments of a pass that begins.
+    pub fn views_of<'a>(&'a self, device: vk::Device, begin: View<'a, vk::RenderPassBeginInfo>) -> &'a [vk::ImageView] {
+        match begin.next::<vk::RenderPassAttachmentBeginInfo>().map(|given| given.attachments()) {
             Some(views @ [_, ..]) => views,
             _ => self.framebuffers.get(&Key::of(device, begin.framebuffer)).map_or(&[][..], Vec::as_slice),
-        };
-        let mut parts = Vec::new();
+        }
+    }
+
+    /// Each part of each of those.
+    pub fn of_pass(&self, device: vk::Device, begin: View<vk::RenderPassBeginInfo>) -> Vec<(Viewed, Treatment)> {
+        let (views, mut parts) = (self.views_of(device, begin), Vec::new());
         for (&view, &[stencil, rest]) in
             views.iter().zip(self.passes.get(&Key::of(device, begin.render_pass)).into_iter().flatten())
         {

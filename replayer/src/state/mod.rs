@@ -3,6 +3,7 @@
 //!
 //! - `program`: the state, and how each record changes it.
 //! - `recordings`, `walk`: command buffers as data, and a batch's calls in the order that they execute.
+//! - `binds`: what a call binds for shaders.
 //! - `objects`: what else a snapshot needs, which is followed only on request. Its parts are:
 //!   - `history`: the records that made what exists now.
 //!   - `resources`, `attachments`: buffers and images, and the views and passes that use them.
@@ -11,6 +12,7 @@
 #![deny(unsafe_code)]
 
 mod attachments;
+mod binds;
 mod descriptors;
 mod events;
 mod history;
@@ -24,6 +26,7 @@ mod tests;
 mod walk;
 
 pub use attachments::{Viewed, overwrites};
+pub use binds::{Bound, bound};
 pub use descriptors::{Content, DescriptorWrite, contents};
 pub use history::Key;
 pub use layouts::{ImageLayouts, PLANES, aspects};

@@ -19,4 +19,5 @@ mod signals;
 mod steps;
 mod uploader;
 
+pub use scribe::{Scribe, pointer};
 pub use steps::write;

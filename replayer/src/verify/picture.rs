@@ -14,7 +14,7 @@ const CHANNEL_TOLERANCE: f32 = 8.0 / 255.0;
 /// This share of pixels may differ, since devices rasterise edges and pick mipmap levels in their own ways.
 const PIXEL_TOLERANCE: f64 = 0.01;
 
-type Colour = [f32; 4];
+pub type Colour = [f32; 4];
 
 pub struct Picture {
     pub format: &'static FormatInfo,
@@ -39,7 +39,12 @@ fn colour(format: &FormatInfo, texel: &[u8]) -> Colour {
     let (word, mut colour, mut used) = (u128::from_le_bytes(word), [0.0, 0.0, 0.0, 1.0], 0);
     for component in format.components.iter().filter(|component| (1..=32).contains(&component.bits)) {
         let (bits, most) = (u32::from(component.bits), u32::MAX >> (32 - component.bits));
-        let shift = if format.packed { (format.block_bytes * 8).saturating_sub(used + bits) } else { used };
+        // The padding of a depth is above it, and that of a colour below.
+        let shift = if format.packed && component.name != 'D' {
+            (format.block_bytes * 8).saturating_sub(used + bits)
+        } else {
+            used
+        };
         let value = word.checked_shr(shift).unwrap_or(0) as u32 & most;
         used += bits;
         colour["RGBA".find(component.name).unwrap_or(0)] = match (component.numeric, component.bits) {
@@ -52,12 +57,12 @@ fn colour(format: &FormatInfo, texel: &[u8]) -> Colour {
     colour
 }
 
-fn colours(format: &'static FormatInfo, bytes: &[u8]) -> impl Iterator<Item = Colour> {
+pub fn colours(format: &'static FormatInfo, bytes: &[u8]) -> impl Iterator<Item = Colour> {
     bytes.chunks_exact(format.block_bytes as usize).map(|texel| colour(format, texel))
 }
 
 /// The largest difference of a channel, as a part of its range or, past 1, of its value.
-fn distance(a: Colour, b: Colour) -> f32 {
+pub fn distance(a: Colour, b: Colour) -> f32 {
     let channel =
         |(a, b): (f32, f32)| if a.to_bits() == b.to_bits() { 0.0 } else { ((a - b).abs() / a.abs().max(1.0)).min(1.0) };
     a.into_iter().zip(b).map(channel).fold(0.0, f32::max)
@@ -110,7 +115,7 @@ impl Tolerance {
     }
 }
 
-fn write_png(path: &Path, width: u32, height: u32, pixels: impl Iterator<Item = Colour>) -> Result<(), Error> {
+pub fn write_png(path: &Path, width: u32, height: u32, pixels: impl Iterator<Item = Colour>) -> Result<(), Error> {
     let bytes: Vec<u8> =
         pixels.flat_map(|[r, g, b, _]| [r, g, b].map(|channel| (channel * 255.0).round() as u8)).collect();
     let fill = |file: &mut BufWriter<File>| {

@@ -57,6 +57,9 @@ pub struct Verifier {
     pub screenshots: Option<(PathBuf, FrameRange)>,
     /// Where the picture of a difference goes.
     pub difference: Option<PathBuf>,
+    /// The frame whose first presented image is `kept`.
+    pub keeps: Option<FrameNumber>,
+    pub kept: Option<Picture>,
     pub verified: u64,
     pub screenshots_taken: u64,
     /// The replay's device or driver is not the recording's, so images get their tolerance.
@@ -92,6 +95,8 @@ impl Verifier {
         let opening = format!("{} gives different output on {}", trace.display(), device.gpu.describe().name);
         let (is_active, expectations, screenshots, difference, verified, screenshots_taken) = Default::default();
         Self {
+            keeps: None,
+            kept: None,
             is_active,
             notes_writes: false,
             expectations,
@@ -231,7 +236,9 @@ impl Verifier {
 
     /// Whether it must see the image that a swapchain presents now.
     pub fn wants(&self, swapchain: vk::SwapchainKHR, frame: FrameNumber) -> bool {
-        self.expectations.upcoming.contains_key(&swapchain) || self.screenshot_folder(frame).is_some()
+        self.expectations.upcoming.contains_key(&swapchain)
+            || self.screenshot_folder(frame).is_some()
+            || self.keeps == Some(frame)
     }
 
     fn screenshot_folder(&self, frame: FrameNumber) -> Option<&Path> {
@@ -248,6 +255,9 @@ impl Verifier {
             let suffix = if position == 0 { String::new() } else { format!("-{}", position + 1) };
             found.save(&folder.join(format!("frame-{:04}{suffix}.png", frame.0)))?;
             self.screenshots_taken += 1;
+        }
+        if self.keeps == Some(frame) {
+            self.kept.get_or_insert_with(|| Picture { bytes: found.bytes.clone(), ..found });
         }
         let Some(bytes) = self.expectations.upcoming.remove(&swapchain) else { return Ok(()) };
         self.verified += 1;

@@ -2,7 +2,7 @@
 //! replays on different drivers can alternate.
 //!
 //! - `supervise`: the laps of all workers in turn, and their results files.
-//! - `trimming`: a worker that trims instead.
+//! - `trimming`: a worker that trims instead. `pictures`: one that makes pictures of a frame.
 //! - `opening`: what comes before either. `hang`: what comes after a time-out.
 //! - `process`: one worker, as the supervisor sees it.
 //! - `serve`: the worker's side.
@@ -10,12 +10,14 @@
 
 mod hang;
 mod opening;
+mod pictures;
 mod process;
 mod protocol;
 mod serve;
 mod supervise;
 mod trimming;
 
+pub use pictures::Camera;
 pub use protocol::{Event, Job, Settings};
 #[allow(deprecated)]
 pub use serve::serve;

@@ -30,14 +30,19 @@ pub struct Worker {
 impl Worker {
     /// Starts it on opening the job. `command` must end up in [`serve_supervisor`](super::serve_supervisor).
     pub fn start(command: Command, job: &Job, settings: &Settings) -> Result<Self, Error> {
-        Self::spawn(command, job, settings).map_err(|error| match error.kind() {
+        Self::start_copying(command, job, settings, false)
+    }
+
+    /// The same, and with `copies_images` it makes every image so that it can be copied.
+    pub fn start_copying(command: Command, job: &Job, settings: &Settings, copies_images: bool) -> Result<Self, Error> {
+        Self::spawn(command, job, settings, copies_images).map_err(|error| match error.kind() {
             // The limit on a file's size holds for shared memory too, and leaves no room for any output.
             io::ErrorKind::FileTooLarge => Error::unwritable(&job.output, error),
             _ => Error::new(ErrorKind::Replay, format!("the replay cannot be started: {error}")),
         })
     }
 
-    fn spawn(mut command: Command, job: &Job, settings: &Settings) -> io::Result<Self> {
+    fn spawn(mut command: Command, job: &Job, settings: &Settings, copies_images: bool) -> io::Result<Self> {
         let (mut channel, theirs) = Channel::pair(TICK)?;
         let (progress, shared) = SharedProgress::for_child(&mut command)?;
         if let Some(driver) = &job.driver {
@@ -46,7 +51,7 @@ impl Worker {
         // What drivers and layers print is no result.
         let child = command.stdin(theirs).stdout(io::stderr()).spawn()?;
         let (trace, device, settings) = (job.trace.clone().into(), job.device.clone(), settings.clone());
-        channel.send(&Request::Open { trace, device, settings, progress: shared.as_raw_fd() });
+        channel.send(&Request::Open { trace, device, settings, copies_images, progress: shared.as_raw_fd() });
         Ok(Self {
             child,
             channel,

@@ -3,7 +3,7 @@
 use crate::{
     error::Error,
     measure::LapPlan,
-    replayer::{Lapped, Opened, Options, SeriesPlan},
+    replayer::{Lapped, Looking, Opened, Options, Seen, SeriesPlan},
 };
 use serde::{Deserialize, Serialize};
 use std::{ffi::OsString, os::fd::RawFd, path::PathBuf, time::Duration};
@@ -58,6 +58,8 @@ pub enum Request {
         trace: OsString,
         device: Option<String>,
         settings: Settings,
+        /// Every image is made so that it can be copied.
+        copies_images: bool,
         progress: RawFd,
     },
     SelfTest,
@@ -67,6 +69,8 @@ pub enum Request {
     Finish,
     /// Instead of laps: write the frames to this file.
     Trim(OsString),
+    /// Instead of laps: make pictures.
+    Look(Looking),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -80,6 +84,7 @@ pub enum Reply {
     Begun,
     Lapped(Lapped),
     Announced,
+    Looked(Seen),
     Finished {
         warnings: Vec<String>,
     },

@@ -50,9 +50,11 @@ fn request(channel: &mut Channel) -> Result<Request, Error> {
 /// # Safety
 /// As for [`serve_supervisor`].
 unsafe fn work(channel: &mut Channel) -> Result<Reply, Error> {
-    let Request::Open { trace, device, settings, progress } = request(channel)? else { return Err(out_of_turn()) };
+    let Request::Open { trace, device, settings, copies_images, progress } = request(channel)? else {
+        return Err(out_of_turn());
+    };
     let shared = SharedProgress::inherited(progress).map_err(|_| out_of_turn())?;
-    let options = settings.into_options(device);
+    let options = Options { snapshots: copies_images, ..settings.into_options(device) };
     // SAFETY: the caller's promise.
     let (player, opened) = unsafe { replayer::open(trace.as_ref(), &options, Arc::new(shared)) }?;
     // After a fault nothing is cleaned up: the device may be lost, or still be running.
@@ -62,6 +64,11 @@ unsafe fn work(channel: &mut Channel) -> Result<Reply, Error> {
 
     let warnings = match request(channel)? {
         Request::Trim(output) => trim::write(&mut player, frames, output.as_ref())?,
+        Request::Look(looking) => {
+            let (seen, warnings) = replayer::look(&mut player, looking)?;
+            channel.send(&Reply::Looked(seen));
+            warnings
+        }
         next => run_laps(channel, &mut player, &options, frames, next)?,
     };
     // The instance ends with the process, which is quicker.

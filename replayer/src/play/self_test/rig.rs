@@ -91,6 +91,7 @@ impl Rig {
         let mut queues = Queues::new(device.clone(), std::iter::empty());
         let (queue, kind) = (queues.own(), QueryKind::Timestamp);
         let order = Order {
+            id: Default::default(),
             walk: Walk::new(&recordings, CommandTable::current(), &[buffer]),
             owner: self.owner,
             family: queues.get(queue).family,
