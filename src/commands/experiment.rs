@@ -13,7 +13,7 @@ use std::{
     path::{Path, PathBuf},
 };
 use vklap_analyzer::{
-    compare::{Assessment, Change, DEFAULT_THRESHOLD, Options},
+    compare::{Assessment, Change, DEFAULT_THRESHOLD, Options, Verdict},
     output::Folder,
     text::{counted, time},
 };
@@ -92,16 +92,16 @@ fn saving(change: &Change) -> (i64, Option<[i64; 2]>) {
 
 fn conclusion(
     Tried { per, saved_ns, ci95_ns, picture_frame, pictures, .. }: &Tried,
-    base_ns: i64,
+    (base_ns, is_sure): (i64, bool),
     folder: &Path,
 ) -> String {
     let time = |nanos: i64| time(nanos as f64);
     let gain = match (*saved_ns, *ci95_ns) {
         (None, _) => "No work is left to time.".into(),
-        (Some(saved), Some([low, high])) if high < 0 => {
+        (Some(saved), Some([low, high])) if high < 0 && is_sure => {
             format!("The edit costs {} a {per} (95%: {} to {}).", time(-saved), time(-high), time(-low))
         }
-        (Some(saved), Some([low, high])) if low > 0 => {
+        (Some(saved), Some([low, high])) if low > 0 && is_sure => {
             format!("The edit saves {} a {per} (95%: {} to {}).", time(saved), time(low), time(high))
         }
         (_, Some([low, high])) if low > -base_ns => {
@@ -167,5 +167,6 @@ pub fn run(Args { trace, output, skip, shader, threshold, choosing, options }: A
         (change.as_ref().map(saving).unzip(), change.as_ref().map_or(0, |it| it.base_ns.0));
     let tried = Tried { skipped, per, saved_ns, ci95_ns: interval.flatten(), picture_frame, pictures: &pictures };
     folder.json("try.json", &tried)?;
-    console::print(conclusion(&tried, base_ns as i64, &output)).map(|()| Exit::Done)
+    let is_sure = assessment.comparison.verdict != Verdict::Inconclusive;
+    console::print(conclusion(&tried, (base_ns as i64, is_sure), &output)).map(|()| Exit::Done)
 }
