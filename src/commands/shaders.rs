@@ -85,7 +85,7 @@ fn write(folder: &Folder, path: &Path, code: &ShaderCode, earlier: usize) -> Out
             text = Some(how);
         }
     }
-    let source = code.sources().into_iter().next().map(|source| source.name).filter(|name| !name.is_empty());
+    let source = code.source_name();
     let (stage, entry_point, name) = (shader.stage.clone(), shader.entry_point.clone(), shader.name.clone());
     Ok(Written { hash, stage, entry_point, name, pipeline: code.pipeline.clone(), source, text, files })
 }

@@ -31,8 +31,8 @@ struct Rewriter<'a> {
     catalog: Catalog,
     /// Of the last call.
     number: CallNumber,
-    /// By command buffer: its fill, and how many calls that has lost.
-    lost: FxHashMap<vk::CommandBuffer, (u32, u32)>,
+    /// By command buffer: how many calls its fill has lost.
+    lost: FxHashMap<vk::CommandBuffer, u32>,
 }
 
 /// Those of a call that makes pipelines, in order.
@@ -55,8 +55,8 @@ fn stages<'a>(call: &'a mut Decoded) -> Vec<&'a mut vk::PipelineShaderStageCreat
 
 impl Rewriter<'_> {
     fn block(&mut self, header: BlockHeader, calls: &[u8]) -> Result {
-        let (mut block, (fill, lost)) = (BlockWriter::default(), self.lost.entry(header.command_buffer).or_default());
-        if std::mem::replace(fill, header.fill) != header.fill || header.first_index == 0 {
+        let (mut block, lost) = (BlockWriter::default(), self.lost.entry(header.command_buffer).or_default());
+        if header.first_index == 0 {
             *lost = 0;
         }
         let first_index = header.first_index.saturating_sub(*lost);

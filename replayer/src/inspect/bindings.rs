@@ -7,7 +7,7 @@ use super::{
 use crate::{
     measure::Target,
     spirv::Binding,
-    state::{Bound, Content, Key, bound, contents},
+    state::{Bound, Content, Key, MOST_PUSHED, bound, contents},
 };
 use ash::vk::{self, DescriptorType as Type, ShaderStageFlags as Stages};
 use serde::Serialize;
@@ -20,9 +20,6 @@ use vklap_format::{
         role::{Cmd, Role, Setting},
     },
 };
-
-/// No device takes more bytes of push constants.
-const MOST_PUSHED: usize = 1 << 16;
 
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -104,7 +101,7 @@ impl Bindings {
             }
             Bound::Constants { offset, bytes } => {
                 let range = offset as usize..offset as usize + bytes.len();
-                if range.end <= MOST_PUSHED {
+                if range.end <= MOST_PUSHED as usize {
                     self.constants.resize(self.constants.len().max(range.end), 0);
                     self.constants[range].copy_from_slice(bytes);
                 }

@@ -136,13 +136,12 @@ impl Call {
                 for (place, (_, name)) in interface.descriptors {
                     declared.entry(place).and_modify(|known| *known = name.clone().max(known.clone())).or_insert(name);
                 }
-                let source = code.and_then(|code| code.sources().into_iter().next()).map(|source| source.name);
                 shaders.push(StageShader {
                     stage: shader.stage.clone(),
                     hash: format!("{:016x}", shader.hash),
                     entry_point: shader.entry_point.clone(),
                     name: shader.name.clone(),
-                    source: source.filter(|name| !name.is_empty()),
+                    source: code.and_then(|code| code.source_name()),
                 });
             }
         }

@@ -33,6 +33,11 @@ impl ShaderCode {
         spirv::sources(&self.words)
     }
 
+    /// The file that it was compiled from.
+    pub fn source_name(&self) -> Option<String> {
+        self.sources().into_iter().next().map(|source| source.name).filter(|name| !name.is_empty())
+    }
+
     pub(crate) fn model(&self) -> u32 {
         let own = match self.stage {
             Stages::VERTEX => Model::Vertex,

@@ -4,13 +4,10 @@ use super::{
     contents::{Giver, Word},
     shaders::{Shader, Shaders},
 };
-use crate::state::{self, Content, Key, Objects, contents, resources::part};
+use crate::state::{self, Content, Key, MOST_PUSHED, Objects, contents, resources::part};
 use ash::vk::{self, ShaderStageFlags as Stages};
 use std::{collections::BTreeMap, ops::Range, rc::Rc};
 use vklap_format::{CallNumber, codec::Decoded, view::View};
-
-/// No device takes more bytes of push constants.
-const MOST_PUSHED: u32 = 1 << 16;
 
 /// One call's sets and dynamic offsets.
 #[derive(PartialEq, Eq, Hash)]

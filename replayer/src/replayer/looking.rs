@@ -93,6 +93,7 @@ pub fn look(player: &mut Player, Looking { frame, probes, goal }: Looking) -> Re
     let (mut seen, presented) =
         (Seen::default(), presented.map(|picture| vec![("presented".to_owned(), vec![picture])]));
     let own = || presented.into_iter().chain(captured.next()).next().unwrap_or_default();
+    let mut warnings = Vec::new();
     match &goal {
         Goal::Keep(path) => {
             let bytes: Vec<_> = own().into_iter().flat_map(|(_, sides)| sides).flat_map(|it| it.bytes).collect();
@@ -110,12 +111,11 @@ pub fn look(player: &mut Player, Looking { frame, probes, goal }: Looking) -> Re
             seen.is_presented = targets.first().is_some_and(|(name, _)| name == "presented");
             seen.add(folder.as_ref(), "", &targets)?;
         }
-        Goal::Show { .. } => {}
+        Goal::Show { folder, stems } => {
+            stems.iter().zip(captured).try_for_each(|(stem, targets)| seen.add(folder.as_ref(), stem, &targets))?;
+            let cause = "their pass cannot be split, or the device cannot copy them";
+            warnings.extend((missing > 0).then(|| format!("{missing} of {wanted} targets have no picture: {cause}")));
+        }
     }
-    let Goal::Show { folder, stems } = goal else { return Ok((seen, Vec::new())) };
-    stems.iter().zip(captured).try_for_each(|(stem, targets)| seen.add(folder.as_ref(), stem, &targets))?;
-    let lack = format!(
-        "{missing} of {wanted} targets have no picture: their pass cannot be split, or the device cannot copy them"
-    );
-    Ok((seen, Vec::from_iter((missing > 0).then_some(lack))))
+    Ok((seen, warnings))
 }

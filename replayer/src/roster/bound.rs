@@ -1,13 +1,13 @@
 //! The pipelines and shader objects that a command buffer has bound.
 
-use crate::measure::Sites;
+use crate::{measure::Sites, state};
 use ash::vk::{self, Handle};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use vklap_format::{
     codec::Decoded,
     results::{Pipeline, PipelineId},
-    schema::{HandleKind, args, role::Work},
+    schema::{HandleKind, role::Work},
     trace::Shaders,
 };
 
@@ -33,15 +33,19 @@ impl Bound {
     }
 
     pub fn bind(&mut self, call: &Decoded) {
-        if let Some(args) = call.try_view::<args::CmdBindPipeline>() {
-            let handles = Handles { pipeline: args.pipeline, objects: BTreeMap::new() };
-            self.points[usize::from(args.pipeline_bind_point == vk::PipelineBindPoint::COMPUTE)] = (handles, None);
-        } else if let Some(args) = call.try_view::<args::CmdBindShadersEXT>() {
-            for (position, &stage) in args.stages().iter().enumerate() {
-                let (handles, id) = &mut self.points[usize::from(stage == vk::ShaderStageFlags::COMPUTE)];
-                (handles.pipeline, *id) = (vk::Pipeline::null(), None);
-                handles.objects.insert(stage, args.shaders().get(position).copied().unwrap_or_default());
+        let point = |stages| usize::from(stages == vk::ShaderStageFlags::COMPUTE);
+        match state::bound(call) {
+            Some((stages, state::Bound::Pipeline(pipeline))) => {
+                self.points[point(stages)] = (Handles { pipeline, objects: BTreeMap::new() }, None)
             }
+            Some((_, state::Bound::Objects(stages, objects))) => {
+                for (position, &stage) in stages.iter().enumerate() {
+                    let (handles, id) = &mut self.points[point(stage)];
+                    (handles.pipeline, *id) = (vk::Pipeline::null(), None);
+                    handles.objects.insert(stage, objects.get(position).copied().unwrap_or_default());
+                }
+            }
+            _ => {}
         }
     }
 

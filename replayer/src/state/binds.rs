@@ -7,6 +7,9 @@ use vklap_format::{
     view::View,
 };
 
+/// No device takes more bytes of push constants.
+pub const MOST_PUSHED: u32 = 1 << 16;
+
 pub enum Bound<'a> {
     Pipeline(vk::Pipeline),
     /// One for each of the stages, or none for all.

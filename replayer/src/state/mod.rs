@@ -26,7 +26,7 @@ mod tests;
 mod walk;
 
 pub use attachments::{Viewed, overwrites};
-pub use binds::{Bound, bound};
+pub use binds::{Bound, MOST_PUSHED, bound};
 pub use descriptors::{Content, DescriptorWrite, contents};
 pub use history::Key;
 pub use layouts::{ImageLayouts, PLANES, aspects};
