@@ -10,6 +10,7 @@
 //! - `costs`: the cost of each call, fitted to laps that were measured by cuts.
 //! - [`summary`]: all that is known of one run. [`breakdown`]: its frame in rows that add up. [`report`] writes both.
 //! - [`compare`]: two runs matched call by call, and the verdict.
+//! - [`why`]: what bounds the costliest rows, from experiments on them.
 //! - [`lab`]: `LAB.toml`, budgets, shards and their overview. [`history`]: trends over many nights.
 //! - `document`, `canvas`, [`output`], [`text`]: tables, SVG, files, and users' text made harmless.
 
@@ -34,3 +35,4 @@ mod runs;
 pub mod stats;
 pub mod summary;
 pub mod text;
+pub mod why;

@@ -41,6 +41,14 @@ pub fn number(value: u64) -> String {
     }
 }
 
+/// Like `512 bytes` or `1.5 MiB`.
+pub(crate) fn bytes(count: u64) -> String {
+    match count.max(1).ilog2() / 10 {
+        0 => counted(count as usize, "byte"),
+        power => format!("{:.1} {}iB", count as f64 / 1024f64.powi(power as i32), &"KMGTPE"[power as usize - 1..][..1]),
+    }
+}
+
 /// Like `1 lap` or `3 laps`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", number(count as u64), if count == 1 { "" } else { "s" })

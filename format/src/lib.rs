@@ -7,6 +7,7 @@
 //! - [`container`]: the checksummed chunks that both kinds of file are made of.
 //! - [`trace`]: the `.vklap` file.
 //! - [`results`]: the `.laps` file.
+//! - [`experiments`]: what `vklap why` asks of a replay, and what comes back.
 //! - [`FrameChoice`]: the ways to name some frames.
 //! - [`limits`]: the sizes past which input is refused.
 //! - [`os`]: files that appear whole or not at all, whatever signal comes.
@@ -15,6 +16,7 @@ mod choice;
 pub mod codec;
 pub mod container;
 mod error;
+pub mod experiments;
 pub mod layer;
 pub mod limits;
 pub mod os;

@@ -16,7 +16,7 @@ impl From<Duration> for Nanos {
 }
 
 /// A frame, counted from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, Default)]
 pub struct FrameNumber(pub u32);
 
 impl FrameNumber {

@@ -56,7 +56,7 @@ pub use verify::Difference;
 #[allow(deprecated)]
 pub use worker::serve;
 pub use worker::{
-    Camera, Event, Job, Replayed, Settings, Trimmed, Until, replay, replay_until, serve_supervisor, trim,
+    Camera, Event, Job, Replayed, Settings, Trimmed, Until, examine, replay, replay_until, serve_supervisor, trim,
 };
 
 /// Compiles the manual's examples.

@@ -22,6 +22,7 @@ mod show;
 mod suite;
 mod trim;
 mod unrecorded;
+mod why;
 
 use crate::exit::Outcome;
 
@@ -43,6 +44,8 @@ pub enum Command {
     Shaders(shaders::Args),
     /// Measures what leaving calls out or replacing a shader would gain
     Try(experiment::Args),
+    /// Finds by experiment what bounds the costliest calls, and the most that mending them could save
+    Why(why::Args),
     /// Records a program, replays it and reports, in one go
     Profile(profile::Args),
     /// Profiles a built-in scene
@@ -108,6 +111,7 @@ impl Command {
             Self::Show(args) => show::run(args),
             Self::Shaders(args) => shaders::run(args),
             Self::Try(args) => experiment::run(args),
+            Self::Why(args) => why::run(args),
             Self::Suite(args) => suite::run(args),
             Self::SuiteReplay(args) => suite::run_replay(args),
             Self::Merge(args) => merge::run(args),

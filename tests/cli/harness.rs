@@ -67,6 +67,7 @@ pub fn every_fixture() -> impl Iterator<Item = String> {
         let options = match name.as_str() {
             "scene" => "--frames 2",
             "draws" => "--frames 2 --count 40 --threads 4",
+            "bottlenecks" => "--frames 2 --count 20",
             "mapped" => "--frames 6 --mib 1",
             "misaligned" | "straddle" => "--mib 1",
             "draw-ladder" | "dispatch-ladder" => "--frames 2 --scale 1",

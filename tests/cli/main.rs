@@ -43,3 +43,4 @@ mod trimming;
 mod trying;
 mod verdicts;
 mod verification;
+mod why;

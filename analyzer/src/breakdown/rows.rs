@@ -11,6 +11,7 @@ use crate::{
     summary::{Phased, Source},
     text::{self, counted, nanos, percent},
 };
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use std::cmp::Reverse;
 use vklap_format::{
@@ -95,6 +96,14 @@ fn common_path(results: &Results, sites: &[SiteId]) -> PathId {
     sites.iter().map(|site| results.sites[site.index()].path).reduce(meet).unwrap_or(PathId::ROOT)
 }
 
+/// The sites have one command and pipeline.
+fn name_of_like(Source { results, names, .. }: &Source, sites: &[SiteId]) -> String {
+    let first = sites[0].index();
+    let is_shared = |size: &&str| sites.iter().all(|site| names.size(results, site.index()) == *size);
+    let size = Some(names.size(results, first)).filter(|size| sites.len() > 1 && !size.is_empty()).filter(is_shared);
+    names.what_together(results, first, sites.len()) + &size.map(|size| format!(", {size}")).unwrap_or_default()
+}
+
 impl Row {
     fn new(source: &Source, part: &Part, time: f64, frame: f64) -> Self {
         let (Source { results, names, .. }, first) = (source, part.sites[0].index());
@@ -104,13 +113,7 @@ impl Row {
             What::WholePass => format!("all of {}", names.what(results, first)),
             What::IdleBuffers => "command buffers with no work".into(),
             What::Mixed => format!("{} that cannot be told apart", counted(part.sites.len(), "call")),
-            What::Alike if part.sites.len() == 1 => names.what(results, first),
-            What::Alike => {
-                let is_shared = |size: &&str| part.sites.iter().all(|site| names.size(results, site.index()) == *size);
-                let size = Some(names.size(results, first)).filter(|size| !size.is_empty()).filter(is_shared);
-                names.what_together(results, first, part.sites.len())
-                    + &size.map(|size| format!(", {size}")).unwrap_or_default()
-            }
+            What::Alike => name_of_like(source, &part.sites),
         };
         let kind = match part.what {
             What::PassOverhead => Kind::Pass,
@@ -178,6 +181,29 @@ fn fit_notes(fitted: &Fitted, frames: usize) -> Vec<String> {
 impl Breakdown {
     pub fn new(results: &Results) -> Self {
         Phased::new(results).read(|_, focus| Self::of(focus))
+    }
+
+    /// The explained rows, costliest first. Those of calls with one label, command, pipeline and size become one,
+    /// without an interval.
+    pub(crate) fn with_twins_joined(&self, source: &Source) -> Vec<Row> {
+        let (mut rows, mut places) = (Vec::<Row>::new(), FxHashMap::default());
+        for row in self.rows.iter().filter(|row| row.kind != Kind::Unexplained) {
+            let (first, index) = (&source.results.sites[row.sites[0].index()], rows.len());
+            let key =
+                (first.path, &first.command, first.pipeline, source.names.size(source.results, row.sites[0].index()));
+            let is_call = first.kind == SiteKind::Call && !row.mixed;
+            let Some(twin) = rows.get_mut(if is_call { *places.entry(key).or_insert(index) } else { index }) else {
+                rows.push(row.clone());
+                continue;
+            };
+            twin.sites.extend(&row.sites);
+            twin.per_frame_ns = Nanos(twin.per_frame_ns.0.saturating_add(row.per_frame_ns.0));
+            twin.alone_ns = Nanos(twin.alone_ns.0.saturating_add(row.alone_ns.0));
+            (twin.calls, twin.share, twin.ci95_ns) = (twin.calls + row.calls, twin.share + row.share, None);
+        }
+        places.into_values().for_each(|index| rows[index].name = name_of_like(source, &rows[index].sites));
+        rows.sort_by_key(|row| Reverse(row.per_frame_ns));
+        rows
     }
 
     pub(crate) fn of(source: &Source) -> Self {

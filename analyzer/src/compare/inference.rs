@@ -1,6 +1,6 @@
 //! From two series of laps to a change, and how sure it is. Everything works on logarithms, since noise scales.
 
-use crate::stats::{mean_and_variance, t_critical};
+use crate::stats::{cut, mean_and_variance, t_critical, trimmed};
 use std::sync::OnceLock;
 
 /// No clock is better than this, even where every lap reads the same.
@@ -36,25 +36,6 @@ pub enum Design {
         /// The standard deviation between runs that no lap shows.
         drift: f64,
     },
-}
-
-/// How many of `count` laps are trimmed off each end.
-fn cut(count: usize) -> usize {
-    (count + 2) / 10
-}
-
-/// The trimmed mean, the variance of that mean and its degrees of freedom (Tukey and McLaughlin), so that one lap
-/// that something else disturbed neither hides a change nor makes one.
-fn trimmed(mut values: Vec<f64>) -> (f64, f64, usize) {
-    values.sort_unstable_by(f64::total_cmp);
-    let count = values.len();
-    let cut = cut(count);
-    let kept = count - 2 * cut;
-    let (mean, _) = mean_and_variance(&values[cut..count - cut]);
-    let (low, high) = (values[cut], values[count - cut - 1]);
-    values.iter_mut().for_each(|value| *value = value.clamp(low, high));
-    let squares = mean_and_variance(&values).1 * (count - 1) as f64;
-    (mean, squares / (kept * (kept - 1)).max(1) as f64, kept - 1)
 }
 
 impl Design {

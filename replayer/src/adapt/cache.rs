@@ -4,7 +4,7 @@
 //! anything, and a command buffer can still be recorded after the program has destroyed its layouts. A device limits
 //! only how many samplers there are. At that limit those that the program has destroyed go, with all that names them.
 
-use super::{descriptions::Descriptions, retired::Remains, rewrite};
+use super::{descriptions::Descriptions, recipes::Recipes, retired::Remains, rewrite};
 use crate::{device::Device, error::Result};
 use ash::vk::{self, Handle};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -39,6 +39,8 @@ struct Cached {
 #[derive(Default)]
 pub struct ObjectCache {
     pub descriptions: Descriptions,
+    /// None unless variants will be made.
+    pub recipes: Option<Recipes>,
     by_hash: FxHashMap<u128, Vec<u64>>,
     /// In the order that they were made.
     all: Vec<Cached>,
@@ -121,6 +123,7 @@ impl ObjectCache {
         }));
         self.by_hash.insert(hash, made.into());
         self.samplers += u32::from(kind == HandleKind::Sampler);
+        self.recipes.iter_mut().for_each(|recipes| recipes.add(call, &description.inputs));
         self.descriptions.add(call)
     }
 

@@ -4,6 +4,7 @@
 //! - `pins`, `spares`: what is kept from lap to lap.
 //! - `translate`: recorded arguments to live ones, by `chains`, `families` and `rewrite`. `arguments`: changing them.
 //! - `cache`, `descriptions`: immutable objects, which last for all laps, and what is known about them.
+//! - `recipes`, `variants`: how shaders and pipelines were made, and cheaper ones for an experiment.
 //! - `memory`, `allocation`, `pitch`, `aligned_copies`, `addresses`, `relocation`: where bytes are.
 //! - `descriptors`, `push`, `swapchain`, `render_pass`, `fallback_commands`, `carried_counts`, `depth_texels`,
 //!   `zeroed`: those subjects.
@@ -26,6 +27,7 @@ pub mod memory;
 mod pins;
 mod pitch;
 pub mod push;
+mod recipes;
 mod relocation;
 pub mod render_pass;
 mod retired;
@@ -34,6 +36,7 @@ mod spares;
 mod stand_in;
 mod swapchain;
 mod translate;
+pub mod variants;
 pub mod zeroed;
 
 pub use addresses::{ADDRESS_BYTES, Addresses};

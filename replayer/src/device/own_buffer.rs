@@ -25,6 +25,17 @@ impl OwnBuffer {
         }
     }
 
+    /// `bytes` are not empty.
+    pub fn holding(device: &Device, bytes: &[u8], usage: vk::BufferUsageFlags) -> Result<Self> {
+        let own = Self::new(device, bytes.len() as u64, usage, Intent { mapped: true, ..Intent::DEVICE })?;
+        // SAFETY: the memory is coherent, unused and that large.
+        unsafe {
+            let mapped = device.raw.map_memory(own.memory, 0, own.size, vk::MemoryMapFlags::empty())?;
+            mapped.cast::<u8>().copy_from(bytes.as_ptr(), bytes.len());
+        }
+        Ok(own)
+    }
+
     /// Its intent was to be mapped, and the work that uses it has finished.
     pub fn into_bytes(self, device: &Device) -> Result<Vec<u8>> {
         // SAFETY: the memory is coherent, unused and that large.

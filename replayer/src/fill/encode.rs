@@ -9,6 +9,7 @@ use super::{
     indirect::Readback,
     pieces::Split,
     treatments::{Shortcut, Treatments},
+    trial::Altered,
 };
 use crate::{
     adapt::{
@@ -42,6 +43,7 @@ pub struct Sources<'a> {
     pub marks: Option<&'a Marks>,
     pub readback: Option<&'a Readback>,
     pub captures: &'a [(usize, Captures)],
+    pub altered: &'a [Altered],
     pub progress: &'a SharedProgress,
 }
 
@@ -70,6 +72,7 @@ struct Encoder<'a> {
     splits_next: bool,
     skips_next: bool,
     hoists_next: bool,
+    alters_next: Option<&'a Altered>,
     stale: Stale,
     executed: Option<&'a mut [u64]>,
 }
@@ -118,6 +121,7 @@ pub fn encode<'a>(
         splits_next,
         skips_next,
         hoists_next,
+        alters_next: None,
         stale,
         executed,
     };
@@ -233,6 +237,7 @@ impl<'a> Encoder<'a> {
                 self.with.captures[probe as usize].1.record(&self.with.live.device, buffer, side)
             }
             Op::Skip => self.skips_next = true,
+            Op::Alter(draw) => self.alters_next = Some(&self.with.altered[draw as usize]),
             Op::ReadBack(group) => {
                 self.with.readback.iter().for_each(|all| all.record(&self.with.live.device, buffer, group))
             }
@@ -346,6 +351,9 @@ impl<'a> Encoder<'a> {
             self.open_piece(arena)?;
         }
         self.out.is_fenced = false;
-        self.out.replay(call, arena)
+        match self.alters_next.take() {
+            Some(altered) => altered.record(&mut self.out, call, arena),
+            None => self.out.replay(call, arena),
+        }
     }
 }

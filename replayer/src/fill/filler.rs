@@ -7,6 +7,7 @@ use super::{
     outliner::{Outlined, Request, outline},
     subjects::{Origin, Siting, What},
     treatments::Treatments,
+    trial::Trial,
 };
 use crate::{
     adapt::{DeviceIndex, Live, Translator},
@@ -15,7 +16,7 @@ use crate::{
     measure::{self, BatchId, ItemId, Labels, Naming, Op, Probe, Script, TimingMethod},
     os::SharedProgress,
     queue::Work,
-    roster::Roster,
+    roster::{Roster, sizes::Records},
     state::{Recording, Walk},
     survey::Mends,
     timing::{BatchQueries, Marks, QueryKind, QueryPools, Span, Stretch, Timed},
@@ -59,7 +60,6 @@ impl Work for Filled {
 pub struct Measuring<'a> {
     pub method: &'a dyn TimingMethod,
     pub kind: QueryKind,
-    pub frame: FrameNumber,
     /// Counted from 1, and the call that makes it.
     pub submission: (u32, CallNumber),
     pub queue: QueueId,
@@ -69,6 +69,7 @@ pub struct Measuring<'a> {
 pub struct Order<'a, 'e> {
     pub walk: Walk<'a>,
     pub id: BatchId,
+    pub frame: FrameNumber,
     pub owner: DeviceIndex,
     /// Of its queue, here and on the recording device.
     pub family: u32,
@@ -93,6 +94,8 @@ pub struct Filler {
     pub probes: Vec<Probe>,
     /// Each with the index of its probe.
     captures: Vec<(usize, Captures)>,
+    /// In a lap that is not measured either: the experiment that it runs.
+    pub trial: Option<Trial>,
     pub command_pools: CommandPools,
     pub query_pools: QueryPools,
     treatments: Treatments,
@@ -111,6 +114,7 @@ impl Filler {
             batches: 0,
             probes: Vec::new(),
             captures: Vec::new(),
+            trial: None,
             command_pools,
             query_pools,
             treatments,
@@ -139,8 +143,9 @@ impl Filler {
     }
 
     pub fn fill(&mut self, live: &mut Live, order: Order) -> Result<Filled> {
-        let Order { walk, id, owner, family, recorded_family, labels, measuring, buffer_writes } = order;
-        let probed = self.probes.iter().any(|probe| probe.batch == id).then_some(measure::Detail::Calls);
+        let Order { walk, id, frame, owner, family, recorded_family, labels, measuring, buffer_writes } = order;
+        let is_tried = self.trial.as_ref().is_some_and(|trial| trial.looks_at(frame));
+        let probed = (is_tried || self.probes.iter().any(|probe| probe.batch == id)).then_some(measure::Detail::Calls);
         let request = Request {
             live,
             owner,
@@ -161,18 +166,23 @@ impl Filler {
                 self.captures.push((index, Captures::new(live, owner, probe)?));
             }
         }
+        let (mut filled, mut altered) = (Filled::default(), Vec::new());
+        if let Some(trial) = self.trial.as_mut().filter(|_| is_tried) {
+            (script, altered, filled.readback) = trial.script((live, owner), (id, walk.clone()), &outlined)?;
+            filled.queries =
+                BatchQueries::new(&live.device, &mut self.query_pools, family, QueryKind::Timestamp, &script.slots)?;
+        }
         prepare_splits(live, &outlined, &script)?;
-        let mut filled = Filled::default();
         if let Some(measuring) = measuring {
             let Outlined { outline, subjects, .. } = &outlined;
-            self.naming.sites.set_frame(measuring.frame);
+            self.naming.sites.set_frame(frame);
             let (roster, handles) = (self.roster.as_ref(), &live.devices[owner]);
             let sites = Siting { roster, handles, sites: &mut self.naming.sites }.assign(outline, subjects, &script);
-            filled.queries = self.queries(live, family, measuring, &outlined, &script, &sites)?;
+            filled.queries = self.queries(live, family, (frame, measuring), &outlined, &script, &sites)?;
             if measuring.kind == QueryKind::Marks {
                 filled.marks = Marks::new((&live.device, family), &script, &filled.queries, &self.progress)?;
             } else if self.lists_runs {
-                filled.runs = self.runs(measuring.frame, &outlined, &sites);
+                filled.runs = self.runs(frame, &outlined, &sites);
                 filled.readback = Readback::plan(live, owner, (outline, subjects), &mut script)?;
             }
         }
@@ -181,10 +191,13 @@ impl Filler {
         translator.running_family = recorded_family;
         let (treatments, progress) = (&self.treatments, &*self.progress);
         let (queries, marks, readback) = (&filled.queries, filled.marks.as_ref(), filled.readback.as_ref());
-        let sources =
-            Sources { live, treatments, script: &script, queries, marks, readback, captures: &self.captures, progress };
+        let (script, captures, altered) = (&script, &self.captures[..], &altered[..]);
+        let sources = Sources { live, treatments, script, queries, marks, readback, captures, altered, progress };
         let executed = measuring.map(|_| &mut self.executed[..]);
         let encoded = encode(walk, sources, translator, &mut pool, executed)?;
+        if let Some(trial) = &mut self.trial {
+            trial.keep(id, std::mem::take(&mut filled.queries), filled.readback.take());
+        }
         Ok(Filled { encoded, pool: Some(pool), ..filled })
     }
 
@@ -218,7 +231,7 @@ impl Filler {
     pub fn finish(&mut self, device: &Device, filled: Filled) -> Result<(BatchQueries, Option<CommandPool>)> {
         let (Filled { pool, queries, marks, runs, readback, .. }, sites) = (filled, &mut self.naming.sites);
         marks.into_iter().for_each(Marks::destroy);
-        let sizes = readback.map(|readback| readback.finish(device)).transpose()?.unwrap_or_default();
+        let sizes = readback.map(|readback| readback.finish(device, Records::size)).transpose()?.unwrap_or_default();
         let sized = |(item, mut run): (usize, CallRun)| {
             run.size = sizes.get(&item).map_or(run.size, |size| sites.size(size));
             run
@@ -235,7 +248,7 @@ impl Filler {
         &mut self,
         live: &Live,
         family: u32,
-        Measuring { kind, frame, submission: (submission, submit), queue, .. }: Measuring,
+        (frame, Measuring { kind, submission: (submission, submit), queue, .. }): (FrameNumber, Measuring),
         Outlined { outline, subjects, executions, .. }: &Outlined,
         script: &Script,
         sites: &[[Option<SiteId>; 2]],

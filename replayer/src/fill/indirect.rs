@@ -13,7 +13,6 @@ use rustc_hash::FxHashMap;
 use std::ops::Range;
 use vklap_format::{
     codec::{self, Arena, pointers},
-    results::Size,
     schema::role::Edge,
 };
 
@@ -104,8 +103,8 @@ impl Readback {
     }
 
     /// By item. The batch must have finished.
-    pub fn finish(self, device: &Device) -> Result<FxHashMap<usize, Size>> {
+    pub fn finish<T>(self, device: &Device, read: impl Fn(Records, &[u8]) -> T) -> Result<FxHashMap<usize, T>> {
         let bytes = self.target.into_bytes(device)?;
-        Ok(self.calls.into_iter().map(|(item, records, at)| (item, records.size(&bytes[at as usize..]))).collect())
+        Ok(self.calls.into_iter().map(|(item, records, at)| (item, read(records, &bytes[at as usize..]))).collect())
     }
 }

@@ -5,7 +5,7 @@
 //! - `outliner`: recordings to an outline. `subjects`: its items as sites. `indirect`: what their buffers hold.
 //! - `encode`: recordings and a script to command buffers. `pieces`: passes that it splits, and `feedback`: the
 //!   captures in them. `breaks`: batches that it divides. `emit`: single calls.
-//! - `capture`: images that are copied between calls.
+//! - `capture`: images that are copied between calls. `trial`: draws that are changed for an experiment.
 //! - `treatments`: what the two walks do with each command.
 
 mod breaks;
@@ -19,6 +19,8 @@ mod outliner;
 mod pieces;
 mod subjects;
 mod treatments;
+mod trial;
 
 pub use capture::Texels;
 pub use filler::{Filled, Filler, Measuring, Order};
+pub use trial::{Surveyed, Trial};

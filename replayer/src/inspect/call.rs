@@ -3,6 +3,7 @@
 use super::{
     attachments::Attachment,
     bindings::{Bindings, Descriptor, VertexInput},
+    catalog::ShaderCode,
     inspector::{Inspector, Running, Scene},
     listing::{Listed, OpenPass},
     resources::{arguments, creation},
@@ -10,15 +11,17 @@ use super::{
 use crate::{
     error::{Error, ErrorKind, Result},
     measure::Probe,
+    spirv::Module,
     state::Key,
 };
 use ash::vk::ShaderStageFlags as Stages;
 use serde::Serialize;
 use serde_json::Value;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use vklap_format::{
     FrameNumber, FrameRange,
     codec::{self, Arena, Verbatim},
+    experiments::Dispatch,
     schema::role::{Cmd, Edge, Role, Work},
 };
 
@@ -60,6 +63,8 @@ pub struct Call {
     pub attachments: Vec<Attachment>,
     #[serde(skip)]
     pub(crate) probe: Probe,
+    #[serde(skip)]
+    pub(crate) dispatch: Option<Dispatch>,
 }
 
 /// The description of an object, and then those of its libraries.
@@ -74,6 +79,17 @@ fn add_state(scene: &Scene, key: Key, states: &mut Vec<Value>) -> Option<()> {
     states.push(state);
     libraries.into_iter().for_each(|handle| _ = add_state(scene, Key { handle, ..key }, states));
     Some(())
+}
+
+fn dispatch(code: &ShaderCode, descriptors: &[Descriptor]) -> Dispatch {
+    let module = Module::parse(&code.words);
+    let group = module.map(|module| module.workgroup(&code.shader.entry_point, &code.constants)).unwrap_or_default();
+    let resources = descriptors.iter().filter_map(|one| one.resource.as_ref());
+    let distinct: BTreeSet<_> = resources.map(|it| (&it.handle, it.bytes.map(|part| part.offset), it.size())).collect();
+    let mut dispatch = Dispatch::default();
+    (dispatch.invocations_in_group, dispatch.shared_bytes) = (group.invocations(), group.shared_bytes);
+    dispatch.bound_bytes = distinct.into_iter().fold(0, |sum, (.., size)| size.saturating_add(sum));
+    dispatch
 }
 
 impl Call {
@@ -126,12 +142,13 @@ impl Call {
             _ => &nothing,
         };
         let (mut shaders, mut pipeline_state, mut declared) = (Vec::new(), Vec::new(), BTreeMap::<_, String>::new());
-        let mut reads_constants = false;
+        let (mut reads_constants, mut computing) = (false, None);
         for &key in bound.shaders.values() {
             add_state(scene, key, &mut pipeline_state);
             for shader in scene.catalog.pipeline(key.device, key.kind, key.handle).iter().flat_map(|it| &it.shaders) {
                 let code = scene.catalog.code(shader);
                 let interface = code.and_then(|code| code.interface()).unwrap_or_default();
+                computing = code.filter(|code| code.stage == Stages::COMPUTE);
                 reads_constants |= interface.pushed_bytes > 0;
                 for (place, (_, name)) in interface.descriptors {
                     declared.entry(place).and_modify(|known| *known = name.clone().max(known.clone())).or_insert(name);
@@ -152,6 +169,7 @@ impl Call {
         let stored = descriptors.iter().filter_map(|one| one.target.clone()).take(MOST_TARGETS);
         let targets = attachments.iter().map(|one| one.target.clone()).chain(stored).collect();
         Ok(Self {
+            dispatch: computing.map(|code| dispatch(code, &descriptors)),
             listed,
             args,
             shaders,

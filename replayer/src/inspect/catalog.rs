@@ -1,6 +1,6 @@
 //! The code of each shader in a trace, by the hash that reports print.
 
-use crate::spirv::{self, Interface, Source};
+use crate::spirv::{self, Interface, Source, Specialization};
 use ::spirv::ExecutionModel as Model;
 use ash::vk::{self, Handle, ShaderStageFlags as Stages};
 use rustc_hash::FxHashMap;
@@ -24,6 +24,7 @@ pub struct ShaderCode {
     /// SPIR-V. Empty where the trace has only a driver's binary.
     pub words: Arc<[u32]>,
     pub(crate) stage: Stages,
+    pub(crate) constants: Specialization,
     first_user: (vk::Device, HandleKind, u64),
 }
 
@@ -80,11 +81,13 @@ impl Catalog {
         self.codes.get(&key(shader))
     }
 
-    /// By object that the call makes: the stage and the code of each shader that it names itself.
-    fn stages(&self, device: vk::Device, call: &Decoded) -> Vec<Vec<(Stages, Arc<[u32]>)>> {
+    /// By object that the call makes: the stage, the code and the constants of each shader that it names itself.
+    fn stages(&self, device: vk::Device, call: &Decoded) -> Vec<Vec<(Stages, Arc<[u32]>, Specialization)>> {
+        let constants = |info: Option<View<vk::SpecializationInfo>>| info.map(Specialization::of).unwrap_or_default();
         let stage = |info: View<vk::PipelineShaderStageCreateInfo>| {
             let inline = || info.next::<vk::ShaderModuleCreateInfo>().map(|module| module.code().into());
-            (info.stage, self.modules.get(&(device, info.module.as_raw())).cloned().or_else(inline).unwrap_or_default())
+            let words = self.modules.get(&(device, info.module.as_raw())).cloned().or_else(inline);
+            (info.stage, words.unwrap_or_default(), constants(info.specialization_info()))
         };
         if let Some(args) = call.try_view::<args::CreateGraphicsPipelines>() {
             args.create_infos().map(|info| info.stages().map(stage).collect()).collect()
@@ -93,7 +96,8 @@ impl Catalog {
         } else if let Some(args) = call.try_view::<args::CreateShadersEXT>() {
             let object = |info: View<vk::ShaderCreateInfoEXT>| {
                 let bytes = if info.code_type == vk::ShaderCodeTypeEXT::SPIRV { info.code() } else { &[] };
-                vec![(info.stage, bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())]
+                let words = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+                vec![(info.stage, words, constants(info.specialization_info()))]
             };
             args.create_infos().map(object).collect()
         } else {
@@ -117,10 +121,10 @@ impl Catalog {
             // Those of its libraries come first.
             let all = self.known.get(device, kind, handle).map_or(&[][..], |pipeline| &pipeline.shaders);
             let mut own = all.iter().skip(all.len().saturating_sub(stages.len()));
-            for (stage, words) in stages {
+            for (stage, words, constants) in stages {
                 let (shader, first_user) = (own.next().cloned(), (device, kind, handle));
                 if let Some(shader) = shader.clone() {
-                    let new = ShaderCode { shader, pipeline: None, words, stage, first_user };
+                    let new = ShaderCode { shader, pipeline: None, words, stage, constants, first_user };
                     self.codes.entry(key(&new.shader)).or_insert(new);
                 }
                 seen.push(shader);

@@ -31,6 +31,9 @@ pub struct Resource {
     pub texels: Option<Texels>,
     #[serde(flatten)]
     pub bytes: Option<Bytes>,
+    /// Of an image: in the view's first level.
+    #[serde(skip)]
+    image_bytes: u64,
 }
 
 /// The sizes are those of the view's first level.
@@ -73,6 +76,11 @@ impl Resource {
         Self { handle: format!("{:#x}", key.handle), name: name.map(str::to_owned), ..Self::default() }
     }
 
+    /// In bytes.
+    pub(super) fn size(&self) -> u64 {
+        self.bytes.map_or(self.image_bytes, |part| part.size)
+    }
+
     /// `size` may be `VK_WHOLE_SIZE`.
     pub(super) fn buffer(scene: &Scene, key: Key, offset: u64, size: u64) -> Option<Self> {
         let size = size.min(scene.objects.resources.buffers.get(&key)?.size.saturating_sub(offset));
@@ -104,7 +112,17 @@ impl Resource {
             layers: range.layer_count.min(image.layers.saturating_sub(range.base_array_layer)).max(1),
             samples: image.kind.samples.as_raw(),
         };
-        let format = FormatInfo::of(info.format).map(|format| format.name);
+        let bytes = |format: &FormatInfo| {
+            let blocks = [width, height, depth]
+                .into_iter()
+                .zip(format.block_extent)
+                .map(|(side, block)| side.div_ceil(block.max(1)));
+            blocks
+                .chain([texels.layers, format.block_bytes])
+                .fold(1u64, |all, factor| all.saturating_mul(factor.into()))
+        };
+        let (format, image_bytes) =
+            (FormatInfo::of(info.format).map(|it| it.name), FormatInfo::of(info.format).map_or(0, bytes));
         let target = Target {
             name: String::new(),
             image: info.image.as_raw(),
@@ -113,6 +131,6 @@ impl Resource {
             format: info.format.as_raw(),
             layout: layout.as_raw(),
         };
-        Some((Self { format, texels: Some(texels), ..Self::named(scene, key, Some(view)) }, target))
+        Some((Self { format, texels: Some(texels), image_bytes, ..Self::named(scene, key, Some(view)) }, target))
     }
 }

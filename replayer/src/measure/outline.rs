@@ -120,4 +120,13 @@ impl Outline {
     pub fn item(&self, id: ItemId) -> Item {
         self.items[id.index()]
     }
+
+    /// The beginning and the end of the render pass that a step is in.
+    pub fn pass_around(&self, step: u64) -> Option<[Boundary; 2]> {
+        let is_pass = |it: &&Boundary| matches!(self.item(it.item).kind, ItemKind::Pass { .. });
+        let here = Position { step, side: Side::After };
+        let (before, after) = self.boundaries.split_at(self.boundaries.partition_point(|it| it.at < here));
+        let begin = before.iter().rfind(is_pass).filter(|it| it.edge == Edge::Begin)?;
+        Some([*begin, *after.iter().find(is_pass)?])
+    }
 }

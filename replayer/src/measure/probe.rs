@@ -1,13 +1,13 @@
 //! Where in a batch pictures are taken, and the script that makes room for that.
 
 use super::{
-    outline::{Boundary, ItemKind, Outline, Position, Side, Splits},
+    outline::{Outline, Position, Side},
     script::{Op, Script},
 };
 use serde::{Deserialize, Serialize};
-use vklap_format::{CallNumber, schema::role::Edge};
+use vklap_format::CallNumber;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct BatchId {
     pub submit: CallNumber,
     /// Among that call's batches that have command buffers.
@@ -45,24 +45,8 @@ impl Probe {
     /// Adds its operations as probe `number` of the script, unless it is in a pass that cannot be split. The
     /// outline lists calls.
     pub fn add_to(&self, script: &mut Script, outline: &Outline, number: u32) -> bool {
-        let kind = |boundary: &&Boundary| outline.item(boundary.item).kind;
-        let passes = outline.boundaries.iter().filter(|it| matches!(kind(it), ItemKind::Pass { .. }));
-        let (before, after): (Vec<&Boundary>, Vec<&Boundary>) =
-            passes.partition(|it| it.at < Position { step: self.step, side: Side::After });
-        if let Some((begin, end)) = before.last().zip(after.first()).filter(|(begin, _)| begin.edge == Edge::Begin) {
-            let inside =
-                outline.boundaries.iter().filter(|it| (begin.at..end.at).contains(&it.at) && it.edge == Edge::Begin);
-            let scopes: Vec<_> = inside.filter(|it| matches!(kind(it), ItemKind::Scope { .. })).collect();
-            let is_stuck = |it| {
-                matches!(kind(it), ItemKind::Scope { can_hoist: false, .. } | ItemKind::Pass { splits: Splits::No, .. })
-            };
-            if scopes.iter().chain([begin]).any(is_stuck) {
-                return false;
-            }
-            script.add(begin.at, Op::SplitPass);
-            scopes
-                .iter()
-                .for_each(|scope| [Op::EndPiece, Op::Hoist].into_iter().for_each(|op| script.add(scope.at, op)));
+        if outline.pass_around(self.step).is_some_and(|pass| !script.split(outline, pass)) {
+            return false;
         }
         for &side in self.sides() {
             [Op::EndPiece, Op::Capture(number, side)]

@@ -1,6 +1,6 @@
 //! What a method adds to a batch, and what its queries stand for.
 
-use super::outline::{Boundary, Detail, ItemId, Outline, Position, Side};
+use super::outline::{Boundary, Detail, ItemId, ItemKind, Outline, Position, Side, Splits};
 use std::ops::Range;
 use vklap_format::{
     results::{
@@ -38,6 +38,8 @@ pub enum Op {
     Hoist,
     /// Leaves out the call that comes next. The barriers around it stay.
     Skip,
+    /// Records the draw that comes next as one of an experiment's.
+    Alter(u32),
     /// Nothing is being timed here, so the batch may go on in another submission.
     MayBreak,
     /// Copies the arguments of the indirect calls since the last one to the host.
@@ -103,6 +105,23 @@ impl Script {
     pub fn slot(&mut self, views: Option<u32>) -> Slot {
         self.slots.push(views.unwrap_or(1));
         Slot(self.slots.len() as u32 - 1)
+    }
+
+    /// Has a pass run in pieces, unless it cannot. The outline lists calls.
+    pub fn split(&mut self, outline: &Outline, [begin, end]: [Boundary; 2]) -> bool {
+        let kind = |boundary: &Boundary| outline.item(boundary.item).kind;
+        let inside =
+            outline.boundaries.iter().filter(|it| (begin.at..end.at).contains(&it.at) && it.edge == Edge::Begin);
+        let scopes: Vec<_> = inside.filter(|it| matches!(kind(it), ItemKind::Scope { .. })).collect();
+        let is_stuck = |it: &Boundary| {
+            matches!(kind(it), ItemKind::Scope { can_hoist: false, .. } | ItemKind::Pass { splits: Splits::No, .. })
+        };
+        if scopes.iter().copied().chain([&begin]).any(is_stuck) {
+            return false;
+        }
+        self.add(begin.at, Op::SplitPass);
+        scopes.iter().for_each(|scope| [Op::EndPiece, Op::Hoist].into_iter().for_each(|op| self.add(scope.at, op)));
+        true
     }
 
     /// One of the two stamps around an item.

@@ -80,7 +80,7 @@ pub fn shown(text: &str, script: &Script) -> String {
             Op::Skip => '-',
             Op::BeginPiece => 'B',
             Op::Hoist => 'H',
-            Op::ReadBack(_) | Op::Capture(..) | Op::MayBreak => {
+            Op::ReadBack(_) | Op::Capture(..) | Op::Alter(_) | Op::MayBreak => {
                 unreachable!("no method reads back, and places for a break are not shown")
             }
         })

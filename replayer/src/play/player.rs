@@ -11,7 +11,7 @@ use crate::{
     adapt::Live,
     device::Device,
     error::{Error, ErrorKind, Result},
-    fill::{Filler, Texels},
+    fill::{Filler, Texels, Trial},
     measure::{Cutting, LapPlan, Naming, Probe},
     os::SharedProgress,
     queue::QueueKey,
@@ -22,10 +22,11 @@ use crate::{
     verify::{Picture, Verifier},
 };
 use ash::vk;
-use std::{path::Path, sync::Arc};
+use std::{mem, path::Path, sync::Arc, time::Instant};
 use vklap_format::{
-    FrameNumber, FrameRange,
+    FrameNumber, FrameRange, Nanos,
     codec::Arena,
+    experiments::Experiment,
     results::{Detail, Dropped, Entry, Level, Run},
     schema::role::Role,
     trace::{Record, Records, Trace},
@@ -211,6 +212,29 @@ impl Player {
         Ok((captured, self.router.verifier.kept.take()))
     }
 
+    /// Has the laps from now on be of one frame, and ready for [experiments](Self::try_out). The first call comes before
+    /// any lap.
+    pub fn prepare_trials(&mut self, frame: FrameNumber) -> Result<(), Error> {
+        let frames = FrameRange { first: frame, last: frame };
+        self.stop()?;
+        self.end_results().map_err(failure::outside_lap)?;
+        self.router.live.cache.recipes.get_or_insert_default();
+        self.end = self.survey().span(frames).end;
+        self.loop_over(frames)
+    }
+
+    /// One lap, as in [`Trial::begin_lap`] and [`Trial::end_lap`].
+    pub fn try_out(&mut self, trial: &mut Trial, aim: Option<(usize, Experiment)>) -> Result<Option<Nanos>, Error> {
+        self.begin_lap(None)?;
+        trial.begin_lap(aim);
+        self.router.submitter.filler.trial = Some(mem::take(trial));
+        let began = Instant::now();
+        self.finish_lap()?;
+        let Submitter { device, filler, .. } = &mut self.router.submitter;
+        *trial = filler.trial.take().unwrap_or_default();
+        trial.end_lap(device, &filler.query_pools, began.elapsed()).map_err(failure::outside_lap)
+    }
+
     /// Goes to where laps begin. `plan` is how the lap is measured, if there is a results file.
     pub fn begin_lap(&mut self, plan: Option<LapPlan>) -> Result<(), Error> {
         self.stop()?;
@@ -306,7 +330,7 @@ impl Player {
         let stopped = self.stop().and_then(|()| self.end_results().map_err(failure::outside_lap));
         if let Err(error) = stopped {
             // The device may be lost, or still be running.
-            std::mem::forget(self);
+            mem::forget(self);
             return Err(error);
         }
         let device = self.device().clone();

@@ -113,17 +113,12 @@ impl Submitter {
         let order = Order {
             walk,
             id,
+            frame,
             owner,
             family: target.family,
             recorded_family: target.recorded.map_or(vk::QUEUE_FAMILY_IGNORED, |key| key.family),
             labels: &mut self.labels[queue.index()],
-            measuring: method.map(|(method, kind)| Measuring {
-                method,
-                kind,
-                frame,
-                submission: (count, id.submit),
-                queue,
-            }),
+            measuring: method.map(|(method, kind)| Measuring { method, kind, submission: (count, id.submit), queue }),
             buffer_writes,
         };
         let filled = self.filler.fill(live, order)?;
@@ -151,7 +146,9 @@ impl Submitter {
     pub fn flush(&mut self, queue: QueueId, fences: &[vk::Fence]) -> Result<Ticket> {
         let ticket = self.queues.scheduler.ticket(queue);
         self.fences.extend(fences.iter().filter(|fence| !fence.is_null()).map(|&fence| (fence, ticket)));
-        self.with_queues(Queues::pump).map(|()| ticket)
+        self.with_queues(Queues::pump)?;
+        self.filler.trial.iter_mut().for_each(|trial| trial.flush(self.queues.scheduler.oldest_held().is_some()));
+        Ok(ticket)
     }
 
     /// `signal` is of a timeline, and above its value.

@@ -3,14 +3,16 @@
 //! - `facade`: [`Replayer`], which is what a caller sees.
 //! - `options`: its settings.
 //! - `open`: from a path to a player.
-//! - `series`: the laps of one results file. `looking`: pictures instead.
+//! - `series`: the laps of one results file. `looking`: pictures instead. `examining`: experiments.
 
+mod examining;
 mod facade;
 mod looking;
 mod open;
 mod options;
 mod series;
 
+pub use examining::{examine, limits};
 pub use facade::{Replayer, Snapshot};
 pub use looking::{Goal, Looking, Seen, look};
 pub use open::{Opened, check_validation, open};

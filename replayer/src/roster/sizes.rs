@@ -152,6 +152,10 @@ pub fn is_indirect(command: Command) -> bool {
     Record::of(command).is_some()
 }
 
+fn word(bytes: &[u8], at: u64) -> u32 {
+    u32::from_le_bytes(*bytes[at as usize..].first_chunk().expect("it was copied"))
+}
+
 /// Where an indirect call finds its work.
 #[derive(Clone, Copy)]
 pub struct Records {
@@ -186,12 +190,30 @@ impl Records {
     }
 
     /// `bytes` are the records, and then the count if it has one.
+    pub fn draws(self, bytes: &[u8]) -> u32 {
+        self.count.map_or(self.most, |_| word(bytes, self.bytes()).min(self.most))
+    }
+
+    /// The records in such `bytes`, each with one group, or with one instance of at most so many `vertices`.
+    pub fn limited(self, bytes: &[u8], vertices: u32) -> Vec<u8> {
+        let limits: &[u32] =
+            if matches!(self.record, Record::Vertices | Record::Indices) { &[vertices, 1] } else { &[1; 3] };
+        let (mut records, draws) = (bytes[..self.bytes() as usize].to_vec(), self.draws(bytes));
+        for index in 0..self.most {
+            for (at, &limit) in (u64::from(index) * u64::from(self.stride)..).step_by(4).zip(limits) {
+                let value = if index < draws { word(bytes, at).min(limit) } else { 0 };
+                records[at as usize..][..4].copy_from_slice(&value.to_le_bytes());
+            }
+        }
+        records
+    }
+
+    /// Of such `bytes`.
     pub fn size(self, bytes: &[u8]) -> Size {
-        let word = |at: u64| u32::from_le_bytes(*bytes[at as usize..].first_chunk().expect("it was copied"));
-        let count = self.count.map_or(self.most, |_| word(self.bytes()).min(self.most));
+        let count = self.draws(bytes);
         let noun = if self.record == Record::Indices { "indices" } else { "vertices" };
         let one = |index: u32| {
-            let [a, b, c] = [0, 4, 8].map(|at| word(u64::from(index) * u64::from(self.stride) + at));
+            let [a, b, c] = [0, 4, 8].map(|at| word(bytes, u64::from(index) * u64::from(self.stride) + at));
             if matches!(self.record, Record::Vertices | Record::Indices) {
                 instanced(a.into(), noun, b)
             } else {

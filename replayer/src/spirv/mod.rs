@@ -3,12 +3,14 @@
 //! Compilers declare every capability that the recording device had, so `usage` finds those that are really used and
 //! `trim` takes the others out. `workgroup` works out sizes that specialization constants decide, and `flow` where
 //! a shader gets its device addresses from. `interface` is what it shares with its pipeline, and `sources` its text.
+//! `cheaper` edits it for an experiment.
 //!
-//! Only a few dozen opcodes matter here, so instructions are walked in place: a module with opcodes newer than any
+//! Only a few dozen opcodes matter to the readers, so instructions are walked in place: a module with opcodes newer than any
 //! grammar at hand must still be surveyed and passed on unchanged.
 #![deny(unsafe_code)]
 
 mod bindings;
+pub mod cheaper;
 mod flow;
 mod instruction;
 mod interface;

@@ -7,8 +7,8 @@ use spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
 use vklap_format::view::View;
 
 /// The 32-bit specialization constants of one stage, by id.
-#[derive(Default)]
-pub struct Specialization(pub(super) FxHashMap<u32, u32>);
+#[derive(Clone, Debug, Default)]
+pub struct Specialization(pub FxHashMap<u32, u32>);
 
 impl Specialization {
     pub fn of(info: View<vk::SpecializationInfo>) -> Self {
@@ -25,6 +25,12 @@ impl Specialization {
 pub struct Workgroup {
     pub size: [u32; 3],
     pub shared_bytes: u64,
+}
+
+impl Workgroup {
+    pub fn invocations(&self) -> u64 {
+        self.size.iter().fold(1u64, |all, &size| all.saturating_mul(size.into()))
+    }
 }
 
 fn fold(instruction: &Instruction, values: &FxHashMap<u32, u32>) -> Option<u32> {

@@ -68,8 +68,7 @@ fn stage_needs(
     if stage == Stage::COMPUTE {
         let workgroup = module.workgroup(entry, &constants.map(Specialization::of).unwrap_or_default());
         context.limits("maxComputeWorkGroupSize", &workgroup.size);
-        let invocations = workgroup.size.iter().fold(1u64, |all, &size| all.saturating_mul(size.into()));
-        context.limit("maxComputeWorkGroupInvocations", invocations);
+        context.limit("maxComputeWorkGroupInvocations", workgroup.invocations());
         context.limit("maxComputeSharedMemorySize", workgroup.shared_bytes);
     }
 }

@@ -5,7 +5,7 @@ use crate::{
     error::Result,
 };
 use ash::vk;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use vklap_format::{Nanos, results::ClockLink, schema::args};
 
 /// A raw timestamp. Only its low, valid bits count.
@@ -17,6 +17,13 @@ impl Ticks {
     pub fn since(self, earlier: Self, bits: u32) -> i64 {
         let unused = 64 - bits.clamp(1, 64);
         (self.0.wrapping_sub(earlier.0) << unused) as i64 >> unused
+    }
+
+    /// The time between two stamps, unless it cannot be true of work that the host saw done `within` that long.
+    pub fn between([begin, end]: [Self; 2], device: &Device, bits: u32, within: Duration) -> Option<Nanos> {
+        let period = f64::from(device.gpu.properties.limits.timestamp_period);
+        let time = Nanos((end.since(begin, bits) as f64 * period) as u64);
+        (time.0 > 0 && time <= (within * 2).into()).then_some(time)
     }
 }
 

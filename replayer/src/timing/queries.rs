@@ -1,14 +1,15 @@
 //! The queries of one batch, and the pools that they come from.
 
+use super::clock::Ticks;
 use crate::{
     device::Device,
     error::Result,
     measure::{Quirks, Slot},
 };
 use ash::vk;
-use std::{ops::Range, sync::mpsc};
+use std::{ops::Range, sync::mpsc, time::Duration};
 use vklap_format::{
-    CallNumber,
+    CallNumber, Nanos,
     results::{Execution, SiteId, cuts},
     schema::{Args, Command, Function, args},
 };
@@ -212,6 +213,10 @@ impl BatchQueries {
         self.executions.is_empty()
     }
 
+    pub fn has_slots(&self) -> bool {
+        !self.slots.is_empty()
+    }
+
     /// Empty where the queue cannot write them.
     pub fn slots(&self, slot: Slot) -> Slots {
         self.slots.get(slot.index()).copied().unwrap_or_default()
@@ -260,6 +265,15 @@ impl BatchQueries {
             };
         }
         Readings { words, stride }
+    }
+
+    /// The time from its first stamp to its last, as [`Ticks::between`] gives it. The batch has finished.
+    pub fn into_span(self, device: &Device, returns: &Returns, within: Duration) -> Option<Nanos> {
+        let (readings, bits) = (self.read(&device.raw), self.valid_bits);
+        let [begin, end] =
+            [self.slots.first(), self.slots.last()].map(|slots| Some(Ticks(readings.get(slots?.first)?[0])));
+        self.give_back(returns);
+        Ticks::between([begin?, end?], device, bits, within)
     }
 
     /// Gives the pools back, once the batch has finished and been read.

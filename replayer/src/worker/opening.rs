@@ -2,10 +2,10 @@
 
 use super::{
     process::Worker,
-    protocol::{Event, Reply, Settings},
+    protocol::{Event, Reply, Settings, out_of_turn},
 };
 use crate::{
-    error::{Error, ErrorKind},
+    error::Error,
     os::{lock, signals},
     replayer::Opened,
 };
@@ -26,7 +26,7 @@ pub fn await_opening(
 ) -> Result<Opened, Error> {
     let Reply::Opened { opened, is_software } = worker.receive(patience(settings).max(LEAST_PATIENCE_TO_OPEN), drop)?
     else {
-        return Err(Error::new(ErrorKind::Replay, "the replay's worker answered out of turn"));
+        return Err(out_of_turn());
     };
     (worker.is_on_software, worker.doubt) = (is_software, opened.doubt.clone());
     opened.warnings.iter().for_each(|warning| report(Event::Warning(warning.clone())));

@@ -3,10 +3,10 @@
 use super::{
     opening::{await_opening, lock_devices, patience},
     process::Worker,
-    protocol::{Event, Job, Reply, Request, Settings},
+    protocol::{Event, Job, Reply, Request, Settings, out_of_turn},
 };
 use crate::{
-    error::{Error, ErrorKind},
+    error::Error,
     inspect::{Call, Frame, Inspector, Pass},
     replayer::{Goal, Looking, Seen},
 };
@@ -49,7 +49,7 @@ impl<'a> Camera<'a> {
         let reply = worker.ask(&Request::Look(looking), patience(settings), |part| report(Event::Progress(part)))?;
         let (Reply::Looked(seen), Reply::Finished { warnings }) = (reply, worker.receive(patience(settings), drop)?)
         else {
-            return Err(Error::new(ErrorKind::Replay, "the replay's worker answered out of turn"));
+            return Err(out_of_turn());
         };
         warnings.into_iter().for_each(|warning| report(Event::Warning(warning)));
         Ok(seen)

@@ -1,13 +1,17 @@
 //! What a supervisor asks of a worker, and its replies.
 
 use crate::{
-    error::Error,
+    error::{Error, ErrorKind},
     measure::LapPlan,
     replayer::{Lapped, Looking, Opened, Options, Seen, SeriesPlan},
 };
 use serde::{Deserialize, Serialize};
 use std::{ffi::OsString, os::fd::RawFd, path::PathBuf, time::Duration};
-use vklap_format::{FrameRange, results::Level};
+use vklap_format::{
+    FrameRange,
+    experiments::{DeviceLimits, Examined, Subject},
+    results::Level,
+};
 
 /// One trace on one device.
 #[derive(Clone, Debug)]
@@ -71,6 +75,11 @@ pub enum Request {
     Trim(OsString),
     /// Instead of laps: make pictures.
     Look(Looking),
+    /// Instead of laps: experiments. Subjects come in the order of their frames, and then `Limits`.
+    Examine(Subject),
+    Limits {
+        wants_copy_rate: bool,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -85,8 +94,14 @@ pub enum Reply {
     Lapped(Lapped),
     Announced,
     Looked(Seen),
+    Examined(Examined),
+    Limits(DeviceLimits),
     Finished {
         warnings: Vec<String>,
     },
     Failed(Error),
+}
+
+pub fn out_of_turn() -> Error {
+    Error::new(ErrorKind::Replay, "the replay's worker answered out of turn")
 }

@@ -69,12 +69,33 @@ unsafe fn work(channel: &mut Channel) -> Result<Reply, Error> {
             channel.send(&Reply::Looked(seen));
             warnings
         }
+        next @ (Request::Examine(_) | Request::Limits { .. }) => run_trials(channel, &mut player, options.laps, next)?,
         next => run_laps(channel, &mut player, &options, frames, next)?,
     };
     // The instance ends with the process, which is quicker.
     let device = ManuallyDrop::new(ManuallyDrop::into_inner(player).destroy()?);
     replayer::check_validation(&device, trace.as_ref())?;
     Ok(Reply::Finished { warnings })
+}
+
+/// Returns warnings.
+fn run_trials(
+    channel: &mut Channel,
+    player: &mut Player,
+    rounds: u32,
+    mut next: Request,
+) -> Result<Vec<String>, Error> {
+    let mut looped = None;
+    while let Request::Examine(subject) = next {
+        if looped.replace(subject.frame) != Some(subject.frame) {
+            player.prepare_trials(subject.frame)?;
+        }
+        channel.send(&Reply::Examined(replayer::examine(player, &subject, rounds)?));
+        next = request(channel)?;
+    }
+    let Request::Limits { wants_copy_rate } = next else { return Err(out_of_turn()) };
+    channel.send(&Reply::Limits(replayer::limits(player, wants_copy_rate)?));
+    Ok(Vec::new())
 }
 
 /// Returns warnings.

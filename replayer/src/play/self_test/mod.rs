@@ -4,12 +4,16 @@
 //! - `verdict`: what is run, and what follows from it.
 //! - `rig`: the ladder's objects, and its way to the device.
 //! - `draws`: the ladder.
-//! - `yardstick`: fixed work that is timed between laps, on a rig of its own.
+//! - `yardstick`: fixed work that is timed between laps, on a rig of its own. `copying`: the speed of memory.
+//! - `stopwatch`: how either is timed.
 
+mod copying;
 mod draws;
 mod rig;
+mod stopwatch;
 mod verdict;
 mod yardstick;
 
+pub use copying::copy_rate;
 pub use verdict::{floor, has_timestamps, stamps_work_in_passes, works_by_tiles};
 pub use yardstick::Yardstick;

@@ -16,7 +16,7 @@ use crate::{
 };
 use ash::vk::{self, Handle};
 use gpu_allocator::vulkan::AllocationScheme;
-use std::sync::Arc;
+use std::{mem::ManuallyDrop, sync::Arc};
 use vklap_format::{
     FrameNumber,
     codec::Verbatim,
@@ -45,6 +45,13 @@ pub struct Rig {
     /// In the order that they were made.
     objects: Vec<(HandleKind, u64)>,
     blocks: Vec<Block>,
+}
+
+pub fn with_rig<T>(device: &Arc<Device>, act: impl FnOnce(&mut Rig) -> Result<T>) -> Result<T> {
+    // After a fault nothing is cleaned up: the device may be lost, or still be running.
+    let mut rig = ManuallyDrop::new(Rig::new(device)?);
+    let outcome = act(&mut rig)?;
+    ManuallyDrop::into_inner(rig).destroy().map(|()| outcome)
 }
 
 impl Rig {
@@ -92,18 +99,13 @@ impl Rig {
         let (queue, kind) = (queues.own(), QueryKind::Timestamp);
         let order = Order {
             id: Default::default(),
+            frame: FrameNumber(1),
             walk: Walk::new(&recordings, CommandTable::current(), &[buffer]),
             owner: self.owner,
             family: queues.get(queue).family,
             recorded_family: vk::QUEUE_FAMILY_IGNORED,
             labels: &mut Labels::default(),
-            measuring: Some(Measuring {
-                method,
-                kind,
-                frame: FrameNumber(1),
-                submission: (1, Default::default()),
-                queue,
-            }),
+            measuring: Some(Measuring { method, kind, submission: (1, Default::default()), queue }),
             buffer_writes: None,
         };
         queues.scheduler.push(queue, Batch { work: self.filler.fill(&mut self.live, order)?, ..Batch::default() });

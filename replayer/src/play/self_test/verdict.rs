@@ -2,7 +2,7 @@
 
 use super::{
     draws::Draws,
-    rig::{Calls, Rig},
+    rig::{Calls, Rig, with_rig},
 };
 use crate::{
     device::Device,
@@ -11,7 +11,7 @@ use crate::{
     timing::quirks,
 };
 use ash::vk;
-use std::{mem::ManuallyDrop, sync::Arc};
+use std::sync::Arc;
 use vklap_format::{Nanos, results::Level, schema::args};
 
 /// A driver may not bother to tile a pass of five draws.
@@ -32,13 +32,6 @@ pub fn has_timestamps(device: &Device) -> bool {
 
 fn method(device: &Device, level: Level) -> Box<dyn TimingMethod> {
     measure::method(level, Purpose::WarmUp, quirks(device), None)
-}
-
-fn with_rig<T>(device: &Arc<Device>, act: impl FnOnce(&mut Rig) -> Result<T>) -> Result<T> {
-    // After a fault nothing is cleaned up: the device may be lost, or still be running.
-    let mut rig = ManuallyDrop::new(Rig::new(device)?);
-    let outcome = act(&mut rig)?;
-    ManuallyDrop::into_inner(rig).destroy().map(|()| outcome)
 }
 
 /// The median reading of a pair with nothing in it.

@@ -1,11 +1,7 @@
 //! A fixed piece of work, whose time tells how fast the machine is.
 
-use super::rig::Rig;
-use crate::{
-    device::{Device, full_barrier, run_once},
-    error::Result,
-    timing::Ticks,
-};
+use super::{rig::Rig, stopwatch::Stopwatch};
+use crate::{device::Device, error::Result};
 use ash::vk;
 use gpu_allocator::vulkan::AllocationScheme;
 use std::{mem::ManuallyDrop, sync::Arc};
@@ -29,7 +25,7 @@ pub struct Yardstick {
     layout: vk::PipelineLayout,
     pipeline: vk::Pipeline,
     set: vk::DescriptorSet,
-    queries: vk::QueryPool,
+    stopwatch: Stopwatch,
     /// In one reading.
     pieces: u32,
 }
@@ -43,7 +39,6 @@ impl Yardstick {
         let bindings =
             [vk::DescriptorSetLayoutBinding::default().descriptor_type(ty).descriptor_count(1).stage_flags(stage)];
         let sizes = [vk::DescriptorPoolSize { ty, descriptor_count: 1 }];
-        let queries = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2);
         // SAFETY: each description is whole, and needs no optional feature.
         let mut yardstick = unsafe {
             let buffer = rig.keep(raw.create_buffer(&buffer.usage(vk::BufferUsageFlags::STORAGE_BUFFER), None)?);
@@ -66,7 +61,7 @@ impl Yardstick {
             let pipeline = vk::ComputePipelineCreateInfo::default().stage(shader.name(c"yardstick")).layout(layout);
             let pipelines = raw.create_compute_pipelines(vk::PipelineCache::null(), &[pipeline], None);
             let pipeline = rig.keep(pipelines.map_err(|(_, error)| error)?[0]);
-            Self { layout, pipeline, set, queries: rig.keep(raw.create_query_pool(&queries, None)?), rig, pieces: 1 }
+            Self { layout, pipeline, set, stopwatch: Stopwatch::new(&mut rig)?, rig, pieces: 1 }
         };
         // The first run also pays for compiling the shader.
         yardstick.time()?;
@@ -83,34 +78,15 @@ impl Yardstick {
 
     /// What one piece takes, or none where the stamps cannot be true. The device must be idle.
     pub fn time(&self) -> Result<Option<Nanos>> {
-        let (device, point, mut stamps) = (&*self.rig.live.device, vk::PipelineBindPoint::COMPUTE, [0u64; 2]);
-        let (raw, (family, queue)) = (&device.raw, device.general_queue());
-        // SAFETY: the objects fit one another, and the pool is reset before it is written and read after the wait.
-        let (window, read) = unsafe {
-            let window = run_once(device, family, queue, |buffer| {
-                let stamp = |query| {
-                    full_barrier(device, buffer);
-                    raw.cmd_write_timestamp(buffer, vk::PipelineStageFlags::BOTTOM_OF_PIPE, self.queries, query);
-                    full_barrier(device, buffer);
-                };
-                raw.cmd_reset_query_pool(buffer, self.queries, 0, 2);
-                raw.cmd_bind_pipeline(buffer, point, self.pipeline);
-                raw.cmd_bind_descriptor_sets(buffer, point, self.layout, 0, &[self.set], &[]);
-                stamp(0);
-                // Programs seldom use this command, so a layer that counts their dispatches is not misled.
-                raw.cmd_dispatch_base(buffer, 0, 0, 0, measures(device).0, self.pieces, 1);
-                stamp(1);
-            })?;
-            (window, raw.get_query_pool_results(self.queries, 0, &mut stamps, vk::QueryResultFlags::TYPE_64))
-        };
-        if read == Err(vk::Result::NOT_READY) {
-            return Ok(None);
-        }
-        read?;
-        let ticks = Ticks(stamps[1]).since(Ticks(stamps[0]), device.family(family).timestamp_valid_bits);
-        let time = Nanos((ticks as f64 * f64::from(device.gpu.properties.limits.timestamp_period)) as u64);
-        Ok((time.0 > 0 && time <= ((window.end - window.start) * 2).into())
-            .then_some(Nanos(time.0.div_ceil(self.pieces.into()))))
+        let (device, point) = (&*self.rig.live.device, vk::PipelineBindPoint::COMPUTE);
+        // SAFETY: the buffer is recording, and the objects fit one another.
+        let time = self.stopwatch.time(device, |buffer| unsafe {
+            device.raw.cmd_bind_pipeline(buffer, point, self.pipeline);
+            device.raw.cmd_bind_descriptor_sets(buffer, point, self.layout, 0, &[self.set], &[]);
+            // Programs seldom use this command, so a layer that counts their dispatches is not misled.
+            device.raw.cmd_dispatch_base(buffer, 0, 0, 0, measures(device).0, self.pieces, 1);
+        })?;
+        Ok(time.map(|time| Nanos(time.0.div_ceil(self.pieces.into()))))
     }
 
     pub fn destroy(self) -> Result {
