@@ -51,7 +51,7 @@ mod worker;
 pub use edit::Edits;
 pub use error::{Error, ErrorKind};
 pub use pointers::find_addresses;
-pub use replayer::{Options, Replayer, Seen, Snapshot};
+pub use replayer::{Keeps, Options, Replayer, Seen, Snapshot};
 pub use verify::Difference;
 #[allow(deprecated)]
 pub use worker::serve;

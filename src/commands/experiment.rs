@@ -145,7 +145,7 @@ pub fn run(Args { trace, output, skip, shader, threshold, choosing, options }: A
 
     let new = Job { trace: edited_path, output: output.join("new.laps"), ..base.clone() };
     let jobs = [base, new];
-    replay::replay(&jobs, &settings, |_| Ok(()))?;
+    replay::replay(&jobs, &settings, replay::Sharing { no_pictures: true, no_shader_code: false }, |_| Ok(()))?;
     let mut choices = Options::new(threshold);
     choices.frames = is_chosen.then_some(frames);
     let runs = [Detailed::read(&jobs[0].output)?, Detailed::read(&jobs[1].output)?];

@@ -28,7 +28,7 @@ fn measure(job: &Job, settings: &Settings, pick: Pick) -> Outcome<Option<FrameRa
     let job = Job { output: draft.path().into(), screenshots: None, ..job.clone() };
     let (laps, warmup, level, frames, only, verify) = (1, 0, Some(Level::Frame), None, Vec::new(), false);
     let quick = Settings { laps, warmup, level, frames, only, verify, ..*settings };
-    replay::replay(std::slice::from_ref(&job), &quick, |_| Ok(()))
+    replay::replay(std::slice::from_ref(&job), &quick, replay::Sharing::NOTHING, |_| Ok(()))
         .map_err(|failure| Failure::new(failure.exit, draft.unmask(&failure.message)))?;
     Ok(vklap_analyzer::pick::frames(&Results::read(&job.output)?, pick))
 }

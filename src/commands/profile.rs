@@ -43,6 +43,8 @@ struct Replaying {
     #[command(flatten)]
     options: replay::Options,
     #[command(flatten)]
+    sharing: replay::Sharing,
+    #[command(flatten)]
     counting: report::Counting,
 }
 
@@ -79,7 +81,7 @@ fn profile(
         screenshots: None,
     };
     let settings = replaying.options.settings(&job, recording.digests)?;
-    replay::replay(&[job], &settings, |line| {
+    replay::replay(&[job], &settings, replaying.sharing, |line| {
         console::note(line);
         Ok(())
     })?;

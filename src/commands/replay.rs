@@ -18,7 +18,7 @@ use vklap_format::{
     FrameChoice,
     results::{Detailed, Level},
 };
-use vklap_replayer::{ErrorKind, Event, Job, Settings, Until};
+use vklap_replayer::{ErrorKind, Event, Job, Keeps, Settings, Until};
 
 /// The hidden subcommand that a replay starts for each job.
 pub const WORKER: &str = "replay-worker";
@@ -51,6 +51,31 @@ pub struct Args {
     threshold: Option<f64>,
     #[command(flatten)]
     options: Options,
+    #[command(flatten)]
+    sharing: Sharing,
+}
+
+/// What of the program is left out of the results.
+#[derive(Clone, Copy, clap::Args)]
+#[group(skip)]
+pub struct Sharing {
+    /// Keep no thumbnails of the program's passes and draws in the results
+    #[arg(long)]
+    pub no_pictures: bool,
+    /// Keep no shader's code in the results; "compare" then cannot show how one changed
+    #[arg(long)]
+    pub no_shader_code: bool,
+}
+
+impl Sharing {
+    /// For results that are used once.
+    pub const NOTHING: Self = Self { no_pictures: true, no_shader_code: true };
+
+    fn keeps(self) -> Keeps {
+        let mut keeps = Keeps::default();
+        (keeps.pictures, keeps.shader_code) = (!self.no_pictures, !self.no_shader_code);
+        keeps
+    }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -231,11 +256,11 @@ pub fn run(args: Args) -> Outcome {
         fs::create_dir_all(&args.output).map_err(|error| Failure::unwritable(&args.output, error))?;
     }
     let settings = args.options.settings(&jobs[0], args.verify)?;
-    let Some(limit) = args.until_sure else { return replay(&jobs, &settings, console::print) };
+    let Some(limit) = args.until_sure else { return replay(&jobs, &settings, args.sharing, console::print) };
     let options = compare::Options::new(args.threshold.unwrap_or(DEFAULT_THRESHOLD));
     // Results that cannot be read are no better after more laps. The last look reports the fault.
     let mut is_sure = |files: &[&Path]| verdict(files, &options).ok() != Some(Verdict::Inconclusive);
-    replay_until(&jobs, &settings, Some(Until::new(limit, &mut is_sure)), console::print)?;
+    replay_until(&jobs, &settings, args.sharing, Some(Until::new(limit, &mut is_sure)), console::print)?;
     console::print(match verdict(&[&jobs[0].output, &jobs[1].output], &options)? {
         Verdict::Inconclusive => "The time ran out, and the verdict is inconclusive.".into(),
         sure => format!("The verdict is sure: {}.", sure.name()),
@@ -254,8 +279,8 @@ fn verdict(files: &[&Path], options: &compare::Options) -> Outcome<Verdict> {
 }
 
 /// Runs `jobs`, and gives `tell` a line about each.
-pub fn replay(jobs: &[Job], settings: &Settings, tell: impl Fn(String) -> Outcome<()>) -> Outcome {
-    replay_until(jobs, settings, None, tell)
+pub fn replay(jobs: &[Job], settings: &Settings, sharing: Sharing, tell: impl Fn(String) -> Outcome<()>) -> Outcome {
+    replay_until(jobs, settings, sharing, None, tell)
 }
 
 /// Gives `work` what starts a worker and what shows its events, under a progress bar that says `doing`.
@@ -285,11 +310,13 @@ pub fn supervised<T>(
 fn replay_until(
     jobs: &[Job],
     settings: &Settings,
+    sharing: Sharing,
     until: Option<Until>,
     tell: impl Fn(String) -> Outcome<()>,
 ) -> Outcome {
-    let (replayed, laps) =
-        supervised("replaying", |worker, report| vklap_replayer::replay_until(jobs, settings, until, worker, report))?;
+    let (replayed, laps) = supervised("replaying", |worker, report| {
+        vklap_replayer::replay_until(jobs, settings, sharing.keeps(), until, worker, report)
+    })?;
     // Unlike `info::counted`, without a thousands separator: this line is on standard output, where scripts read it.
     let counted = |count: u64, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     for (job, done) in jobs.iter().zip(replayed) {

@@ -30,7 +30,7 @@ pub fn run(Args { trace, output, choosing, options }: Args) -> Outcome {
         return Err(Failure::new(Exit::Usage, "why needs each call's cost in the frame; leave --timing out"));
     }
     Folder::create(&output)?;
-    replay::replay(slice::from_ref(&job), &settings, |_| Ok(()))?;
+    replay::replay(slice::from_ref(&job), &settings, replay::Sharing::NOTHING, |_| Ok(()))?;
     let whole = Detailed::read(&job.output)?;
     if let Some(lack) = nothing_measured(&whole.results) {
         return Err(Failure::new(Exit::Input, format!("there is nothing to examine: {lack}")));

@@ -1,6 +1,6 @@
 //! What results of format 2 hold beside those of format 1.
 
-use super::SiteId;
+use super::{Attached, ShaderFacts, SiteId, Thumbnail};
 use crate::{CallNumber, FrameNumber, Nanos};
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +18,11 @@ pub struct Details {
     pub yardstick: Vec<Nanos>,
     /// For a replay that added laps until a verdict was sure, which chance to stop it took, from 1. Otherwise 0.
     pub looks: u32,
+    /// Of each render pass's last subpass.
+    pub attached: Vec<(SiteId, Attached)>,
+    /// Costliest first.
+    pub shaders: Vec<ShaderFacts>,
+    pub thumbnails: Vec<Thumbnail>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -97,4 +102,7 @@ pub enum Detail {
     Yardstick(Nanos),
     /// The laps that follow end with a chance to stop.
     Look,
+    Attached(SiteId, Attached),
+    Shader(Box<ShaderFacts>),
+    Thumbnail(Box<Thumbnail>),
 }

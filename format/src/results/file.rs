@@ -136,12 +136,15 @@ impl Detailed {
     }
 
     pub fn write(&self, path: &Path) -> io::Result<()> {
-        let Details { sizes, runs, identities, yardstick, looks } = &self.details;
+        let Details { sizes, runs, identities, yardstick, looks, attached, shaders, thumbnails } = &self.details;
         let details = (sizes.iter().cloned().map(Detail::Size))
             .chain(runs.chunks(BATCH).map(|part| Detail::Runs(part.into())))
             .chain(identities.iter().cloned().map(Detail::Identity))
             .chain(yardstick.iter().copied().map(Detail::Yardstick))
-            .chain((0..*looks).map(|_| Detail::Look));
+            .chain((0..*looks).map(|_| Detail::Look))
+            .chain(attached.iter().map(|&(site, attached)| Detail::Attached(site, attached)))
+            .chain(shaders.iter().map(|facts| Detail::Shader(facts.clone().into())))
+            .chain(thumbnails.iter().map(|thumbnail| Detail::Thumbnail(thumbnail.clone().into())));
         self.results.write_to(ResultsWriter::create_detailed(path, &self.results.run)?, details)
     }
 }
@@ -197,6 +200,16 @@ impl Gatherer {
             }
             Detail::Yardstick(time) => details.yardstick.push(time),
             Detail::Look => details.looks = details.looks.saturating_add(1),
+            Detail::Attached(site, attached) => {
+                require(site.index() < sites, "a pass's attachments")?;
+                details.attached.push((site, attached));
+            }
+            Detail::Shader(facts) => details.shaders.push(*facts),
+            Detail::Thumbnail(thumbnail) => {
+                let is_known = !thumbnail.sites.is_empty() && thumbnail.sites.iter().all(|site| site.index() < sites);
+                require(is_known, "a thumbnail")?;
+                details.thumbnails.push(*thumbnail);
+            }
         }
         Ok(())
     }

@@ -11,6 +11,7 @@ mod details;
 mod entry;
 mod file;
 mod lap;
+mod portraits;
 mod run;
 mod site;
 
@@ -18,5 +19,6 @@ pub use details::*;
 pub use entry::{Entry, ResultsWriter};
 pub use file::{Detailed, Results};
 pub use lap::*;
+pub use portraits::*;
 pub use run::*;
 pub use site::*;

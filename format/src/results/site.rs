@@ -38,7 +38,7 @@ pub struct Pipeline {
 
 impl Pipeline {
     /// The shader that tells pipelines apart most often.
-    fn main_shader(&self) -> Option<&Shader> {
+    pub fn main_shader(&self) -> Option<&Shader> {
         self.shaders.iter().find(|shader| shader.stage == "fragment").or(self.shaders.last())
     }
 
@@ -75,6 +75,15 @@ pub struct Shader {
     pub hash: u64,
     /// The name that the program gave the module.
     pub name: Option<String>,
+}
+
+/// A hash, a stage and an entry point: what a shader is, whatever the program calls it. One module may have several.
+pub type ShaderKey<'a> = (u64, &'a str, &'a str);
+
+impl Shader {
+    pub fn key(&self) -> ShaderKey<'_> {
+        (self.hash, &self.stage, &self.entry_point)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

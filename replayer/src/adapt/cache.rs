@@ -5,7 +5,11 @@
 //! only how many samplers there are. At that limit those that the program has destroyed go, with all that names them.
 
 use super::{descriptions::Descriptions, recipes::Recipes, retired::Remains, rewrite};
-use crate::{device::Device, error::Result};
+use crate::{
+    device::Device,
+    error::Result,
+    survey::{ObjectId, RecordNumber},
+};
 use ash::vk::{self, Handle};
 use rustc_hash::{FxHashMap, FxHashSet};
 use vklap_format::{
@@ -34,6 +38,8 @@ struct Cached {
     names: Vec<Object>,
     /// It names an object that is gone, so it is found no more.
     is_stale: bool,
+    /// The first of the program's objects that it stood for.
+    id: Option<ObjectId>,
 }
 
 #[derive(Default)]
@@ -51,14 +57,16 @@ pub struct ObjectCache {
 }
 
 /// The program may have been told to compile later, or found the pipeline in its cache. The replay compiles now.
-fn insist_on_compiling(call: &mut Decoded) {
+fn insist_on_compiling(call: &mut Decoded, added: vk::PipelineCreateFlags) {
     let optional =
         vk::PipelineCreateFlags::FAIL_ON_PIPELINE_COMPILE_REQUIRED | vk::PipelineCreateFlags::EARLY_RETURN_ON_FAILURE;
     let insist = |flags: &mut vk::PipelineCreateFlags, chain| {
-        *flags &= !optional;
+        *flags = *flags & !optional | added;
         // SAFETY: the chain is decoded.
         if let Some(wide) = unsafe { pointers::find_mut::<vk::PipelineCreateFlags2CreateInfoKHR>(chain) } {
-            wide.flags &= !vk::PipelineCreateFlags2KHR::from_raw(optional.as_raw().into());
+            let [optional, added] =
+                [optional, added].map(|it| vk::PipelineCreateFlags2KHR::from_raw(it.as_raw().into()));
+            wide.flags = wide.flags & !optional | added;
         }
     };
     macro_rules! each {
@@ -79,8 +87,9 @@ fn insist_on_compiling(call: &mut Decoded) {
 
 impl Description {
     /// `call` is translated.
-    pub fn take(call: &mut Decoded) -> Result<Self> {
-        insist_on_compiling(call);
+    pub fn take(device: &Device, call: &mut Decoded) -> Result<Self> {
+        let added = device.plan.changes.captures_statistics.then_some(vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR);
+        insist_on_compiling(call, added.unwrap_or_default());
         let inputs = call.encode_inputs()?;
         Ok(Self { hash: xxh3_128(&inputs) ^ call.command() as u128, inputs })
     }
@@ -103,23 +112,36 @@ impl ObjectCache {
         self.by_hash.get(&description.hash).map(Vec::as_slice)
     }
 
-    /// Makes the call that `description` was taken from.
-    pub fn create(&mut self, device: &Device, call: &mut Decoded, description: &Description) -> Result {
+    /// The pipelines that are there, each under the first of the program's that it stood for.
+    pub fn pipelines(&self) -> FxHashMap<ObjectId, vk::Pipeline> {
+        let pipelines =
+            self.all.iter().filter(|cached| cached.object.0 == HandleKind::Pipeline && cached.object.1 != 0);
+        pipelines.filter_map(|cached| Some((cached.id?, Handle::from_raw(cached.object.1)))).collect()
+    }
+
+    /// Makes the call that `description` was taken from, which is the program's if it has a `record`.
+    pub fn create(
+        &mut self,
+        device: &Device,
+        (call, record): (&mut Decoded, Option<RecordNumber>),
+        description: &Description,
+    ) -> Result {
         let (hash, names) = (description.hash, description.names(call.command())?);
         if device.plan.changes.makes_modules {
             // SAFETY: the call is translated.
             for module in unsafe { rewrite::make_modules(device, call) }? {
                 let object = (HandleKind::ShaderModule, module.as_raw());
-                self.all.push(Cached { object, hash, names: Vec::new(), is_stale: false });
+                self.all.push(Cached { object, hash, names: Vec::new(), is_stale: false, id: None });
             }
         }
         device.forward(device.handle(), call)?;
         let (kind, made) = call.outputs().expect("the call creates objects");
-        self.all.extend(made.iter().map(|&live| Cached {
+        self.all.extend((0..).zip(made).map(|(element, &live)| Cached {
             object: (kind, live),
             hash,
             names: names.clone(),
             is_stale: false,
+            id: record.map(|call| ObjectId { call, element }),
         }));
         self.by_hash.insert(hash, made.into());
         self.samplers += u32::from(kind == HandleKind::Sampler);

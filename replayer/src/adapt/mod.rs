@@ -6,13 +6,14 @@
 //! - `cache`, `descriptions`: immutable objects, which last for all laps, and what is known about them.
 //! - `recipes`, `variants`: how shaders and pipelines were made, and cheaper ones for an experiment.
 //! - `memory`, `allocation`, `pitch`, `aligned_copies`, `addresses`, `relocation`: where bytes are.
-//! - `descriptors`, `push`, `swapchain`, `render_pass`, `fallback_commands`, `carried_counts`, `depth_texels`,
-//!   `zeroed`: those subjects.
+//! - `descriptors`, `push`, `swapchain`, `render_pass`, `attached`, `fallback_commands`, `carried_counts`,
+//!   `depth_texels`, `zeroed`: those subjects.
 
 mod addresses;
 pub mod aligned_copies;
 mod allocation;
 pub mod arguments;
+mod attached;
 mod cache;
 mod carried_counts;
 mod chains;

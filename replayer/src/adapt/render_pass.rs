@@ -3,6 +3,7 @@
 //! The first piece loads or clears as the program asked, the last stores and resolves as it asked, and between
 //! them every attachment is stored and loaded, so the output is the same. Each piece steps through all subpasses.
 
+use super::attached;
 use crate::{
     device::Device,
     error::{Result, unknown},
@@ -11,6 +12,7 @@ use ash::vk::{self, AttachmentLoadOp as Load, AttachmentStoreOp as Store};
 use rustc_hash::FxHashMap;
 use vklap_format::{
     codec::{self, Arena, Decoded, Verbatim, pointers},
+    results::Attached,
     schema::{Command, StructId, args},
     view::AnyView,
 };
@@ -191,6 +193,7 @@ struct PassObject {
     command: Command,
     inputs: Vec<u8>,
     view_masks: Vec<u32>,
+    attached: Attached,
     can_split: bool,
     /// Compatible passes for the three pieces, once they are needed.
     pieces: Vec<vk::RenderPass>,
@@ -206,8 +209,14 @@ impl Passes {
         let mut call = codec::decode(command, &inputs, &arena, &mut Verbatim)?;
         let (view_masks, can_split) =
             (view_masks(&call).unwrap_or_default(), rewrite_description(&mut call, Piece::Middle)?);
-        self.0.entry(pass).or_insert(PassObject { command, inputs, view_masks, can_split, pieces: Vec::new() });
+        let (attached, pieces) = (attached::to_object(&call).unwrap_or_default(), Vec::new());
+        self.0.entry(pass).or_insert(PassObject { command, inputs, view_masks, attached, can_split, pieces });
         Ok(())
+    }
+
+    /// What the last subpass draws to. `call` begins the pass, whose object is `pass` unless it is dynamic rendering.
+    pub fn attached(&self, call: &Decoded, pass: vk::RenderPass) -> Option<Attached> {
+        self.0.get(&pass).map(|object| object.attached).or_else(|| attached::to_rendering(call))
     }
 
     /// None for dynamic rendering.

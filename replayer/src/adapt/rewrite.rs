@@ -83,7 +83,7 @@ pub unsafe fn structure(plan: &Plan, id: StructId, at: *mut u8) {
                 let bind = &*at.cast::<vk::BindDescriptorSetsInfoKHR>();
                 plan.changes.aligned_copies.move_dynamic(slice_mut(bind.p_dynamic_offsets, bind.dynamic_offset_count));
             }
-            _ if plan.changes.allows_snapshots => dependent_usage(id, at).into_iter().for_each(allow_copies),
+            _ if plan.changes.copies_images() => dependent_usage(id, at).into_iter().for_each(allow_copies),
             _ => {}
         }
     }
@@ -137,7 +137,7 @@ pub fn allow_copies(usage: &mut vk::ImageUsageFlags) {
 /// The image's usage, less what the device lacks for its format and the trace never relies on.
 pub fn image_usage(plan: &Plan, info: &vk::ImageCreateInfo) -> vk::ImageUsageFlags {
     let mut usage = plan.changes.image_usages.get(&ImageKind::of(info)).copied().unwrap_or(info.usage);
-    if plan.changes.allows_snapshots {
+    if plan.changes.copies_images() {
         allow_copies(&mut usage);
     }
     usage

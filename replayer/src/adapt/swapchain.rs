@@ -118,7 +118,7 @@ impl Swapchain {
     /// gave them. A framebuffer without images states a view's usage (VUID-VkRenderPassBeginInfo-framebuffer-04627).
     pub fn view_usage(&self, plan: &Plan, live: vk::Image) -> Option<vk::ImageUsageFlags> {
         let added = self.image.usage & !self.usage;
-        (!added.is_empty() && !plan.changes.allows_snapshots && self.has(live))
+        (!added.is_empty() && !plan.changes.copies_images() && self.has(live))
             .then(|| rewrite::image_usage(plan, &self.image) & !added)
     }
 

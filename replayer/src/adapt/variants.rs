@@ -50,9 +50,9 @@ impl Varier<'_> {
 
     /// `call` has a place for its outputs.
     fn make(&mut self, call: &mut Decoded) -> Result<Vec<u64>> {
-        let description = Description::take(call)?;
+        let description = Description::take(self.device, call)?;
         if self.cache.find(&description).is_none() {
-            self.cache.create(self.device, call, &description)?;
+            self.cache.create(self.device, (call, None), &description)?;
         }
         Ok(self.cache.find(&description).unwrap_or_default().into())
     }

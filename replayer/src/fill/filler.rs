@@ -126,6 +126,10 @@ impl Filler {
         (self.lists_runs, self.roster) = (roster.is_some(), roster);
     }
 
+    pub fn roster(&self) -> Option<&Roster> {
+        self.roster.as_ref()
+    }
+
     /// The action commands that a lap measures, by spelling.
     pub fn executed(&self) -> &[u64] {
         let listed = self.roster.as_ref().filter(|_| !self.naming.selection.takes_all());
@@ -176,8 +180,10 @@ impl Filler {
         if let Some(measuring) = measuring {
             let Outlined { outline, subjects, .. } = &outlined;
             self.naming.sites.set_frame(frame);
-            let (roster, handles) = (self.roster.as_ref(), &live.devices[owner]);
-            let sites = Siting { roster, handles, sites: &mut self.naming.sites }.assign(outline, subjects, &script);
+            let (roster, handles, passes) =
+                (self.roster.as_ref(), &live.devices[owner], &live.cache.descriptions.passes);
+            let sites =
+                Siting { roster, handles, passes, sites: &mut self.naming.sites }.assign(outline, subjects, &script);
             filled.queries = self.queries(live, family, (frame, measuring), &outlined, &script, &sites)?;
             if measuring.kind == QueryKind::Marks {
                 filled.marks = Marks::new((&live.device, family), &script, &filled.queries, &self.progress)?;

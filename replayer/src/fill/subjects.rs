@@ -1,7 +1,7 @@
 //! What each item of an outline is, and the site that it is reported under.
 
 use crate::{
-    adapt::Handles,
+    adapt::{Handles, render_pass::Passes},
     measure::{Item, ItemKind, Outline, Script, SiteKey, Sites},
     roster::{Listing, Roster, Row, names},
     state::Inputs,
@@ -9,8 +9,8 @@ use crate::{
 use ash::vk::{self, Handle};
 use vklap_format::{
     CallNumber,
-    codec::{self, Arena},
-    results::{Detail, Identity, PathId, SiteId, SiteKind},
+    codec::{self, Arena, Verbatim},
+    results::{Attached, Detail, Identity, PathId, SiteId, SiteKind},
     schema::HandleKind,
     trace::BlockCall,
 };
@@ -46,6 +46,11 @@ pub struct Subject<'a> {
 }
 
 impl Subject<'_> {
+    fn attached(&self, passes: &Passes) -> Option<Attached> {
+        let (What::Pass(call, pass), arena) = (self.what, Arena::new()) else { return None };
+        passes.attached(&codec::decode(call.spelling.command(), call.payload, &arena, &mut Verbatim).ok()?, pass)
+    }
+
     /// The program's name for the object that it works on now.
     fn object(&self, handles: &Handles) -> Option<String> {
         let call = match self.what {
@@ -65,6 +70,7 @@ impl Subject<'_> {
 pub struct Siting<'a> {
     pub roster: Option<&'a Roster>,
     pub handles: &'a Handles,
+    pub passes: &'a Passes,
     pub sites: &'a mut Sites,
 }
 
@@ -82,6 +88,9 @@ impl Siting<'_> {
             self.sites.of_row(listing.row, SiteKey { kind, ..*key }, pass, || (targets.text(), size.text.clone()));
         if is_new {
             self.sites.add_detail(Detail::Identity(Identity::new(site, tag.clone(), *mark)));
+            if let Some(attached) = subject.attached(self.passes) {
+                self.sites.add_detail(Detail::Attached(site, attached));
+            }
         }
         site
     }

@@ -1,7 +1,7 @@
 //! What a render pass draws to.
 
 use super::{
-    inspector::Scene,
+    reader::Scene,
     resources::{Resource, creation},
 };
 use crate::{measure::Target, state::Key};
@@ -9,6 +9,7 @@ use ash::vk;
 use serde::Serialize;
 use vklap_format::{
     codec::{Arena, Decoded},
+    results::Attached,
     schema::args,
     view::View,
 };
@@ -85,8 +86,6 @@ pub fn of(scene: &Scene, device: vk::Device, call: &Decoded, subpass: usize) -> 
 
 /// Like `1920x1080, 2 colour + depth`.
 pub fn title(size: &str, attachments: &[Attachment]) -> String {
-    let (colours, others): (Vec<_>, Vec<_>) = attachments.iter().partition(|one| one.role.starts_with("colour"));
-    let colours = (!colours.is_empty()).then(|| format!("{} colour", colours.len()));
-    let parts: Vec<_> = colours.into_iter().chain(others.iter().map(|one| one.role.clone())).collect();
-    format!("{size}, {}", if parts.is_empty() { "no attachment".into() } else { parts.join(" + ") })
+    let count = |role| attachments.iter().filter(|one| one.role.starts_with(role)).count();
+    format!("{size}, {}", Attached::new(count("colour"), count("depth") > 0, count("stencil") > 0))
 }

@@ -1,7 +1,7 @@
 //! What a command buffer has bound when one of its calls runs.
 
 use super::{
-    inspector::Scene,
+    reader::Scene,
     resources::{Resource, arguments},
 };
 use crate::{

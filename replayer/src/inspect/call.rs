@@ -4,8 +4,9 @@ use super::{
     attachments::Attachment,
     bindings::{Bindings, Descriptor, VertexInput},
     catalog::ShaderCode,
-    inspector::{Inspector, Running, Scene},
+    inspector::Inspector,
     listing::{Listed, OpenPass},
+    reader::{Running, Scene},
     resources::{arguments, creation},
 };
 use crate::{
@@ -184,7 +185,7 @@ impl Call {
             descriptors,
             vertex_inputs: bound.inputs(scene),
             attachments,
-            probe: Probe { batch: scene.batch, step: running.step, is_call: true, targets },
+            probe: Probe { batch: scene.batch, step: running.step, last_step: Some(running.step), targets },
         })
     }
 }

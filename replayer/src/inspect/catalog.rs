@@ -58,18 +58,19 @@ impl ShaderCode {
     }
 }
 
-/// A hash, a stage and an entry point. One module may have several of the last two.
-type ShaderKey = (u64, String, String);
+/// [`Shader::key`], to keep.
+pub type OwnedKey = (u64, String, String);
 
-fn key(shader: &Shader) -> ShaderKey {
-    (shader.hash, shader.stage.clone(), shader.entry_point.clone())
+pub fn key(shader: &Shader) -> OwnedKey {
+    let (hash, stage, entry_point) = shader.key();
+    (hash, stage.into(), entry_point.into())
 }
 
 #[derive(Default)]
 pub struct Catalog {
     known: Shaders,
     modules: FxHashMap<(vk::Device, u64), Arc<[u32]>>,
-    codes: BTreeMap<ShaderKey, ShaderCode>,
+    codes: BTreeMap<OwnedKey, ShaderCode>,
 }
 
 impl Catalog {
@@ -138,7 +139,7 @@ impl Catalog {
         let named = |code: ShaderCode| {
             let (device, kind, handle) = code.first_user;
             let Some(user) = self.known.get(device, kind, handle) else { return code };
-            match user.shaders.iter().find(|shader| key(shader) == key(&code.shader)) {
+            match user.shaders.iter().find(|shader| shader.key() == code.shader.key()) {
                 Some(shader) => ShaderCode { shader: shader.clone(), pipeline: user.name.clone(), ..code },
                 None => code,
             }

@@ -2,7 +2,8 @@
 
 use super::{
     attachments::{self, Attachment},
-    inspector::{Inspector, Running, Scene},
+    inspector::Inspector,
+    reader::{Running, Scene},
 };
 use crate::{
     error::{Error, ErrorKind, Result},
@@ -101,7 +102,7 @@ impl OpenPass {
             (Role::Cmd(Cmd::Pass(Edge::End)), _) if let Some(pass) = open.take() => {
                 let attachments = pass.attachments(scene, running)?;
                 let targets = attachments.iter().map(|one| one.target.clone()).collect();
-                let probe = Probe { batch: scene.batch, step: running.step, is_call: false, targets };
+                let probe = Probe { batch: scene.batch, step: running.step, last_step: None, targets };
                 let name = attachments::title(&pass.begin.size, &attachments);
                 return Ok(Some(Pass { begin: pass.begin, name, calls_before: 0, attachments, probe }));
             }

@@ -1,6 +1,6 @@
 //! Buffers and images as people know them.
 
-use super::inspector::Scene;
+use super::reader::Scene;
 use crate::{
     measure::Target,
     state::{Key, Objects},

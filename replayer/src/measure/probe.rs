@@ -30,28 +30,30 @@ pub struct Target {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Probe {
     pub batch: BatchId,
-    /// Of the walk through the batch.
+    /// Of the walk through the batch. Pictures are taken before it.
     pub step: u64,
-    /// Pictures are taken before that step, and after it too if it is a call and not the end of a pass.
-    pub is_call: bool,
+    /// They are also taken after this one, which is that call or a later one of its pass. None at the end of a pass.
+    pub last_step: Option<u64>,
     pub targets: Vec<Target>,
 }
 
 impl Probe {
     pub fn sides(&self) -> &'static [Side] {
-        if self.is_call { &[Side::Before, Side::After] } else { &[Side::Before] }
+        if self.last_step.is_some() { &[Side::Before, Side::After] } else { &[Side::Before] }
     }
 
     /// Adds its operations as probe `number` of the script, unless it is in a pass that cannot be split. The
     /// outline lists calls.
     pub fn add_to(&self, script: &mut Script, outline: &Outline, number: u32) -> bool {
-        if outline.pass_around(self.step).is_some_and(|pass| !script.split(outline, pass)) {
+        let whole =
+            outline.pass_around(self.step).filter(|[begin, _]| !script.ops.contains(&(begin.at, Op::SplitPass)));
+        if whole.is_some_and(|pass| !script.split(outline, pass)) {
             return false;
         }
-        for &side in self.sides() {
+        for (step, &side) in [Some(self.step), self.last_step].into_iter().flatten().zip(self.sides()) {
             [Op::EndPiece, Op::Capture(number, side)]
                 .into_iter()
-                .for_each(|op| script.add(Position { step: self.step, side }, op));
+                .for_each(|op| script.add(Position { step, side }, op));
         }
         script.ops.sort_by_key(|&(at, _)| at);
         true

@@ -168,6 +168,15 @@ impl Sites {
         (id, true)
     }
 
+    /// None until a lap has met the row.
+    pub fn known_of_row(&self, row: u32, kind: SiteKind) -> Option<SiteId> {
+        self.rows.get(&(row, kind)).copied()
+    }
+
+    pub fn key(&self, site: SiteId) -> SiteKey {
+        self.keys[site.index()]
+    }
+
     pub fn stretch(&mut self, stretch: Stretch) -> SiteId {
         if let Some(&known) = self.stretches.get(&stretch) {
             return known;

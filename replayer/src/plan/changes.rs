@@ -4,6 +4,7 @@ use super::offsets::AlignedCopies;
 use crate::survey::{ATTACHED, ImageKind};
 use ash::vk;
 use rustc_hash::FxHashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use vklap_format::schema::{Command, EnumId};
 
 /// All is empty on the device that recorded them, unless snapshots are taken.
@@ -28,6 +29,10 @@ pub struct Changes {
     pub aligned_copies: AlignedCopies,
     /// Images, events and queries are made so that their contents can be read and put back.
     pub allows_snapshots: bool,
+    /// Images are made so that they can be copied from now on, though no snapshot is taken.
+    copies_later_images: AtomicBool,
+    /// Pipelines are made so that the driver keeps its statistics of them.
+    pub captures_statistics: bool,
     /// Buffers and memory are asked for at their recorded addresses.
     pub keeps_addresses: bool,
     /// Only with several queue families.
@@ -50,6 +55,15 @@ impl Sharing {
 }
 
 impl Changes {
+    pub fn copies_images(&self) -> bool {
+        self.allows_snapshots || self.copies_later_images.load(Ordering::Relaxed)
+    }
+
+    /// No image of the program's may be left.
+    pub fn begin_copying_images(&self) {
+        self.copies_later_images.store(true, Ordering::Relaxed);
+    }
+
     pub(super) fn replace(&mut self, id: EnumId, recorded: i64, with: i64) {
         let pairs = self.values.entry(id).or_default();
         if !pairs.contains(&(recorded, with)) {

@@ -71,6 +71,7 @@ pub(super) fn may_stand_for_core(feature: Feature) -> bool {
         "synchronization2",
         "bufferDeviceAddressCaptureReplay",
         "texelBufferAlignment",
+        "pipelineExecutableInfo",
     ];
     NAMES.contains(&feature.0) || Feature::members(PORTABILITY_SUBSET).any(|member| member.0 == feature)
 }

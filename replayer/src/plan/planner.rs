@@ -120,6 +120,7 @@ impl<'a> Planner<'a> {
             // Other devices have these without being asked, so the program may not have asked.
             Feature::members(features::PORTABILITY_SUBSET).for_each(|(feature, _)| _ = device.feature(feature));
         }
+        self.changes.captures_statistics = device.feature(Feature("pipelineExecutableInfo"));
         Extras {
             host_query_reset: device.feature(Feature("hostQueryReset")),
             calibrated_timestamps: device.provider("VK_EXT_calibrated_timestamps")

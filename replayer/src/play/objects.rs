@@ -41,13 +41,13 @@ pub fn create_cached(live: &mut Live, submitter: &mut Submitter, call: &mut Call
     if recorded.iter().all(|&handle| handle == 0) {
         return Ok(());
     }
-    let description = Description::take(&mut call.decoded)?;
+    let description = Description::take(&live.device, &mut call.decoded)?;
     if live.cache.find(&description).is_none() {
         if kind == HandleKind::Sampler {
             make_room_for_sampler(live, submitter)?;
         }
-        let began = Instant::now();
-        live.cache.create(&live.device, &mut call.decoded, &description)?;
+        let (began, record) = (Instant::now(), call.id(0).call);
+        live.cache.create(&live.device, (&mut call.decoded, Some(record)), &description)?;
         if matches!(kind, HandleKind::Pipeline | HandleKind::ShaderEXT) {
             submitter.host_span(Activity::Compile, began);
         }

@@ -12,16 +12,18 @@ use crate::{
     device::Device,
     error::{Error, ErrorKind, Result},
     fill::{Filler, Texels, Trial},
-    measure::{Cutting, LapPlan, Naming, Probe},
+    measure::{Cutting, LapPlan, Naming, Probe, Sites},
     os::SharedProgress,
     queue::QueueKey,
-    reach, roster,
+    reach,
+    roster::{self, Roster},
     state::State,
-    survey::{RecordNumber, Span, Survey},
-    timing::Timing,
+    survey::{ObjectId, RecordNumber, Span, Survey},
+    timing::{Tally, Timing},
     verify::{Picture, Verifier},
 };
 use ash::vk;
+use rustc_hash::FxHashMap;
 use std::{mem, path::Path, sync::Arc, time::Instant};
 use vklap_format::{
     FrameNumber, FrameRange, Nanos,
@@ -29,7 +31,7 @@ use vklap_format::{
     experiments::Experiment,
     results::{Detail, Dropped, Entry, Level, Run},
     schema::role::Role,
-    trace::{Record, Records, Trace},
+    trace::{Position, Record, Records, Trace},
 };
 
 pub struct Player {
@@ -84,6 +86,27 @@ impl Player {
     /// How many action commands the last lap measured.
     pub fn executed(&self) -> u64 {
         self.router.submitter.filler.executed().iter().sum()
+    }
+
+    /// The roster and the sites of the results, if they have a roster.
+    pub fn roster(&self) -> Option<(&Roster, &Sites)> {
+        let filler = &self.router.submitter.filler;
+        Some((filler.roster()?, &filler.naming.sites))
+    }
+
+    /// Makes the results so far safe from a crash, and says what their laps have found.
+    pub fn tally(&self) -> Result<Tally, Error> {
+        self.router.submitter.timing.as_ref().map_or(Ok(Tally::default()), Timing::settle).map_err(failure::outside_lap)
+    }
+
+    pub fn pipelines(&self) -> FxHashMap<ObjectId, vk::Pipeline> {
+        self.router.live.cache.pipelines()
+    }
+
+    /// With a state that follows its objects.
+    pub fn start_of_laps(&self) -> (State, Position) {
+        let of_trace = || (State::new(self.survey(), true), self.trace.records().position());
+        self.rewind.as_ref().map_or_else(of_trace, Rewind::start)
     }
 
     /// Runs `act`, and says where it was if it fails.
@@ -201,15 +224,30 @@ impl Player {
     ) -> Result<(Vec<Vec<Texels>>, Option<Picture>), Error> {
         self.go_to_start(false)?;
         (self.router.submitter.filler.probes, self.router.verifier.keeps) = (probes, Some(frame));
-        let end = self.survey().span(FrameRange { first: frame, last: frame }).end;
+        let captured = self.play_probed(self.survey().span(FrameRange { first: frame, last: frame }).end)?;
+        self.router.verifier.keeps = None;
+        Ok((captured, self.router.verifier.kept.take()))
+    }
+
+    /// A lap that is not measured, and that none may follow that is. Returns the targets of each probe.
+    pub fn probe_lap(&mut self, probes: Vec<Probe>) -> Result<Vec<Vec<Texels>>, Error> {
+        if !self.device().plan.changes.copies_images() {
+            // The images that laps keep cannot be copied, and nothing of weight comes before the frames.
+            self.explained(|player| player.rewind.take().map_or(Ok(()), |it| it.destroy(&mut player.router)))?;
+            self.device().plan.changes.begin_copying_images();
+        }
+        self.begin_lap(None)?;
+        self.router.submitter.filler.probes = probes;
+        self.play_probed(self.end)
+    }
+
+    fn play_probed(&mut self, end: Option<RecordNumber>) -> Result<Vec<Vec<Texels>>, Error> {
         let captured = self.explained(|player| {
             player.play(end, |_| false)?;
             player.router.submitter.wait_for_all()?;
             player.router.submitter.filler.take_captured(&mut player.router.live)
         })?;
-        self.stop()?;
-        self.router.verifier.keeps = None;
-        Ok((captured, self.router.verifier.kept.take()))
+        self.stop().map(|()| captured)
     }
 
     /// Has the laps from now on be of one frame, and ready for [experiments](Self::try_out). The first call comes before

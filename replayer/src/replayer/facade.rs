@@ -104,6 +104,7 @@ impl Replayer {
             };
             let mut series = Series::begin(player, options, opened.frames, plan)?;
             laps.into_iter().try_for_each(|(_, lap)| series.lap(lap).map(drop))?;
+            series.add_shaders(false)?;
             series.end()
         })?;
         opened.warnings.extend(warnings);

@@ -46,7 +46,7 @@ pub struct Seen {
     pub is_presented: bool,
 }
 
-fn pictures(Texels { name, format, extent, sides }: Texels) -> (String, Vec<Picture>) {
+pub(super) fn pictures(Texels { name, format, extent, sides }: Texels) -> (String, Vec<Picture>) {
     (
         name,
         sides.into_iter().map(|bytes| Picture { format, width: extent.width, height: extent.height, bytes }).collect(),

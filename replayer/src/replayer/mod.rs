@@ -3,13 +3,15 @@
 //! - `facade`: [`Replayer`], which is what a caller sees.
 //! - `options`: its settings.
 //! - `open`: from a path to a player.
-//! - `series`: the laps of one results file. `looking`: pictures instead. `examining`: experiments.
+//! - `series`: the laps of one results file. `portraits`: its shaders and thumbnails.
+//! - `looking`: pictures instead of laps. `examining`: experiments.
 
 mod examining;
 mod facade;
 mod looking;
 mod open;
 mod options;
+mod portraits;
 mod series;
 
 pub use examining::{examine, limits};
@@ -17,4 +19,5 @@ pub use facade::{Replayer, Snapshot};
 pub use looking::{Goal, Looking, Seen, look};
 pub use open::{Opened, check_validation, open};
 pub use options::Options;
+pub use portraits::Keeps;
 pub use series::{Lapped, Series, SeriesPlan};

@@ -13,7 +13,7 @@ use crate::{
 };
 use serde::{Deserialize, Serialize};
 use std::{path::Path, sync::Arc, time::Duration};
-use vklap_format::{FrameNumber, FrameRange, trace::Trace};
+use vklap_format::{FrameNumber, FrameRange, results::Level, trace::Trace};
 
 /// What is known before the first lap.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -82,6 +82,7 @@ pub unsafe fn open(path: &Path, options: &Options, progress: Arc<SharedProgress>
     if options.snapshots || survey.edges.has_effects_before(survey.span_of_laps(frames).start) {
         plan.allow_snapshots(&survey);
     }
+    plan.changes.captures_statistics &= options.level.is_none_or(Level::times_calls);
     let (name, gpu) = (gpu.name(), gpu.into_gpu());
     progress.beat();
     // SAFETY: the device and its plan were made just above.

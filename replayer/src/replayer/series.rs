@@ -3,6 +3,7 @@
 use super::{
     open::{check_validation, nothing_to_verify},
     options::Options,
+    portraits,
 };
 use crate::{
     error::{self, Error},
@@ -65,6 +66,7 @@ pub struct Lapped {
 pub struct Series<'a> {
     player: &'a mut Player,
     options: &'a Options,
+    frames: FrameRange,
     wants_screenshots: bool,
     /// Its frames are only some of those that were recorded.
     is_excerpt: bool,
@@ -152,6 +154,7 @@ impl<'a> Series<'a> {
         Ok(Self {
             player,
             options,
+            frames,
             wants_screenshots,
             is_excerpt,
             verified_before,
@@ -210,6 +213,18 @@ impl<'a> Series<'a> {
     /// Notes that the laps from now on end with a chance to stop.
     pub fn announce_look(&self) -> Result<(), Error> {
         self.player.write_detail(Detail::Look).map_err(outside_lap)
+    }
+
+    /// What the shaders that have been timed are.
+    pub fn add_shaders(&self, keeps_code: bool) -> Result<(), Error> {
+        portraits::add_shaders(self.player, self.frames, keeps_code)
+    }
+
+    /// No lap may follow.
+    pub fn add_thumbnails(&mut self) -> Result<(), Error> {
+        self.player.verifier().is_active = false;
+        portraits::add_thumbnails(self.player, self.frames)?;
+        check_validation(self.player.device(), self.player.trace.file().path())
     }
 
     /// Completes the file, and returns warnings.

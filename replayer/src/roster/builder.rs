@@ -46,6 +46,7 @@ impl Lister {
         let shared = self.batches.get(&listings[..]).cloned().unwrap_or_else(|| listings.into());
         self.batches.insert(shared.clone());
         self.roster.batches.push(shared);
+        self.roster.frames.extend(self.frame);
     }
 }
 

@@ -3,7 +3,7 @@
 use super::names::Targets;
 use crate::measure::SiteKey;
 use std::sync::Arc;
-use vklap_format::results::Size;
+use vklap_format::{FrameNumber, results::Size};
 
 /// One call, barrier or pass, in whichever frames it runs.
 pub struct Row {
@@ -36,6 +36,8 @@ pub struct Roster {
     pub sizes: Vec<Size>,
     /// In the order of a lap. Batches that are alike share their listings.
     pub batches: Vec<Arc<[Listing]>>,
+    /// By batch.
+    pub frames: Vec<FrameNumber>,
     /// The actions among them that are selected, by spelling.
     pub executed: Vec<u64>,
 }

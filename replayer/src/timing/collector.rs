@@ -5,6 +5,7 @@ use super::{
     queries::{BatchQueries, Readings, Returns, Slots, Span, Timed},
     stamps::StampReader,
     stretches,
+    tally::Tally,
 };
 use crate::{
     device::Device,
@@ -31,6 +32,7 @@ pub enum Message {
     BeginLap(Purpose, Clock, Arc<Weights>),
     Queries(BatchQueries, Range<Instant>),
     EndLap(Option<LapSummary>, mpsc::Sender<Findings>),
+    Settle(mpsc::Sender<Tally>),
 }
 
 #[derive(Default)]
@@ -54,6 +56,8 @@ struct LapWriter {
     earlier: Arc<Weights>,
     findings: Findings,
     counters: BTreeMap<SiteId, Counters>,
+    /// Of all measured laps.
+    tally: Tally,
 }
 
 impl LapWriter {
@@ -96,6 +100,7 @@ impl LapWriter {
             return Ok(());
         }
         samples.sort_by_key(|sample| sample.execution);
+        self.tally.add(&samples);
         self.executions += queries.executions.len() as u32;
         self.writer.write(&Entry::Executions(std::mem::take(&mut queries.executions)))?;
         self.writer.write(&Entry::Samples(samples))
@@ -154,6 +159,7 @@ impl Collector {
                 earlier: Arc::default(),
                 findings: Findings::default(),
                 counters: BTreeMap::new(),
+                tally: Tally::default(),
             };
             for message in messages {
                 match message {
@@ -176,6 +182,10 @@ impl Collector {
                         lap.end_lap(summary)?;
                         let _ = reply.send(std::mem::take(&mut lap.findings));
                     }
+                    Message::Settle(reply) => {
+                        lap.writer.flush()?;
+                        let _ = reply.send(lap.tally.clone());
+                    }
                 }
             }
             lap.writer.finish()
@@ -197,11 +207,20 @@ impl Collector {
         if self.inbox.as_ref().is_some_and(|inbox| inbox.send(message).is_ok()) { Ok(()) } else { self.join() }
     }
 
+    fn ask<T: Default>(&self, question: impl FnOnce(mpsc::Sender<T>) -> Message) -> Result<T> {
+        let (reply, answer) = mpsc::channel();
+        self.send(question(reply))?;
+        answer.recv().or_else(|_| self.join().map(|()| T::default()))
+    }
+
     /// Returns once the lap is in the file.
     pub fn end_lap(&self, summary: Option<LapSummary>) -> Result<Findings> {
-        let (reply, answer) = mpsc::channel();
-        self.send(Message::EndLap(summary, reply))?;
-        answer.recv().or_else(|_| self.join().map(|()| Findings::default()))
+        self.ask(|reply| Message::EndLap(summary, reply))
+    }
+
+    /// Returns once all that was sent is in the file.
+    pub fn settle(&self) -> Result<Tally> {
+        self.ask(Message::Settle)
     }
 
     pub fn finish(&mut self) -> Result {

@@ -5,6 +5,7 @@ use super::{
     collector::{Collector, Findings, Message},
     cpu_times::CpuTimes,
     queries::{BatchQueries, QueryKind, Returns, quirks},
+    tally::Tally,
 };
 use crate::{
     device::Device,
@@ -60,6 +61,11 @@ impl Timing {
 
     pub fn write_detail(&self, detail: Detail) -> Result {
         self.collector.send(Message::New(New::Detail(detail)))
+    }
+
+    /// Makes all that was written safe from a crash, and says what the laps so far have found.
+    pub fn settle(&self) -> Result<Tally> {
+        self.collector.settle()
     }
 
     /// The device must be idle.

@@ -2,7 +2,11 @@
 
 use crate::error::Error;
 use ash::vk;
-use std::{fs::File, io::BufWriter, path::Path};
+use std::{
+    fs::File,
+    io::{self, BufWriter, Write},
+    path::Path,
+};
 use vklap_format::{
     container::{Contents, check_replaceable},
     os::Staged,
@@ -115,17 +119,24 @@ impl Tolerance {
     }
 }
 
-pub fn write_png(path: &Path, width: u32, height: u32, pixels: impl Iterator<Item = Colour>) -> Result<(), Error> {
+pub fn encode_png(
+    out: impl Write,
+    [width, height]: [u32; 2],
+    compression: png::Compression,
+    pixels: impl Iterator<Item = Colour>,
+) -> io::Result<()> {
     let bytes: Vec<u8> =
         pixels.flat_map(|[r, g, b, _]| [r, g, b].map(|channel| (channel * 255.0).round() as u8)).collect();
-    let fill = |file: &mut BufWriter<File>| {
-        let mut encoder = png::Encoder::new(file, width, height);
-        encoder.set_color(png::ColorType::Rgb);
-        encoder.set_compression(png::Compression::Fast);
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(&bytes)?;
-        Ok(writer.finish()?)
-    };
+    let mut encoder = png::Encoder::new(out, width, height);
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.set_compression(compression);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(&bytes)?;
+    Ok(writer.finish()?)
+}
+
+pub fn write_png(path: &Path, width: u32, height: u32, pixels: impl Iterator<Item = Colour>) -> Result<(), Error> {
+    let fill = |file: &mut BufWriter<File>| encode_png(file, [width, height], png::Compression::Fast, pixels);
     let written = check_replaceable(path, Contents::Picture).and_then(|()| Staged::write(path, fill));
     written.map_err(|error| Error::unwritable(path, error))
 }

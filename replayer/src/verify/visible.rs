@@ -7,7 +7,7 @@ use std::path::Path;
 
 /// This share of the values, at each end, may lie outside the range that is shown.
 const OUTLIERS: f64 = 0.005;
-const MARK: Colour = [1.0, 0.0, 1.0, 1.0];
+pub(super) const MARK: Colour = [1.0, 0.0, 1.0, 1.0];
 
 /// How values become brightness.
 #[derive(Clone, Copy)]
@@ -29,6 +29,11 @@ pub struct Difference {
     pub area: Option<[u32; 4]>,
     /// The most that a channel changed, as a part of its range.
     pub largest: f64,
+}
+
+/// What lies around the marked pixels.
+pub(super) fn dimmed([r, g, b, _]: Colour) -> Colour {
+    [0.1 + 0.15 * (r + g + b); 4]
 }
 
 impl Exposure {
@@ -58,7 +63,7 @@ impl Exposure {
         Self { range, ..plain }
     }
 
-    fn show(self, picture: &Picture) -> impl Iterator<Item = Colour> {
+    pub(super) fn show(self, picture: &Picture) -> impl Iterator<Item = Colour> {
         let [low, high] = self.range;
         let level = move |value: f32| ((value - low) / (high - low)).clamp(0.0, 1.0);
         let bright = move |value| if self.is_linear { level(value).powf(1.0 / 2.2) } else { level(value) };
@@ -73,7 +78,7 @@ impl Exposure {
     pub fn save_marked(self, picture: &Picture, changed: &[bool], path: &Path) -> Result<(), Error> {
         let mark = |([r, g, b, _], &is_changed): (Colour, &bool)| match is_changed {
             true => std::array::from_fn(|at| 0.45 * [r, g, b, 1.0][at] + 0.55 * MARK[at]),
-            false => [0.1 + 0.15 * (r + g + b); 4],
+            false => dimmed([r, g, b, 1.0]),
         };
         write_png(path, picture.width, picture.height, self.show(picture).zip(changed).map(mark))
     }

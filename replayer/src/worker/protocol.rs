@@ -70,6 +70,12 @@ pub enum Request {
     Begin(SeriesPlan),
     Lap(LapPlan),
     AnnounceLook,
+    /// After the measured laps.
+    AddShaders {
+        keeps_code: bool,
+    },
+    /// After all laps.
+    AddThumbnails,
     Finish,
     /// Instead of laps: write the frames to this file.
     Trim(OsString),
@@ -92,7 +98,8 @@ pub enum Reply {
     Tested(bool),
     Begun,
     Lapped(Lapped),
-    Announced,
+    /// The results have what was asked for.
+    Added,
     Looked(Seen),
     Examined(Examined),
     Limits(DeviceLimits),

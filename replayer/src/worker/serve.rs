@@ -116,7 +116,9 @@ fn run_laps(
     loop {
         let reply = match request(channel)? {
             Request::Lap(plan) => Reply::Lapped(series.lap(plan)?),
-            Request::AnnounceLook => series.announce_look().map(|()| Reply::Announced)?,
+            Request::AnnounceLook => series.announce_look().map(|()| Reply::Added)?,
+            Request::AddShaders { keeps_code } => series.add_shaders(keeps_code).map(|()| Reply::Added)?,
+            Request::AddThumbnails => series.add_thumbnails().map(|()| Reply::Added)?,
             _ => return series.end(),
         };
         channel.send(&reply);

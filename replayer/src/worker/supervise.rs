@@ -9,7 +9,7 @@ use super::{
 use crate::{
     error::{Error, ErrorKind, check_replaceable},
     measure::{self, LapPlan, Purpose},
-    replayer::{Lapped, Opened, SeriesPlan},
+    replayer::{Keeps, Lapped, Opened, SeriesPlan},
 };
 use std::{
     fs,
@@ -66,6 +66,40 @@ struct Running<'a> {
     has_ended: bool,
 }
 
+impl Running<'_> {
+    /// Every time has been measured by now, and is not lost over an extra that the program never asked for.
+    fn do_without(
+        &mut self,
+        extra: &str,
+        error: Error,
+        settings: &Settings,
+        report: &mut impl FnMut(Event),
+    ) -> Result<(), Error> {
+        if error.kind != ErrorKind::Replay || settings.validate {
+            return Err(error);
+        }
+        self.worker.stop();
+        self.has_ended = true;
+        let finished = ResultsWriter::reopen(self.staged.path()).and_then(ResultsWriter::finish);
+        finished.map_err(|error| Error::unwritable(&self.job.output, error))?;
+        report(Event::Warning(format!("there are no {extra} {error}")));
+        Ok(())
+    }
+}
+
+/// Has each worker that is left add an `extra` to its results.
+fn add(
+    all: &mut [Running],
+    (request, extra): (Request, &str),
+    settings: &Settings,
+    report: &mut impl FnMut(Event),
+) -> Result<(), Error> {
+    all.iter_mut().filter(|running| !running.has_ended).try_for_each(|running| {
+        let added = running.worker.ask(&request, patience(settings), drop).map(drop);
+        added.or_else(|error| running.do_without(extra, error, settings, report))
+    })
+}
+
 /// Replays `jobs` with their laps alternating. `worker` makes a command that calls [`serve_supervisor`](super::serve_supervisor).
 pub fn replay(
     jobs: &[Job],
@@ -73,14 +107,15 @@ pub fn replay(
     worker: impl Fn() -> Command,
     report: impl FnMut(Event),
 ) -> Result<Vec<Replayed>, Error> {
-    replay_until(jobs, settings, None, worker, report).map(|(replayed, _)| replayed)
+    replay_until(jobs, settings, Keeps::default(), None, worker, report).map(|(replayed, _)| replayed)
 }
 
-/// As [`replay`], and then doubles the laps `until` they are enough. Also returns their number. The results count the
+/// As [`replay`], with what it `keeps` of the program, and then doubles the laps `until` they are enough. Also returns their number. The results count the
 /// looks, so that a test of them can allow for its several chances to err.
 pub fn replay_until(
     jobs: &[Job],
     settings: &Settings,
+    keeps: Keeps,
     until: Option<Until>,
     worker: impl Fn() -> Command,
     mut report: impl FnMut(Event),
@@ -105,7 +140,7 @@ pub fn replay_until(
             has_ended: false,
         });
     }
-    let mut outcome = run(&mut all, settings, until, &mut report);
+    let mut outcome = run(&mut all, settings, keeps, until, &mut report);
     all.iter_mut().for_each(|running| running.worker.stop());
     for Running { job, worker: stopped, laps_begun: laps, .. } in all.iter().filter(|running| !running.has_ended) {
         let hang = Hang { job, settings, had_self_test: settings.level.is_none(), laps: *laps };
@@ -180,6 +215,9 @@ fn run_laps(
 ) -> Result<(), Error> {
     for (done, &(job, plan)) in turns.iter().enumerate() {
         let running = &mut all[job];
+        if running.has_ended {
+            continue;
+        }
         running.laps_begun += 1;
         let mut progress = |lap: f64| {
             report(Event::Progress(part.start + (part.end - part.start) * (done as f64 + lap) / turns.len() as f64))
@@ -191,13 +229,8 @@ fn run_laps(
                 running.laps_measured += u32::from(matches!(plan.purpose, Purpose::Measure(_)));
             }
             Ok(_) => {}
-            // Every time has been measured by now, and is not lost over an extra that the program never asked for.
-            Err(error) if plan.purpose == Purpose::Count && error.kind == ErrorKind::Replay && !settings.validate => {
-                running.worker.stop();
-                running.has_ended = true;
-                let finished = ResultsWriter::reopen(running.staged.path()).and_then(ResultsWriter::finish);
-                finished.map_err(|error| Error::unwritable(&running.job.output, error))?;
-                report(Event::Warning(format!("there are no pipeline statistics, since in their lap {error}")));
+            Err(error) if plan.purpose == Purpose::Count => {
+                running.do_without("pipeline statistics, since in their lap", error, settings, report)?;
                 continue;
             }
             Err(error) => return Err(error),
@@ -240,6 +273,7 @@ fn add_laps(
 fn run(
     all: &mut [Running],
     settings: &Settings,
+    keeps: Keeps,
     until: Option<Until>,
     report: &mut impl FnMut(Event),
 ) -> Result<(Vec<Replayed>, u32), Error> {
@@ -275,16 +309,22 @@ fn run(
         done += share;
     }
 
-    let mut laps = settings.laps;
+    let (timed, counted) = turns.split_at(turns.partition_point(|(_, plan)| plan.purpose != Purpose::Count));
+    let (mut laps, mut after_timed) = (settings.laps, 1.0);
     if let Some(until) = until {
-        let (timed, counted) = turns.split_at(turns.partition_point(|(_, plan)| plan.purpose != Purpose::Count));
         let began = Instant::now();
         announce_look(all, settings)?;
         run_laps(all, settings, timed, 0.0..0.1, report)?;
         laps = add_laps(all, settings, until, began, report)?;
-        run_laps(all, settings, counted, 1.0..1.0, report)?;
     } else {
-        run_laps(all, settings, &turns, done..1.0, report)?;
+        after_timed -= (1.0 - done) * counted.len() as f64 / turns.len().max(1) as f64;
+        run_laps(all, settings, timed, done..after_timed, report)?;
+    }
+    let shaders = Request::AddShaders { keeps_code: keeps.shader_code };
+    add(all, (shaders, "facts on shaders, counts or thumbnails, since"), settings, report)?;
+    run_laps(all, settings, counted, after_timed..1.0, report)?;
+    if keeps.pictures {
+        add(all, (Request::AddThumbnails, "thumbnails, since in their lap"), settings, report)?;
     }
 
     for Running { worker, .. } in all.iter_mut().filter(|running| !running.has_ended) {

@@ -143,6 +143,13 @@ impl Rewind {
         }))
     }
 
+    /// With a state that follows its objects.
+    pub(in crate::play) fn start(&self) -> (State, Position) {
+        let mut state = self.state.clone();
+        state.objects = Some(self.objects.clone());
+        (state, self.position)
+    }
+
     /// All devices must have been closed.
     pub(in crate::play) fn go_back(&self, router: &mut Router, commands: &CommandTable) -> Result {
         // Spares are there all through a lap, beside whatever it makes before them.
