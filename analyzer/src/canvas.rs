@@ -145,6 +145,8 @@ pub fn tick(nanos: f64) -> String {
 
 pub struct Canvas {
     shapes: Vec<Shape>,
+    /// As elements, since plotters takes only pixels.
+    images: String,
     /// Where each chart of frames is, as a page reads it.
     frame_charts: Vec<String>,
     /// The run that is being drawn, from 0.
@@ -155,7 +157,7 @@ pub struct Canvas {
 
 impl Canvas {
     pub fn new() -> Self {
-        Self { shapes: Vec::new(), frame_charts: Vec::new(), run: 0, y: 16 }
+        Self { shapes: Vec::new(), images: String::new(), frame_charts: Vec::new(), run: 0, y: 16 }
     }
 
     /// `text` cut to `room` pixels, with its middle at the height of `at`.
@@ -209,17 +211,31 @@ impl Canvas {
 
     /// Wraps at spaces.
     pub fn paragraph(&mut self, text: &str, pen: Pen) {
+        self.column(text, (LEFT, RIGHT), usize::MAX, pen);
+    }
+
+    /// The same between `left` and `right`. The last of the `most` lines is cut.
+    pub fn column(&mut self, text: &str, (left, right): (i32, i32), most: usize, pen: Pen) {
         let mut lines = Vec::<String>::new();
         for word in text::inert(text).split(' ').filter(|word| !word.is_empty()) {
+            let is_last = lines.len() >= most;
             match lines.last_mut() {
-                Some(line) if pen.width(line) + pen.width(word) + 8 <= RIGHT - LEFT => line.extend([" ", word]),
+                Some(line) if is_last || pen.width(line) + pen.width(word) + 8 <= right - left => {
+                    line.extend([" ", word])
+                }
                 _ => lines.push(word.to_owned()),
             }
         }
         for line in lines {
-            self.text(&line, (LEFT, self.y + LINE / 2), RIGHT - LEFT, pen);
+            self.text(&line, (left, self.y + LINE / 2), right - left, pen);
             self.y += LINE;
         }
+    }
+
+    /// `address` is a `data:` one, which needs no escaping.
+    pub fn image(&mut self, address: String, (x, y): Point, [width, height]: [i32; 2]) {
+        self.images +=
+            &format!("<image x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{height}\" href=\"{address}\"/>\n");
     }
 
     /// The first `most` of `items`, and how many more there are.
@@ -275,7 +291,8 @@ impl Canvas {
         self.frame_charts.push(format!("{} {left} {right} {top} {bottom} {} {}", self.run, range.start, range.end));
     }
 
-    pub fn svg(self) -> String {
+    pub fn svg(mut self) -> String {
+        let images = std::mem::take(&mut self.images);
         let charts = self.frame_charts.join(",");
         let charts = if charts.is_empty() { charts } else { format!(" data-frames=\"{charts}\"") };
         let (mut svg, height) = (String::new(), self.y + 18);
@@ -287,6 +304,7 @@ impl Canvas {
         };
         let style =
             format!("{charts}>\n<style>@media (prefers-color-scheme:dark){{{}}}</style>", DARK.map(rule).concat());
+        svg.insert_str(svg.rfind("</svg>").expect("the drawing is closed"), &images);
         svg.replacen('>', &style, 1)
     }
 

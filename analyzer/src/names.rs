@@ -2,9 +2,12 @@
 
 use crate::text;
 use rustc_hash::FxHashMap;
+use std::borrow::Cow;
 use vklap_format::{
     limits::LABEL_DEPTH,
-    results::{Activity, Details, PathId, PipelineId, Results, Site, SiteKind, Size, SizeId, call_id},
+    results::{
+        Activity, Attached, Details, PathId, Pipeline, PipelineId, Results, Site, SiteKind, Size, SizeId, call_id,
+    },
 };
 
 pub struct Names {
@@ -15,6 +18,10 @@ pub struct Names {
     shown: Vec<PathId>,
     /// By pipeline id.
     pipelines: Vec<String>,
+    /// By pipeline id, where the program named neither it nor its main shader: that one's source file.
+    files: Vec<Option<String>>,
+    /// By site id, for the passes that have no name or label of their own.
+    attached: FxHashMap<usize, Attached>,
     /// By site id: what tells it from the sites of the same kind, path and command, and whether there are any.
     tags: Vec<(String, bool)>,
     /// By site id, where its size is not just the one that it first had.
@@ -51,7 +58,13 @@ impl Names {
             let (tag, is_needed) = &mut tags[identity.site.index()];
             (*tag, *is_needed) = (identity.tag.clone(), *is_needed || identity.tag != "#1");
         }
-        Self { pipelines: pipeline_names(results), paths, depths, shown, tags, sizes: size_ranges(results, details) }
+        // A label that holds one pass names it.
+        let is_unnamed =
+            |site: &Site, is_one_of_several| site.object.is_none() && (site.path == PathId::ROOT || is_one_of_several);
+        let attached = details.attached.iter().map(|&(site, attached)| (site.index(), attached));
+        let attached = attached.filter(|&(index, _)| is_unnamed(&results.sites[index], tags[index].1)).collect();
+        let (pipelines, files) = (pipeline_names(results), source_files(results, details));
+        Self { pipelines, files, attached, paths, depths, shown, tags, sizes: size_ranges(results, details) }
     }
 
     pub fn shown(&self, path: PathId) -> PathId {
@@ -69,6 +82,12 @@ impl Names {
 
     pub fn pipeline(&self, site: &Site) -> Option<&str> {
         site.pipeline.map(|id| self.pipeline_name(id))
+    }
+
+    /// With its source file, where that is all that tells what it is: `fragment main dc46d46d (blur.frag)`.
+    pub fn told_pipeline(&self, site: &Site) -> Option<Cow<'_, str>> {
+        let name = self.pipeline(site)?;
+        Some(self.files[site.pipeline?.index()].as_ref().map_or(name.into(), |file| format!("{name} ({file})").into()))
     }
 
     pub fn pipeline_name(&self, id: PipelineId) -> &str {
@@ -95,7 +114,7 @@ impl Names {
     pub fn what_together(&self, results: &Results, index: usize, count: usize) -> String {
         let site = &results.sites[index];
         if count > 1 {
-            let pipeline = self.pipeline(site).map(|name| format!(", {name}")).unwrap_or_default();
+            let pipeline = self.told_pipeline(site).map(|name| format!(", {name}")).unwrap_or_default();
             return format!("{}× {}{pipeline}", text::number(count as u64), command(site));
         }
         self.what_sized(results, index, self.size(results, index))
@@ -108,7 +127,9 @@ impl Names {
         if let (tag, true) = &self.tags[index] {
             what.extend([" ", tag]);
         }
-        for part in [site.object.as_deref(), self.pipeline(site), Some(size)].into_iter().flatten() {
+        let (pipeline, attached) = (self.told_pipeline(site), self.attached.get(&index).map(Attached::to_string));
+        for part in [site.object.as_deref(), pipeline.as_deref(), Some(size), attached.as_deref()].into_iter().flatten()
+        {
             if !part.is_empty() {
                 what.extend([", ", part]);
             }
@@ -137,6 +158,15 @@ fn pipeline_names(results: &Results) -> Vec<String> {
     titles.iter().for_each(|title| *counts.entry(title).or_insert(0) += 1);
     let both = results.pipelines.iter().zip(&titles);
     both.map(|(pipeline, title)| if counts[title] > 1 { pipeline.full_title() } else { title.clone() }).collect()
+}
+
+fn source_files(results: &Results, details: &Details) -> Vec<Option<String>> {
+    let files: FxHashMap<_, _> = details.shaders.iter().map(|facts| (facts.shader.key(), &facts.file)).collect();
+    let file = |pipeline: &Pipeline| {
+        let shader = pipeline.main_shader().filter(|shader| pipeline.name.is_none() && shader.name.is_none())?;
+        Option::clone(files.get(&shader.key())?)
+    };
+    results.pipelines.iter().map(file).collect()
 }
 
 /// The product of the numbers in a size, by which sizes of one command can be set in order.

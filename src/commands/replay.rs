@@ -71,6 +71,12 @@ impl Sharing {
     /// For results that are used once.
     pub const NOTHING: Self = Self { no_pictures: true, no_shader_code: true };
 
+    /// As they were given.
+    pub fn flags(self) -> impl Iterator<Item = String> {
+        let all = [(self.no_pictures, "--no-pictures"), (self.no_shader_code, "--no-shader-code")];
+        all.into_iter().filter(|&(is_given, _)| is_given).map(|(_, flag)| flag.into())
+    }
+
     fn keeps(self) -> Keeps {
         let mut keeps = Keeps::default();
         (keeps.pictures, keeps.shader_code) = (!self.no_pictures, !self.no_shader_code);

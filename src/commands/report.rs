@@ -26,6 +26,9 @@ pub struct Args {
     /// Report only these of the measured frames
     #[arg(long, value_name = "A-B")]
     frames: Option<FrameRange>,
+    /// Leave the thumbnails of the program's passes and draws out of the report
+    #[arg(long)]
+    no_pictures: bool,
     #[command(flatten)]
     counting: Counting,
 }
@@ -47,7 +50,7 @@ impl Counting {
 
 pub fn run(args: Args) -> Outcome {
     let mut options = args.counting.options();
-    (options.window, options.frames) = (args.window as usize, args.frames);
+    (options.window, options.frames, options.pictures) = (args.window as usize, args.frames, !args.no_pictures);
     write(&args.results, &args.output, &options)
 }
 

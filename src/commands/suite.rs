@@ -50,6 +50,8 @@ pub struct Args {
     /// Replay even the traces whose results are already in the folder
     #[arg(long)]
     fresh: bool,
+    #[command(flatten)]
+    sharing: replay::Sharing,
 }
 
 #[derive(clap::Args)]
@@ -107,6 +109,7 @@ pub fn run(args: Args) -> Outcome {
 
 fn jobs(args: &Args) -> Outcome<Vec<Job>> {
     let mut jobs = lab::read(&args.lab, &args.device)?;
+    jobs.iter_mut().for_each(|job| job.options.extend(args.sharing.flags()));
     if let Some(baseline) = &args.baseline {
         fs::read_dir(baseline).map_err(|cause| {
             Failure::new(Exit::Input, format!("the baseline folder {} cannot be read: {cause}", baseline.display()))

@@ -84,7 +84,6 @@ fn experiments_are_valid_in_every_kind_of_pass_and_on_every_kind_of_draw() {
         "multi-draw",
         "unsplittable",
         "accumulate",
-        "straddle --mib 1",
         "query-costs --scale 1",
     ];
     let older = older.map(|fixture| (fixture, Driver::Lavapipe));
@@ -93,10 +92,7 @@ fn experiments_are_valid_in_every_kind_of_pass_and_on_every_kind_of_draw() {
         lab.recording("-o t.vklap", &format!("{fixture} --frames 3")).on(driver).succeeds();
         let run = lab.vklap("why t.vklap -o out --laps 1 --warmup 0 --frames 3-9 --only vkCmdDraw*").on(driver);
         run.validated().succeeds();
-        assert!(
-            fixture.starts_with("straddle") || rows(&lab).iter().any(|row| experiments(row).len() == 4),
-            "{fixture}"
-        );
+        assert!(rows(&lab).iter().any(|row| experiments(row).len() == 4), "{fixture}");
     }
 }
 

@@ -10,6 +10,7 @@ use super::{
     picture,
     presentation::{Presentation, WIDEST},
     scope::{self, Focus},
+    shader_edits::ShaderEdit,
     trial::Trial,
     verdict::Verdict,
     work::Work,
@@ -127,6 +128,7 @@ impl Comparison {
             blames_machine: comparison.verdict == Verdict::Inconclusive
                 && (is_doubted(&trial) || rules.has_machine_moved()),
             looks: rules.looks,
+            shader_edits: ShaderEdit::all(&trial, &sources),
         };
         (comparison, context)
     }
@@ -271,6 +273,7 @@ impl Comparison {
             unit,
             notes,
             account: context.and_then(|context| context.blame.as_ref()),
+            shader_edits: context.map_or(&[], |context| &context.shader_edits),
             verdict: self.verdict,
             threshold: self.threshold,
             title: self.title(),

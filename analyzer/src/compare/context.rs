@@ -7,6 +7,7 @@ use super::{
     inference::Confidence,
     scope::Focus,
     series::Series,
+    shader_edits::ShaderEdit,
     work::Work,
     yardstick::Yardstick,
 };
@@ -37,6 +38,7 @@ pub struct Context {
     #[serde(skip)]
     pub blames_machine: bool,
     pub looks: u32,
+    pub shader_edits: Vec<ShaderEdit>,
 }
 
 fn as_word<S: serde::Serializer>(unit: &Unit, serializer: S) -> Result<S::Ok, S::Error> {

@@ -3,8 +3,8 @@
 //! - `scope` chooses the frames, `matching` pairs the calls, and `series` reduces each to a number a lap.
 //! - `inference` and `change_test` test one thing, allowing for the `yardstick`, and `trial` tests them all.
 //! - `findings` says each `change` once, and `verdict` sums them up.
-//! - `account` and `slow_frames` say where a loss went, and `work` what the program does differently. With the total,
-//!   those are the `context`.
+//! - `account` and `slow_frames` say where a loss went, and `work` what the program does differently.
+//!   `shader_edits` shows how shaders changed, as source or as a `listing`. With the total, those are the `context`.
 //! - `comparison` holds the findings, and `assessment` their context too. `presentation` and `picture` show either.
 
 mod account;
@@ -15,11 +15,13 @@ mod comparison;
 mod context;
 mod findings;
 mod inference;
+mod listing;
 pub(crate) mod matching;
 mod picture;
 mod presentation;
 mod scope;
 mod series;
+mod shader_edits;
 mod slow_frames;
 mod trial;
 mod verdict;

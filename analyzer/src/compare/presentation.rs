@@ -3,6 +3,7 @@
 use super::{
     account::Account,
     change::{Blame, Change, Unit},
+    shader_edits::ShaderEdit,
     verdict::Verdict,
 };
 use crate::{
@@ -24,6 +25,7 @@ pub struct Presentation<'a> {
     /// What the program does differently.
     pub notes: Vec<String>,
     pub account: Option<&'a Account>,
+    pub shader_edits: &'a [ShaderEdit],
     pub setting: Vec<String>,
     pub warnings: &'a [String],
     pub regressions: &'a [Change],
@@ -35,7 +37,7 @@ pub struct Presentation<'a> {
 }
 
 impl Presentation<'_> {
-    /// The terminal gets its warnings on standard error.
+    /// The terminal gets its warnings on standard error, and only the start of a shader's difference.
     pub fn document(&self, with_warnings: bool) -> Document {
         let mut document = Document::new(&self.title);
         document.paragraph(&self.headline);
@@ -61,6 +63,7 @@ impl Presentation<'_> {
             document.table(heading, Table::new(&["Label", "What", self.lost_column()], calls, ROWS, row));
         }
         document.table(self.longest_heading(), self.changes(&self.longest));
+        self.shader_edits.iter().for_each(|edit| edit.describe(&mut document, !with_warnings));
         document
     }
 

@@ -1,7 +1,7 @@
 //! A document as one offline page of bounded size. Rows travel as JSON, so that a table of 100,000 calls opens at once.
 
 use super::{
-    part::{Cell, Part, Table, View},
+    part::{Cell, Figure, Part, Table, View},
     room::{self, Need, PAGE_BYTES},
 };
 use crate::text::{markup, number, shortened};
@@ -76,6 +76,10 @@ impl Block {
             }
             Part::Picture(svg) if svg.len() > LARGEST_PICTURE => Self::fixed(left_out("a picture", whole)),
             Part::Picture(svg) => Self::fixed(format!("<figure>{svg}</figure>")),
+            Part::Figures(all) => {
+                around("<div class=\"figures\">", "", "</div>").with("pictures", all.iter().map(figure))
+            }
+            Part::Difference(_) => Self::default(),
             Part::Links(links) => around("<nav>", " ", "</nav>").with("links", links.iter().map(link)),
             Part::Views(pieces) => around("<script type=\"application/json\" class=\"views\">[", ",\n", "]</script>")
                 .with("", pieces.iter().map(|piece| for_script(piece))),
@@ -129,7 +133,7 @@ pub fn page(title: &str, parts: &[Part], whole: &str) -> String {
         "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
              <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
              <meta http-equiv=\"Content-Security-Policy\" \
-             content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n\
+             content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n\
              <title>{title}</title>\n<style>\n{style}</style>\n</head>\n<body>\n<h1>{title}</h1>\n\
              {contents}\n{body}<script>\n{script}</script>\n</body>\n</html>\n"
     )
@@ -144,6 +148,17 @@ fn item((text, view): &(String, Option<View>)) -> String {
         Some(view) => format!("<li><button class=\"opens\" data-view={}>{}</button></li>", json(view), prose(text)),
         None => format!("<li>{}</li>", prose(text)),
     }
+}
+
+fn figure(figure: &Figure) -> String {
+    let ([width, height], title) = (figure.fitted([320, 240]), prose(&figure.title));
+    let notes: String = figure.notes.iter().map(|note| format!("<small>{}</small>", prose(&cell_text(note)))).collect();
+    format!(
+        "<figure><img src=\"{}\" width=\"{width}\" height=\"{height}\" alt=\"{title}\">\
+         <figcaption><b>{}</b><span>{title}</span>{notes}</figcaption></figure>",
+        figure.address(),
+        prose(&figure.lead),
+    )
 }
 
 fn link((text, path): &(String, String)) -> String {

@@ -7,7 +7,7 @@ mod plain;
 mod room;
 
 pub use html::{cell_text, clipped};
-pub use part::{Cell, Table, View};
+pub use part::{Cell, Figure, Table, View};
 pub use room::PAGE_BYTES;
 
 use part::Part;
@@ -56,6 +56,14 @@ impl Document {
 
     pub fn picture(&mut self, svg: String) {
         self.parts.push(Part::Picture(svg));
+    }
+
+    pub fn figures(&mut self, figures: Vec<Figure>) {
+        self.parts.push(Part::Figures(figures));
+    }
+
+    pub fn difference(&mut self, lines: Vec<String>) {
+        self.parts.push(Part::Difference(lines));
     }
 
     pub fn links(&mut self, links: Vec<(String, String)>) {

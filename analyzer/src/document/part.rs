@@ -1,6 +1,7 @@
 //! What a document is made of.
 
 use crate::text;
+use base64::prelude::*;
 use vklap_format::{FrameNumber, Nanos, results::SiteId};
 
 /// No page has room for more.
@@ -13,10 +14,37 @@ pub enum Part {
     Table(Table),
     /// SVG that this crate drew. Only the page shows it.
     Picture(String),
+    /// Only the page shows them.
+    Figures(Vec<Figure>),
+    /// The lines of a unified diff. A page does not show them.
+    Difference(Vec<String>),
     /// Text and a relative path. Only the page shows them.
     Links(Vec<(String, String)>),
     /// The JSON from which the page makes the views that later parts open. A page may keep only the first pieces.
     Views(Vec<String>),
+}
+
+/// A program's picture, with its caption.
+pub struct Figure {
+    pub png: Vec<u8>,
+    /// Only their proportion counts.
+    pub size: [u32; 2],
+    pub lead: String,
+    pub title: String,
+    pub notes: Vec<String>,
+}
+
+impl Figure {
+    pub fn address(&self) -> String {
+        format!("data:image/png;base64,{}", BASE64_STANDARD.encode(&self.png))
+    }
+
+    /// Its size when it is as large as `room` allows.
+    pub fn fitted(&self, room: [i32; 2]) -> [i32; 2] {
+        let size = self.size.map(|side| f64::from(side.max(1)));
+        let scale = f64::min(f64::from(room[0]) / size[0], f64::from(room[1]) / size[1]);
+        size.map(|side| ((side * scale).round() as i32).max(1))
+    }
 }
 
 /// What a row or an item opens on the page.

@@ -15,7 +15,8 @@ pub fn terminal(title: &str, parts: &[Part]) -> String {
             Part::Paragraph(text) => lines.push(inert(text)),
             Part::List(items) => lines.extend(items.iter().map(|(item, _)| format!("  {}", inert(item)))),
             Part::Table(table) => lines.extend(aligned(table).into_iter().chain(rest(table))),
-            Part::Picture(_) | Part::Links(_) | Part::Views(_) => {}
+            Part::Difference(own) => lines.extend(own.iter().map(|line| format!("  {}", inert(line)))),
+            Part::Picture(_) | Part::Figures(_) | Part::Links(_) | Part::Views(_) => {}
         }
     }
     lines.join("\n")
@@ -32,10 +33,18 @@ pub fn markdown(title: &str, parts: &[Part]) -> String {
                     .push(items.iter().map(|(item, _)| format!("- {}", escaped(item))).collect::<Vec<_>>().join("\n"));
             }
             Part::Table(table) => blocks.extend([markdown_table(table)].into_iter().chain(rest(table))),
-            Part::Picture(_) | Part::Links(_) | Part::Views(_) => {}
+            Part::Difference(lines) => blocks.push(fenced(lines)),
+            Part::Picture(_) | Part::Figures(_) | Part::Links(_) | Part::Views(_) => {}
         }
     }
     blocks.join("\n\n") + "\n"
+}
+
+/// Only a fence at least as long as its first ends a block.
+fn fenced(lines: &[String]) -> String {
+    let text = Vec::from_iter(lines.iter().map(|line| inert(line))).join("\n");
+    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).fold(2, usize::max) + 1);
+    format!("{fence}diff\n{text}\n{fence}")
 }
 
 /// The header, then the rows.

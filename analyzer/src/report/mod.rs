@@ -5,9 +5,11 @@ mod exports;
 mod options;
 mod picture;
 mod run;
+mod shaders;
 mod side_by_side;
 mod submits;
 mod tables;
+mod thumbnails;
 mod timeline;
 
 pub use options::{OptionError, Options};
@@ -22,7 +24,7 @@ use crate::{
     output::{Folder, WriteError},
     summary::{self, Account, Phased, Summary, Units, Worst},
 };
-use run::Shown;
+use run::{Portraits, Shown};
 use serde::Serialize;
 use std::path::Path;
 use tables::Depth;
@@ -33,7 +35,7 @@ pub struct Report<'a> {
     /// By run.
     refined: Vec<Refined<'a>>,
     breakdowns: Vec<Breakdown>,
-    rest: Vec<(Worst, Account)>,
+    rest: Vec<(Worst, Account, Portraits)>,
     side_by_side: Option<SideBySide>,
 }
 
@@ -82,21 +84,34 @@ impl<'a> Report<'a> {
         let (mut runs, mut refined, mut breakdowns, mut rest) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (name, (file, results, excerpt)) in names.into_iter().zip(files) {
             let (phased, window) = (Phased::new(excerpt), options.window);
+            let is_part = phased.whole.results.run.frames != results.run.frames;
             let read = phased.read(|whole, focus| {
                 let units = Units::find(whole, &phased.course, options.unit.as_ref(), window)?;
                 let summary = || Summary::of(whole, focus, &phased.course, units, window);
-                Ok(rayon::join(summary, || rayon::join(|| Breakdown::of(focus), || Worst::new(whole))))
+                let ((summary, account), (breakdown, worst)) =
+                    rayon::join(summary, || rayon::join(|| Breakdown::of(focus), || Worst::new(whole)));
+                let (calls, passes) =
+                    account.lists.as_ref().map_or((&summary.calls, &summary.passes), |own| (&own.calls, &own.passes));
+                let pictured = options.pictures.then(|| thumbnails::all(focus, &breakdown, calls, passes));
+                let shaders = shaders::costs(&phased.whole, calls, if is_part { &[] } else { &summary.calls });
+                Ok((
+                    summary,
+                    account,
+                    breakdown,
+                    worst,
+                    Portraits { shaders, thumbnails: pictured.unwrap_or_default() },
+                ))
             });
-            let ((mut summary, account), (breakdown, worst)) =
+            let (mut summary, account, breakdown, worst, portraits) =
                 read.map_err(|reason| OptionError { run: file.into(), reason })?;
             // Without timed calls, only the count over all measured frames is known.
-            if phased.whole.results.run.frames != results.run.frames && summary.calls.is_empty() {
+            if is_part && summary.calls.is_empty() {
                 summary.executed.clear();
             }
             runs.push(Run { name, results, summary });
             refined.push(phased.whole);
             breakdowns.push(breakdown);
-            rest.push((worst, account));
+            rest.push((worst, account, portraits));
         }
         let mut report = Self { runs, refined, breakdowns, rest, side_by_side: None };
         report.side_by_side = (report.runs.len() > 1).then(|| SideBySide::new(&report.shown()));
@@ -119,7 +134,8 @@ impl<'a> Report<'a> {
 
     fn shown(&self) -> Vec<Shown<'_>> {
         let all = self.runs.iter().zip(&self.refined).zip(&self.breakdowns).zip(&self.rest);
-        all.map(|(((Run { name, summary, .. }, refined), breakdown), (worst, account))| Shown {
+        all.map(|(((Run { name, summary, .. }, refined), breakdown), (worst, account, portraits))| Shown {
+            portraits,
             account,
             name,
             refined,
@@ -147,6 +163,8 @@ impl<'a> Report<'a> {
             breakdown: &'a Breakdown,
             #[serde(flatten)]
             account: &'a Account,
+            #[serde(flatten)]
+            portraits: &'a Portraits,
         }
         #[derive(Serialize)]
         struct Json<'a, R> {
@@ -167,7 +185,8 @@ impl<'a> Report<'a> {
             let runs = self
                 .shown()
                 .into_iter()
-                .map(|Shown { summary, breakdown, worst, account, .. }| JsonRun {
+                .map(|Shown { summary, breakdown, worst, account, portraits, .. }| JsonRun {
+                    portraits,
                     summary: worst.within(summary),
                     hitches: summary::placed(&summary.hitches, &account.hitches),
                     breakdown,

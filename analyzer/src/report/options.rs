@@ -13,11 +13,13 @@ pub struct Options {
     pub frames: Option<FrameRange>,
     /// What to count the run in, instead of frames or a pattern that is found.
     pub unit: Option<Unit>,
+    /// Whether it shows the thumbnails that the results have.
+    pub pictures: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { window: DEFAULT_WINDOW, frames: None, unit: None }
+        Self { window: DEFAULT_WINDOW, frames: None, unit: None, pictures: true }
     }
 }
 

@@ -1,5 +1,6 @@
 //! One of the runs in a report.
 
+use super::{shaders::ShaderCost, thumbnails::Pictured};
 use crate::{
     breakdown::{Breakdown, Kind},
     costs::Refined,
@@ -7,6 +8,7 @@ use crate::{
     summary::{Account, Call, Group, Label, Summary, Worst},
     text::{change, nanos, percent},
 };
+use serde::Serialize;
 use vklap_format::{Nanos, results::Results};
 
 /// A run with its summary, and the name that tells it from the others in the report.
@@ -25,6 +27,14 @@ pub struct Shown<'a> {
     pub breakdown: &'a Breakdown,
     pub worst: &'a Worst,
     pub account: &'a Account,
+    pub portraits: &'a Portraits,
+}
+
+/// What a run's shaders, passes and draws are.
+#[derive(Serialize)]
+pub struct Portraits {
+    pub shaders: Vec<ShaderCost>,
+    pub thumbnails: Vec<Pictured>,
 }
 
 /// A group of small calls leads the headline only with this many times the share of the costliest single call.

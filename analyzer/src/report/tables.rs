@@ -1,6 +1,6 @@
 //! A report as a document: short in the terminal, longer in Markdown, whole on the page.
 
-use super::{SideBySide, digging, run::Shown};
+use super::{SideBySide, digging, run::Shown, shaders, thumbnails};
 use crate::{
     breakdown::Breakdown,
     document::{Cell, Document, Table, View},
@@ -165,6 +165,13 @@ fn describe(document: &mut Document, run: &Shown, depth: Depth) {
     if summary.calls.is_empty() {
         document.paragraph(summary.why_no_calls());
     }
+    if depth == Depth::Page {
+        for ((heading, explanation), figures) in thumbnails::sections(&run.portraits.thumbnails, usize::MAX) {
+            document.heading(heading);
+            document.paragraph(explanation);
+            document.figures(figures);
+        }
+    }
     document.table("Kernels", depth.kernels(&account.kernels));
     // Where submissions differ, the kernels say it better.
     if depth == Depth::Page || !account.is_mixed {
@@ -191,6 +198,11 @@ fn describe(document: &mut Document, run: &Shown, depth: Depth) {
     let listed = if account.is_mixed { account.kernels.len() } else { run.calls().len() };
     if depth == Depth::Page || listed > depth.rows() {
         document.table(&format!("Pipelines{focus}"), depth.groups("Pipeline", run.pipelines(), depth.rows()));
+    }
+    if depth != Depth::Terminal && !run.portraits.shaders.is_empty() {
+        document.heading(format!("Shaders{focus}"));
+        document.paragraph(shaders::NOTE);
+        document.table("", shaders::table(&run.portraits.shaders, account.is_mixed, depth.rows()));
     }
     if depth == Depth::Page || summary.calls.is_empty() {
         document.table(&format!("Render passes{focus}"), depth.calls("Pass", run.passes(), run));

@@ -5,6 +5,7 @@ mod calls;
 mod flame;
 mod frames;
 mod kernels;
+mod thumbnails;
 mod timeline;
 
 use crate::{
@@ -38,6 +39,7 @@ pub fn report(runs: &[Shown], side_by_side: Option<&SideBySide>) -> String {
         if !account.is_mixed {
             breakdown::draw(&mut canvas, breakdown, summary.frame.mean_ns, &account.in_focus());
         }
+        thumbnails::draw(&mut canvas, &run.portraits.thumbnails);
         if !account.is_mixed || summary.calls.is_empty() {
             calls::costliest(&mut canvas, run);
         }
