@@ -91,7 +91,7 @@ fn experiments_are_valid_in_every_kind_of_pass_and_on_every_kind_of_draw() {
         let lab = Lab::new();
         lab.recording("-o t.vklap", &format!("{fixture} --frames 3")).on(driver).succeeds();
         let run = lab.vklap("why t.vklap -o out --laps 1 --warmup 0 --frames 3-9 --only vkCmdDraw*").on(driver);
-        run.validated().succeeds();
+        run.disguised("paced").succeeds();
         assert!(rows(&lab).iter().any(|row| experiments(row).len() == 4), "{fixture}");
     }
 }

@@ -11,7 +11,10 @@ use crate::{
     timing::quirks,
 };
 use ash::vk;
-use std::sync::Arc;
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 use vklap_format::{Nanos, results::Level, schema::args};
 
 /// A driver may not bother to tile a pass of five draws.
@@ -22,6 +25,8 @@ const MAKERS_OF_TILERS: [u32; 5] = [0x106B, 0x13B5, 0x14E4, 0x1010, 0x5143];
 const LIGHTEST: f64 = 300_000.0;
 /// Some software drivers cut loops off at 65,535 rounds.
 const MOST_ROUNDS: u32 = 4000;
+/// On the host's clock. Stamps that do not follow the work would have it grow for a minute.
+const LONGEST_RUN: Duration = Duration::from_millis(200);
 /// A pair reads true if it differs from the call alone by less than this share of all the calls.
 const TOLERANCE: f64 = 0.02;
 const EMPTY_PAIRS: usize = 32;
@@ -58,7 +63,9 @@ fn reads_true(rig: &mut Rig) -> Result<bool> {
     // The first run also pays for compiling the shaders.
     run(1, Level::Isolated)?;
     while rounds < MOST_ROUNDS
+        && let began = Instant::now()
         && let short_by @ 1.0.. = 16.0 * LIGHTEST / run(rounds, Level::Isolated)?[0]
+        && began.elapsed() < LONGEST_RUN
     {
         rounds = ((f64::from(rounds) * (short_by * 1.1).min(3.0)).ceil() as u32).min(MOST_ROUNDS);
     }
