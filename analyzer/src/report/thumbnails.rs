@@ -114,7 +114,7 @@ impl Pictured {
             png: self.png.clone(),
             size: [self.width, self.height],
             lead: format!("{}, {} of the frame", nanos(self.per_frame_ns), percent(self.share)),
-            title: titled(&self.path, &self.name),
+            title: if self.path.is_empty() { self.name.clone() } else { titled(&self.path, "") + ": " + &self.name },
             notes: [place].into_iter().chain(uses).collect(),
         }
     }

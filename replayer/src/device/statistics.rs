@@ -3,11 +3,13 @@
 use super::Device;
 use ash::vk::{self, PipelineExecutableStatisticFormatKHR as Format};
 
-fn value(statistic: &vk::PipelineExecutableStatisticKHR) -> f64 {
+fn value(statistic: &vk::PipelineExecutableStatisticKHR, name: &str) -> f64 {
     // SAFETY: the format says which member the driver wrote.
     unsafe {
         match statistic.format {
             Format::BOOL32 => statistic.value.b32.into(),
+            // NVIDIA 580 writes only the lower half of this one.
+            Format::UINT64 if name == "Local Memory Size" => (statistic.value.u64 as u32).into(),
             Format::INT64 => statistic.value.i64 as f64,
             Format::UINT64 => statistic.value.u64 as f64,
             _ => statistic.value.f64,
@@ -34,7 +36,7 @@ pub unsafe fn statistics(device: &Device, pipeline: vk::Pipeline, stage: vk::Sha
         // SAFETY: as above, and the pipeline has that executable.
         for statistic in unsafe { driver.get_pipeline_executable_statistics(&info) }.unwrap_or_default() {
             let name = statistic.name_as_c_str().unwrap_or_default().to_string_lossy();
-            found.push((format!("{way}{name}"), value(&statistic)));
+            found.push((format!("{way}{name}"), value(&statistic, &name)));
         }
     }
     found

@@ -14,6 +14,8 @@ use vklap_format::{
 
 /// Of each kind: how many are chosen at most, and the least share of all time that one has.
 const QUOTAS: [(Kind, usize, f64); 3] = [(Kind::Pass, 12, 0.0), (Kind::Draw, 16, 0.005), (Kind::Run, 8, 0.01)];
+/// Of single draws with one command, label, pipeline and size.
+const MOST_TWINS: usize = 3;
 /// A run says nothing new if one draw is this much of it.
 const LEADING_DRAW: f64 = 0.8;
 
@@ -55,6 +57,10 @@ impl<'a> Costs<'a> {
         self.reader.roster.rows[listing.row as usize].key.kind
     }
 
+    fn likeness(self, listing: &Listing) -> u64 {
+        self.reader.roster.rows[listing.row as usize].likeness
+    }
+
     fn is_draw(self, listing: &Listing) -> bool {
         let command = self.reader.roster.rows[listing.row as usize].key.command;
         command.and_then(|command| command.command().role().work()).is_some_and(Work::is_draw)
@@ -71,17 +77,16 @@ impl<'a> Costs<'a> {
     /// Those of the pass that the first of `listings` begins. No draw is outside a pass.
     fn add_pass(self, listings: &'a [Listing], parts: &mut Vec<Part<'a>>) {
         let (pass, mut orders, mut in_draws) = (listings[0].row, FxHashMap::<u64, usize>::default(), 0.0);
-        let likeness = |listing: &Listing| self.reader.roster.rows[listing.row as usize].likeness;
-        for run in listings.chunk_by(|a, b| likeness(a) == likeness(b)).filter(|run| self.is_draw(&run[0])) {
+        for run in listings.chunk_by(|a, b| self.likeness(a) == self.likeness(b)).filter(|run| self.is_draw(&run[0])) {
             let (mut cost, mut most) = (0.0, 0.0);
             for listings in run.chunks(1) {
                 let own = self.of(&listings[0]);
                 (cost, most) = (cost + own, own.max(most));
                 parts.push(Part { key: (Kind::Draw, listings[0].row, 0, 0), listings, cost: own });
             }
-            let order = *orders.entry(likeness(&run[0])).and_modify(|order| *order += 1).or_default();
+            let order = *orders.entry(self.likeness(&run[0])).and_modify(|order| *order += 1).or_default();
             if most < LEADING_DRAW * cost {
-                parts.push(Part { key: (Kind::Run, pass, likeness(&run[0]), order), listings: run, cost });
+                parts.push(Part { key: (Kind::Run, pass, self.likeness(&run[0]), order), listings: run, cost });
             }
             in_draws += cost;
         }
@@ -136,6 +141,12 @@ impl<'a> Costs<'a> {
         let chosen = QUOTAS.into_iter().flat_map(|(kind, most, share)| {
             let mut own = Vec::from_iter(found.values().filter(|(total, it)| it.kind == kind && *total > share * all));
             own.sort_by_key(|(total, it)| (Reverse(*total as u64), it.batch, it.listings[0].step));
+            let mut twins = FxHashMap::<_, usize>::default();
+            own.retain(|(_, it)| {
+                let count = twins.entry((self.likeness(&it.listings[0]), it.listings[0].size)).or_default();
+                *count += 1;
+                kind != Kind::Draw || *count <= MOST_TWINS
+            });
             own.into_iter().take(most).map(|&(_, choice)| choice)
         });
         chosen.collect()

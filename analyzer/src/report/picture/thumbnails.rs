@@ -19,7 +19,7 @@ pub fn draw(canvas: &mut Canvas, all: &[Pictured]) {
             canvas.y = top + height + 4;
             let place = (left, left + ROOM[0]);
             canvas.column(&figure.lead, place, 1, Pen::LEAD);
-            canvas.column(&figure.title, place, 4, Pen::BODY);
+            canvas.column(&figure.title, place, 5, Pen::BODY);
             figure.notes.iter().for_each(|note| canvas.column(note, place, 1, Pen::NOTE));
             bottom = bottom.max(canvas.y);
         }
