@@ -66,6 +66,9 @@ pub fn key(shader: &Shader) -> OwnedKey {
     (hash, stage.into(), entry_point.into())
 }
 
+/// A shader's stage, code and constants.
+type Stage = (Stages, Arc<[u32]>, Specialization);
+
 #[derive(Default)]
 pub struct Catalog {
     known: Shaders,
@@ -82,8 +85,8 @@ impl Catalog {
         self.codes.get(&key(shader))
     }
 
-    /// By object that the call makes: the stage, the code and the constants of each shader that it names itself.
-    fn stages(&self, device: vk::Device, call: &Decoded) -> Vec<Vec<(Stages, Arc<[u32]>, Specialization)>> {
+    /// By object that the call makes: each shader that it names itself.
+    fn stages(&self, device: vk::Device, call: &Decoded) -> Vec<Vec<Stage>> {
         let constants = |info: Option<View<vk::SpecializationInfo>>| info.map(Specialization::of).unwrap_or_default();
         let stage = |info: View<vk::PipelineShaderStageCreateInfo>| {
             let inline = || info.next::<vk::ShaderModuleCreateInfo>().map(|module| module.code().into());

@@ -19,7 +19,7 @@ use crate::{
 };
 use ash::vk::{self, Handle};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::time::Duration;
+use std::{collections::hash_map::Entry, time::Duration};
 use vklap_format::{
     CallNumber, FrameNumber, Nanos,
     experiments::{Experiment, Subject},
@@ -207,7 +207,7 @@ impl Trial {
         let Some(variation) = variation else { return Ok(binding) };
         let fragment = binding.objects.get(&vk::ShaderStageFlags::FRAGMENT).copied().unwrap_or_default();
         let key @ (pipeline, ..) = (binding.pipeline, fragment, variation);
-        if !self.variants.contains_key(&key) {
+        if let Entry::Vacant(place) = self.variants.entry(key) {
             let changes = Changes { has_dynamic_scissor: pipeline.is_null(), ..Changes::default() };
             let mut varier = Varier { cache: &mut live.cache, device: &live.device, variation, changes };
             let made = match (pipeline.is_null(), fragment.is_null()) {
@@ -215,7 +215,7 @@ impl Trial {
                 (true, false) => varier.shader_objects(fragment)?,
                 (true, true) => Vec::new(),
             };
-            self.variants.insert(key, (made, varier.changes));
+            place.insert((made, varier.changes));
         }
         let (made, changes) = &self.variants[&key];
         let replaced = |old: u64| made.iter().find(|pair| pair[0] == old).map_or(old, |pair| pair[1]);
