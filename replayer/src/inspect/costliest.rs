@@ -6,20 +6,20 @@ use crate::{
     timing::Tally,
 };
 use rustc_hash::FxHashMap;
-use std::{cmp::Reverse, sync::Arc};
+use std::sync::Arc;
 use vklap_format::{
     results::{SiteId, SiteKind},
     schema::role::Work,
 };
 
-/// Of each kind: how many are chosen at most, and the least share of all time that one has.
-const QUOTAS: [(Kind, usize, f64); 3] = [(Kind::Pass, 12, 0.0), (Kind::Draw, 16, 0.005), (Kind::Run, 8, 0.01)];
-/// Of single draws with one command, label, pipeline and size.
+/// By kind: how many are chosen at most, and the least share of all passes' weight that one has.
+const QUOTAS: [(usize, f64); 3] = [(12, 0.0), (16, 0.005), (8, 0.01)];
+/// Of single draws with one pass, command, label, pipeline and size.
 const MOST_TWINS: usize = 3;
 /// A run says nothing new if one draw is this much of it.
 const LEADING_DRAW: f64 = 0.8;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
     Pass,
     Draw,
@@ -42,8 +42,24 @@ type Key = (Kind, u32, u64, usize);
 
 struct Part<'a> {
     key: Key,
+    /// Its row.
+    pass: u32,
     listings: &'a [Listing],
     cost: f64,
+}
+
+struct Candidate {
+    total: f64,
+    runs: f64,
+    /// Its pass, its likeness and its size.
+    twins: (u32, u64, u32),
+}
+
+impl Candidate {
+    /// As when a report chooses its phase, length counts only by its logarithm, so that a long menu does not win.
+    fn weight(&self) -> f64 {
+        self.total / self.runs * self.runs.ln_1p()
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -82,17 +98,17 @@ impl<'a> Costs<'a> {
             for listings in run.chunks(1) {
                 let own = self.of(&listings[0]);
                 (cost, most) = (cost + own, own.max(most));
-                parts.push(Part { key: (Kind::Draw, listings[0].row, 0, 0), listings, cost: own });
+                parts.push(Part { key: (Kind::Draw, listings[0].row, 0, 0), pass, listings, cost: own });
             }
             let order = *orders.entry(self.likeness(&run[0])).and_modify(|order| *order += 1).or_default();
             if most < LEADING_DRAW * cost {
-                parts.push(Part { key: (Kind::Run, pass, self.likeness(&run[0]), order), listings: run, cost });
+                parts.push(Part { key: (Kind::Run, pass, self.likeness(&run[0]), order), pass, listings: run, cost });
             }
             in_draws += cost;
         }
         let whole = self.reader.sites.known_of_row(pass, SiteKind::WholePass).and_then(|site| self.tally.mean(site));
         let cost = self.of(&listings[0]).max(in_draws).max(whole.unwrap_or(0.0));
-        parts.push(Part { key: (Kind::Pass, pass, 0, 0), listings: &listings[..1], cost });
+        parts.push(Part { key: (Kind::Pass, pass, 0, 0), pass, listings: &listings[..1], cost });
     }
 
     fn parts(self, listings: &'a [Listing]) -> Vec<Part<'a>> {
@@ -102,53 +118,57 @@ impl<'a> Costs<'a> {
         parts
     }
 
-    /// Passes come first, and each kind is in the order of its cost. All are as near as can be to one frame: that in
-    /// which half of the passes' time is over, which is not one of a menu or of loading.
-    pub fn choose(self) -> Vec<Choice<'a>> {
-        let Roster { batches, frames, .. } = self.reader.roster;
+    /// Batches that are alike, by their indices in the roster.
+    fn alike(self) -> Vec<Vec<usize>> {
         let mut alike = FxHashMap::<_, Vec<usize>>::default();
-        (0..).zip(batches).for_each(|(index, listings)| alike.entry(Arc::as_ptr(listings)).or_default().push(index));
+        for (index, listings) in self.reader.roster.batches.iter().enumerate() {
+            alike.entry(Arc::as_ptr(listings)).or_default().push(index);
+        }
         let mut alike = Vec::from_iter(alike.into_values());
         alike.sort();
-        let (mut in_passes, mut all) = (vec![0.0; batches.len()], 0.0);
-        for indices in &alike {
-            let listings = &batches[indices[0]];
-            let own = self.parts(listings).iter().filter(|part| part.key.0 == Kind::Pass).map(|part| part.cost).sum();
-            let others = listings.iter().filter(|it| self.kind(it) == SiteKind::Call && !self.is_draw(it));
-            all += (own + others.map(|listing| self.of(listing)).sum::<f64>()) * indices.len() as f64;
-            indices.iter().for_each(|&index| in_passes[index] = own);
-        }
-        let mut left = in_passes.iter().sum::<f64>() / 2.0;
-        let middle = in_passes.iter().position(|own| {
-            left -= own;
-            left <= 0.0
-        });
-        let Some(middle) = middle else { return Vec::new() };
-        let distance = |batch: usize| (frames[batch].0.abs_diff(frames[middle].0), batch);
+        alike
+    }
 
-        let mut found = FxHashMap::<Key, (f64, Choice)>::default();
-        for indices in &alike {
-            let batch = indices.iter().copied().min_by_key(|&batch| distance(batch)).unwrap_or_default();
-            for Part { key, listings, cost } in self.parts(&batches[batch]) {
-                let own = Choice { kind: key.0, batch, listings };
-                let (total, nearest) = found.entry(key).or_insert((0.0, own));
-                *total += cost * indices.len() as f64;
-                if distance(batch) < distance(nearest.batch) {
-                    *nearest = own;
-                }
+    /// Weightiest first.
+    fn keys(self, alike: &[Vec<usize>]) -> Vec<Key> {
+        let mut found = FxHashMap::<Key, Candidate>::default();
+        for indices in alike {
+            for Part { key, pass, listings, cost } in self.parts(&self.reader.roster.batches[indices[0]]) {
+                let twins = (pass, self.likeness(&listings[0]), listings[0].size);
+                let own = found.entry(key).or_insert(Candidate { total: 0.0, runs: 0.0, twins });
+                (own.total, own.runs) = (own.total + cost * indices.len() as f64, own.runs + indices.len() as f64);
             }
         }
-        let chosen = QUOTAS.into_iter().flat_map(|(kind, most, share)| {
-            let mut own = Vec::from_iter(found.values().filter(|(total, it)| it.kind == kind && *total > share * all));
-            own.sort_by_key(|(total, it)| (Reverse(*total as u64), it.batch, it.listings[0].step));
-            let mut twins = FxHashMap::<_, usize>::default();
-            own.retain(|(_, it)| {
-                let count = twins.entry((self.likeness(&it.listings[0]), it.listings[0].size)).or_default();
-                *count += 1;
-                kind != Kind::Draw || *count <= MOST_TWINS
-            });
-            own.into_iter().take(most).map(|&(_, choice)| choice)
-        });
-        chosen.collect()
+        let mut found = Vec::from_iter(found.into_iter().map(|(key, own)| (own.weight(), key, own.twins)));
+        found.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+        let all: f64 = found.iter().filter(|(_, key, _)| key.0 == Kind::Pass).map(|(weight, ..)| weight).sum();
+        let (mut left, mut twins_seen) = (QUOTAS, FxHashMap::<_, usize>::default());
+        let is_chosen = |&(weight, (kind, ..), twins): &(f64, Key, _)| {
+            let (room, share) = &mut left[kind as usize];
+            let is_new =
+                || kind != Kind::Draw || *twins_seen.entry(twins).and_modify(|it| *it += 1).or_insert(1) <= MOST_TWINS;
+            let is_chosen = (*room > 0 && weight > *share * all).then(is_new) == Some(true);
+            *room -= usize::from(is_chosen);
+            is_chosen
+        };
+        found.into_iter().filter(is_chosen).map(|(_, key, _)| key).collect()
+    }
+
+    /// All are as near as can be to one frame: the middle one of those with the weightiest draws.
+    pub fn choose(self) -> Vec<Choice<'a>> {
+        let (Roster { batches, frames, .. }, alike) = (self.reader.roster, self.alike());
+        let keys = self.keys(&alike);
+        let mut places = vec![Vec::new(); keys.len()];
+        for indices in alike.iter().filter(|_| !keys.is_empty()) {
+            for Part { key, listings, .. } in self.parts(&batches[indices[0]]) {
+                let Some(at) = keys.iter().position(|&chosen| chosen == key) else { continue };
+                places[at].extend(indices.iter().map(|&batch| Choice { kind: key.0, batch, listings }));
+            }
+        }
+        places.iter_mut().for_each(|own| own.sort_by_key(|choice| choice.batch));
+        let lead = places.iter().find(|own| own[0].kind != Kind::Pass).or(places.first());
+        let Some(middle) = lead.map(|own| frames[own[own.len() / 2].batch].0) else { return Vec::new() };
+        let nearest = |own: Vec<Choice<'a>>| own.into_iter().min_by_key(|it| frames[it.batch].0.abs_diff(middle));
+        places.into_iter().filter_map(nearest).collect()
     }
 }
