@@ -105,6 +105,21 @@ fn version_2_results_open_whole_and_report_their_details() {
 }
 
 #[test]
+fn version_2_results_from_a_gpu_keep_their_thumbnails_and_shaders() {
+    let details = Detailed::read(&frozen("v2/depth.laps")).unwrap().details;
+    assert!(details.thumbnails.iter().all(|one| one.png.starts_with(b"\x89PNG") && one.size == [32, 32]));
+    assert!(details.shaders.iter().all(|facts| facts.code.as_ref().unwrap().words[0] == 0x0723_0203));
+    let lab = Lab::new();
+    fs::copy(frozen("v2/depth.laps"), lab.path("t.laps")).unwrap();
+    let run = summary(&lab);
+    let changed: Vec<_> = run["thumbnails"].as_array().unwrap().iter().map(|one| &one["changed_pixels"]).collect();
+    assert_eq!(json!(changed), json!([null, 832, 576, 384, 96]));
+    assert_eq!(run["passes"][0]["name"], "vkCmdBeginRenderPass, 32x32, 1 colour + depth");
+    let shader = &run["shaders"][0];
+    assert_eq!(json!([shader["invocations"], shader["statistics"]["Register Count"]]), json!([3552, 16.0]));
+}
+
+#[test]
 fn a_trace_that_was_trimmed_on_a_gpu_has_its_frames_its_source_and_its_output() {
     let lab = Lab::new();
     fs::copy(frozen("v1/nvidia-trimmed.vklap"), lab.path("t.vklap")).unwrap();

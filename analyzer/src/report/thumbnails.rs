@@ -16,8 +16,10 @@ use vklap_format::{
     results::{SiteId, SiteKind, Thumbnail},
 };
 
-const DRAWS: (&str, &str) =
-    ("What the costliest draws are", "The pixels that each changed are in colour, and outlined.");
+const DRAWS: (&str, &str) = (
+    "What the costliest draws are",
+    "The pixels that each changed are in colour, and outlined. A run of like draws may hold one that is also shown singly.",
+);
 const PASSES: (&str, &str) = ("What the costliest passes are", "Each one's first attachment, when it ends.");
 /// No replay writes a larger one.
 const LARGEST_PNG: usize = 512 << 10;

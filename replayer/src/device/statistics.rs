@@ -8,7 +8,7 @@ fn value(statistic: &vk::PipelineExecutableStatisticKHR, name: &str) -> f64 {
     unsafe {
         match statistic.format {
             Format::BOOL32 => statistic.value.b32.into(),
-            // NVIDIA 580 writes only the lower half of this one.
+            // NVIDIA 580 gives 2^36 bytes for the simplest shader, so the upper half is not part of the size.
             Format::UINT64 if name == "Local Memory Size" => (statistic.value.u64 as u32).into(),
             Format::INT64 => statistic.value.i64 as f64,
             Format::UINT64 => statistic.value.u64 as f64,
