@@ -22,14 +22,15 @@ pub struct Call {
     pub result: Value,
 }
 
-/// A replay of `t.vklap` to `t.laps`, which is recorded to `replay.vklap`.
+/// A replay of `t.vklap` to `t.laps`, which is recorded to `replay.vklap`. It takes no thumbnails, since times choose
+/// those, and so their commands differ from run to run.
 pub fn observed_replay<'a>(lab: &'a Lab, options: &str) -> Run<'a> {
     // A replay kills its worker at the end, and `record` keeps an older trace in place of one that was cut short.
     let earlier = lab.path("replay.vklap");
     if earlier.exists() {
         fs::remove_file(earlier).unwrap();
     }
-    let replay = format!("replay t.vklap -o t.laps {options}");
+    let replay = format!("replay t.vklap -o t.laps --no-pictures {options}");
     lab.vklap("record -o replay.vklap --").args([VKLAP]).args(replay.split_whitespace())
 }
 

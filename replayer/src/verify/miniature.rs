@@ -11,6 +11,10 @@ const LARGEST: [u32; 2] = [320, 240];
 /// Of a channel. With all 256, files are twice as large.
 const LEVELS: f32 = 31.0;
 
+/// A picture with nothing this bright is brightened up to it, by at most that factor.
+const DARK: f32 = 0.6;
+const MOST_GAIN: f32 = 16.0;
+
 /// Its pixels are read from a few texels each, so a large target takes no longer than a small one.
 pub struct Miniature {
     /// The target's.
@@ -64,6 +68,9 @@ impl Miniature {
         let bytes = places.iter().flat_map(|place| &picture.bytes[place * texel..][..texel]).copied().collect();
         let picked = Picture { format: picture.format, width: columns as u32, height: rows as u32, bytes };
         small.samples = Exposure::of(&[&picked]).show(&picked).collect();
+        let brightest = small.samples.iter().flat_map(|colour| &colour[..3]).fold(0.0, |most, &it| it.max(most));
+        let gain = (DARK / brightest).clamp(1.0, MOST_GAIN);
+        small.samples.iter_mut().flatten().for_each(|channel| *channel *= gain);
         small.marked = places.iter().filter_map(|&place| changed.get(place).copied()).collect();
         small
     }
@@ -140,6 +147,15 @@ mod tests {
             [[1280, 720], [512, 512], [64, 32], [4096, 1]].map(own),
             [[320, 180], [240, 240], [64, 32], [320, 1]]
         );
+    }
+
+    #[test]
+    fn only_a_dark_picture_is_brightened() {
+        let shown = |level| {
+            let picture = filled(vk::Format::R8G8B8A8_UNORM, [1, 1], |_, _| [level, 0, 0, 255]);
+            (Miniature::of(&picture).samples[0][0] * 255.0).round() as u8
+        };
+        assert_eq!([0, 2, 40, 200].map(shown), [0, 32, 153, 200]);
     }
 
     #[test]
