@@ -2,7 +2,6 @@
 
 use crate::text;
 use rustc_hash::FxHashMap;
-use std::borrow::Cow;
 use vklap_format::{
     limits::LABEL_DEPTH,
     results::{
@@ -18,8 +17,8 @@ pub struct Names {
     shown: Vec<PathId>,
     /// By pipeline id.
     pipelines: Vec<String>,
-    /// By pipeline id, where the program named neither it nor its main shader: that one's source file.
-    files: Vec<Option<String>>,
+    /// The same with the main shader's source file, where the program named neither that shader nor the pipeline.
+    told: Vec<String>,
     /// By site id, for the passes that have no name or label of their own.
     attached: FxHashMap<usize, Attached>,
     /// By site id: what tells it from the sites of the same kind, path and command, and whether there are any.
@@ -63,8 +62,9 @@ impl Names {
             |site: &Site, is_one_of_several| site.object.is_none() && (site.path == PathId::ROOT || is_one_of_several);
         let attached = details.attached.iter().map(|&(site, attached)| (site.index(), attached));
         let attached = attached.filter(|&(index, _)| is_unnamed(&results.sites[index], tags[index].1)).collect();
-        let (pipelines, files) = (pipeline_names(results), source_files(results, details));
-        Self { pipelines, files, attached, paths, depths, shown, tags, sizes: size_ranges(results, details) }
+        let pipelines = pipeline_names(results);
+        let told = with_source_files(&pipelines, results, details);
+        Self { pipelines, told, attached, paths, depths, shown, tags, sizes: size_ranges(results, details) }
     }
 
     pub fn shown(&self, path: PathId) -> PathId {
@@ -85,9 +85,8 @@ impl Names {
     }
 
     /// With its source file, where that is all that tells what it is: `fragment main dc46d46d (blur.frag)`.
-    pub fn told_pipeline(&self, site: &Site) -> Option<Cow<'_, str>> {
-        let name = self.pipeline(site)?;
-        Some(self.files[site.pipeline?.index()].as_ref().map_or(name.into(), |file| format!("{name} ({file})").into()))
+    pub fn told_pipeline(&self, site: &Site) -> Option<&str> {
+        site.pipeline.map(|id| self.told[id.index()].as_str())
     }
 
     pub fn pipeline_name(&self, id: PipelineId) -> &str {
@@ -127,8 +126,9 @@ impl Names {
         if let (tag, true) = &self.tags[index] {
             what.extend([" ", tag]);
         }
-        let (pipeline, attached) = (self.told_pipeline(site), self.attached.get(&index).map(Attached::to_string));
-        for part in [site.object.as_deref(), pipeline.as_deref(), Some(size), attached.as_deref()].into_iter().flatten()
+        let attached = self.attached.get(&index).map(Attached::to_string);
+        for part in
+            [site.object.as_deref(), self.told_pipeline(site), Some(size), attached.as_deref()].into_iter().flatten()
         {
             if !part.is_empty() {
                 what.extend([", ", part]);
@@ -160,13 +160,14 @@ fn pipeline_names(results: &Results) -> Vec<String> {
     both.map(|(pipeline, title)| if counts[title] > 1 { pipeline.full_title() } else { title.clone() }).collect()
 }
 
-fn source_files(results: &Results, details: &Details) -> Vec<Option<String>> {
+fn with_source_files(names: &[String], results: &Results, details: &Details) -> Vec<String> {
     let files: FxHashMap<_, _> = details.shaders.iter().map(|facts| (facts.shader.key(), &facts.file)).collect();
     let file = |pipeline: &Pipeline| {
         let shader = pipeline.main_shader().filter(|shader| pipeline.name.is_none() && shader.name.is_none())?;
-        Option::clone(files.get(&shader.key())?)
+        Option::as_ref(files.get(&shader.key())?)
     };
-    results.pipelines.iter().map(file).collect()
+    let both = names.iter().zip(results.pipelines.iter().map(file));
+    both.map(|(name, file)| file.map_or_else(|| name.clone(), |file| format!("{name} ({file})"))).collect()
 }
 
 /// The product of the numbers in a size, by which sizes of one command can be set in order.

@@ -2,8 +2,8 @@
 
 use crate::{
     harness::{Driver, Lab},
-    inspecting::write_shaders,
     replaying::summary,
+    trying::shader,
 };
 use serde_json::{Value, json};
 use std::fs;
@@ -54,8 +54,7 @@ fn with_brightness(lab: &Lab, hash: &str, brightness: &str, options: &str) -> St
 fn a_shader_is_named_by_its_file_and_its_edit_is_shown_as_source_or_else_as_instructions() {
     let lab = Lab::new();
     lab.vklap("record -o t.vklap -- vkcube --c 2").with_display().succeeds();
-    let all = write_shaders(&lab);
-    let hash = all.as_array().unwrap().iter().find(|one| one["stage"] == "fragment").unwrap()["hash"].as_str().unwrap();
+    let (hash, _) = shader(&lab, "fragment");
     let compared = |[base, new]: &[String; 2], options: &str| {
         lab.vklap(&format!("replay {base}.vklap {new}.vklap -o pair {QUICK} {options}")).succeeds();
         lab.vklap(&format!("compare pair/{base}.laps pair/{new}.laps -o out")).succeeds().says("Changed shader");
@@ -63,7 +62,7 @@ fn a_shader_is_named_by_its_file_and_its_edit_is_shown_as_source_or_else_as_inst
         let lines = edits[0]["difference"].as_array().unwrap().iter().map(|line| line.as_str().unwrap().to_owned());
         (edits[0]["form"].clone(), Vec::from_iter(lines.filter(|line| line.starts_with(['+', '-']))))
     };
-    let pair = |options| ["0.25", "0.75"].map(|brightness| with_brightness(&lab, hash, brightness, options));
+    let pair = |options| ["0.25", "0.75"].map(|brightness| with_brightness(&lab, &hash, brightness, options));
 
     let with_source = pair("-V -g");
     let line = |sign, brightness| format!("{sign}    c = {brightness} * texture(paint, vec2(0)); // ``` @all <b>");

@@ -10,7 +10,7 @@ use std::fs;
 const QUICK: &str = "try t.vklap -o out --laps 2 --timing frame --validate";
 
 /// The hash of the first shader of that stage, and its GLSL.
-fn shader(lab: &Lab, stage: &str) -> (String, String) {
+pub fn shader(lab: &Lab, stage: &str) -> (String, String) {
     let all = write_shaders(lab);
     let own = all.as_array().unwrap().iter().find(|one| one["stage"] == stage).unwrap();
     (own["hash"].as_str().unwrap().into(), lab.read(&format!("shaders/{}", own["files"][1].as_str().unwrap())))

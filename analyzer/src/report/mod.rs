@@ -90,10 +90,9 @@ impl<'a> Report<'a> {
                 let summary = || Summary::of(whole, focus, &phased.course, units, window);
                 let ((summary, account), (breakdown, worst)) =
                     rayon::join(summary, || rayon::join(|| Breakdown::of(focus), || Worst::new(whole)));
-                let (calls, passes) =
-                    account.lists.as_ref().map_or((&summary.calls, &summary.passes), |own| (&own.calls, &own.passes));
+                let (calls, passes) = (account.calls(&summary.calls), account.passes(&summary.passes));
                 let pictured = options.pictures.then(|| thumbnails::all(focus, &breakdown, calls, passes));
-                let shaders = shaders::costs(&phased.whole, calls, if is_part { &[] } else { &summary.calls });
+                let shaders = shaders::costs(whole, calls, if is_part { &[] } else { &summary.calls });
                 Ok((
                     summary,
                     account,

@@ -44,11 +44,11 @@ const SPEED_MOVED: f64 = 0.15;
 impl<'a> Shown<'a> {
     /// Those of the focus, with the times that they take there.
     pub fn calls(&self) -> &'a [Call] {
-        self.account.lists.as_ref().map_or(&self.summary.calls, |lists| &lists.calls)
+        self.account.calls(&self.summary.calls)
     }
 
     pub fn passes(&self) -> &'a [Call] {
-        self.account.lists.as_ref().map_or(&self.summary.passes, |lists| &lists.passes)
+        self.account.passes(&self.summary.passes)
     }
 
     pub fn pipelines(&self) -> &'a [Group] {

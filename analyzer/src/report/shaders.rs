@@ -1,10 +1,9 @@
 //! What each shader costs, and what is known of it.
 
 use crate::{
-    costs::Refined,
     document::{Cell, Table},
     stats::ratio,
-    summary::Call,
+    summary::{Call, Source},
     text,
 };
 use rustc_hash::FxHashMap;
@@ -61,11 +60,11 @@ fn invocations(shader: &Shader, counters: &Counters) -> u64 {
 }
 
 /// Costliest first. `calls` are those of the focus, and `counted` those of the frames that the counters are of.
-pub fn costs(Refined { results, details, .. }: &Refined, calls: &[Call], counted: &[Call]) -> Vec<ShaderCost> {
+pub fn costs(source: &Source, calls: &[Call], counted: &[Call]) -> Vec<ShaderCost> {
+    let (Source { results, details, .. }, laps) = (source, source.calls.len());
     let shaders = |call: &Call| {
         results.sites[call.site.index()].pipeline.into_iter().flat_map(|id| &results.pipelines[id.index()].shaders)
     };
-    let laps = results.laps.iter().filter(|lap| lap.summary.level.times_calls()).count();
     let mut all = BTreeMap::<_, (&Shader, Sums)>::new();
     for (call, shader) in calls.iter().flat_map(|call| shaders(call).map(move |shader| (call, shader))) {
         let (_, sums) = all.entry(shader.key()).or_insert((shader, Sums::default()));

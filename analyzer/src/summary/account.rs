@@ -75,6 +75,15 @@ pub fn phases(course: &Course, times: &[FrameTime]) -> Vec<Phase> {
 }
 
 impl Account {
+    /// Those of the focus, with the times that they take there. `all` are those of the whole run.
+    pub fn calls<'a>(&'a self, all: &'a [Call]) -> &'a [Call] {
+        self.lists.as_ref().map_or(all, |lists| &lists.calls)
+    }
+
+    pub fn passes<'a>(&'a self, all: &'a [Call]) -> &'a [Call] {
+        self.lists.as_ref().map_or(all, |lists| &lists.passes)
+    }
+
     /// The phase that the report describes, where there are several.
     pub fn focus(&self) -> Option<&Phase> {
         self.phases.iter().find(|phase| phase.focus && self.phases.len() > 1)

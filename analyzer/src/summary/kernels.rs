@@ -70,8 +70,7 @@ fn kernel(source: &Source, runs: &[&Run], size: Option<&str>, constants: Option<
     let worst = runs.iter().max_by_key(|run| (run.times.iter().map(|&(_, time)| time).min(), Reverse(run.frame)));
     let (worst, each) = (worst.unwrap_or(&runs[0]), Distribution::of_laps(laps));
     let (pipeline, hash) = (names.pipeline(first), constants.as_ref().map(|hash| format!("constants {hash}")));
-    let told = names.told_pipeline(first);
-    let parts = [Some(told.as_deref().unwrap_or(&first.command)), size, hash.as_deref()];
+    let parts = [Some(names.told_pipeline(first).unwrap_or(&first.command)), size, hash.as_deref()];
     let is_under_one = runs.iter().all(|run| site(run).path == first.path);
     Kernel {
         name: parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", "),

@@ -142,16 +142,18 @@ impl<'a> Costs<'a> {
         let mut found = Vec::from_iter(found.into_iter().map(|(key, own)| (own.weight(), key, own.twins)));
         found.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
         let all: f64 = found.iter().filter(|(_, key, _)| key.0 == Kind::Pass).map(|(weight, ..)| weight).sum();
-        let (mut left, mut twins_seen) = (QUOTAS, FxHashMap::<_, usize>::default());
-        let is_chosen = |&(weight, (kind, ..), twins): &(f64, Key, _)| {
+        let (mut chosen, mut left, mut twins_seen) = (Vec::new(), QUOTAS, FxHashMap::<_, usize>::default());
+        for (weight, key @ (kind, ..), twins) in found {
             let (room, share) = &mut left[kind as usize];
-            let is_new =
-                || kind != Kind::Draw || *twins_seen.entry(twins).and_modify(|it| *it += 1).or_insert(1) <= MOST_TWINS;
-            let is_chosen = (*room > 0 && weight > *share * all).then(is_new) == Some(true);
-            *room -= usize::from(is_chosen);
-            is_chosen
-        };
-        found.into_iter().filter(is_chosen).map(|(_, key, _)| key).collect()
+            if *room == 0 || weight <= *share * all {
+                continue;
+            }
+            if kind != Kind::Draw || *twins_seen.entry(twins).and_modify(|seen| *seen += 1).or_insert(1) <= MOST_TWINS {
+                *room -= 1;
+                chosen.push(key);
+            }
+        }
+        chosen
     }
 
     /// All are as near as can be to one frame: the middle one of those with the weightiest draws.

@@ -24,7 +24,7 @@ pub struct Reader<'a> {
     pub trace: &'a Trace,
     pub survey: &'a Survey,
     pub progress: &'a SharedProgress,
-    /// Those of the roster.
+    /// They begin where the roster does.
     pub frames: FrameRange,
     pub roster: &'a Roster,
     pub sites: &'a Sites,

@@ -7,7 +7,7 @@ use super::{
     reader::Reader,
 };
 use crate::{error::Error, measure::Probe, state::State, timing::Tally};
-use vklap_format::{FrameNumber, results::SiteId, schema::FormatInfo, trace::Position};
+use vklap_format::{FrameNumber, FrameRange, results::SiteId, schema::FormatInfo, trace::Position};
 
 pub struct Sitting {
     pub frame: FrameNumber,
@@ -44,9 +44,10 @@ pub fn sittings(
 ) -> Result<Vec<Sitting>, Error> {
     let costs = Costs { reader, tally };
     let chosen = costs.choose();
-    if chosen.is_empty() {
+    let Some(last) = chosen.iter().map(|choice| reader.roster.frames[choice.batch]).max() else {
         return Ok(Vec::new());
-    }
+    };
+    let reader = Reader { frames: FrameRange { last, ..reader.frames }, ..reader };
     let sites = |choice: &Choice| Vec::from_iter(choice.listings.iter().filter_map(|listing| costs.site(listing)));
     let (mut all, mut open, mut own_sites, mut draws) = (Vec::new(), None, Vec::new(), Vec::new());
     let wanted = |batch| chosen.iter().any(|choice| choice.batch == batch);

@@ -46,11 +46,13 @@ pub struct Seen {
     pub is_presented: bool,
 }
 
-pub(super) fn pictures(Texels { name, format, extent, sides }: Texels) -> (String, Vec<Picture>) {
-    (
-        name,
-        sides.into_iter().map(|bytes| Picture { format, width: extent.width, height: extent.height, bytes }).collect(),
-    )
+/// Each target of one probe, with its name.
+pub(super) fn pictures(targets: Vec<Texels>) -> Vec<(String, Vec<Picture>)> {
+    let target = |Texels { name, format, extent, sides }| {
+        let picture = |bytes| Picture { format, width: extent.width, height: extent.height, bytes };
+        (name, sides.into_iter().map(picture).collect())
+    };
+    targets.into_iter().map(target).collect()
 }
 
 impl Seen {
@@ -89,7 +91,7 @@ pub fn look(player: &mut Player, Looking { frame, probes, goal }: Looking) -> Re
     let wanted: usize = probes.iter().map(|probe| probe.targets.len()).sum();
     let (captured, presented) = player.capture(frame, probes)?;
     let missing = wanted - captured.iter().map(Vec::len).sum::<usize>();
-    let mut captured = captured.into_iter().map(|targets| Vec::from_iter(targets.into_iter().map(pictures)));
+    let mut captured = captured.into_iter().map(pictures);
     let (mut seen, presented) =
         (Seen::default(), presented.map(|picture| vec![("presented".to_owned(), vec![picture])]));
     let own = || presented.into_iter().chain(captured.next()).next().unwrap_or_default();

@@ -78,8 +78,7 @@ pub fn add_thumbnails(player: &mut Player, frames: FrameRange) -> Result<(), Err
         let count = sums.take_while(|&sum| sum <= BYTES_IN_LAP).count().max(1);
         let Some(now) = rest.split_off(..count) else { break };
         let captured = player.probe_lap(now.iter().map(|sitting| sitting.probe.clone()).collect())?;
-        let captured =
-            Vec::from_iter(captured.into_iter().map(|targets| Vec::from_iter(targets.into_iter().map(pictures))));
+        let captured = Vec::from_iter(captured.into_iter().map(pictures));
         let (taken, first) = (now.par_iter().zip(&captured), passes.len());
         passes.par_extend(taken.clone().map(|(sitting, targets)| {
             targets.first().filter(|_| sitting.pass.is_none()).map(|(_, sides)| Miniature::of(&sides[0]))

@@ -8,7 +8,7 @@ use ash::vk;
 
 /// The most width and height.
 const LARGEST: [u32; 2] = [320, 240];
-/// Of a channel. With all 256, files are twice as large.
+/// Of a channel. Fewer than all 256 make a smaller file.
 const LEVELS: f32 = 31.0;
 
 /// A picture with nothing this bright is brightened up to it, by at most that factor.

@@ -42,7 +42,7 @@ impl<'a> Camera<'a> {
     fn look(&mut self, job: &Job, looking: Looking) -> Result<Seen, Error> {
         let (_catching, report) = (Catching::start(), &mut self.report);
         let frames = Some(FrameRange { first: looking.frame, last: looking.frame });
-        let settings = &Settings { frames, verify: false, only: Vec::new(), ..self.settings.clone() };
+        let settings = &Settings { frames, ..self.settings.unmeasured() };
         let mut worker = Worker::start_copying((self.worker)(), job, settings, true)?;
         let opened = await_opening(&mut worker, settings, report)?;
         let _lock = lock_devices(slice::from_ref(&opened), report)?;

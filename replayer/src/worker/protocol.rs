@@ -49,6 +49,11 @@ pub enum Event {
 }
 
 impl Settings {
+    /// For a worker that times no call, and so has no use for the driver's statistics either.
+    pub(super) fn unmeasured(&self) -> Self {
+        Self { level: Some(Level::Frame), verify: false, only: Vec::new(), ..self.clone() }
+    }
+
     pub(super) fn into_options(self, device: Option<String>) -> Options {
         let Self { laps, warmup, level, frames, only, verify, validate, timeout } = self;
         Options { device, laps, warmup, level, frames, only, verify, validate, timeout, ..Options::default() }

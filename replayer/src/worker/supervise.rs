@@ -110,8 +110,8 @@ pub fn replay(
     replay_until(jobs, settings, Keeps::default(), None, worker, report).map(|(replayed, _)| replayed)
 }
 
-/// As [`replay`], with what it `keeps` of the program, and then doubles the laps `until` they are enough. Also returns their number. The results count the
-/// looks, so that a test of them can allow for its several chances to err.
+/// As [`replay`], with what it `keeps` of the program, and then doubles the laps `until` they are enough. Also
+/// returns their number. The results count the looks, so that a test of them can allow for its several chances to err.
 pub fn replay_until(
     jobs: &[Job],
     settings: &Settings,

@@ -30,7 +30,7 @@ pub fn trim(job: &Job, settings: &Settings, worker: Command, mut report: impl Fn
     Trace::open(&job.trace)?;
     let _catching = Catching::start();
     let staged = Staged::new(&job.output).map_err(|error| Error::unwritable(&job.output, error))?;
-    let settings = &Settings { verify: false, only: Vec::new(), ..settings.clone() };
+    let settings = &settings.unmeasured();
     let mut worker = Worker::start(worker, job, settings)?;
     let opened = await_opening(&mut worker, settings, &mut report)?;
     if opened.frames.count() == 0 {
