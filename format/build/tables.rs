@@ -21,7 +21,7 @@ fn table(name: &str, ty: &str, lines: &[&Line], row: impl Fn(&Line) -> String) -
 fn index_enum(name: &str, table: &str, info: &str, lines: &[&Line], variant: impl Fn(&Line) -> String) -> String {
     let (variants, all) = (joined(lines, |l| variant(l)), joined(lines, |l| format!("Self::{}", variant(l))));
     format!(
-        "#[derive(Clone,Copy,Debug,PartialEq,Eq,PartialOrd,Ord,Hash)] #[repr(u16)] pub enum {name}{{{variants}}}
+        "#[derive(Clone,Copy,Debug,PartialEq,Eq,PartialOrd,Ord,Hash)] #[repr(u16)] #[non_exhaustive] pub enum {name}{{{variants}}}
         impl {name}{{ pub const COUNT:usize={}; pub const ALL:&[Self]=&[{all}];
         #[inline] pub fn info(self)->&'static {info}{{&{table}[self as usize]}} }}\n",
         lines.len()

@@ -73,7 +73,7 @@ impl Boundaries {
 
     /// A present right after the submission that ended a frame shows that frame, and does not end another.
     pub fn ends_frame(&self, call: &Call, submission: Option<&Submission>) -> bool {
-        if let Some(submission) = submission {
+        if let Some(submission) = submission.filter(|_| call.command().is_submit()) {
             let ends = submission.batches.iter().any(|batch| batch.ends_frame);
             self.last_submission_ended_a_frame.store(ends, Relaxed);
             return ends;

@@ -10,6 +10,7 @@
 //! - `play`: a lap, record by record; snapshots; the self-test.
 //! - `verify`: output compared with the recording's, and screenshots.
 //! - `fill`: recordings to an outline, and a script to command buffers.
+//! - `translate`: records in the recording driver's bytes, copied with this one's.
 //! - `roster`: which call of the trace is which.
 //! - `timing`: queries to samples.
 //! - `measure`: ways of measuring, as data.
@@ -44,6 +45,7 @@ mod spirv;
 mod state;
 pub mod survey;
 mod timing;
+mod translate;
 mod trim;
 mod verify;
 mod worker;

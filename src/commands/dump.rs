@@ -16,7 +16,7 @@ use std::{
 use vklap_format::{
     FrameRange, Malformed, Nanos, ReadError, ThreadId,
     codec::{self, Arena, Verbatim},
-    schema::{Command, Returned, Spelling, Ty, args},
+    schema::{Command, HandleKind, Returned, Spelling, Ty, args, role::Role},
     trace::{self, BlockHeader, Census, FrameCounter, Note, Place, Record, Shaders, Trace},
 };
 
@@ -254,7 +254,7 @@ impl Printer<'_> {
             Command::CmdBindShadersEXT => {
                 decoded.view::<args::CmdBindShadersEXT>().shaders().iter().map(|one| one.as_raw()).collect()
             }
-            Command::CreateGraphicsPipelines | Command::CreateComputePipelines | Command::CreateShadersEXT => {
+            _ if matches!(command.role(), Role::Create(HandleKind::Pipeline | HandleKind::ShaderEXT)) => {
                 decoded.outputs().map(|(_, made)| made.into()).unwrap_or_default()
             }
             _ => Vec::new(),

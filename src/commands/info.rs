@@ -64,17 +64,14 @@ pub fn counted(count: u64, what: &str) -> String {
 fn hidden_groups(names: &[String]) -> Vec<String> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for name in names {
-        let fallback = if name.starts_with("VK_") { "newer than this vklap" } else { "sparse binding" };
-        groups
-            .entry(Extension::named(name).and_then(|known| known.hidden).unwrap_or(fallback))
-            .or_default()
-            .push(&**name);
+        let reason = match Extension::named(name) {
+            Some(known) => known.hidden.unwrap_or("on request"),
+            None if name.starts_with("VK_") => "newer than this vklap",
+            None => "sparse binding",
+        };
+        groups.entry(reason).or_default().push(&**name);
     }
     groups.into_iter().map(|(reason, names)| format!("{reason} ({})", names.join(", "))).collect()
-}
-
-pub fn list_hidden(names: &[String]) -> String {
-    hidden_groups(names).join("; ")
 }
 
 pub fn warn_if_incomplete(trace: &Trace) {

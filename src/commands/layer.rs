@@ -78,6 +78,13 @@ fn settings() -> Value {
             "INT",
             0.into()
         ),
+        setting(
+            protocol::HIDE,
+            "Hide",
+            "Extensions to keep from the program, separated by commas",
+            "STRING",
+            "".into()
+        ),
         choice(protocol::CPU_TIMES, "CPU times", "Whether vkCmd calls are timed too", &["default", "all"]),
         choice(protocol::TRACKING, "Tracking", "How writes to mapped memory are found", &protocol::TRACKING_METHODS),
     ])

@@ -8,18 +8,45 @@ use crate::{
     registry::{Registry, Xml, child_text, children, grandchildren, name_of},
     rules::{self, Kind, Names},
 };
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 /// The structs that `replace` lines of the policy name.
-const OWN_STRUCTS: &str = "\
-struct VklapHostData
+const OWN_STRUCTS: [&str; 4] = [
+    "struct VklapHostData
   size usize
   pData void len=size
-struct VklapTemplateData
+",
+    "struct VklapTemplateData
   pipelineBindPoint VkPipelineBindPoint
   descriptorWriteCount u32
   pDescriptorWrites VkWriteDescriptorSet len=descriptorWriteCount
-";
+",
+    "struct VklapGeometry
+  geometryType VkGeometryTypeKHR
+  flags VkGeometryFlagBitsKHR
+  range VkAccelerationStructureBuildRangeInfoKHR
+  data address
+  stride u64
+  vertexFormat VkFormat
+  maxVertex u32
+  indexType VkIndexType
+  arrayOfPointers bool32
+  indexData address
+  transformData address
+",
+    "struct VklapDescriptorInfo
+  type VkDescriptorType
+  imageLayout VkImageLayout
+  sampler VkSampler
+  imageView VkImageView
+  address address
+  range u64
+  format VkFormat
+",
+];
+
+/// What only those refer to.
+const OWN_PARTS: [&str; 3] = ["VkGeometryTypeKHR", "VkGeometryFlagBitsKHR", "VkAccelerationStructureBuildRangeInfoKHR"];
 
 /// ` key=value`, or nothing for an empty value.
 fn pair(key: &str, value: impl AsRef<str>) -> String {
@@ -206,16 +233,25 @@ fn spirv(registry: &Registry) -> String {
     text
 }
 
-pub fn schema(registry: &Registry, policy: &Policy, ash: &AshNames) -> Result<String> {
+/// A definition's place is its number in the public enums. So those of the `previous` schema keep their order, and new
+/// ones follow.
+fn keep_order(definitions: &mut [String], previous: &str) {
+    let head = |text: &str| text.split([' ', '\n']).take(2).collect::<String>();
+    let places: HashMap<_, _> = previous.lines().map(head).zip(0..).collect();
+    definitions.sort_by_cached_key(|text| places.get(&head(text)).copied().unwrap_or(usize::MAX));
+}
+
+pub fn schema(registry: &Registry, policy: &Policy, ash: &AshNames, previous: &str) -> Result<String> {
     let mut names = Names::default();
     for &extension in registry.extensions.iter().filter(|node| node.attribute("type") == Some("device")) {
         names.add(Kind::Extension, name_of(extension));
     }
-    let mut emitter = Emitter { registry, policy, ash, wanted: vec!["VkResult"], names, faults: Vec::new() };
-    let mut commands = String::new();
+    let wanted = [&["VkResult"][..], &OWN_PARTS].concat();
+    let mut emitter = Emitter { registry, policy, ash, wanted, names, faults: Vec::new() };
+    let mut commands = Vec::new();
     for (&name, &node) in registry.commands.iter().filter(|(_, node)| !node.has_attribute("alias")) {
         if !emitter.providers(name).is_empty() {
-            commands += &emitter.command(name, node);
+            commands.push(emitter.command(name, node));
         }
     }
     // Commands reach every struct but those that only ever sit in a chain.
@@ -233,8 +269,8 @@ pub fn schema(registry: &Registry, policy: &Policy, ash: &AshNames) -> Result<St
     }
     let version = registry.types["VK_HEADER_VERSION"].last_child().and_then(|node| node.text()).unwrap_or_default();
     let head = format!("# Written by vklap-generator from vk.xml and policy.txt.\nregistry {}\n", version.trim());
-    let types = types.into_values().flatten().collect();
-    let hidden = emitter.hidden_features();
-    let definitions = [head, extensions(registry), hidden, types, OWN_STRUCTS.into(), commands, formats(registry)];
+    let mut all: Vec<_> = types.into_values().flatten().chain(OWN_STRUCTS.map(String::from)).chain(commands).collect();
+    keep_order(&mut all, previous);
+    let definitions = [head, extensions(registry), emitter.hidden_features(), all.concat(), formats(registry)];
     Ok(definitions.concat() + &spirv(registry) + &rules::expand(&policy.rules, &emitter.names)?)
 }

@@ -67,7 +67,7 @@ pub fn describe<'a>(registry: &Registry<'a>, policy: &Policy, owner: &str, node:
     if name == "pNext" {
         return field("void", " chain".into());
     } else if let Some(replacement) = policy.replaced.get(key.as_str()) {
-        return field(replacement, " len=1".into());
+        return field(replacement, format!(" len={}", node.attribute("len").unwrap_or("1")));
     }
     let base = base_type(registry, child_text(node, "type").unwrap_or_default());
     let Some(mut base) = base.filter(|_| !policy.omitted.contains(key.as_str())) else {
@@ -96,7 +96,7 @@ pub fn describe<'a>(registry: &Registry<'a>, policy: &Policy, owner: &str, node:
         return unclassified("may hold junk");
     } else if node.has_attribute("altlen") && given.is_none() {
         return unclassified("has a formula for a length");
-    } else if base == "void" && (length == "1" || !out.is_empty()) {
+    } else if base == "void" && (length == "1" || !(out.is_empty() || policy.followed.contains(key.as_str()))) {
         return unclassified("is untyped");
     }
     let stride = node.attribute("stride").map(|stride| format!(" stride={stride}")).unwrap_or_default();

@@ -1,6 +1,6 @@
 //! An index of vk.xml: definitions by name, and the versions and extensions that provide them.
 
-use crate::policy::Policy;
+use crate::{depends::holds, policy::Policy};
 use roxmltree::Node;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -46,22 +46,6 @@ pub fn child_text<'a>(node: Xml<'a>, tag: &'static str) -> Option<&'a str> {
 pub fn name_of<'a>(node: Xml<'a>) -> &'a str {
     let from_prototype = || child_text(children(node, "proto").next()?, "name");
     node.attribute("name").or_else(|| child_text(node, "name")).or_else(from_prototype).unwrap_or_default()
-}
-
-/// Evaluates a `depends` expression: `+` is and, `,` is or, left to right, with parentheses.
-fn holds(expression: &str, known: &impl Fn(&str) -> bool) -> bool {
-    let mut depth = 0;
-    for (at, c) in expression.char_indices().rev() {
-        depth += i32::from(c == ')') - i32::from(c == '(');
-        if depth == 0 && matches!(c, '+' | ',') {
-            let (left, right) = (holds(&expression[..at], known), holds(&expression[at + 1..], known));
-            return if c == '+' { left && right } else { left || right };
-        }
-    }
-    match expression.strip_prefix('(') {
-        Some(inner) => holds(&inner[..inner.len() - 1], known),
-        None => known(expression),
-    }
 }
 
 fn enumerant_value(node: Xml, extension_number: Option<&str>) -> Option<i64> {
@@ -181,15 +165,5 @@ impl<'a> Registry<'a> {
     pub fn bits_of(&self, flags: &str) -> Option<&'a str> {
         let node = self.types[flags];
         node.attribute("requires").or(node.attribute("bitvalues")).map(|bits| self.resolve(bits))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn depends_expressions_follow_their_parentheses() {
-        let holds = |expression| super::holds(expression, &|name| name == "yes");
-        assert!(holds("(no+yes),yes") && holds("yes+(no,yes)") && holds("((yes))"));
-        assert!(!holds("no+(yes,yes)") && !holds("(yes,no)+(no,no)"));
     }
 }

@@ -12,7 +12,7 @@ mod print;
 #[cfg(test)]
 mod tests;
 
-pub use crate::schema::replacements::{HostData, TemplateData};
+pub use crate::schema::replacements::{DescriptorInfo, Geometry, HostData, TemplateData};
 pub use bumpalo::Bump as Arena;
 pub use decode::{decode, decode_and_call, decode_observed};
 pub use decoded::Decoded;

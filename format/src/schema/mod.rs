@@ -4,6 +4,8 @@
 //! *Providers* are the core versions (`VK_VERSION_1_2`) and extensions of which any one offers an item.
 
 mod command;
+#[doc(hidden)]
+pub mod depends;
 mod layout;
 mod registry;
 pub(crate) mod replacements;

@@ -21,6 +21,9 @@ pub enum Role {
     GetQueue,
     QueueLabel(Edge),
     Submit,
+    BindSparse,
+    /// Asks for the bytes that stand for groups of shaders in a binding table.
+    GetGroupHandles,
     Swapchain(SwapchainCall),
     /// Blocks until the device has got somewhere.
     Wait(Awaited),
@@ -49,6 +52,7 @@ pub enum MemoryCall {
     BindBuffer,
     BindImage,
     GetAddress,
+    GetStructureAddress,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +60,10 @@ pub enum DescriptorCall {
     Update,
     UpdateWithTemplate,
     ResetPool,
+    /// Asks for the bytes of a descriptor, for a descriptor buffer.
+    Get,
+    /// Asks where a binding lies there.
+    GetOffset,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,6 +118,10 @@ pub enum Work {
     Draw,
     MeshDraw,
     Dispatch,
+    /// Of rays.
+    Trace,
+    /// A build or copy of acceleration structures.
+    Build,
     /// A copy, clear, blit or resolve into the last image among its arguments.
     WriteImage,
     /// A copy, fill or update of the last buffer among its arguments.
@@ -137,7 +149,9 @@ impl Role {
             Self::Question
                 | Self::Poll(_)
                 | Self::GetQueue
-                | Self::Memory(MemoryCall::GetAddress)
+                | Self::GetGroupHandles
+                | Self::Memory(MemoryCall::GetAddress | MemoryCall::GetStructureAddress)
+                | Self::Descriptors(DescriptorCall::GetOffset)
                 | Self::Swapchain(SwapchainCall::GetImages)
         )
     }
@@ -152,6 +166,11 @@ impl Role {
 impl Work {
     pub fn is_draw(self) -> bool {
         matches!(self, Self::Draw | Self::MeshDraw)
+    }
+
+    /// Whether it runs the program's shaders.
+    pub fn shades(self) -> bool {
+        self.is_draw() || matches!(self, Self::Dispatch | Self::Trace)
     }
 }
 

@@ -128,7 +128,8 @@ impl Census {
                 | Cue::DepthTexels(_)
                 | Cue::Occlusion { .. }
                 | Cue::Captured { .. }
-                | Cue::Available { .. } => {}
+                | Cue::Available { .. }
+                | Cue::Tiles { .. } => {}
             },
             Record::Block(_, block) => {
                 for call in trace.block_calls(block) {

@@ -71,6 +71,41 @@ pub enum Cue {
     Captured { device: vk::Device, is_memory: bool, handle: u64, opaque: u64 },
     /// The poll before it left some queries unfinished, and found these available.
     Available { device: vk::Device, pool: vk::QueryPool, first: u32, count: u32 },
+    /// Of the partly resident image that has just been made.
+    Tiles { device: vk::Device, image: vk::Image, tiles: Tiles },
+}
+
+/// How a device divides some aspects of a partly resident image.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Tiles {
+    pub aspects: vk::ImageAspectFlags,
+    /// Of one tile.
+    pub extent: vk::Extent3D,
+    pub bytes: u64,
+    /// The first level that is in the mip tail, and where that lies among the image's opaque bytes.
+    pub tail_level: u32,
+    pub tail_offset: u64,
+    pub tail_size: u64,
+    /// Zero if all layers share one tail.
+    pub tail_stride: u64,
+}
+
+impl Tiles {
+    /// `whole` are the image's ordinary requirements.
+    pub fn new(given: &vk::SparseImageMemoryRequirements, whole: &vk::MemoryRequirements) -> Self {
+        let format = given.format_properties;
+        let is_shared = format.flags.contains(vk::SparseImageFormatFlags::SINGLE_MIPTAIL);
+        Self {
+            aspects: format.aspect_mask,
+            extent: format.image_granularity,
+            bytes: whole.alignment,
+            tail_level: given.image_mip_tail_first_lod,
+            tail_offset: given.image_mip_tail_offset,
+            tail_size: given.image_mip_tail_size,
+            tail_stride: if is_shared { 0 } else { given.image_mip_tail_stride },
+        }
+    }
 }
 
 impl Cue {
@@ -97,6 +132,17 @@ impl Cue {
                 let (device, pool) = (Handle::from_raw(device), Handle::from_raw(pool));
                 Self::Available { device, pool, first: first.try_into().ok()?, count: count.try_into().ok()? }
             }
+            (
+                "tiles",
+                &[device, image, aspects, width, height, depth, bytes, level, tail_offset, tail_size, tail_stride],
+            ) => {
+                let [aspects, width, height, depth, tail_level] =
+                    [aspects, width, height, depth, level].map(|it| it as u32);
+                let (aspects, extent) =
+                    (vk::ImageAspectFlags::from_raw(aspects), vk::Extent3D { width, height, depth });
+                let tiles = Tiles { aspects, extent, bytes, tail_level, tail_offset, tail_size, tail_stride };
+                Self::Tiles { device: Handle::from_raw(device), image: Handle::from_raw(image), tiles }
+            }
             _ => return None,
         })
     }
@@ -119,6 +165,12 @@ impl Cue {
             }
             Self::Available { device, pool, first, count } => {
                 format!("available {} {} {first} {count}", device.as_raw(), pool.as_raw())
+            }
+            Self::Tiles { device, image, tiles } => {
+                let Tiles { aspects, extent, bytes, tail_level, tail_offset, tail_size, tail_stride } = tiles;
+                let shape = format!("{} {} {} {} {bytes}", aspects.as_raw(), extent.width, extent.height, extent.depth);
+                let tail = format!("{tail_level} {tail_offset} {tail_size} {tail_stride}");
+                format!("tiles {} {} {shape} {tail}", device.as_raw(), image.as_raw())
             }
         };
         setting(CUE, value)
@@ -143,6 +195,11 @@ mod tests {
             Cue::DepthTexels(vk::Format::D16_UNORM),
             occlusion,
             Cue::Available { device, pool, first: 2, count: 5 },
+            Cue::Tiles {
+                device,
+                image: Handle::from_raw(9),
+                tiles: Tiles { bytes: 3, tail_size: 4, ..Tiles::default() },
+            },
         ] {
             assert_eq!(Cue::of(&cue.note()), Some(cue));
         }

@@ -32,8 +32,35 @@ pub struct Shaders {
     addresses: BTreeMap<vk::DeviceAddress, u64>,
 }
 
+/// What a pipeline of any kind is made of.
+#[doc(hidden)]
+#[non_exhaustive]
+pub struct PipelineParts<'a> {
+    pub stages: Vec<View<'a, vk::PipelineShaderStageCreateInfo<'static>>>,
+    pub libraries: &'a [vk::Pipeline],
+}
+
+impl<'a> PipelineParts<'a> {
+    /// For each pipeline that the call asks for.
+    pub fn of(call: &'a Decoded) -> Vec<Self> {
+        let new = |stages, linked: Option<View<'a, vk::PipelineLibraryCreateInfoKHR>>| Self {
+            stages,
+            libraries: linked.map(|linked| linked.libraries()).unwrap_or_default(),
+        };
+        let compute = call.try_view::<args::CreateComputePipelines>().into_iter().flat_map(|args| args.create_infos());
+        let graphics =
+            call.try_view::<args::CreateGraphicsPipelines>().into_iter().flat_map(|args| args.create_infos());
+        let rays =
+            call.try_view::<args::CreateRayTracingPipelinesKHR>().into_iter().flat_map(|args| args.create_infos());
+        (compute.map(|info| new(vec![info.stage()], None)))
+            .chain(graphics.map(|info| new(info.stages().collect(), info.next())))
+            .chain(rays.map(|info| new(info.stages().collect(), info.library_info())))
+            .collect()
+    }
+}
+
 fn stage_name(stage: vk::ShaderStageFlags) -> &'static str {
-    const NAMES: [&str; 8] = [
+    const NAMES: [&str; 14] = [
         "vertex",
         "tessellation control",
         "tessellation evaluation",
@@ -42,6 +69,12 @@ fn stage_name(stage: vk::ShaderStageFlags) -> &'static str {
         "compute",
         "task",
         "mesh",
+        "ray generation",
+        "any hit",
+        "closest hit",
+        "miss",
+        "intersection",
+        "callable",
     ];
     NAMES.get(stage.as_raw().trailing_zeros() as usize).unwrap_or(&"other")
 }
@@ -123,12 +156,12 @@ impl Shaders {
         self.shader(known.unwrap_or(&inline), stage.stage, &stage.name(), stage.specialization_info())
     }
 
-    fn stages(&self, device: vk::Device, info: View<vk::GraphicsPipelineCreateInfo>) -> Vec<Shader> {
-        let libraries =
-            info.next::<vk::PipelineLibraryCreateInfoKHR>().into_iter().flat_map(|linked| linked.libraries());
-        let inherited = libraries.filter_map(|library| self.get(device, HandleKind::Pipeline, library.as_raw()));
+    /// Those of its libraries, and then its own.
+    fn stages(&self, device: vk::Device, made: &PipelineParts) -> Vec<Shader> {
+        let inherited =
+            made.libraries.iter().filter_map(|library| self.get(device, HandleKind::Pipeline, library.as_raw()));
         let inherited = inherited.flat_map(|library| &library.shaders).cloned();
-        inherited.chain(info.stages().map(|stage| self.stage(device, stage))).collect()
+        inherited.chain(made.stages.iter().map(|&stage| self.stage(device, stage))).collect()
     }
 
     fn name(&mut self, device: vk::Device, (ty, handle): (vk::ObjectType, u64), name: &str) {
@@ -158,21 +191,12 @@ impl Shaders {
     /// Follows a call on `device`, as recorded.
     pub fn see(&mut self, device: vk::Device, call: &Decoded) -> Option<()> {
         let shaders: Vec<_> = match call.command() {
-            Command::CreateComputePipelines => {
-                let args = call.view::<args::CreateComputePipelines>();
-                for (pipeline, info) in args.pipelines().iter().zip(args.create_infos()) {
-                    self.note_user(device, pipeline.as_raw(), info.stage());
+            command if command.role() == Role::Create(HandleKind::Pipeline) => {
+                let all = PipelineParts::of(call);
+                for (&pipeline, made) in call.outputs()?.1.iter().zip(&all) {
+                    made.stages.iter().for_each(|&stage| self.note_user(device, pipeline, stage));
                 }
-                let infos = args.create_infos();
-                infos.map(|info| vec![self.stage(device, info.stage())]).collect()
-            }
-            Command::CreateGraphicsPipelines => {
-                let args = call.view::<args::CreateGraphicsPipelines>();
-                for (pipeline, info) in args.pipelines().iter().zip(args.create_infos()) {
-                    info.stages().for_each(|stage| self.note_user(device, pipeline.as_raw(), stage));
-                }
-                let infos = args.create_infos();
-                infos.map(|info| self.stages(device, info)).collect()
+                all.iter().map(|made| self.stages(device, made)).collect()
             }
             Command::CreateShadersEXT => {
                 let one = |info: View<vk::ShaderCreateInfoEXT>| {

@@ -1,11 +1,11 @@
-//! `vkQueueSubmit` and `vkQueueSubmit2` in one form.
+//! `vkQueueSubmit`, `vkQueueSubmit2` and `vkQueueBindSparse` in one form.
 
 use super::call::Call;
-use ash::vk;
+use ash::vk::{self, Handle};
 use std::{ffi::c_void, iter};
 use vklap_format::{
     codec::pointers::{find, slice},
-    schema::args::{QueueSubmit, QueueSubmit2},
+    schema::args::{QueueBindSparse, QueueSubmit, QueueSubmit2},
 };
 
 /// A semaphore and its value, which is 0 for a binary one.
@@ -31,6 +31,14 @@ impl Submission {
             if let Some(call) = call.get::<QueueSubmit>() {
                 let batches = slice(call.p_submits, call.submit_count).iter().map(|info| SubmitInfo::first(info));
                 Some(Self { queue: call.queue, batches: batches.collect(), fence: call.fence })
+            } else if let Some(call) = call.get::<QueueBindSparse>() {
+                let batches = slice(call.p_bind_info, call.bind_info_count).iter().map(|info| SubmitInfo::sparse(info));
+                // Binds keep no order with a queue's other work, and so count as another queue's.
+                Some(Self {
+                    queue: Handle::from_raw(!call.queue.as_raw()),
+                    batches: batches.collect(),
+                    fence: call.fence,
+                })
             } else {
                 let call = call.get::<QueueSubmit2>()?;
                 let batches = slice(call.p_submits, call.submit_count).iter().map(|info| SubmitInfo::second(info));
@@ -57,6 +65,19 @@ impl SubmitInfo {
                 ends_frame: ends_frame(info.p_next),
             }
         }
+    }
+
+    unsafe fn sparse(info: &vk::BindSparseInfo) -> Self {
+        let alike = vk::SubmitInfo {
+            p_next: info.p_next,
+            wait_semaphore_count: info.wait_semaphore_count,
+            p_wait_semaphores: info.p_wait_semaphores,
+            signal_semaphore_count: info.signal_semaphore_count,
+            p_signal_semaphores: info.p_signal_semaphores,
+            ..Default::default()
+        };
+        // SAFETY: the caller vouches for `info`.
+        Self { ends_frame: false, ..unsafe { Self::first(&alike) } }
     }
 
     unsafe fn second(info: &vk::SubmitInfo2) -> Self {

@@ -125,7 +125,7 @@ unsafe fn run(session: &Session, owner: Owner, call: &Call, args: &dyn Recordabl
             // SAFETY: the call is the loader's.
             Some(unsafe { Device::create(instance, call.args()) })
         }
-        Owner::Instance(instance) => hidden::substitute(&instance.driver, call),
+        Owner::Instance(instance) => hidden::substitute(&session.settings.hidden, &instance.driver, call),
         Owner::Device(device) => device.substitute(call, &prepared),
     };
     let returned = substituted.map_or_else(|| call.go_down(), |returned| call.answer(returned));
@@ -164,10 +164,7 @@ fn write_own_wait(session: &Session, queue: vk::Queue, start: Nanos) {
 unsafe fn write(session: &Session, header: CallHeader, args: &dyn Recordable, sanitizer: &mut Sanitizer, work: u64) {
     let command = header.spelling.command();
     // Creating several pipelines can fail for some and succeed for the others.
-    let is_partial = matches!(
-        command,
-        Command::CreateGraphicsPipelines | Command::CreateComputePipelines | Command::CreateShadersEXT
-    );
+    let is_partial = matches!(command.role(), Role::Create(HandleKind::Pipeline | HandleKind::ShaderEXT));
     let is_written = header.outcome.is_some_and(|outcome| is_partial || !has_failed(command, outcome.returned));
     let outputs = if is_written { Outputs::Written } else { Outputs::Absent };
     let mut payload = Vec::with_capacity(256);

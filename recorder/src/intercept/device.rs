@@ -75,7 +75,7 @@ unsafe fn admit(
     let (session, driver) = (instance.session, &instance.driver);
     let available = driver.extensions(physical).unwrap_or_default();
     session.write(&Record::Note(Note::PhysicalDevice(driver.describe(physical))));
-    session.note_hidden(hidden::names(driver, physical, &available));
+    session.note_hidden(hidden::names(&session.settings.hidden, &available));
     // SAFETY: the caller vouches for `info` and the physical device.
     let properties = unsafe {
         hidden::check_request(session, info)?;
@@ -85,6 +85,19 @@ unsafe fn admit(
     let for_import = &[vk::EXT_EXTERNAL_MEMORY_HOST_NAME, vk::KHR_EXTERNAL_MEMORY_NAME][..1 + usize::from(is_old)];
     let is_available = |&name: &&CStr| available.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
     Ok(if instance.may_import && for_import.iter().all(is_available) { for_import } else { &[] })
+}
+
+/// Makes pipelines at once, so that their handles are there when the call is recorded. A driver may always decide so.
+fn without_deferring(call: &Call) -> Option<Returned> {
+    let args = *call.get::<CreateRayTracingPipelinesKHR>().filter(|args| !args.deferred_operation.is_null())?;
+    // SAFETY: the call is valid with no operation too.
+    let returned =
+        unsafe { call.go_down_with(CreateRayTracingPipelinesKHR { deferred_operation: Default::default(), ..args }) };
+    Some(if returned.result() == vk::Result::SUCCESS {
+        vk::Result::OPERATION_NOT_DEFERRED_KHR.erase()
+    } else {
+        returned
+    })
 }
 
 impl Device {
@@ -201,6 +214,7 @@ impl Device {
         (self.captures.as_ref().and_then(|captures| captures.substitute(call, with_memory)))
             .or_else(|| self.memory.substitute(call))
             .or_else(|| self.boundaries.substitute(call))
+            .or_else(|| without_deferring(call))
             .or_else(|| self.present(call, prepared))
             .or_else(|| self.presenter.substitute(call))
     }

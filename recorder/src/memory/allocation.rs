@@ -49,7 +49,7 @@ struct Ranges {
     spilled: RangeSet<usize>,
     /// For `--digests`: what the device wrote and the trace does not have yet.
     output: RangeSet<usize>,
-    /// Query results, which no replay reproduces.
+    /// Query results and acceleration structures, which no replay reproduces.
     volatile: RangeSet<usize>,
 }
 
@@ -145,6 +145,10 @@ impl Allocation {
         self.ranges.volatile.remove(range.clone());
         self.ranges.volatile.extend(volatile);
         self.ranges.transferred.insert(range, id);
+    }
+
+    pub fn add_volatile(&mut self, range: Range<usize>) {
+        self.ranges.volatile.insert(range);
     }
 
     pub fn end_transfer(&mut self, range: Range<usize>, id: TransferId) {

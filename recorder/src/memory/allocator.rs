@@ -19,7 +19,10 @@ use crate::{
 use ash::{prelude::VkResult, vk};
 use std::{
     ffi::c_void,
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 use vklap_format::{
     codec::{Arena, pointers},
@@ -42,6 +45,8 @@ pub struct Allocator {
     pub importer: Option<Importer>,
     pub unmarked: Mutex<Unmarked>,
     pub placement: Placement,
+    /// A sparse resource has been made. It may get any later allocation, and can have no imported one.
+    pub has_sparse: AtomicBool,
 }
 
 impl Allocator {
@@ -68,8 +73,8 @@ impl Allocator {
 
     /// The method that needs no trial.
     pub fn comparing(driver: Arc<Driver>) -> Self {
-        let (unmarked, placement) = Default::default();
-        Self { driver, is_forced: false, watcher: None, importer: None, unmarked, placement }
+        let (unmarked, placement, has_sparse) = Default::default();
+        Self { driver, is_forced: false, watcher: None, importer: None, unmarked, placement, has_sparse }
     }
 
     /// Does the program's `vkAllocateMemory`. There is no backing for memory that the host cannot write.
@@ -127,6 +132,7 @@ impl Allocator {
         let (mut info, arena) = (unsafe { *call.p_allocate_info }, Arena::new());
         let size = info.allocation_size as usize;
         if !self.importer.as_ref()?.takes(memory_type)
+            || self.has_sparse.load(Relaxed)
             || (size <= SMALL_BYTES && !self.is_forced)
             || lock(&self.unmarked).may_take(info.allocation_size)
         {
@@ -152,7 +158,8 @@ impl Allocator {
             AllocateMemory { p_allocate_info: (&raw mut info).cast(), ..*call }.call(function).result().ok()?;
             *call.p_memory
         };
-        let backing = Backing::new(self.driver.clone(), memory, size, view, Some(pages));
+        let mut backing = Backing::new(self.driver.clone(), memory, size, view, Some(pages));
+        backing.imported_type = Some(memory_type);
         // Only so that the program's flushes, which go down, are of mapped memory.
         let _ = backing.map_whole();
         Some(backing)

@@ -46,6 +46,10 @@ pub struct Backing {
     /// Bytes of shared pages that were made private.
     pub detached: usize,
     pub is_coherent: bool,
+    /// Of the recorder's own pages.
+    pub imported_type: Option<u32>,
+    /// What sparse resources get in their place.
+    stand_in: Option<vk::DeviceMemory>,
     memory: vk::DeviceMemory,
     driver: Arc<Driver>,
     /// The pages that the driver imported.
@@ -60,7 +64,34 @@ impl Backing {
         view: View,
         imported: Option<Pages>,
     ) -> Self {
-        Self { view, size, is_always_open: false, detached: 0, is_coherent: true, memory, driver, _imported: imported }
+        let (is_always_open, detached, imported_type, stand_in) = Default::default();
+        Self {
+            view,
+            size,
+            is_always_open,
+            detached,
+            is_coherent: true,
+            imported_type,
+            stand_in,
+            memory,
+            driver,
+            _imported: imported,
+        }
+    }
+
+    /// None unless it was imported.
+    pub fn stand_in(&mut self) -> Option<vk::DeviceMemory> {
+        let info =
+            vk::MemoryAllocateInfo::default().allocation_size(self.size as u64).memory_type_index(self.imported_type?);
+        // SAFETY: the description is whole.
+        self.stand_in = self.stand_in.or_else(|| unsafe { self.driver.calls.allocate_memory(&info, None) }.ok());
+        self.stand_in
+    }
+
+    /// The program is about to free the memory.
+    pub fn free_stand_in(&mut self) {
+        // SAFETY: the device is done with the memory that it stands for.
+        self.stand_in.take().into_iter().for_each(|memory| unsafe { self.driver.calls.free_memory(memory, None) });
     }
 
     pub fn map_whole(&self) -> VkResult<Live> {

@@ -21,6 +21,12 @@ pub struct Span {
 pub enum Effect {
     /// Any work may write anywhere in the span from now on.
     Shaded(Span),
+    /// The same for this many bytes at an address.
+    ShadedAt(vk::DeviceAddress, u64),
+    /// The command uses what lies from there on as scratch space.
+    Scratch(vk::DeviceAddress),
+    /// The command writes a structure there, in a form of the driver's own.
+    Serialised(vk::DeviceAddress),
     /// The work takes these roads.
     Takes(Roads),
     /// The work takes the roads of these shaders.
@@ -82,6 +88,8 @@ pub const fn has_any(command: Command) -> bool {
         || matches!(
             command,
             CmdBindPipeline
+                | CmdBuildAccelerationStructuresKHR
+                | CmdCopyAccelerationStructureToMemoryKHR
                 | CmdBindShadersEXT
                 | CmdPipelineBarrier
                 | CmdPipelineBarrier2
@@ -134,6 +142,11 @@ pub unsafe fn add<A: Args>(args: &mut A, effects: &mut Vec<Effect>) {
         } else if let Some(call) = args.downcast::<CmdBindShadersEXT>() {
             let bound = slice(call.p_shaders, call.stage_count).iter().filter(|shader| !shader.is_null());
             effects.extend(bound.map(|&shader| Effect::Runs(Code::Object(shader))));
+        } else if let Some(call) = args.downcast::<CmdBuildAccelerationStructuresKHR>() {
+            let builds = slice(call.p_infos, call.info_count).iter();
+            effects.extend(builds.map(|build| Effect::Scratch(build.scratch_data.device_address)));
+        } else if let Some(call) = args.downcast::<CmdCopyAccelerationStructureToMemoryKHR>() {
+            effects.push(Effect::Serialised((*call.p_info).dst.device_address));
         } else if writes_images(args) {
             effects.push(Effect::Takes(Roads::IMAGES));
         } else if A::COMMAND == Command::CmdBeginTransformFeedbackEXT {

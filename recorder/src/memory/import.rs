@@ -117,7 +117,9 @@ impl Importer {
     /// `info` is valid.
     pub unsafe fn marks_buffer(&self, info: &vk::BufferCreateInfo) -> bool {
         // SAFETY: the caller vouches for the chain.
-        self.marks_buffers && unsafe { pointers::find::<vk::ExternalMemoryBufferCreateInfo>(info.p_next) }.is_none()
+        self.marks_buffers
+            && !info.flags.contains(vk::BufferCreateFlags::SPARSE_BINDING)
+            && unsafe { pointers::find::<vk::ExternalMemoryBufferCreateInfo>(info.p_next) }.is_none()
     }
 
     /// The same for an image.
@@ -132,6 +134,7 @@ impl Importer {
         // VUID-VkImageCreateInfo-pNext-01443 forbids the mark on a preinitialised image.
         is_plain
             && self.driver.is_cpu()
+            && !info.flags.contains(vk::ImageCreateFlags::SPARSE_BINDING)
             && info.initial_layout == vk::ImageLayout::UNDEFINED
             && self.driver.instance.can_import_image(self.driver.physical, info, HANDLE_TYPE)
     }

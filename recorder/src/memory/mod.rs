@@ -1,13 +1,14 @@
 //! Finds what the program writes to mapped memory, with no signal handler.
 //!
-//! - `mapping`, `resources`, `sharing`, `sync`: the commands that matter here. `outside`: waits that no command shows.
+//! - `mapping`, `resources`, `sharing`, `sparse`, `sync`: the commands that matter here. `outside`: waits that no command shows.
 //! - `tracker`: one device's allocations and resources. `allocation`: one of them, and its records.
-//!   `occupants`: what is bound to it.
+//!   `occupants`: what is bound to it. `addresses`: which buffer lies where.
 //! - `allocator`, `placement`, `import`: how an allocation is made. `backing`: where its bytes then are.
 //! - `mirror`, `foreign`: how its writes are found. `diff`: byte ranges.
 //! - `effects`, `roads`, `progress`: what the device may write, by which ways, and until when. `queries`: which of that
 //!   is query results.
 
+mod addresses;
 mod allocation;
 mod allocator;
 mod backing;
@@ -25,6 +26,7 @@ mod queries;
 mod resources;
 mod roads;
 mod sharing;
+mod sparse;
 mod sync;
 mod tracker;
 
@@ -61,6 +63,7 @@ impl Memory {
     pub fn before(&self, call: &Call) {
         mapping::before(&self.tracker, call);
         resources::before(&self.allocator, &self.tracker, call);
+        sparse::before(&self.tracker, call);
         sync::before(self.session, &self.tracker, call);
         self.outside.before(call);
     }
@@ -84,12 +87,13 @@ impl Memory {
     pub fn substitute(&self, call: &Call) -> Option<Returned> {
         mapping::substitute(&self.allocator, &self.tracker, call)
             .or_else(|| resources::substitute(&self.allocator, call))
+            .or_else(|| sparse::substitute(self.session, &self.allocator, &self.tracker, call))
     }
 
     /// The call has not failed, and is in the trace.
     pub fn after(&self, call: &Call, returned: Returned) {
         mapping::after(&self.tracker, call);
-        resources::after(self.session, &self.allocator, &self.tracker, call);
+        resources::after(self.session, &self.allocator, &self.tracker, call, returned);
         sharing::after(self.session, &self.tracker, call);
         sync::after(&self.tracker, call, returned);
         self.outside.after(call);

@@ -6,6 +6,7 @@ use super::{
     import::HANDLE_TYPE,
     occupants::Layout,
     roads::{Made, Roads},
+    sparse,
     tracker::{Described, Tracker},
 };
 use crate::{
@@ -17,7 +18,7 @@ use crate::{
     panics::lock,
 };
 use ash::vk::{self, Handle};
-use std::sync::Mutex;
+use std::sync::{Mutex, atomic::Ordering::Relaxed};
 use vklap_format::{
     codec::pointers::{self, slice},
     schema::{Command, Returned, args::*},
@@ -90,7 +91,7 @@ pub fn substitute(allocator: &Allocator, call: &Call) -> Option<Returned> {
     }
 }
 
-pub fn after(session: &Session, allocator: &Allocator, tracker: &Mutex<Tracker>, call: &Call) {
+pub fn after(session: &Session, allocator: &Allocator, tracker: &Mutex<Tracker>, call: &Call, returned: Returned) {
     let driver = &*allocator.driver;
     let (buffer, image) =
         (|it: vk::Buffer| Resource::Buffer(it.as_raw()), |it: vk::Image| Resource::Image(it.as_raw()));
@@ -102,15 +103,25 @@ pub fn after(session: &Session, allocator: &Allocator, tracker: &Mutex<Tracker>,
     // SAFETY: the call is valid, and has succeeded.
     unsafe {
         if let Some(call) = call.get::<CreateBuffer>() {
-            tracker().add_resource(buffer(*call.p_buffer), describe_buffer(&*call.p_create_info));
+            let described = describe_buffer(&*call.p_create_info);
+            allocator.has_sparse.fetch_or(described.is_sparse, Relaxed);
+            tracker().add_resource(buffer(*call.p_buffer), described);
         } else if let Some(call) = call.get::<CreateImage>() {
             let footprint = footprint(driver, *call.p_image, &*call.p_create_info);
             let described = describe_image(&*call.p_create_info, footprint.size);
-            if allocator.importer.as_ref().is_some_and(|importer| !importer.marks_image(&*call.p_create_info)) {
+            if described.is_sparse {
+                allocator.has_sparse.store(true, Relaxed);
+            } else if allocator.importer.as_ref().is_some_and(|importer| !importer.marks_image(&*call.p_create_info)) {
                 lock(&allocator.unmarked).add(*call.p_image, described.layout, described.size);
             }
             tracker().add_resource(image(*call.p_image), described);
             session.write(&Record::Note(Note::Footprint(footprint)));
+            if (*call.p_create_info).flags.contains(vk::ImageCreateFlags::SPARSE_RESIDENCY) {
+                sparse::note_tiles(session, driver, *call.p_image);
+            }
+        } else if let Some(call) = call.get::<CreateAccelerationStructureKHR>() {
+            let vk::AccelerationStructureCreateInfoKHR { buffer, offset, size, .. } = *call.p_create_info;
+            tracker().add_volatile(Span { buffer, offset, size });
         } else if let Some(call) = call.get::<BindBufferMemory>() {
             tracker().bind(buffer(call.buffer), call.memory, call.memory_offset, None);
         } else if let Some(call) = call.get::<BindImageMemory>() {
@@ -126,7 +137,7 @@ pub fn after(session: &Session, allocator: &Allocator, tracker: &Mutex<Tracker>,
                 tracker().bind(image(bind.image), bind.memory, bind.memory_offset, plane_size(driver, bind));
             }
         } else if let Some(call) = call.get::<GetBufferDeviceAddress>() {
-            tracker().shade(Span::whole((*call.p_info).buffer), Roads::ADDRESSES);
+            tracker().add_address((*call.p_info).buffer, returned.0);
         } else if let Some(call) = call.get::<CreateBufferView>() {
             let (view, mut tracker) = (&*call.p_create_info, tracker());
             if tracker.described(buffer(view.buffer)).is_some_and(|buffer| buffer.has_storage_texels) {
@@ -148,6 +159,7 @@ unsafe fn describe_buffer(info: &vk::BufferCreateInfo) -> Described {
         shape: None,
         has_storage_texels,
         is_readable: true,
+        is_sparse: info.flags.contains(vk::BufferCreateFlags::SPARSE_BINDING),
     }
 }
 
@@ -162,6 +174,7 @@ fn describe_image(info: &vk::ImageCreateInfo, size: u64) -> Described {
         shape: Some(ImageShape { format: info.format, layers: info.array_layers }),
         has_storage_texels: false,
         is_readable: info.usage.intersects(U::TRANSFER_SRC | U::SAMPLED | U::STORAGE | U::INPUT_ATTACHMENT),
+        is_sparse: info.flags.contains(vk::ImageCreateFlags::SPARSE_BINDING),
     }
 }
 

@@ -170,6 +170,16 @@ impl Made {
         }
     }
 
+    unsafe fn rays(handle: vk::Pipeline, info: &vk::RayTracingPipelineCreateInfoKHR) -> Self {
+        // SAFETY: the caller vouches for `info`.
+        unsafe {
+            let mut made = Self::pipeline(handle, slice(info.p_stages, info.stage_count));
+            let libraries = info.p_library_info.as_ref().map_or(&[][..], |it| slice(it.p_libraries, it.library_count));
+            made.parts.extend(libraries.iter().copied().map(Code::Pipeline));
+            made
+        }
+    }
+
     unsafe fn object(handle: vk::ShaderEXT, info: &vk::ShaderCreateInfoEXT) -> Self {
         let own = match info.code_type {
             vk::ShaderCodeTypeEXT::SPIRV => {
@@ -194,6 +204,9 @@ impl Made {
             } else if let Some(call) = call.get::<CreateGraphicsPipelines>() {
                 let made = made(call.p_pipelines, call.p_create_infos, call.create_info_count);
                 made.map(|(handle, info)| Self::graphics(handle, info)).collect()
+            } else if let Some(call) = call.get::<CreateRayTracingPipelinesKHR>() {
+                let made = made(call.p_pipelines, call.p_create_infos, call.create_info_count);
+                made.map(|(handle, info)| Self::rays(handle, info)).collect()
             } else if let Some(call) = call.get::<CreateShadersEXT>() {
                 let made = made(call.p_shaders, call.p_create_infos, call.create_info_count);
                 made.map(|(handle, info)| Self::object(handle, info)).collect()

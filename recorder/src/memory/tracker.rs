@@ -1,6 +1,7 @@
 //! The host-visible memory of one device, its resources, and the work that may write them.
 
 use super::{
+    addresses::Addresses,
     allocation::{Allocation, Context},
     backing::Backing,
     effects::{Effect, Span},
@@ -14,7 +15,8 @@ use ash::{
     prelude::VkResult,
     vk::{self, Handle},
 };
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use std::hash::BuildHasher;
 use vklap_format::trace::Resource;
 
 /// How many bytes of a device's imported memory may be shadowed because shaders can write them.
@@ -31,6 +33,7 @@ pub struct Described {
     pub has_storage_texels: bool,
     /// False for an image that is only drawn or copied to.
     pub is_readable: bool,
+    pub is_sparse: bool,
 }
 
 /// How an allocation came to be shared with another device, API or process.
@@ -54,6 +57,9 @@ pub struct Tracker {
     announcing: FxHashSet<vk::DeviceMemory>,
     shared: FxHashMap<vk::DeviceMemory, Shared>,
     resources: FxHashMap<Resource, Known>,
+    addresses: Addresses,
+    /// By sparse buffer: each range of memory that it has had, which is bound as if it were a buffer with that handle.
+    pages: FxHashMap<vk::Buffer, FxHashSet<(vk::DeviceMemory, Resource)>>,
     last_transfer: TransferId,
     queries: QueryResults,
     pub shaders: Shaders,
@@ -74,6 +80,8 @@ impl Tracker {
             announcing: FxHashSet::default(),
             shared: FxHashMap::default(),
             resources: FxHashMap::default(),
+            addresses: Addresses::default(),
+            pages: FxHashMap::default(),
             last_transfer: TransferId::default(),
             queries: QueryResults::default(),
             shaders: Shaders::default(),
@@ -92,7 +100,10 @@ impl Tracker {
     pub fn remove_memory(&mut self, memory: vk::DeviceMemory) -> Option<Allocation> {
         self.open.remove(&memory);
         self.shared.remove(&memory);
-        self.allocations.remove(&memory).inspect(|allocation| self.context.detachable += allocation.backing.detached)
+        let mut allocation = self.allocations.remove(&memory)?;
+        self.context.detachable += allocation.backing.detached;
+        allocation.backing.free_stand_in();
+        Some(allocation)
     }
 
     /// The address of the first byte, or none for memory that is not tracked.
@@ -129,6 +140,10 @@ impl Tracker {
     pub fn remove_resource(&mut self, resource: Resource) {
         if let Resource::Buffer(handle) = resource {
             self.queries.forget(Handle::from_raw(handle));
+            self.addresses.remove(Handle::from_raw(handle));
+            for (memory, page) in self.pages.remove(&Handle::from_raw(handle)).into_iter().flatten() {
+                self.allocations.entry(memory).and_modify(|allocation| allocation.unbind(page));
+            }
         }
         for memory in self.resources.remove(&resource).into_iter().flat_map(|known| known.memories) {
             self.allocations.entry(memory).and_modify(|allocation| allocation.unbind(resource));
@@ -154,6 +169,32 @@ impl Tracker {
             self.announcing.insert(memory);
         }
         self.follow_shared(memory);
+    }
+
+    pub fn bind_page(&mut self, sparse: vk::Buffer, bind: &vk::SparseMemoryBind) {
+        let Some(allocation) = self.allocations.get_mut(&bind.memory) else { return };
+        let page = Resource::Buffer(FxBuildHasher.hash_one((sparse, bind.memory_offset, bind.size)));
+        self.pages.entry(sparse).or_default().insert((bind.memory, page));
+        allocation.bind(page, bind.memory_offset, bind.size, Layout::Linear);
+        if let Some(range) = allocation.occupants.locate(page, 0, vk::WHOLE_SIZE) {
+            allocation.announce(page, range, Roads::BINDINGS | Roads::ADDRESSES);
+            self.announcing.insert(bind.memory);
+        }
+    }
+
+    /// For imported memory: ordinary memory of its size, and whether the program has it mapped.
+    pub fn stand_in(&mut self, memory: vk::DeviceMemory) -> Option<(vk::DeviceMemory, bool)> {
+        Some((self.allocations.get_mut(&memory)?.backing.stand_in()?, self.open.contains(&memory)))
+    }
+
+    pub fn add_address(&mut self, handle: vk::Buffer, address: vk::DeviceAddress) {
+        self.addresses.add(handle, address, self.described(buffer(handle)).map_or(0, |described| described.size));
+        self.shade(Span::whole(handle), Roads::ADDRESSES);
+    }
+
+    /// What the device writes there is no output.
+    pub fn add_volatile(&mut self, span: Span) {
+        self.locate(span).into_iter().for_each(|(_, allocation, range)| allocation.add_volatile(range));
     }
 
     /// Others may write `memory` from now on. False if the host cannot see that.
@@ -203,8 +244,15 @@ impl Tracker {
 
     pub fn shade_all(&mut self, effects: &[Effect]) {
         for effect in effects {
-            if let Effect::Shaded(span) = *effect {
-                self.shade(span, Roads::BINDINGS);
+            match *effect {
+                Effect::Shaded(span) => self.shade(span, Roads::BINDINGS),
+                Effect::ShadedAt(address @ 1.., size) if let Some(span) = self.addresses.span(address, size) => {
+                    self.shade(span, Roads::BINDINGS)
+                }
+                Effect::Scratch(address) if let Some(span) = self.addresses.span(address, vk::WHOLE_SIZE) => {
+                    self.add_volatile(span)
+                }
+                _ => {}
             }
         }
     }
@@ -248,13 +296,25 @@ impl Tracker {
         match *effect {
             Effect::Takes(roads) => roads,
             Effect::Runs(code) => self.shaders.roads(code),
+            Effect::Transfer(Span { buffer, .. }, _)
+            | Effect::Queries(Span { buffer, .. })
+            | Effect::ImageCopy(_, buffer, _)
+                if self.pages.contains_key(&buffer) =>
+            {
+                Roads::BINDINGS
+            }
             _ => Roads::empty(),
         }
     }
 
     fn begin_transfer(&mut self, effect: &Effect) -> Option<Transfer> {
         let (span, results) = match *effect {
-            Effect::Shaded(_) | Effect::Takes(_) | Effect::Runs(_) => return None,
+            Effect::Shaded(_) | Effect::ShadedAt(..) | Effect::Scratch(_) | Effect::Takes(_) | Effect::Runs(_) => {
+                return None;
+            }
+            Effect::Serialised(address) => {
+                return self.begin_transfer(&Effect::Queries(self.addresses.span(address, vk::WHOLE_SIZE)?));
+            }
             Effect::Queries(span) => (span, std::iter::once(0..span.size).collect()),
             Effect::Transfer(span, (buffer, offset)) => (span, self.queries.within(Span { buffer, offset, ..span })),
             Effect::ImageCopy(image, target, region) => {

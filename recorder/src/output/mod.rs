@@ -8,7 +8,7 @@
 mod files;
 mod marks;
 mod messages;
-mod protocol;
+pub mod protocol;
 mod session;
 mod settings;
 mod stream;

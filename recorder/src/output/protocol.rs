@@ -7,17 +7,30 @@ use std::{
     os::fd::AsRawFd,
     path::{Path, PathBuf},
 };
+use vklap_format::schema::EXTENSIONS;
 
 pub const OUTPUT: &str = "VKLAP_OUTPUT";
 pub const DIGESTS: &str = "VKLAP_DIGESTS";
 pub const STOP_AFTER: &str = "VKLAP_STOP_AFTER";
 pub const CPU_TIMES: &str = "VKLAP_CPU_TIMES";
 pub const TRACKING: &str = "VKLAP_TRACKING";
+/// Extensions, and perhaps [`SPARSE`], separated by commas.
+pub const HIDE: &str = "VKLAP_HIDE";
+/// Stands for all sparse features, which belong to no extension.
+pub const SPARSE: &str = "sparseBinding";
 pub const TRACKING_METHODS: [&str; 4] = ["auto", "import", "shadow", "compare"];
 
 /// Internal: a folder in which each recording process keeps a file of [`Event`]s, one JSON value a line. It holds a
 /// lock on that file until its trace is finished or it dies.
 pub const EVENTS: &str = "VKLAP_EVENTS";
+
+/// The name in the registry's spelling, or why it cannot be hidden.
+pub fn hideable(name: &str) -> Result<&'static str, String> {
+    let devices = EXTENSIONS.iter().filter(|known| !known.is_instance).map(|known| known.name);
+    let found = devices.chain([SPARSE]).find(|known| known.eq_ignore_ascii_case(name.trim()));
+    found
+        .ok_or_else(|| format!("{name:?} is neither {SPARSE} nor a device extension, such as VK_EXT_descriptor_buffer"))
+}
 
 /// The file beside that folder which grows by a byte each time that the user marks a frame.
 pub fn marks_file(events: &Path) -> PathBuf {

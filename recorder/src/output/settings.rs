@@ -35,6 +35,8 @@ pub struct Settings {
     pub stop_after: Option<NonZeroU32>,
     pub times_commands: bool,
     pub tracking: Option<Tracking>,
+    /// What the user has the program do without.
+    pub hidden: Vec<&'static str>,
     /// One for each value that was not understood.
     pub complaints: Vec<String>,
 }
@@ -80,6 +82,13 @@ impl Settings {
                     settings.stop_after = NonZeroU32::new(frames)
                 }
                 _ => settings.complaints.push(format!("{variable} cannot be {value:?}, and was ignored")),
+            }
+        }
+        let hidden = find(protocol::HIDE).unwrap_or_default();
+        for name in hidden.to_string_lossy().split(',').filter(|name| !name.trim().is_empty()) {
+            match protocol::hideable(name) {
+                Ok(name) => settings.hidden.push(name),
+                Err(reason) => settings.complaints.push(format!("in {}, {reason}, and was ignored", protocol::HIDE)),
             }
         }
         settings

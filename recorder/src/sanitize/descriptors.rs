@@ -8,7 +8,7 @@ use crate::memory::effects::{Effect, Span};
 use ash::vk::{self, DescriptorType as Type};
 use std::{ffi::c_void, ptr};
 use vklap_format::{
-    codec::{Arena, Keep, TemplateData, pointers::slice},
+    codec::{Arena, DescriptorInfo, Keep, TemplateData, pointers::slice},
     schema::{StructId, args::*},
 };
 
@@ -110,6 +110,15 @@ impl<'a> Descriptors<'a> {
                         .expand(arena, info.descriptor_update_template, vk::DescriptorSet::null(), info.p_data)
                         .cast();
                 }
+                StructId::GetDescriptorEXTArgs => {
+                    let call = typed::<GetDescriptorEXT>(copy);
+                    if let Some(given) = call.p_descriptor_info.cast::<vk::DescriptorGetInfoEXT>().as_ref() {
+                        let info = arena.alloc(DescriptorInfo::new(given));
+                        let is_stored = matches!(info.ty, Type::STORAGE_BUFFER | Type::STORAGE_TEXEL_BUFFER);
+                        effects.extend(is_stored.then_some(Effect::ShadedAt(info.address, info.range)));
+                        call.p_descriptor_info = info;
+                    }
+                }
                 _ => return None,
             }
         }
@@ -181,6 +190,14 @@ impl<'a> Descriptors<'a> {
                     Source::Images => write.p_image_info = gather(arena, count, at),
                     Source::Buffers => write.p_buffer_info = gather(arena, count, at),
                     Source::TexelViews => write.p_texel_buffer_view = gather(arena, count, at),
+                    Source::Chain if entry.descriptor_type == Type::ACCELERATION_STRUCTURE_KHR => {
+                        let structures = vk::WriteDescriptorSetAccelerationStructureKHR {
+                            acceleration_structure_count: count as u32,
+                            p_acceleration_structures: gather(arena, count, at),
+                            ..Default::default()
+                        };
+                        write.p_next = ptr::from_ref(arena.alloc(structures)).cast();
+                    }
                     Source::Chain => {
                         let block = vk::WriteDescriptorSetInlineUniformBlock {
                             data_size: count as u32,

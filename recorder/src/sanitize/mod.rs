@@ -6,10 +6,12 @@
 //!   any. The rules are in:
 //!   - `descriptors`: writes, and the templates that are turned into writes.
 //!   - `pipeline`: state that is dynamic, discarded or outside a library's part.
+//!   - `builds`: the geometries of acceleration structures.
 //!   - `host_copy`: the bytes that a host copy to an image reads.
 //!   - `fields`: structs whose own fields say what is ignored.
 //! - `facts`: what these rules need to know of earlier objects.
 
+mod builds;
 mod descriptors;
 mod facts;
 mod fields;

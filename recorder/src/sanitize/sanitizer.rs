@@ -1,6 +1,7 @@
 //! Takes each struct that the encoder hands over to its rule, and gathers what the encoder reports.
 
 use super::{
+    builds,
     descriptors::Descriptors,
     facts::Facts,
     fields::{self, typed},
@@ -104,7 +105,8 @@ impl<'a> Sanitizer<'a> {
                 _ => {
                     return fields::clean(id, copy)
                         .or_else(|| self.descriptors.clean(id, copy, &self.arena, &mut self.effects))
-                        .or_else(|| self.pipeline.clean(id, copy, self.facts));
+                        .or_else(|| self.pipeline.clean(id, copy, self.facts))
+                        .or_else(|| builds::clean(id, copy, &self.arena));
                 }
             }
         }

@@ -1,7 +1,11 @@
 //! Changing a decoded call.
 
 use crate::error::{Result, unknown};
-use vklap_format::codec::Decoded;
+use ash::vk;
+use vklap_format::{
+    codec::{Decoded, pointers::slice_mut},
+    schema::args,
+};
 
 /// The description that a call which creates one object takes after its device.
 ///
@@ -10,4 +14,22 @@ use vklap_format::codec::Decoded;
 pub unsafe fn create_info<'a, T>(call: &'a mut Decoded) -> Result<&'a mut T> {
     // SAFETY: the pointer is the second argument, and is decoded.
     unsafe { (*call.as_ptr().cast::<*mut T>().add(1)).as_mut() }.ok_or_else(|| unknown("a description"))
+}
+
+/// Those of a call that makes pipelines, in order.
+pub fn stages<'a>(call: &'a mut Decoded) -> Vec<&'a mut vk::PipelineShaderStageCreateInfo<'static>> {
+    macro_rules! infos {
+        ($ty:ident) => {
+            call.try_view::<args::$ty>()
+                .into_iter()
+                .flat_map(|args| slice_mut(args.p_create_infos, args.create_info_count))
+        };
+    }
+    // SAFETY: the arrays are decoded, and so writable and apart, and the call is borrowed for as long as they are.
+    unsafe {
+        (infos!(CreateComputePipelines).map(|info| &mut info.stage))
+            .chain(infos!(CreateGraphicsPipelines).flat_map(|info| slice_mut(info.p_stages, info.stage_count)))
+            .chain(infos!(CreateRayTracingPipelinesKHR).flat_map(|info| slice_mut(info.p_stages, info.stage_count)))
+            .collect()
+    }
 }

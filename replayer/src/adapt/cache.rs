@@ -81,6 +81,7 @@ fn insist_on_compiling(call: &mut Decoded, added: vk::PipelineCreateFlags) {
     match call.command() {
         Command::CreateGraphicsPipelines => each!(args::CreateGraphicsPipelines),
         Command::CreateComputePipelines => each!(args::CreateComputePipelines),
+        Command::CreateRayTracingPipelinesKHR => each!(args::CreateRayTracingPipelinesKHR),
         _ => {}
     }
 }
@@ -146,7 +147,7 @@ impl ObjectCache {
         self.by_hash.insert(hash, made.into());
         self.samplers += u32::from(kind == HandleKind::Sampler);
         self.recipes.iter_mut().for_each(|recipes| recipes.add(call, &description.inputs));
-        self.descriptions.add(call)
+        self.descriptions.add(device, call)
     }
 
     pub fn hold(&mut self, kind: HandleKind, live: u64) {

@@ -1,7 +1,11 @@
 //! What filling needs to know about immutable objects, by live handle.
 
-use super::render_pass::Passes;
-use crate::error::Result;
+use super::{
+    groups::Groups,
+    render_pass::Passes,
+    set_shapes::{self, SetShape},
+};
+use crate::{device::Device, error::Result};
 use ash::vk::{self, Handle};
 use rustc_hash::FxHashMap;
 use vklap_format::{
@@ -13,11 +17,14 @@ use vklap_format::{
 pub struct Descriptions {
     pub set_layouts: FxHashMap<vk::PipelineLayout, Vec<vk::DescriptorSetLayout>>,
     pub passes: Passes,
+    pub groups: Groups,
+    /// Of the layouts for descriptor buffers.
+    pub set_shapes: FxHashMap<vk::DescriptorSetLayout, SetShape>,
 }
 
 impl Descriptions {
     /// Describes the object that `call` has just made.
-    pub fn add(&mut self, call: &Decoded) -> Result {
+    pub fn add(&mut self, device: &Device, call: &Decoded) -> Result {
         let made = call.outputs().and_then(|(_, made)| made.first().copied()).unwrap_or(0);
         match call.command() {
             Command::CreatePipelineLayout => {
@@ -27,6 +34,19 @@ impl Descriptions {
             }
             Command::CreateRenderPass | Command::CreateRenderPass2 => {
                 self.passes.add(Handle::from_raw(made), call.command(), call.encode_inputs()?)
+            }
+            Command::CreateRayTracingPipelinesKHR => {
+                self.groups.add(call);
+                Ok(())
+            }
+            Command::CreateDescriptorSetLayout => {
+                let (layout, info) =
+                    (Handle::from_raw(made), call.view::<args::CreateDescriptorSetLayout>().create_info());
+                self.set_shapes.remove(&layout);
+                if let Some(declared) = info.and_then(set_shapes::declared) {
+                    self.set_shapes.insert(layout, SetShape::new(device, layout, declared)?);
+                }
+                Ok(())
             }
             _ => Ok(()),
         }

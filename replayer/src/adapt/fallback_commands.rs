@@ -12,10 +12,7 @@ use vklap_format::{
 
 /// The bind points that a newer command means by its shader stages.
 pub fn bind_points(stages: vk::ShaderStageFlags) -> impl Iterator<Item = vk::PipelineBindPoint> {
-    use vk::{PipelineBindPoint as Point, ShaderStageFlags as Stages};
-    let graphics = Stages::ALL_GRAPHICS | Stages::TASK_EXT | Stages::MESH_EXT;
-    let points = [(graphics, Point::GRAPHICS), (Stages::COMPUTE, Point::COMPUTE)];
-    points.into_iter().filter(move |point| stages.intersects(point.0)).map(|point| point.1)
+    crate::state::POINTS.into_iter().filter(move |point| stages.intersects(point.1)).map(|point| point.0)
 }
 
 /// Whether a call of this command may be one that [`sets_nothing`].

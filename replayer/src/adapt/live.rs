@@ -9,6 +9,8 @@ use super::{
     relocation::{Patch, Relocation},
     retired::Retired,
     spares::{Spare, Spares},
+    sparse::Sparse,
+    structures::Structures,
     swapchain::Swapchain,
 };
 use crate::{
@@ -35,6 +37,8 @@ pub struct Live {
     pub memory: Memory,
     pub relocation: Relocation,
     pub descriptors: Descriptors,
+    pub structures: Structures,
+    pub sparse: Sparse,
     pub swapchains: FxHashMap<vk::SwapchainKHR, Swapchain>,
     pub query_pools: FxHashMap<vk::QueryPool, QueryPool>,
     pub carried_counts: CarriedCounts,
@@ -50,7 +54,7 @@ impl Live {
     pub fn new(device: Arc<Device>, survey: Arc<Survey>) -> Result<Self> {
         let (relocation, memory) = (Relocation::new(survey.mends.clone()), Memory::new(&device, survey)?);
         let (devices, cache, descriptors, swapchains, query_pools, retired) = Default::default();
-        let (carried_counts, pinned, spares, generalised) = Default::default();
+        let (carried_counts, pinned, spares, generalised, structures, sparse) = Default::default();
         Ok(Self {
             device,
             devices,
@@ -58,6 +62,8 @@ impl Live {
             memory,
             relocation,
             descriptors,
+            structures,
+            sparse,
             swapchains,
             query_pools,
             carried_counts,
@@ -88,7 +94,7 @@ impl Live {
     pub fn begin_lap(&mut self) {
         (self.devices, self.generalised) = Default::default();
         self.relocation = Relocation::new(self.relocation.mends.clone());
-        (self.memory.shifted_buffers, self.memory.repitched_images) = (0, 0);
+        (self.memory.shifted_buffers, self.memory.repitched_images, self.sparse.own_tails) = (0, 0, 0);
         self.cache.release_all();
     }
 

@@ -225,6 +225,36 @@ impl Memory {
         Ok(mirror)
     }
 
+    /// Where to bind a page or some tiles of a sparse resource. Null stays so.
+    pub fn place_page(
+        &mut self,
+        device: &Device,
+        (memory, offset): Place,
+        wanted: &vk::MemoryRequirements,
+    ) -> Result<Place> {
+        if memory == vk::DeviceMemory::null() {
+            return Ok((memory, 0));
+        }
+        let allocation = self.allocations.get_mut(&memory).filter(|it| offset < it.size && wanted.size < 1 << 48);
+        let allocation = allocation.ok_or_else(|| unknown("a range of memory"))?;
+        let mirror = match allocation.find_mirror(offset, wanted) {
+            Some(mirror) => mirror,
+            None => allocation.add_mirror(&mut self.heaps, offset, wanted, allocation.intent, wanted.alignment)?,
+        };
+        allocation.settle_in_mirror(
+            device,
+            &mut self.heaps,
+            offset..allocation.size.min(offset + wanted.size),
+            mirror,
+        )?;
+        Ok(allocation.binding(mirror, offset))
+    }
+
+    /// One more block that lasts as long as a sparse image.
+    pub fn add_block(&mut self, image: vk::Image, wanted: vk::MemoryRequirements) -> Result<Place> {
+        self.displace(image, Place::default(), wanted, AllocationScheme::GpuAllocatorManaged)
+    }
+
     pub fn add_image(&mut self, image: vk::Image, info: &vk::ImageCreateInfo) {
         let (linear, places) = (info.tiling == vk::ImageTiling::LINEAR, Vec::new());
         self.images.insert(

@@ -6,6 +6,8 @@
 //! - `cache`, `descriptions`: immutable objects, which last for all laps, and what is known about them.
 //! - `recipes`, `variants`: how shaders and pipelines were made, and cheaper ones for an experiment.
 //! - `memory`, `allocation`, `pitch`, `aligned_copies`, `addresses`, `relocation`: where bytes are.
+//! - `structures`, `sparse`: acceleration structures, and sparse resources.
+//! - `dictionary`, `groups`, `set_shapes`: what a driver hands out as bytes, for [`translate`](crate::translate).
 //! - `descriptors`, `push`, `swapchain`, `render_pass`, `attached`, `fallback_commands`, `carried_counts`,
 //!   `depth_texels`, `zeroed`: those subjects.
 
@@ -20,8 +22,10 @@ mod chains;
 mod depth_texels;
 mod descriptions;
 mod descriptors;
+pub mod dictionary;
 pub mod fallback_commands;
 mod families;
+pub mod groups;
 mod handles;
 mod live;
 pub mod memory;
@@ -33,14 +37,17 @@ mod relocation;
 pub mod render_pass;
 mod retired;
 pub mod rewrite;
+pub mod set_shapes;
 mod spares;
+pub mod sparse;
 mod stand_in;
+pub mod structures;
 mod swapchain;
 mod translate;
 pub mod variants;
 pub mod zeroed;
 
-pub use addresses::{ADDRESS_BYTES, Addresses};
+pub use addresses::{ADDRESS_BYTES, Addresses, Reached};
 pub use cache::Description;
 pub use carried_counts::CarriedCounts;
 pub use depth_texels::DepthTexel;

@@ -25,7 +25,17 @@ impl Pins {
     pub fn set(live: &mut Live) -> Self {
         use HandleKind::*;
         for handles in live.devices.indices().map(|index| &live.devices[index]) {
-            for kind in [Framebuffer, ImageView, BufferView, DescriptorPool, Buffer, QueryPool, Event, DeviceMemory] {
+            for kind in [
+                Framebuffer,
+                ImageView,
+                BufferView,
+                DescriptorPool,
+                AccelerationStructureKHR,
+                Buffer,
+                QueryPool,
+                Event,
+                DeviceMemory,
+            ] {
                 live.pinned.extend(handles.all(kind).map(|(_, handle)| (kind, handle)));
             }
         }

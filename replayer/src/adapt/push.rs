@@ -1,7 +1,10 @@
 //! Pushed descriptors, however they were recorded.
 
 use super::fallback_commands::bind_points;
-use crate::error::{Result, unknown};
+use crate::{
+    error::{Result, unknown},
+    state::stages_of,
+};
 use ash::vk;
 use vklap_format::{
     codec::{Decoded, TemplateData},
@@ -13,10 +16,6 @@ pub fn as_plain(
     buffer: vk::CommandBuffer,
     call: &mut Decoded,
 ) -> Result<impl Iterator<Item = args::CmdPushDescriptorSet>> {
-    let stages_of = |point| match point {
-        vk::PipelineBindPoint::COMPUTE => vk::ShaderStageFlags::COMPUTE,
-        _ => vk::ShaderStageFlags::ALL_GRAPHICS,
-    };
     // SAFETY: all pointers are decoded, and a template's data is a `TemplateData`.
     let parts = unsafe {
         let template = |layout, set, data: *const TemplateData<'static>| {

@@ -1,6 +1,10 @@
 //! Puts this device's addresses in the bytes that hold recorded ones.
 
-use super::{addresses::Addresses, stand_in::stand_in};
+use super::{
+    addresses::Addresses,
+    dictionary::{Dictionary, KeyKind, Owner},
+    stand_in::stand_in,
+};
 use crate::survey::{Mend, Mends, ObjectId, RecordNumber};
 use ash::vk;
 use rustc_hash::FxHashMap;
@@ -29,6 +33,9 @@ pub type Pushed = (u32, Vec<u8>);
 pub struct Relocation {
     pub to_live: Addresses,
     pub to_recorded: Addresses,
+    /// The addresses of acceleration structures, and the bytes of descriptors. Memory keeps the recorded ones.
+    pub structures: Dictionary,
+    pub descriptors: Dictionary,
     pub mends: Arc<Mends>,
     /// By recorded device and handle, the opaque addresses of what is about to be made.
     pub captured: FxHashMap<(vk::Device, HandleKind, u64), u64>,
@@ -76,13 +83,36 @@ impl Relocation {
         [&mut self.to_live, &mut self.to_recorded].into_iter().for_each(|addresses| addresses.remove(buffer));
     }
 
+    pub fn add_structure(&mut self, owner: Owner, recorded: u64, live: u64) {
+        let [recorded, live] = [recorded, live].map(u64::to_le_bytes);
+        self.structures.insert(owner, (KeyKind::ADDRESS, &recorded), &live);
+        // This device writes its own in serialised structures, and those that shaders follow are mended.
+        self.structures.insert_weak(owner, (KeyKind::ADDRESS, &live), &live);
+    }
+
+    pub fn structure(&self, recorded: u64) -> Option<(Owner, u64)> {
+        let (owner, live) = self.structures.get(KeyKind::ADDRESS, &recorded.to_le_bytes())?;
+        Some((owner, u64::from_le_bytes(*live.first_chunk()?)))
+    }
+
+    /// An object of the program's is gone.
+    pub fn forget(&mut self, owner: Owner) {
+        [&mut self.structures, &mut self.descriptors].into_iter().for_each(|dictionary| dictionary.remove(owner));
+    }
+
+    /// Of a structure where that is what shaders take it for, and else of a buffer's bytes.
+    fn moved(&self, recorded: u64) -> u64 {
+        let structure = self.mends.of_structures.contains(&recorded).then(|| self.structure(recorded)).flatten();
+        structure.map(|(_, live)| live).or_else(|| self.to_live.get(recorded)).unwrap_or(recorded)
+    }
+
     /// How many addresses have been changed.
     pub fn count(&self) -> u64 {
         self.count.0.load(Relaxed)
     }
 
     fn live(&self, recorded: u64) -> u64 {
-        let live = self.to_live.get(recorded).unwrap_or(recorded);
+        let live = self.moved(recorded);
         self.count.0.fetch_add((live != recorded).into(), Relaxed);
         live
     }
@@ -113,7 +143,7 @@ impl Relocation {
         for (within, mend) in self.mends.of_record(record).map(|(id, mend)| (stand_in(id), mend)) {
             let data = if within == memory { &mut mended.to_mut()[..] } else { &mut [] };
             patches.extend(self.apply(mend, offset, data).map(|bytes| (within, mend.offset, bytes)));
-            self.standing.insert((within, mend.offset), (mend, self.to_live.get(mend.address).unwrap_or(mend.address)));
+            self.standing.insert((within, mend.offset), (mend, self.moved(mend.address)));
         }
         (mended, patches)
     }

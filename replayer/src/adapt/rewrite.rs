@@ -1,6 +1,6 @@
 //! The plan's changes that concern one struct at a time. The device that recorded the trace needs few.
 
-use super::memory::Memory;
+use super::{arguments, memory::Memory};
 use crate::{device::Device, error::Result, plan::Plan, spirv, survey::ImageKind};
 use ash::vk;
 use rustc_hash::FxHashSet;
@@ -9,8 +9,15 @@ use vklap_format::{
         Decoded,
         pointers::{self, find, slice_mut},
     },
-    schema::{Command, StructId, args},
+    schema::{StructId, args},
 };
+
+const ABOUT_STRUCTURES: [vk::QueryType; 4] = [
+    vk::QueryType::ACCELERATION_STRUCTURE_COMPACTED_SIZE_KHR,
+    vk::QueryType::ACCELERATION_STRUCTURE_SERIALIZATION_SIZE_KHR,
+    vk::QueryType::ACCELERATION_STRUCTURE_SERIALIZATION_BOTTOM_LEVEL_POINTERS_KHR,
+    vk::QueryType::ACCELERATION_STRUCTURE_SIZE_KHR,
+];
 
 /// # Safety
 /// `code` is decoded and `size` is its size in bytes.
@@ -48,6 +55,21 @@ pub unsafe fn structure(plan: &Plan, id: StructId, at: *mut u8) {
             StructId::ComputePipelineCreateInfo => {
                 let info = &mut *at.cast::<vk::ComputePipelineCreateInfo>();
                 narrow_pipeline_flags(&mut info.flags, info.p_next);
+            }
+            StructId::RayTracingPipelineCreateInfoKHR => {
+                let info = &mut *at.cast::<vk::RayTracingPipelineCreateInfoKHR>();
+                narrow_pipeline_flags(&mut info.flags, info.p_next);
+                // It is the only dynamic state that such a pipeline has.
+                if plan.changes.drops_stack_sizes {
+                    info.p_dynamic_state = std::ptr::null();
+                }
+            }
+            // No replay reads what is asked about a structure. Timestamps stand in, since those can be made available at will.
+            StructId::QueryPoolCreateInfo => {
+                let info = &mut *at.cast::<vk::QueryPoolCreateInfo>();
+                if ABOUT_STRUCTURES.contains(&info.query_type) {
+                    info.query_type = vk::QueryType::TIMESTAMP;
+                }
             }
             // The replayer reads the narrow flags too, so they are set even where the wide ones stay.
             StructId::BufferCreateInfo => {
@@ -161,19 +183,7 @@ pub unsafe fn make_modules(device: &Device, call: &mut Decoded) -> Result<Vec<vk
     let mut made = Vec::new();
     // SAFETY: all pointers are decoded, and the code is as valid as it was in the stage.
     unsafe {
-        let stages: Vec<&mut vk::PipelineShaderStageCreateInfo> = match call.command() {
-            Command::CreateComputePipelines => {
-                let args = call.args_mut::<args::CreateComputePipelines>();
-                slice_mut(args.p_create_infos, args.create_info_count).iter_mut().map(|info| &mut info.stage).collect()
-            }
-            Command::CreateGraphicsPipelines => {
-                let args = call.args_mut::<args::CreateGraphicsPipelines>();
-                let infos = pointers::slice(args.p_create_infos, args.create_info_count);
-                infos.iter().flat_map(|info| slice_mut(info.p_stages, info.stage_count)).collect()
-            }
-            _ => Vec::new(),
-        };
-        for stage in stages {
+        for stage in arguments::stages(call) {
             let Some(inline) = find::<vk::ShaderModuleCreateInfo>(stage.p_next) else { continue };
             let code = pointers::slice(inline.p_code, (inline.code_size / 4) as u32);
             stage.module = device.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(code), None)?;

@@ -73,6 +73,13 @@ impl Device {
         Ok(unsafe { args.call(self.function(A::COMMAND)?) })
     }
 
+    /// `buffer` is alive, and has the usage for an address.
+    pub fn address_of(&self, buffer: vk::Buffer) -> Result<vk::DeviceAddress> {
+        let mut info = vk::BufferDeviceAddressInfo::default().buffer(buffer);
+        // SAFETY: the pointer leads to a local.
+        unsafe { self.call(args::GetBufferDeviceAddress { device: self.handle(), p_info: &mut info }) }
+    }
+
     /// Makes a recorded call on `target`, with the arguments that the translator gave it.
     #[inline]
     pub fn forward(&self, target: impl vk::Handle, call: &mut Decoded) -> Result {

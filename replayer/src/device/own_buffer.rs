@@ -7,7 +7,7 @@ use ash::vk;
 pub struct OwnBuffer {
     pub handle: vk::Buffer,
     memory: vk::DeviceMemory,
-    size: u64,
+    pub size: u64,
 }
 
 impl OwnBuffer {
@@ -18,7 +18,11 @@ impl OwnBuffer {
             let wanted = device.raw.get_buffer_memory_requirements(handle);
             let types = intent.rank(&device.gpu.memory, wanted.memory_type_bits);
             let best = types.first().ok_or_else(|| Fault::Unsupported("it has no memory for a small buffer".into()))?;
-            let info = vk::MemoryAllocateInfo::default().allocation_size(wanted.size).memory_type_index(*best);
+            let mut addressed = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+            let mut info = vk::MemoryAllocateInfo::default().allocation_size(wanted.size).memory_type_index(*best);
+            if usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS) {
+                info = info.push_next(&mut addressed);
+            }
             let memory = device.raw.allocate_memory(&info, None)?;
             device.raw.bind_buffer_memory(handle, memory, 0)?;
             Ok(Self { handle, memory, size })
@@ -29,20 +33,20 @@ impl OwnBuffer {
     pub fn holding(device: &Device, bytes: &[u8], usage: vk::BufferUsageFlags) -> Result<Self> {
         let own = Self::new(device, bytes.len() as u64, usage, Intent { mapped: true, ..Intent::DEVICE })?;
         // SAFETY: the memory is coherent, unused and that large.
-        unsafe {
-            let mapped = device.raw.map_memory(own.memory, 0, own.size, vk::MemoryMapFlags::empty())?;
-            mapped.cast::<u8>().copy_from(bytes.as_ptr(), bytes.len());
-        }
+        unsafe { own.map(device)?.copy_from(bytes.as_ptr(), bytes.len()) };
         Ok(own)
+    }
+
+    /// Its intent was to be mapped, and it is not yet. It stays so.
+    pub fn map(&self, device: &Device) -> Result<*mut u8> {
+        // SAFETY: the caller's promise.
+        Ok(unsafe { device.raw.map_memory(self.memory, 0, self.size, vk::MemoryMapFlags::empty()) }?.cast())
     }
 
     /// Its intent was to be mapped, and the work that uses it has finished.
     pub fn into_bytes(self, device: &Device) -> Result<Vec<u8>> {
         // SAFETY: the memory is coherent, unused and that large.
-        let bytes = unsafe {
-            let mapped = device.raw.map_memory(self.memory, 0, self.size, vk::MemoryMapFlags::empty())?;
-            std::slice::from_raw_parts(mapped.cast::<u8>(), self.size as usize).to_vec()
-        };
+        let bytes = unsafe { std::slice::from_raw_parts(self.map(device)?, self.size as usize) }.to_vec();
         self.destroy(device);
         Ok(bytes)
     }

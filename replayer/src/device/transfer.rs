@@ -23,6 +23,36 @@ fn create_buffer(device: &Device, size: u64) -> Result<(vk::Buffer, vk::MemoryRe
 /// A buffer for transfers, with a block of its own.
 pub fn allocate_buffer(device: &Device, heaps: &mut Heaps, size: u64, intent: Intent) -> Result<(vk::Buffer, Block)> {
     let (buffer, wanted) = create_buffer(device, size)?;
+    bind_new(device, heaps, (buffer, wanted), intent)
+}
+
+/// The same with more usage, for all queue families, and with at least this size and alignment.
+pub fn allocate_shared(
+    device: &Device,
+    heaps: &mut Heaps,
+    (size, alignment): (u64, u64),
+    usage: Usage,
+    intent: Intent,
+) -> Result<(vk::Buffer, Block)> {
+    let families: Vec<_> = device.plan.queues.created().into_iter().map(|(family, _)| family).collect();
+    let mut info = vk::BufferCreateInfo::default().size(size).usage(usage | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
+    if families.len() > 1 {
+        info = info.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(&families);
+    }
+    // SAFETY: the description is whole.
+    let (buffer, wanted) = unsafe {
+        let buffer = device.raw.create_buffer(&info, None)?;
+        (buffer, device.raw.get_buffer_memory_requirements(buffer))
+    };
+    bind_new(device, heaps, (buffer, wanted.alignment(wanted.alignment.max(alignment))), intent)
+}
+
+fn bind_new(
+    device: &Device,
+    heaps: &mut Heaps,
+    (buffer, wanted): (vk::Buffer, vk::MemoryRequirements),
+    intent: Intent,
+) -> Result<(vk::Buffer, Block)> {
     let block = heaps.allocate(wanted, intent, true, AllocationScheme::GpuAllocatorManaged);
     // SAFETY: the buffer is unused, and the block meets its requirements.
     unsafe {

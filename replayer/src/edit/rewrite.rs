@@ -1,6 +1,7 @@
 //! Copies a trace's records, with the edits.
 
 use crate::{
+    adapt::arguments,
     error::{Error, Fault, Result},
     inspect::Catalog,
     play::outside_lap,
@@ -11,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::{ffi::CString, path::Path, ptr};
 use vklap_format::{
     CallNumber,
-    codec::{self, Arena, Decoded, Outputs, Verbatim, pointers},
+    codec::{self, Arena, Outputs, Verbatim, pointers},
     results::Shader,
     schema::args,
     trace::{BlockHeader, BlockWriter, Call, Note, Record, Trace},
@@ -33,24 +34,6 @@ struct Rewriter<'a> {
     number: CallNumber,
     /// By command buffer: how many calls its fill has lost.
     lost: FxHashMap<vk::CommandBuffer, u32>,
-}
-
-/// Those of a call that makes pipelines, in order.
-fn stages<'a>(call: &'a mut Decoded) -> Vec<&'a mut vk::PipelineShaderStageCreateInfo<'static>> {
-    // SAFETY: the arrays are decoded, and so writable and apart, and the call is borrowed for as long as they are.
-    unsafe {
-        if let Some(args) = call.try_view::<args::CreateGraphicsPipelines>() {
-            let infos = pointers::slice(args.p_create_infos, args.create_info_count);
-            infos.iter().flat_map(|info| pointers::slice_mut(info.p_stages, info.stage_count)).collect()
-        } else if let Some(args) = call.try_view::<args::CreateComputePipelines>() {
-            pointers::slice_mut(args.p_create_infos, args.create_info_count)
-                .iter_mut()
-                .map(|it| &mut it.stage)
-                .collect()
-        } else {
-            Vec::new()
-        }
-    }
 }
 
 impl Rewriter<'_> {
@@ -89,7 +72,7 @@ impl Rewriter<'_> {
             }
         }
         for (stage, new) in
-            stages(&mut decoded).into_iter().zip(&wanted).filter_map(|(stage, new)| Some((stage, (*new)?)))
+            arguments::stages(&mut decoded).into_iter().zip(&wanted).filter_map(|(stage, new)| Some((stage, (*new)?)))
         {
             stage.p_name = new.entry.as_ptr();
             // SAFETY: the chain is decoded.

@@ -4,6 +4,7 @@ use crate::{
     adapt::{CarriedCounts, Descriptions, HandleMap, Pushed, Translator, fallback_commands, push},
     device::{self, CommandPool},
     error::{Result, unknown},
+    translate::{self, Plan},
 };
 use ash::vk;
 use vklap_format::{
@@ -31,6 +32,7 @@ pub struct Emitter<'a> {
     pub translator: Translator<'a>,
     pub descriptions: &'a Descriptions,
     pub carried_counts: &'a CarriedCounts,
+    pub translated: &'a Plan<'a>,
     pub pool: &'a mut CommandPool,
     /// It is recording.
     pub buffer: vk::CommandBuffer,
@@ -52,6 +54,9 @@ impl<'a> Emitter<'a> {
     pub fn replay(&mut self, call: BlockCall, arena: &Arena) -> Result {
         let mut decoded = self.decode(call, arena)?;
         let Some(number) = self.addressed else { return self.emit(&mut decoded) };
+        if translate::rewrites(decoded.command()) {
+            return self.translated.record(self.translator.device, self.buffer, number, &mut decoded);
+        }
         let halves = self.translator.relocation.command(number, &mut decoded);
         self.emit(&mut decoded)?;
         halves.into_iter().try_for_each(|half| self.push_again(&decoded, half))
@@ -87,6 +92,20 @@ impl<'a> Emitter<'a> {
         let (device, command) = (self.translator.device, call.command());
         if command.role() == Role::Cmd(Cmd::SetState(Setting::PushDescriptors)) {
             self.push_descriptors(call)
+        } else if let Some(asked) = call.try_view::<args::CmdWriteAccelerationStructuresPropertiesKHR>() {
+            // Its pool is one of timestamps.
+            for query in (asked.first_query..u32::MAX).take(asked.acceleration_structures().len()) {
+                // SAFETY: the buffer is recording, and the program has reset these queries.
+                unsafe {
+                    device.raw.cmd_write_timestamp(
+                        self.buffer,
+                        vk::PipelineStageFlags::BOTTOM_OF_PIPE,
+                        asked.query_pool,
+                        query,
+                    )
+                }
+            }
+            Ok(())
         } else if fallback_commands::sets_nothing(call) {
             Ok(())
         } else if device.plan.changes.emulated.contains(&command) {

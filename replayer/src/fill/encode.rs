@@ -7,6 +7,7 @@ use super::{
     emit::Emitter,
     feedback,
     indirect::Readback,
+    interruptions::Interruptions,
     pieces::Split,
     treatments::{Shortcut, Treatments},
     trial::Altered,
@@ -23,6 +24,7 @@ use crate::{
     os::SharedProgress,
     state::{Recording, Step, Walk},
     timing::{BatchQueries, Marks},
+    translate::{self, Plan},
 };
 use ash::vk;
 use vklap_format::{
@@ -44,6 +46,7 @@ pub struct Sources<'a> {
     pub readback: Option<&'a Readback>,
     pub captures: &'a [(usize, Captures)],
     pub altered: &'a [Altered],
+    pub translated: &'a Plan<'a>,
     pub progress: &'a SharedProgress,
 }
 
@@ -74,6 +77,7 @@ struct Encoder<'a> {
     hoists_next: bool,
     alters_next: Option<&'a Altered>,
     stale: Stale,
+    interruptions: Interruptions<'a>,
     executed: Option<&'a mut [u64]>,
 }
 
@@ -98,6 +102,7 @@ pub fn encode<'a>(
         translator,
         descriptions,
         carried_counts: &with.live.carried_counts,
+        translated: with.translated,
         pool,
         buffer,
         is_fenced,
@@ -123,21 +128,26 @@ pub fn encode<'a>(
         hoists_next,
         alters_next: None,
         stale,
+        interruptions: Interruptions::new(&with.translated.points),
         executed,
     };
     while let Some((step, what)) = walk.step()? {
         match what {
             Step::Enter { recording, begins_buffer } => encoder.enter(recording, begins_buffer)?,
             Step::Call(call) => {
-                let may_mend = Relocation::may_mend(&with.live.relocation.mends, call.spelling.command());
-                encoder.out.addressed = may_mend.then(|| walk.call_number());
+                let command = call.spelling.command();
+                let has_addresses =
+                    Relocation::may_mend(&with.live.relocation.mends, command) || translate::rewrites(command);
+                encoder.out.addressed = has_addresses.then(|| walk.call_number());
+                encoder.interruptions.run(&mut encoder.out, Position { step, side: Side::Before })?;
                 encoder.call(step, call, &arena)?;
-                if feedback::follows(call.spelling.command()) {
+                if feedback::follows(command) {
                     feedback::follow(&mut encoder.out, call, &arena)?;
                 }
             }
             Step::Leave { ends_buffer } => encoder.leave(step, ends_buffer)?,
         }
+        encoder.interruptions.run(&mut encoder.out, Position { step, side: Side::After })?;
         encoder.run_ops(step, Side::After)?;
         arena.reset();
         encoder.pass_through(&mut walk, &mut arena)?;
@@ -285,7 +295,7 @@ impl<'a> Encoder<'a> {
     fn call(&mut self, step: u64, call: BlockCall<'a>, arena: &Arena) -> Result {
         let role = self.with.treatments.role(call.spelling);
         match role {
-            Cmd::Action(Work::Dispatch) if !self.is_in_pass => self.refresh_aligned_copies(),
+            Cmd::Action(Work::Dispatch | Work::Trace) if !self.is_in_pass => self.refresh_aligned_copies(),
             // The pass's own dependency may be all that orders it after a write.
             Cmd::Pass(Edge::Begin) => {
                 self.stale = self.stale.max(Stale::Written);
@@ -336,6 +346,9 @@ impl<'a> Encoder<'a> {
                 self.with.progress.set_action(call.spelling);
                 self.executed.iter_mut().for_each(|executed| executed[call.spelling.index()] += 1);
                 self.work(call, arena)
+            }
+            Cmd::Barrier | Cmd::WaitEvents if self.with.translated.widened.contains(&step) => {
+                self.work(call, arena).map(|()| self.out.fence())
             }
             Cmd::Barrier | Cmd::WaitEvents | Cmd::Query(_) | Cmd::Scoped | Cmd::Ordered => self.work(call, arena),
         }

@@ -10,16 +10,17 @@ use super::{
     trial::Trial,
 };
 use crate::{
-    adapt::{DeviceIndex, Live, Translator},
+    adapt::{DeviceIndex, Live, Translator, sparse::LiveBinds},
     device::{CommandPool, CommandPools, Device},
     error::Result,
     measure::{self, BatchId, ItemId, Labels, Naming, Op, Probe, Script, TimingMethod},
     os::SharedProgress,
     queue::Work,
     roster::{Roster, sizes::Records},
-    state::{Recording, Walk},
+    state::{Binds, Key, Recording, Walk},
     survey::Mends,
     timing::{BatchQueries, Marks, QueryKind, QueryPools, Span, Stretch, Timed},
+    translate::{Held, Translating},
 };
 use ash::vk::{self, Handle};
 use std::sync::Arc;
@@ -39,9 +40,21 @@ pub struct Filled {
     /// In the first lap, each with its item.
     runs: Vec<(usize, CallRun)>,
     readback: Option<Readback>,
+    held: Held,
+    binds: Option<LiveBinds>,
+}
+
+impl Filled {
+    pub fn binding(binds: LiveBinds) -> Self {
+        Self { binds: Some(binds), ..Self::default() }
+    }
 }
 
 impl Work for Filled {
+    fn binds(&self) -> Option<&[(Key, Binds)]> {
+        self.binds.as_deref()
+    }
+
     fn buffers(&self) -> &[vk::CommandBuffer] {
         &self.encoded.buffers
     }
@@ -98,6 +111,7 @@ pub struct Filler {
     pub trial: Option<Trial>,
     pub command_pools: CommandPools,
     pub query_pools: QueryPools,
+    pub translating: Translating,
     treatments: Treatments,
     progress: Arc<SharedProgress>,
 }
@@ -117,6 +131,7 @@ impl Filler {
             trial: None,
             command_pools,
             query_pools,
+            translating: Translating::default(),
             treatments,
             progress,
         }
@@ -150,6 +165,7 @@ impl Filler {
         let Order { walk, id, frame, owner, family, recorded_family, labels, measuring, buffer_writes } = order;
         let is_tried = self.trial.as_ref().is_some_and(|trial| trial.looks_at(frame));
         let probed = (is_tried || self.probes.iter().any(|probe| probe.batch == id)).then_some(measure::Detail::Calls);
+        let (mut translated, held) = self.translating.plan((live, owner), id.submit, walk.clone())?;
         let request = Request {
             live,
             owner,
@@ -159,6 +175,7 @@ impl Filler {
             roll: self.roster.as_ref().filter(|_| measuring.is_some()).and_then(|roster| roster.roll(self.batches)),
             detail: measuring.map(|measuring| measuring.method.detail()).or(probed),
             lists_buffer_writes: buffer_writes.is_some(),
+            interruptions: &translated.interruptions(),
         };
         let mut outlined = outline(walk.clone(), request)?;
         outlined.outline.batch = self.batches;
@@ -170,7 +187,7 @@ impl Filler {
                 self.captures.push((index, Captures::new(live, owner, probe)?));
             }
         }
-        let (mut filled, mut altered) = (Filled::default(), Vec::new());
+        let (mut filled, mut altered) = (Filled { held, ..Filled::default() }, Vec::new());
         if let Some(trial) = self.trial.as_mut().filter(|_| is_tried) {
             (script, altered, filled.readback) = trial.script((live, owner), (id, walk.clone()), &outlined)?;
             filled.queries =
@@ -198,9 +215,21 @@ impl Filler {
         let (treatments, progress) = (&self.treatments, &*self.progress);
         let (queries, marks, readback) = (&filled.queries, filled.marks.as_ref(), filled.readback.as_ref());
         let (script, captures, altered) = (&script, &self.captures[..], &altered[..]);
-        let sources = Sources { live, treatments, script, queries, marks, readback, captures, altered, progress };
+        let sources = Sources {
+            live,
+            treatments,
+            script,
+            queries,
+            marks,
+            readback,
+            captures,
+            altered,
+            translated: &translated,
+            progress,
+        };
         let executed = measuring.map(|_| &mut self.executed[..]);
         let encoded = encode(walk, sources, translator, &mut pool, executed)?;
+        filled.held.workspace = std::mem::take(&mut translated.workspace);
         if let Some(trial) = &mut self.trial {
             trial.keep(id, std::mem::take(&mut filled.queries), filled.readback.take());
         }
@@ -235,7 +264,8 @@ impl Filler {
 
     /// Notes what a batch that has finished ran, and returns its queries and its pool.
     pub fn finish(&mut self, device: &Device, filled: Filled) -> Result<(BatchQueries, Option<CommandPool>)> {
-        let (Filled { pool, queries, marks, runs, readback, .. }, sites) = (filled, &mut self.naming.sites);
+        let (Filled { pool, queries, marks, runs, readback, held, .. }, sites) = (filled, &mut self.naming.sites);
+        self.translating.finish(device, held)?;
         marks.into_iter().for_each(Marks::destroy);
         let sizes = readback.map(|readback| readback.finish(device, Records::size)).transpose()?.unwrap_or_default();
         let sized = |(item, mut run): (usize, CallRun)| {
@@ -297,6 +327,7 @@ impl Filler {
     pub fn destroy(mut self, device: &Device) {
         self.command_pools.destroy(device);
         self.query_pools.destroy(device);
+        self.translating.destroy(device);
     }
 }
 

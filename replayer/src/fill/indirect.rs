@@ -55,8 +55,10 @@ impl Readback {
                 && sizes::is_indirect(call.spelling.command())
             {
                 let mut translator = Translator::new(live, owner);
-                let records =
-                    Records::of(&codec::decode(call.spelling.command(), call.payload, &arena, &mut translator)?);
+                let call = codec::decode(call.spelling.command(), call.payload, &arena, &mut translator)?;
+                let place =
+                    |address| live.relocation.to_live.reached(address).map(|it| (it.buffer, address - it.start));
+                let records = Records::of(&call).or_else(|| Records::of_rays(&call, place));
                 if let Some(records) = records.filter(|records| bytes + records.bytes() <= MOST_BYTES) {
                     calls.push((boundary.item.index(), records, bytes));
                     let count = records.count.map(|count| (count, 4));

@@ -6,6 +6,7 @@
 //! - `encode`: recordings and a script to command buffers. `pieces`: passes that it splits, and `feedback`: the
 //!   captures in them. `breaks`: batches that it divides. `emit`: single calls.
 //! - `capture`: images that are copied between calls. `trial`: draws that are changed for an experiment.
+//! - `interruptions`: where records are [translated](crate::translate) among the calls.
 //! - `treatments`: what the two walks do with each command.
 
 mod breaks;
@@ -15,6 +16,7 @@ mod encode;
 mod feedback;
 mod filler;
 pub mod indirect;
+mod interruptions;
 mod outliner;
 mod pieces;
 mod subjects;

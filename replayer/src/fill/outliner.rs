@@ -49,6 +49,8 @@ pub struct Request<'e> {
     /// None if the batch is not measured.
     pub detail: Option<Detail>,
     pub lists_buffer_writes: bool,
+    /// In order, the steps that have work of the replayer's own just before them.
+    pub interruptions: &'e [u64],
 }
 
 struct OpenPass {
@@ -97,6 +99,7 @@ pub fn outline<'a>(mut walk: Walk<'a>, with: Request) -> Result<Outlined<'a>> {
             }
             Step::Call(call) => {
                 outliner.here.call = walk.call_number();
+                outliner.list_interruption(step);
                 outliner.listing = outliner.with.roll.as_mut().and_then(|roll| roll.find(step));
                 outliner.call(step, call, &arena)?
             }
@@ -178,6 +181,14 @@ impl<'a> Outliner<'a, '_> {
         match boundaries.last_mut().filter(|last| items[last.item.index()].kind == ItemKind::Unlisted) {
             Some(last) => (last.at, last.views) = (after(step), self.views),
             None => self.list_call(step, ItemKind::Unlisted, What::Region),
+        }
+    }
+
+    /// It gets a stretch of its own, which is no call's cost.
+    fn list_interruption(&mut self, step: u64) {
+        if self.lists(Detail::Calls) && self.with.interruptions.binary_search(&step).is_ok() {
+            let item = self.begin(ItemKind::Unlisted, What::Region, self.with.labels.innermost().path, after(step - 1));
+            self.end(Some(item), before(step));
         }
     }
 

@@ -5,6 +5,7 @@ use crate::{
     adapt::{CarriedCounts, Relocation, fallback_commands},
     device::Device,
     survey::Mends,
+    translate,
 };
 use vklap_format::schema::{
     Command, Function, Spelling,
@@ -63,7 +64,8 @@ fn shortcut(device: &Device, mends: &Mends, command: Command) -> Option<Shortcut
         matches!(role, Cmd::Action(_) | Cmd::SetState(Setting::Shaders | Setting::Inputs | Setting::Dynamic));
     let is_changed = device.plan.changes.emulated.contains(&command)
         || fallback_commands::may_set_nothing(command)
-        || Relocation::may_mend(mends, command);
+        || Relocation::may_mend(mends, command)
+        || translate::rewrites(command);
     let function = (is_plain && !is_changed && !feedback::follows(command) && !CarriedCounts::follows(command))
         .then(|| device.function(command).ok())??;
     Some(Shortcut { function, command, is_action: matches!(role, Cmd::Action(_)) })

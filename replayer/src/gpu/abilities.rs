@@ -23,6 +23,9 @@ const PROPERTIES: &[StructId] = {
         PhysicalDevicePushDescriptorProperties,
         PhysicalDeviceMultiDrawPropertiesEXT,
         PhysicalDeviceTexelBufferAlignmentProperties,
+        PhysicalDeviceAccelerationStructurePropertiesKHR,
+        PhysicalDeviceRayTracingPipelinePropertiesKHR,
+        PhysicalDeviceDescriptorBufferPropertiesEXT,
     ]
 };
 

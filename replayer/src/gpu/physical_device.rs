@@ -99,6 +99,31 @@ impl<'a> PhysicalDevice<'a> {
         unsafe { self.instance.raw().get_physical_device_format_properties(self.handle, format) }
     }
 
+    /// The extent of a tile in these aspects. None if no such image can be partly resident.
+    pub(crate) fn tile(
+        &self,
+        (format, ty, samples): (vk::Format, vk::ImageType, vk::SampleCountFlags),
+        usage: vk::ImageUsageFlags,
+        aspects: vk::ImageAspectFlags,
+    ) -> Option<vk::Extent3D> {
+        let tiling = vk::ImageTiling::OPTIMAL;
+        let allowed = self.image_format_properties(format, ty, tiling, usage, Default::default())?.sample_counts;
+        (allowed.contains(samples) && samples.as_raw().is_power_of_two()).then_some(())?;
+        let usage = vk::ImageUsageFlags::from_raw(self.known_flags(EnumId::ImageUsageFlagBits, usage.as_raw()));
+        // SAFETY: the handle is the instance's, and the device makes such images.
+        let all = unsafe {
+            self.instance.raw().get_physical_device_sparse_image_format_properties(
+                self.handle,
+                format,
+                ty,
+                samples,
+                usage,
+                tiling,
+            )
+        };
+        all.into_iter().find(|own| own.aspect_mask.intersects(aspects)).map(|own| own.image_granularity)
+    }
+
     /// None if the device makes no such image. Flags and usages that it does not know are left out of the question.
     pub(crate) fn image_format_properties(
         &self,

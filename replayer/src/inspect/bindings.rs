@@ -8,6 +8,7 @@ use crate::{
     measure::Target,
     spirv::Binding,
     state::{Bound, Content, Key, MOST_PUSHED, bound, contents},
+    survey::ObjectId,
 };
 use ash::vk::{self, DescriptorType as Type, ShaderStageFlags as Stages};
 use serde::Serialize;
@@ -53,6 +54,8 @@ enum Set {
     /// With the dynamic offset of each binding and element that has one.
     Allocated(Key, BTreeMap<(u32, u32), u32>),
     Pushed(BTreeMap<(u32, u32), (Type, Content<'static>)>),
+    /// Its layout, and its recorded address.
+    InBuffer(ObjectId, vk::DeviceAddress),
 }
 
 /// Of one bind point.
@@ -64,6 +67,7 @@ pub struct Bindings {
     /// The arguments of the last call of each command.
     pub dynamic_state: BTreeMap<&'static str, Value>,
     sets: BTreeMap<u32, Set>,
+    descriptor_buffers: Vec<vk::DeviceAddress>,
     /// Each with its offset and size.
     inputs: BTreeMap<Option<u32>, (Key, u64, u64)>,
 }
@@ -74,7 +78,7 @@ impl Bindings {
         match bound(call) {
             Some((own, bound)) if own.intersects(stages) => self.bind(scene, device, stages, bound),
             Some(_) => {}
-            None if stages == Stages::COMPUTE => {}
+            None if !stages.contains(Stages::VERTEX) => {}
             None if call.command().role() == Role::Cmd(Cmd::SetState(Setting::Dynamic)) => {
                 _ = self.dynamic_state.insert(call.command().info().name, arguments(call))
             }
@@ -97,6 +101,16 @@ impl Bindings {
                 for (number, key) in (first..u32::MAX).zip(sets.iter().map(|&set| Key::of(device, set))) {
                     let shifts = scene.objects.dynamic_places(key).zip(&mut offsets).collect();
                     self.sets.insert(number, Set::Allocated(key, shifts));
+                }
+            }
+            Bound::Buffers(addresses) => self.descriptor_buffers = addresses,
+            Bound::Offsets { layout, first, places } => {
+                for (number, (buffer, offset)) in (first..u32::MAX).zip(places) {
+                    let layout = scene.descriptor_buffers.set_layout(Key::of(device, layout), number);
+                    let place = layout.zip(self.descriptor_buffers.get(buffer as usize));
+                    self.sets.extend(
+                        place.map(|(layout, start)| (number, Set::InBuffer(layout, start.wrapping_add(offset)))),
+                    );
                 }
             }
             Bound::Constants { offset, bytes } => {
@@ -155,6 +169,7 @@ impl Bindings {
                     (Resource::buffer(scene, Key::of(device, buffer), offset.saturating_add(shift.into()), range), None)
                 }
                 Content::Texels(view) => (Resource::texel_buffer(scene, Key::of(device, view)), None),
+                Content::Structure(structure) => (Some(Resource::named(scene, Key::of(device, structure), None)), None),
                 Content::Inline(_) => (None, None),
             };
             let name = format!("set-{set}-binding-{binding}-{element}");
@@ -164,6 +179,10 @@ impl Bindings {
         };
         match self.sets.get(&set) {
             None => Vec::new(),
+            Some(&Set::InBuffer(layout, address)) => {
+                let known = scene.descriptor_buffers.descriptors(scene.objects, (layout, address), binding);
+                known.into_iter().flatten().map(|(element, ty, content)| describe(element, ty, content, 0)).collect()
+            }
             Some(Set::Pushed(pushed)) => (pushed.range((binding, 0)..=(binding, u32::MAX)))
                 .map(|(&(_, element), &(ty, content))| describe(element, ty, content, 0))
                 .collect(),

@@ -13,7 +13,7 @@ use crate::{
     error::{Error, ErrorKind, Result},
     measure::Probe,
     spirv::Module,
-    state::Key,
+    state::{Key, POINTS, point_of},
 };
 use ash::vk::ShaderStageFlags as Stages;
 use serde::Serialize;
@@ -23,7 +23,7 @@ use vklap_format::{
     FrameNumber, FrameRange,
     codec::{self, Arena, Verbatim},
     experiments::Dispatch,
-    schema::role::{Cmd, Edge, Role, Work},
+    schema::role::{Cmd, Edge, Role},
 };
 
 /// Of a dispatch's storage images, this many get a picture.
@@ -74,7 +74,7 @@ fn add_state(scene: &Scene, key: Key, states: &mut Vec<Value>) -> Option<()> {
     let (call, element) = creation(scene.objects, key, &arena).filter(|_| states.len() < MOST_STATES)?;
     let state = arguments(&call).get_mut("pCreateInfos")?.get_mut(element)?.take();
     let chain = state["pNext"].as_array().into_iter().flatten();
-    let libraries = chain.filter_map(|node| node["pLibraries"].as_array()).flatten();
+    let libraries = chain.chain([&state["pLibraryInfo"]]).filter_map(|node| node["pLibraries"].as_array()).flatten();
     let handle = |text: &Value| u64::from_str_radix(text.as_str()?.strip_prefix("0x")?, 16).ok();
     let libraries: Vec<_> = libraries.filter_map(handle).collect();
     states.push(state);
@@ -96,7 +96,7 @@ fn dispatch(code: &ShaderCode, descriptors: &[Descriptor]) -> Dispatch {
 impl Call {
     /// `wanted` is an id, or a number in `dump`.
     pub fn find(inspector: &Inspector, frame: FrameNumber, wanted: &str) -> Result<Self, Error> {
-        let (mut found, mut open, mut points) = (None::<Self>, None, <[Bindings; 2]>::default());
+        let (mut found, mut open, mut points) = (None::<Self>, None, <[Bindings; POINTS.len()]>::default());
         inspector.read(FrameRange { first: frame, last: frame }, &[], |scene, running| {
             let (command, arena) = (running.call.spelling.command(), Arena::new());
             let ended = OpenPass::follow(&mut open, scene, &running)?;
@@ -112,8 +112,8 @@ impl Call {
             }
             if let Role::Cmd(Cmd::SetState(_)) = command.role() {
                 let call = codec::decode(command, running.call.payload, &arena, &mut Verbatim)?;
-                let served = points.iter_mut().zip([!Stages::COMPUTE, Stages::COMPUTE]);
-                served.for_each(|(point, stages)| point.see(scene, running.device, stages, &call));
+                let served = points.iter_mut().zip(POINTS);
+                served.for_each(|(point, (_, stages))| point.see(scene, running.device, stages, &call));
             } else if let Some(listing) = running.listing {
                 let begins_pass = command.role() == Role::Cmd(Cmd::Pass(Edge::Begin));
                 let listed = Listed::new(scene, &running, listing, open.as_ref().filter(|_| !begins_pass));
@@ -132,16 +132,12 @@ impl Call {
         scene: &Scene,
         running: &Running,
         listed: Listed,
-        points: &[Bindings; 2],
+        points: &[Bindings],
         pass: Option<&OpenPass>,
     ) -> Result<Self> {
         let (command, arena, nothing) = (running.call.spelling.command(), Arena::new(), Bindings::default());
         let args = arguments(&codec::decode(command, running.call.payload, &arena, &mut Verbatim)?);
-        let bound = match command.role().work() {
-            Some(Work::Draw | Work::MeshDraw) => &points[0],
-            Some(Work::Dispatch) => &points[1],
-            _ => &nothing,
-        };
+        let bound = command.role().work().and_then(point_of).map_or(&nothing, |point| &points[point]);
         let (mut shaders, mut pipeline_state, mut declared) = (Vec::new(), Vec::new(), BTreeMap::<_, String>::new());
         let (mut reads_constants, mut computing) = (false, None);
         for &key in bound.shaders.values() {

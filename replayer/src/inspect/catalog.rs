@@ -10,7 +10,7 @@ use vklap_format::{
     codec::{self, Arena, Decoded, Verbatim},
     results::{Pipeline, Shader},
     schema::{HandleKind, args},
-    trace::{Call, Record, Shaders, Trace},
+    trace::{Call, PipelineParts, Record, Shaders, Trace},
     view::View,
 };
 
@@ -93,11 +93,7 @@ impl Catalog {
             let words = self.modules.get(&(device, info.module.as_raw())).cloned().or_else(inline);
             (info.stage, words.unwrap_or_default(), constants(info.specialization_info()))
         };
-        if let Some(args) = call.try_view::<args::CreateGraphicsPipelines>() {
-            args.create_infos().map(|info| info.stages().map(stage).collect()).collect()
-        } else if let Some(args) = call.try_view::<args::CreateComputePipelines>() {
-            args.create_infos().map(|info| vec![stage(info.stage())]).collect()
-        } else if let Some(args) = call.try_view::<args::CreateShadersEXT>() {
+        if let Some(args) = call.try_view::<args::CreateShadersEXT>() {
             let object = |info: View<vk::ShaderCreateInfoEXT>| {
                 let bytes = if info.code_type == vk::ShaderCodeTypeEXT::SPIRV { info.code() } else { &[] };
                 let words = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
@@ -105,7 +101,7 @@ impl Catalog {
             };
             args.create_infos().map(object).collect()
         } else {
-            Vec::new()
+            PipelineParts::of(call).into_iter().map(|made| made.stages.into_iter().map(stage).collect()).collect()
         }
     }
 

@@ -5,6 +5,7 @@
 //! - `listing`: a frame's passes and calls. `call`: one of them in full.
 //! - `costliest`: the passes and draws that get a thumbnail. `sittings`: where their pictures are taken.
 //! - `bindings`, `attachments`: what a call reads, and what it draws to. `resources`: how either is described.
+//!   `descriptor_buffers`: what is in the sets that lie in those.
 #![deny(unsafe_code)]
 
 mod attachments;
@@ -12,6 +13,7 @@ mod bindings;
 mod call;
 mod catalog;
 mod costliest;
+mod descriptor_buffers;
 mod facts;
 mod inspector;
 mod listing;

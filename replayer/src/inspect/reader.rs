@@ -1,6 +1,6 @@
 //! Walks through the batches of some frames, with the ids that reports give their calls.
 
-use super::catalog::Catalog;
+use super::{catalog::Catalog, descriptor_buffers::DescriptorBuffers};
 use crate::{
     error::{Error, Result},
     measure::{BatchId, Sites},
@@ -8,7 +8,7 @@ use crate::{
     reach,
     roster::{Listing, Roll, Roster, names::Names},
     state::{Objects, State, Step, Walk},
-    survey::{Survey, batches},
+    survey::{ObjectId, Survey, batches},
 };
 use ash::vk::{self, Handle};
 use vklap_format::{
@@ -39,6 +39,7 @@ pub struct Scene<'a> {
     pub index: usize,
     pub objects: &'a Objects,
     pub catalog: &'a Catalog,
+    pub descriptor_buffers: &'a DescriptorBuffers<'a>,
     pub names: &'a Names,
     pub roster: &'a Roster,
     pub sites: &'a Sites,
@@ -96,15 +97,28 @@ impl Reader<'_> {
     ) -> Result<(), Error> {
         let Self { trace, survey, progress, frames, roster, sites } = self;
         let (mut catalog, mut names, mut indices) = (Catalog::default(), Names::default(), 0..);
+        let mut descriptor_buffers = DescriptorBuffers::new(survey);
         let place = (&mut state, &mut trace.records_from(position)?);
         reach::follow((trace, survey), place, survey.span(frames).end, progress, |state, record, arena| {
             let call = match record {
                 Record::Call(call) if State::took_effect(survey, state.next_record, call) => call,
+                Record::MemoryWrite(write) => {
+                    descriptor_buffers.write(state.followed(), write);
+                    return Ok(());
+                }
                 _ => return Ok(()),
             };
             let (command, frame) = (call.header.spelling.command(), state.frames().current);
             catalog.see(call, arena)?;
             match command.role() {
+                _ if descriptor_buffers.follows(command) => {
+                    let made = (Handle::from_raw(call.target()), ObjectId { call: state.next_record, element: 0 });
+                    descriptor_buffers.see(
+                        state.followed(),
+                        made,
+                        &codec::decode(command, call.payload, arena, &mut Verbatim)?,
+                    );
+                }
                 Role::Name | Role::Destroy(_) => {
                     names.see(Handle::from_raw(call.target()), command, call.payload, arena)?
                 }
@@ -118,6 +132,7 @@ impl Reader<'_> {
                             index,
                             objects: state.followed(),
                             catalog: &catalog,
+                            descriptor_buffers: &descriptor_buffers,
                             names: &names,
                             roster,
                             sites,

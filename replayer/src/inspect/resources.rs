@@ -17,7 +17,7 @@ use vklap_format::{
 /// Arrays of bytes and numbers are cut after this many bytes. `dump --json` has them whole.
 const SHOWN_BYTES: usize = 256;
 
-/// A part of a buffer, or a view of an image.
+/// A part of a buffer, a view of an image, or an acceleration structure.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Resource {
@@ -71,7 +71,7 @@ pub fn creation<'a>(objects: &Objects, key: Key, arena: &'a Arena) -> Option<(De
 }
 
 impl Resource {
-    fn named(scene: &Scene, key: Key, view: Option<Key>) -> Self {
+    pub(super) fn named(scene: &Scene, key: Key, view: Option<Key>) -> Self {
         let name = [Some(key), view].into_iter().find_map(|key| scene.names.get(key?));
         Self { handle: format!("{:#x}", key.handle), name: name.map(str::to_owned), ..Self::default() }
     }

@@ -60,7 +60,7 @@ pub enum ItemKind {
         edge: Edge,
         can_hoist: bool,
     },
-    /// A run of actions and barriers that `--only` leaves out.
+    /// A run of actions and barriers that `--only` leaves out, or work of the replayer's own.
     Unlisted,
 }
 

@@ -26,16 +26,27 @@ pub(super) fn adjustments(survey: &Survey, gpu: &Gpu) -> Vec<Adjustment> {
     let mut add = |applies: bool, topic: &str, text: &str| {
         all.extend(applies.then(|| Adjustment { topic: topic.into(), text: text.into() }))
     };
-    let calls = |command| survey.uses.needs.contains_key(&Need::Command(command));
     let newest = recorded.iter().map(|device| ApiVersion::of(device.api_version)).max().unwrap_or_default();
     add(newest > gpu.version, "version", &format!("Recorded on Vulkan {newest}, and replayed on {}.", gpu.version));
-    add(calls(Command::CreateSwapchainKHR), "swapchain", "Swapchain images are ordinary images, and nothing is shown.");
+    add(
+        survey.calls(Command::CreateSwapchainKHR),
+        "swapchain",
+        "Swapchain images are ordinary images, and nothing is shown.",
+    );
     let own_types = || gpu.memory.memory_types_as_slice().iter().map(|ty| ty.property_flags.as_raw());
     let same_types = recorded.iter().all(|device| device.memory_types.iter().copied().eq(own_types()));
     add(!same_types, "memory", "The device has other memory types; each allocation gets the nearest to its own.");
     let is_external = |need: &Need| matches!(*need, Need::Struct(id) if rules::shares_memory(id));
     add(survey.uses.needs.keys().any(is_external), "memory", "Imported and exported memory is ordinary memory.");
-    add(calls(Command::CmdExecuteCommands), "commands", "Secondary command buffers are recorded into their primaries.");
+    add(
+        survey.calls(Command::CmdExecuteCommands),
+        "commands",
+        "Secondary command buffers are recorded into their primaries.",
+    );
+    let structures = "Acceleration structures and scratch space are sized for this device, and instances and binding tables \
+        are translated for it.";
+    add(survey.has_rays(), "rays", structures);
+    add(survey.has_descriptor_buffers(), "descriptors", "Descriptor buffers are translated for this device.");
     add(survey.group_size > 1, "devices", "A device group is one GPU, which does once what each of them did.");
     all
 }

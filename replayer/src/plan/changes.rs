@@ -1,6 +1,6 @@
 //! How recorded calls are rewritten for a device.
 
-use super::offsets::AlignedCopies;
+use super::{offsets::AlignedCopies, records::Records};
 use crate::survey::{ATTACHED, ImageKind};
 use ash::vk;
 use rustc_hash::FxHashMap;
@@ -35,6 +35,10 @@ pub struct Changes {
     pub captures_statistics: bool,
     /// Buffers and memory are asked for at their recorded addresses.
     pub keeps_addresses: bool,
+    /// Ray tracing pipelines get the stack size that the driver works out for them.
+    pub drops_stack_sizes: bool,
+    pub records: Records,
+    pub is_recording_device: bool,
     /// Only with several queue families.
     pub sharing: Option<Sharing>,
 }

@@ -3,6 +3,7 @@
 //! - `planner`: the order of the steps.
 //! - `requirements`: each need met, worked around or refused.
 //! - `formats`, `offsets`, `queues`: the subjects that are planned as a whole.
+//! - `records`: the sizes of group handles and descriptors, there and here.
 //! - `differences`: what the program had and the trace can do without.
 //! - `support`: whether the device has a thing, and whether that counts.
 //! - `enabled`, `features`: the device's extensions and features, and how they belong together.
@@ -21,6 +22,7 @@ mod formats;
 mod offsets;
 mod planner;
 mod queues;
+mod records;
 mod refusal;
 mod requirements;
 mod support;
@@ -31,6 +33,7 @@ pub(crate) use changes::{Changes, Sharing};
 pub(crate) use offsets::AlignedCopies;
 pub use planner::Extras;
 pub use queues::QueuePlan;
+pub(crate) use records::Sizes;
 pub use refusal::{Lack, Refusal};
 
 use crate::{

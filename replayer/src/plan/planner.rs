@@ -10,6 +10,7 @@ use super::{
     formats::Formats,
     offsets::AlignedCopies,
     queues::QueuePlan,
+    records::Records,
     refusal::Refusal,
     requirements::Requirements,
     support::Support,
@@ -18,6 +19,7 @@ use crate::{
     gpu::{Abilities, ApiVersion, Feature, PhysicalDevice},
     survey::{CallPlace, Need, Survey, Uses},
 };
+use ash::vk;
 use vklap_format::{results::Adjustment, schema::Command};
 
 /// What the replay itself may use.
@@ -59,6 +61,20 @@ impl<'a> Planner<'a> {
         self.formats().check(uses);
     }
 
+    fn check_tiles(&mut self) {
+        let text = |vk::Extent3D { width, height, depth }| format!("{width}x{height}x{depth}");
+        for (need, &place) in &self.survey.uses.needs {
+            let &Need::Tile(kind, aspects, recorded) = need else { continue };
+            let usage = self.changes.image_usages.get(&kind).copied().unwrap_or(kind.usage);
+            let own = self.gpu.tile((kind.format, kind.ty, kind.samples), usage, aspects);
+            if own != Some(recorded) && self.support.enabler.enabled.has(Feature("sparseBinding")) {
+                let instead = own.map(|own| format!(", not {}", text(own))).unwrap_or_default();
+                let detail = format!(" of {} for VK_FORMAT_{:?}{instead}", text(recorded), kind.format);
+                self.findings.lack(place, "a sparse block shape", detail);
+            }
+        }
+    }
+
     /// All that the trace cannot run without.
     pub fn meet_needs(&mut self) -> Result<QueuePlan, Refusal> {
         let (survey, gpu) = (self.survey, self.gpu);
@@ -71,6 +87,7 @@ impl<'a> Planner<'a> {
         }
         self.check(&survey.uses);
         self.formats().check_images();
+        self.check_tiles();
         self.changes.aligned_copies = AlignedCopies::new(survey, &mut self.support);
         self.changes.aligned_copies.check(survey, &mut self.findings);
         let queues = QueuePlan::new(survey, gpu);
@@ -131,8 +148,10 @@ impl<'a> Planner<'a> {
     }
 
     pub fn finish(self) -> (Enabled, Changes, Vec<Adjustment>) {
-        let Self { survey, gpu, support, changes, mut findings } = self;
+        let Self { survey, gpu, support, mut changes, mut findings } = self;
         let Enabler { abilities, enabled, .. } = support.enabler;
+        changes.records = Records::new(survey, abilities, &enabled);
+        changes.is_recording_device = support.is_recording_device;
         differences::note_extensions(survey, &enabled, &mut findings);
         differences::note_features(survey, &enabled, &mut findings);
         differences::note_subgroup_size(survey, abilities, &mut findings);

@@ -34,6 +34,7 @@ fn fits(family: &vk::QueueFamilyProperties, used: &FamilyUse) -> bool {
     let any_texel = vk::Extent3D { width: 1, height: 1, depth: 1 };
     family.queue_flags.intersects(QueueFlags::GRAPHICS | QueueFlags::COMPUTE | QueueFlags::TRANSFER)
         && family.queue_flags.contains(kind(used.flags))
+        && (!used.binds_sparse || family.queue_flags.contains(QueueFlags::SPARSE_BINDING))
         && (!used.copies_images || family.min_image_transfer_granularity == any_texel)
 }
 

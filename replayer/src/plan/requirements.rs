@@ -107,6 +107,13 @@ impl Requirements<'_, '_> {
                 self.push_descriptors();
                 return Ok(());
             }
+            CmdSetRayTracingPipelineStackSizeKHR if !self.support.is_recording_device => {
+                self.changes.skipped.push(command);
+                self.changes.drops_stack_sizes = true;
+                self.findings.note("commands", "Skipped, so that the driver chooses", name);
+                return Ok(());
+            }
+            _ if let Role::Refused(what) = command.role() => Err(what.into()),
             CmdDrawMultiEXT | CmdDrawMultiIndexedEXT
                 if self.support.exceeded(Limit("maxMultiDrawCount", None), &self.survey.uses).is_some() =>
             {
@@ -224,6 +231,26 @@ impl Requirements<'_, '_> {
             }
             // `Formats` checks these, once all that they may rely on is enabled.
             Need::Format(..) | Need::DepthBytes(_) => {}
+            // The planner does.
+            Need::Tile(..) => {}
+            Need::SerialisedStructure => {
+                if !self.support.is_recording_driver() {
+                    self.findings.lack(place, "the recording's driver", ", for a serialised acceleration structure");
+                }
+            }
+            Need::OnBothDevices(name) => {
+                if self.support.property(name) == Some(0) {
+                    self.findings.lack(place, name, "");
+                } else if self.survey.recorded.property(name, 0) == Some(0.0) {
+                    self.findings.lack(place, name, ", which the recording's device must have too");
+                }
+            }
+            Need::AddressAlignment(name, multiple) => {
+                let alignment = self.support.property(name).filter(|_| !self.support.is_recording_device);
+                if let Some(alignment) = alignment.filter(|&alignment| alignment > multiple) {
+                    self.findings.lack(place, name, format!(" of {multiple}, not {alignment}, in a descriptor buffer"));
+                }
+            }
             // These matter only to an emulation, which looks for them itself.
             Need::DrawIndex | Need::DynamicStorageOffset(_) => {}
             Need::DeviceGroup(size) => {

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     gpu::{ApiVersion, Feature, Gpu},
-    survey::{Limit, Need, Survey, TexelOffset, TexelUse, Uses},
+    survey::{Limit, Survey, TexelOffset, TexelUse, Uses},
 };
 use vklap_format::schema::{Command, Enable, EnumId, SpirvNeed, rules::Needs};
 
@@ -72,7 +72,7 @@ impl<'a> Support<'a> {
     }
 
     pub fn uses_shader_objects(&self) -> bool {
-        self.survey.uses.needs.contains_key(&Need::Command(Command::CreateShadersEXT))
+        self.survey.calls(Command::CreateShadersEXT)
     }
 
     pub fn property(&self, name: &str) -> Option<u64> {

@@ -19,6 +19,11 @@ pub fn all(router: &Router) -> Vec<Adjustment> {
         ),
         ("memory", live.memory.repitched_images, "Linear images whose rows were moved to the device's pitch"),
         (
+            "memory",
+            live.sparse.own_tails,
+            "Sparse images whose mip tails this device lays out otherwise, and keeps resident",
+        ),
+        (
             "queues",
             submitter.queues.scheduler.dropped_waits,
             "Semaphore waits dropped because the trace lacks their signal",
@@ -28,6 +33,8 @@ pub fn all(router: &Router) -> Vec<Adjustment> {
         counted.into_iter().filter(|row| row.1 > 0).map(|(topic, count, text)| (topic, format!("{text}: {count}.")));
     let pools =
         live.descriptors.overflowed.then(|| ("descriptors", "Descriptor pools that ran out were extended.".into()));
+    let lost = "Output may differ: some instances name no acceleration structure of the trace, and are left out.";
+    let lost = submitter.filler.translating.has_lost_structures.then(|| ("rays", lost.into()));
     let counters = survey.labels.counters();
     let labels = (!counters.is_empty()).then(|| {
         ("labels", format!("Labels that count frames are pooled, with # for the number: {}.", counters.join(", ")))
@@ -39,8 +46,12 @@ pub fn all(router: &Router) -> Vec<Adjustment> {
             format!("Labels that the program never ends are ended where the next begins: {}.", unended.join(", ")),
         )
     });
-    let own =
-        counted.chain(pools).chain(labels).chain(unended).map(|(topic, text)| Adjustment { topic: topic.into(), text });
+    let own = counted
+        .chain(pools)
+        .chain(lost)
+        .chain(labels)
+        .chain(unended)
+        .map(|(topic, text)| Adjustment { topic: topic.into(), text });
     let was_refused = live.device.plan.changes.keeps_addresses && live.relocation.count() > 0;
     let doubts = survey.mends.warnings().filter(|_| was_refused);
     live.device.plan.adjustments.iter().cloned().chain(own).chain(doubts).collect()

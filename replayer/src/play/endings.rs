@@ -9,13 +9,14 @@ use ash::vk::Handle;
 use vklap_format::schema::HandleKind;
 
 /// The kinds that end with each lap, those that use others first.
-const ENDING_ORDER: [HandleKind; 12] = {
+const ENDING_ORDER: [HandleKind; 13] = {
     use HandleKind::*;
     [
         Framebuffer,
         ImageView,
         BufferView,
         DescriptorPool,
+        AccelerationStructureKHR,
         SwapchainKHR,
         Image,
         Buffer,
@@ -61,6 +62,7 @@ fn shelve(live: &mut Live, owner: DeviceIndex, kind: HandleKind, handle: u64) ->
 }
 
 fn retire(live: &mut Live, submitter: &mut Submitter, owner: DeviceIndex, kind: HandleKind, handle: u64) -> Result {
+    live.relocation.forget((kind, handle));
     if live.pinned.contains(&(kind, handle)) {
         return shelve(live, owner, kind, handle);
     }
@@ -76,7 +78,10 @@ fn retire(live: &mut Live, submitter: &mut Submitter, owner: DeviceIndex, kind: 
             live.relocation.free(Handle::from_raw(handle));
             blocks = live.memory.free(Handle::from_raw(handle))
         }
-        HandleKind::Image => blocks = live.memory.remove_image(Handle::from_raw(handle))?,
+        HandleKind::Image => {
+            live.sparse.remove_image(Handle::from_raw(handle));
+            blocks = live.memory.remove_image(Handle::from_raw(handle))?
+        }
         HandleKind::SwapchainKHR => {
             for image in live
                 .swapchains
@@ -108,7 +113,9 @@ fn retire(live: &mut Live, submitter: &mut Submitter, owner: DeviceIndex, kind: 
     }
     let remains =
         objects.into_iter().map(|handle| Remains::Object(kind, handle)).chain(blocks.into_iter().map(Remains::Block));
-    live.retired.add(submitter.queues.scheduler.next_serial(), remains);
+    let backing =
+        (kind == HandleKind::AccelerationStructureKHR).then(|| live.structures.remove(Handle::from_raw(handle)));
+    live.retired.add(submitter.queues.scheduler.next_serial(), remains.chain(backing.into_iter().flatten()));
     destroy_finished(live, submitter)
 }
 

@@ -33,9 +33,16 @@ impl Keeping {
             | ShaderModule
             | Pipeline
             | ShaderEXT => Self::Cached,
-            Framebuffer | ImageView | BufferView | DescriptorPool | Image | Buffer | QueryPool | Event | Semaphore => {
-                Self::Real
-            }
+            Framebuffer
+            | ImageView
+            | BufferView
+            | DescriptorPool
+            | Image
+            | Buffer
+            | QueryPool
+            | Event
+            | Semaphore
+            | AccelerationStructureKHR => Self::Real,
             Fence | DeviceMemory | SwapchainKHR => Self::StandIn,
             DescriptorSet => Self::DescriptorSet,
             CommandBuffer => Self::CommandBuffer,
@@ -52,7 +59,9 @@ impl Keeping {
             | DisplayKHR
             | DisplayModeKHR
             | DebugReportCallbackEXT
-            | DebugUtilsMessengerEXT => Self::Nothing,
+            | DebugUtilsMessengerEXT
+            | DeferredOperationKHR => Self::Nothing,
+            _ => unreachable!("a test asks for every kind"),
         }
     }
 }

@@ -58,13 +58,11 @@ pub fn bind_images(live: &mut Live, submitter: &mut Submitter, call: &Call) -> R
 }
 
 pub fn get_address(live: &mut Live, survey: &Survey, call: &Call) -> Result {
-    if survey.follows_addresses && live.device.plan.extras.buffer_device_address {
+    if survey.uses_addresses() && live.device.plan.extras.buffer_device_address {
         let args = call.decoded.view::<args::GetBufferDeviceAddress>();
         let buffer = required(args.info())?.buffer;
         let size = live.memory.buffers.get(&buffer).ok_or_else(|| unknown("a buffer"))?.size;
-        // SAFETY: the buffer is alive, and the rest is as valid as it was in the recorded call.
-        let address =
-            unsafe { live.device.call(args::GetBufferDeviceAddress { device: live.device.handle(), ..*args }) }?;
+        let address = live.device.address_of(buffer)?;
         let has_moved = live.device.plan.changes.keeps_addresses && address != call.returned.0;
         if let Some(lost) = survey.mends.lost.as_ref().filter(|_| has_moved) {
             return Err(Fault::Unsupported(format!(

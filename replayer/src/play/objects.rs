@@ -127,7 +127,13 @@ pub fn create_real(live: &mut Live, submitter: &mut Submitter, call: &mut Call, 
     if live.devices[call.owner].add_twin(kind, recorded) {
         return Ok(());
     }
-    let (mut is_zeroed, mut own_usage) = (false, vk::ImageViewUsageCreateInfo::default());
+    if let Some(args) = call.decoded.try_view::<args::CreateAccelerationStructureKHR>() {
+        let with = (&*live.device, &mut live.memory.heaps, &*live.memory.survey);
+        let made = live.structures.create(with, call.id(0), required(args.create_info())?.ty)?;
+        live.devices[call.owner].insert(kind, recorded, made.as_raw());
+        return Ok(());
+    }
+    let (mut is_zeroed, mut is_sparse, mut own_usage) = (false, false, vk::ImageViewUsageCreateInfo::default());
     // SAFETY: each description has the type that its kind is created from, and `own_usage` outlives the call.
     unsafe {
         match kind {
@@ -151,6 +157,10 @@ pub fn create_real(live: &mut Live, submitter: &mut Submitter, call: &mut Call, 
                 let info = create_info::<vk::ImageCreateInfo>(&mut call.decoded)?;
                 if info.tiling == vk::ImageTiling::DRM_FORMAT_MODIFIER_EXT {
                     info.tiling = vk::ImageTiling::OPTIMAL;
+                }
+                is_sparse = info.flags.contains(vk::ImageCreateFlags::SPARSE_BINDING);
+                if !info.flags.contains(vk::ImageCreateFlags::SPARSE_RESIDENCY) {
+                    info.flags &= !(vk::ImageCreateFlags::SPARSE_BINDING | vk::ImageCreateFlags::SPARSE_ALIASED);
                 }
                 // Only the zero-initialised layout is translated to this and may come first.
                 is_zeroed = info.initial_layout == vk::ImageLayout::GENERAL;
@@ -186,6 +196,16 @@ pub fn create_real(live: &mut Live, submitter: &mut Submitter, call: &mut Call, 
             let (image, info) = (Handle::from_raw(made), required(decoded.view::<args::CreateImage>().create_info())?);
             live.memory.add_image(image, &info);
             live.memory.images.entry(image).and_modify(|image| image.is_zeroed = is_zeroed);
+            if info.flags.contains(vk::ImageCreateFlags::SPARSE_RESIDENCY) {
+                live.memory.images.entry(image).and_modify(|image| image.places.push(Default::default()));
+                live.sparse.add_image(image);
+            } else if is_sparse {
+                live.memory.bind_images(
+                    &live.device,
+                    &[(image, None, Default::default())],
+                    &live.devices[call.owner].physical,
+                )?;
+            }
         }
         HandleKind::DescriptorPool => {
             let info = required(decoded.view::<args::CreateDescriptorPool>().create_info())?;

@@ -17,7 +17,7 @@ use crate::{
     queue::QueueKey,
     reach,
     roster::{self, Roster},
-    state::State,
+    state::{State, structures::BuildId},
     survey::{ObjectId, RecordNumber, Span, Survey},
     timing::{Tally, Timing},
     verify::{Picture, Verifier},
@@ -214,6 +214,11 @@ impl Player {
         self.approach(record)?;
         let seen = self.explained(|player| act(Halted::new(&mut player.router)?))?;
         self.stop().map(|()| seen)
+    }
+
+    /// Has what these builds read be kept, for [`Halted`].
+    pub fn keep_inputs(&mut self, builds: impl Iterator<Item = BuildId>) {
+        self.router.submitter.filler.translating.wanted = builds.collect();
     }
 
     /// Plays from the start through `frame`. Returns the targets of each probe, and the first image that the frame presents.

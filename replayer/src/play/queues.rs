@@ -10,7 +10,7 @@ use crate::{
     fill::Filled,
     measure::BatchId,
     queue::{Batch, Operation, QueueKey, Queues, Ticket},
-    state::{State, Walk},
+    state::{State, Walk, binds_of},
     survey::{SubmittedBatch, batches},
     verify::Verifier,
 };
@@ -58,6 +58,9 @@ pub fn submit(
     let (batches, fence) = batches(&call.decoded);
     let queue = submitter.queue(call.recorded(HandleKind::Queue))?;
     submitter.with_queues(Queues::poll)?;
+    if submitter.filler.translating.is_crowded() {
+        submitter.with_queues(Queues::drain)?;
+    }
     super::endings::destroy_finished(live, submitter)?;
     let mut id = BatchId { submit: state.next_call, index: 0 };
     for SubmittedBatch { waits, primaries, signals } in batches {
@@ -74,9 +77,24 @@ pub fn submit(
             verifier.note_writes(live, call.owner, &writes)?;
             id.index += 1;
         }
-        let [waits, signals] = [waits, signals]
-            .map(|side| side.into_iter().map(|(semaphore, value)| Operation::new(semaphore, value)).collect());
-        submitter.push(queue, Batch { waits, signals, work })?;
+        submitter.push(queue, batch([waits, signals], work))?;
     }
     submitter.flush(queue, &[fence])
+}
+
+fn batch(sides: [Vec<(vk::Semaphore, u64)>; 2], work: Filled) -> Batch<Filled> {
+    let [waits, signals] =
+        sides.map(|side| side.into_iter().map(|(semaphore, value)| Operation::new(semaphore, value)).collect());
+    Batch { waits, signals, work }
+}
+
+pub fn bind_sparse(live: &mut Live, submitter: &mut Submitter, call: &Call) -> Result {
+    let ((batches, fence), queue) = (batches(&call.decoded), submitter.queue(call.recorded(HandleKind::Queue))?);
+    for (SubmittedBatch { waits, signals, .. }, binds) in
+        batches.into_iter().zip(binds_of(live.device.handle(), &call.decoded))
+    {
+        let binds = live.sparse.place(&live.device, &mut live.memory, binds)?;
+        submitter.push(queue, batch([waits, signals], Filled::binding(binds)))?;
+    }
+    submitter.flush(queue, &[fence]).map(drop)
 }

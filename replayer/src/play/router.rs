@@ -5,7 +5,7 @@ use super::{
     call::{Call, required},
     captures, descriptors, endings,
     keeping::Keeping,
-    memory, objects, polls, presents, queues,
+    memory, objects, polls, presents, questions, queues,
     submitter::Submitter,
     waits,
 };
@@ -19,14 +19,14 @@ use crate::{
 use ash::vk::{self, Handle};
 use std::{sync::Arc, time::Instant};
 use vklap_format::{
-    Malformed,
+    Malformed, Nanos, ThreadId,
     codec::{self, Arena, Verbatim},
     results::Activity,
     schema::{
         Command, EnumId, HandleKind, args,
         role::{DescriptorCall, Edge, MemoryCall, Role, SwapchainCall},
     },
-    trace::{self, CommandTable, Cue, MemoryWrite, Note, Record},
+    trace::{self, CallHeader, CommandTable, Cue, MemoryWrite, Note, Record},
 };
 
 /// All that records act on, apart from the [`State`].
@@ -80,6 +80,15 @@ impl Router {
         Ok(())
     }
 
+    /// A call of the replayer's own with these recorded arguments. It waits for that.
+    pub fn bind_sparse(&mut self, payload: &[u8], arena: &Arena) -> Result {
+        let spelling = Command::QueueBindSparse.spellings().next().expect("every command has a spelling");
+        let header = CallHeader { spelling, thread: ThreadId(0), start: Nanos(0), outcome: None, ends_frame: false };
+        let call = Call::translate(&self.live, RecordNumber(0), &trace::Call { header, payload }, arena)?;
+        queues::bind_sparse(&mut self.live, &mut self.submitter, &call)?;
+        self.submitter.wait_for_all()
+    }
+
     fn cue(&mut self, number: RecordNumber, cue: Cue) -> Result {
         match cue {
             Cue::DepthTexels(format) => self.depth_upload = Some(format),
@@ -95,6 +104,10 @@ impl Router {
                 let pool = self.live.devices.of(device.as_raw())?.get(HandleKind::QueryPool, pool.as_raw());
                 polls::follow_submissions(&self.survey, &mut self.submitter, number)?;
                 polls::wait_for_queries(&self.live, &mut self.submitter, pool, (first, count))?;
+            }
+            Cue::Tiles { device, image, tiles } => {
+                let image = self.live.devices.of(device.as_raw())?.get(HandleKind::Image, image.as_raw());
+                self.live.sparse.note(image, tiles);
             }
             // The survey has read the rest.
             _ => {}
@@ -170,6 +183,11 @@ impl Router {
             Role::Memory(MemoryCall::BindBuffer) => handle!(|call| memory::bind_buffers(live, call)?),
             Role::Memory(MemoryCall::BindImage) => handle!(|call| memory::bind_images(live, submitter, call)?),
             Role::Memory(MemoryCall::GetAddress) => handle!(|call| memory::get_address(live, survey, call)?),
+            Role::Memory(MemoryCall::GetStructureAddress) => handle!(|call| questions::structure_address(live, call)?),
+            Role::GetGroupHandles => handle!(|call| questions::group_handles(live, call)),
+            Role::Descriptors(DescriptorCall::Get) => handle!(|call| questions::descriptor(live, call)?),
+            Role::Descriptors(DescriptorCall::GetOffset) => handle!(|call| questions::binding_offset(live, call)),
+            Role::BindSparse => handle!(|call| queues::bind_sparse(live, submitter, call)?),
             Role::Descriptors(DescriptorCall::Update) | Role::HostWrite => handle!(|call| {
                 if let Some(reset) = call.decoded.try_view::<args::ResetQueryPool>() {
                     live.carried_counts.reset(reset.query_pool, reset.first_query, reset.query_count);

@@ -2,11 +2,16 @@
 
 use super::{
     contents::{Giver, Word},
+    memory::Region,
     shaders::{Shader, Shaders},
 };
-use crate::state::{self, Content, Key, MOST_PUSHED, Objects, contents, resources::part};
+use crate::state::{self, Content, Key, MOST_PUSHED, Objects, POINTS, contents, resources::part};
 use ash::vk::{self, ShaderStageFlags as Stages};
-use std::{collections::BTreeMap, ops::Range, rc::Rc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+    rc::Rc,
+};
 use vklap_format::{CallNumber, codec::Decoded, view::View};
 
 /// One call's sets and dynamic offsets.
@@ -23,6 +28,15 @@ pub enum Described<'a> {
     Inline(&'a [u8]),
 }
 
+/// The data in the records of a binding table.
+pub struct Table {
+    pub stages: Stages,
+    /// From that of the first record to the end.
+    pub data: Region,
+    pub stride: usize,
+    pub length: u64,
+}
+
 /// For one bind point.
 #[derive(Default)]
 pub struct Bound {
@@ -31,6 +45,10 @@ pub struct Bound {
     sets: BTreeMap<u32, Rc<SetsBound>>,
     /// By set, first binding and element, each with the last binding that its write may have run on to.
     pushed: BTreeMap<(u32, u32, u32), (u32, vk::DescriptorBufferInfo)>,
+    /// The sets that are in descriptor buffers.
+    pub in_buffers: BTreeSet<u32>,
+    /// Of the trace in hand. None if only the device knows them.
+    pub tables: Option<Vec<Table>>,
     /// By offset, over four.
     pub constants: Vec<Option<Word>>,
 }
@@ -71,7 +89,7 @@ impl Bound {
                 Some(buffer(info, shifts.get(&(keys.len() - 1, (binding, write.element))).map_or(0, |&&shift| shift)))
             }
             Content::Inline(bytes) => Some(Described::Inline(bytes)),
-            Content::Image(_) | Content::Texels(_) => None,
+            Content::Image(_) | Content::Texels(_) | Content::Structure(_) => None,
         });
         described.collect()
     }
@@ -88,6 +106,7 @@ impl Bound {
 
     fn push_descriptors(&mut self, set: u32, writes: &[View<vk::WriteDescriptorSet<'static>>]) {
         self.sets.remove(&set);
+        self.in_buffers.remove(&set);
         for &write in writes {
             for (index, content) in (0..).zip(contents(write)) {
                 let Content::Buffer(info) = content else { break };
@@ -98,19 +117,18 @@ impl Bound {
     }
 }
 
-/// For graphics and for compute.
 #[derive(Default)]
-pub struct Points(pub [Bound; 2]);
+pub struct Points(pub [Bound; POINTS.len()]);
 
 impl Points {
     fn of(&mut self, stages: Stages) -> impl Iterator<Item = &mut Bound> {
-        let served = [!Stages::COMPUTE, Stages::COMPUTE];
-        self.0.iter_mut().zip(served).filter(move |(_, served)| stages.intersects(*served)).map(|(bound, _)| bound)
+        self.0.iter_mut().zip(POINTS).filter(move |(_, (_, served))| stages.intersects(*served)).map(|(bound, _)| bound)
     }
 
     fn bind_sets(&mut self, stages: Stages, first: u32, sets: &[vk::DescriptorSet], offsets: &[u32]) {
         let call = Rc::new(SetsBound { first, sets: sets.into(), offsets: offsets.into() });
         for bound in self.of(stages) {
+            bound.in_buffers.clear();
             bound.sets.extend((first..u32::MAX).take(sets.len()).map(|set| (set, call.clone())));
         }
     }
@@ -129,6 +147,10 @@ impl Points {
                 }
             }
             (stages, state::Bound::Sets { first, sets, offsets }) => self.bind_sets(stages, first, sets, offsets),
+            (_, state::Bound::Buffers(_)) => {}
+            (stages, state::Bound::Offsets { first, places, .. }) => {
+                self.of(stages).for_each(|bound| bound.in_buffers.extend((first..u32::MAX).take(places.len())))
+            }
             (stages, state::Bound::Constants { offset, bytes }) => {
                 self.of(stages).for_each(|bound| bound.push_constants(number, offset, bytes))
             }

@@ -1,7 +1,7 @@
 //! Follows one shader through all that it may read.
 
 use super::{
-    bound::{Bound, Described, SetsBound},
+    bound::{Bound, Described, SetsBound, Table},
     cargo::{CargoId, Cargoes},
     contents::{Giver, Word, apart},
     ledger::{Address, Ledger, Target},
@@ -110,7 +110,7 @@ impl Run<'_> {
         let outside = [
             flow.reads_of(Space::Elsewhere),
             0..flow.reads.partition_point(|read| {
-                matches!(read.high.space, Space::Push | Space::Constants | Space::Binding { .. })
+                matches!(read.high.space, Space::Push | Space::Constants | Space::Record | Space::Binding { .. })
             }),
         ];
         for index in outside.into_iter().flatten() {
@@ -127,6 +127,7 @@ impl Run<'_> {
                     self.small(read, end, |offset| constants.get(&offset).copied())?
                 }
                 Space::Elsewhere => self.elsewhere(read)?,
+                Space::Record => self.records(index, bound)?,
                 _ => self.open_binding(Access::Read(index), bound, within)?,
             }
         }
@@ -149,6 +150,27 @@ impl Run<'_> {
         Ok(())
     }
 
+    /// Reads the data of every record that may be this shader's.
+    fn records(&mut self, index: usize, bound: &Bound) -> Result<(), Undecided> {
+        let unknown = || {
+            Undecided(format!("{} may get an address from the binding table of an indirect trace", self.shader.name))
+        };
+        let tables = bound.tables.as_ref().ok_or_else(unknown)?;
+        for Table { data: (memory, range), stride, length, .. } in
+            tables.iter().filter(|it| it.stages.contains(self.shader.stage))
+        {
+            for start in range.clone().step_by(*stride) {
+                self.follower.spend(1)?;
+                self.plan(
+                    Access::Read(index),
+                    (*memory, start..range.end.min(start + length)),
+                    self.flow.reads[index].high.at,
+                );
+            }
+        }
+        Ok(())
+    }
+
     /// Reads data of `size` bytes that is in no buffer.
     fn small(&mut self, read: &Read, size: u64, word: impl Fn(u64) -> Option<Word>) -> Result<(), Undecided> {
         for offset in read.high.at.within(0..size).into_iter().flat_map(Stripe::offsets) {
@@ -167,6 +189,12 @@ impl Run<'_> {
         (objects, device): (&Objects, vk::Device),
     ) -> Result<(), Undecided> {
         let (Space::Binding { set, binding }, at) = self.words(access) else { return Ok(()) };
+        if bound.in_buffers.contains(&set) {
+            return Err(Undecided(format!(
+                "{} may pass an address through a set in a descriptor buffer",
+                self.shader.name
+            )));
+        }
         let Follower { opened, memory, .. } = &mut *self.follower;
         let key = bound.set(set).map(|sets| (self.shader.code.number, access, sets.clone()));
         if key.is_some_and(|key| opened.insert(key, memory.changes) == Some(memory.changes)) {

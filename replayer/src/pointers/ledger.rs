@@ -4,7 +4,7 @@ use super::contents::{Giver, Word};
 use crate::survey::{Half, Mend, Mends, ObjectId, RecordNumber};
 use std::{collections::BTreeSet, ops::Range};
 
-/// A buffer whose address the program has asked for.
+/// A buffer whose address the program has asked for, or an acceleration structure, which has no bytes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
     pub address: u64,
@@ -57,6 +57,7 @@ impl Ledger {
         let (Address { low, high, target }, address) = (found, found.value());
         let written =
             |word: &Word| if let Giver::Host { written, .. } = word.giver { written } else { RecordNumber(0) };
+        self.mends.of_structures.extend(target.bytes.is_empty().then_some(address));
         let whole_at = written(low).max(written(high));
         let is_joined = low.giver == high.giver && low.offset.wrapping_add(4) == high.offset;
         let halves: &[_] = if is_joined { &[(low, Half::Both)] } else { &[(low, Half::Low), (high, Half::High)] };

@@ -34,6 +34,9 @@ pub struct Memory {
     /// The last of them that gave an address to a second buffer.
     pub recycled: u64,
     targets: AddressMap<Key, Target>,
+    /// By address. None for one that is left as it is: only the replayer's own shader reads it.
+    structures: FxHashMap<u64, Option<Target>>,
+    structure_addresses: FxHashMap<Key, u64>,
     /// As in [`Survey::addresses`](crate::survey::Survey::addresses).
     pub addresses: RangeSet<u64>,
     /// Those that buffers have had so far.
@@ -56,11 +59,28 @@ impl Memory {
 
     pub fn remove_target(&mut self, buffer: Key) {
         self.targets.remove(buffer);
+        self.structure_addresses.remove(&buffer).map(|address| self.structures.remove(&address));
+    }
+
+    pub fn add_structure(&mut self, structure: Key, address: u64, target: Option<Target>) {
+        if self.structure_addresses.insert(structure, address).is_none() {
+            self.changes += 1;
+            self.recycled = self.changes;
+            self.structures.insert(address, target);
+        }
     }
 
     pub fn address(&self, low: Word, high: Word) -> Option<Address> {
-        let target = self.targets.get(u64::from(high.value) << 32 | u64::from(low.value))?;
+        let value = u64::from(high.value) << 32 | u64::from(low.value);
+        let target = self.structures.get(&value).map_or_else(|| self.targets.get(value), Option::as_ref)?;
         Some(Address { low, high, target: target.clone() })
+    }
+
+    /// Where `size` bytes at an address lie, as far as their buffer goes.
+    pub fn region(&self, address: u64, size: u64) -> Option<Region> {
+        let target = self.targets.get(address)?;
+        let start = target.bytes.start + (address - target.address);
+        Some((target.memory, start..target.bytes.end.min(start.saturating_add(size))))
     }
 
     pub fn change(&mut self, memory: ObjectId) -> &mut Allocation {

@@ -1,7 +1,7 @@
 //! The records of a trace, one by one.
 
 use super::{
-    bound::Points,
+    bound::{Points, Table},
     by_value::ByValue,
     contents::Giver,
     follower::{Follower, Undecided},
@@ -11,7 +11,8 @@ use super::{
 };
 use crate::{
     error::Fault,
-    state::{Key, State, Step, Walk, resources::part},
+    plan::Sizes,
+    state::{Key, POINTS, State, Step, Walk, binding_tables, point_of, resources::part},
     survey::{Mends, RecordNumber, Survey, batches},
 };
 use ash::vk::{self, Handle};
@@ -129,6 +130,24 @@ impl Reader<'_> {
                 let recycled = memory.add_target(buffer, Some(target).filter(|target| target.bytes.end < 1 << 62)?)?;
                 self.by_value.as_mut()?.recycle(memory, ledger, recycled);
             }
+            Role::Memory(MemoryCall::GetStructureAddress)
+                if self.survey.converts_addresses || self.by_value.is_some() =>
+            {
+                let structure =
+                    call.view::<args::GetAccelerationStructureDeviceAddressKHR>().info()?.acceleration_structure;
+                let target = Target {
+                    address: returned,
+                    memory: objects.id(Key::of(device, structure))?,
+                    bytes: 0..0,
+                    asked: state.next_record,
+                };
+                let target = self.survey.converts_addresses.then_some(target);
+                memory.add_structure(Key::of(device, structure), returned, target);
+            }
+            Role::Destroy(HandleKind::AccelerationStructureKHR) => memory.remove_target(Key::of(
+                device,
+                call.view::<args::DestroyAccelerationStructureKHR>().acceleration_structure,
+            )),
             Role::Destroy(HandleKind::Buffer) => {
                 memory.remove_target(Key::of(device, call.view::<args::DestroyBuffer>().buffer))
             }
@@ -144,7 +163,7 @@ impl Reader<'_> {
         let (mut walk, mut arena) = (Walk::new(&state.recordings, self.commands, primaries), Arena::new());
         let (mut points, mut device) = (Points::default(), vk::Device::null());
         // Whether an action would find what the last one did.
-        let mut is_seen = [None; 2];
+        let mut is_seen = [None; POINTS.len()];
         self.follower.begin_submission();
         while let Some((_, step)) = walk.step()? {
             self.follower.steps += STEPS[1];
@@ -161,10 +180,12 @@ impl Reader<'_> {
             match command.role() {
                 Role::Cmd(Cmd::SetState(Setting::Shaders | Setting::Inputs | Setting::PushDescriptors)) => {
                     points.see(&decode(&arena)?, (device, walk.call_number()), &self.shaders);
-                    is_seen = [None; 2];
+                    is_seen = [None; POINTS.len()];
                 }
-                Role::Cmd(Cmd::Action(work @ (Work::Draw | Work::MeshDraw | Work::Dispatch))) => {
-                    let point = usize::from(work == Work::Dispatch);
+                Role::Cmd(Cmd::Action(work)) if let Some(point) = point_of(work) => {
+                    if work == Work::Trace {
+                        (points.0[point].tables, is_seen[point]) = (self.tables(&decode(&arena)?), None);
+                    }
                     if is_seen[point] != Some(self.follower.memory.changes) {
                         self.run(state, device, &points, point)?;
                         is_seen[point] = Some(self.follower.memory.changes);
@@ -181,6 +202,23 @@ impl Reader<'_> {
             arena.reset();
         }
         Ok(())
+    }
+
+    fn tables(&self, call: &Decoded) -> Option<Vec<Table>> {
+        use vk::ShaderStageFlags as Stages;
+        let handle = Sizes::recorded(self.survey).handle;
+        let hits = Stages::ANY_HIT_KHR | Stages::CLOSEST_HIT_KHR | Stages::INTERSECTION_KHR;
+        let table = |(stages, given): (Stages, vk::StridedDeviceAddressRegionKHR)| {
+            let stride = if given.stride == 0 { given.size } else { given.stride }.min(1 << 32);
+            let data = self
+                .follower
+                .memory
+                .region(given.device_address.checked_add(handle)?, given.size.checked_sub(handle)?)?;
+            Some(Table { stages, data, stride: stride as usize, length: stride.checked_sub(handle)? })
+        };
+        let all =
+            [Stages::RAYGEN_KHR, Stages::MISS_KHR, hits, Stages::CALLABLE_KHR].into_iter().zip(binding_tables(call)?);
+        Some(all.filter_map(table).collect())
     }
 
     fn run(&mut self, state: &State, device: vk::Device, points: &Points, point: usize) -> Result<(), Undecided> {

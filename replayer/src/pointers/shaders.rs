@@ -9,8 +9,17 @@ use std::{
     collections::BTreeMap,
     rc::Rc,
 };
-use vklap_format::{CallNumber, codec::Decoded, schema::args, view::View};
+use vklap_format::{
+    CallNumber,
+    codec::Decoded,
+    schema::{HandleKind, args},
+    trace::PipelineParts,
+    view::View,
+};
 use xxhash_rust::xxh3::xxh3_128;
+
+/// Of the shaders in one pipeline's libraries.
+const MOST_LINKED: usize = 1 << 16;
 
 /// A module. Equal ones are one.
 pub struct Code {
@@ -30,6 +39,7 @@ impl Code {
 
 pub struct Shader {
     pub code: Rc<Code>,
+    pub stage: vk::ShaderStageFlags,
     /// By their offset in [`Space::Constants`](crate::spirv::Space::Constants).
     pub constants: BTreeMap<u64, Word>,
     /// Like `the compute shader of call 21`.
@@ -63,9 +73,9 @@ fn shader(
     info: Option<View<vk::SpecializationInfo>>,
     call: CallNumber,
 ) -> Rc<Shader> {
-    let stage = format!("{stage:?}").trim_end_matches("_EXT").replace('_', " ").to_lowercase();
-    let name = format!("the {stage} shader of call {}", call.0);
-    Rc::new(Shader { code, constants: info.map(constants).unwrap_or_default(), name })
+    let kind = format!("{stage:?}").trim_end_matches("_EXT").trim_end_matches("_KHR").replace('_', " ").to_lowercase();
+    let name = format!("the {kind} shader of call {}", call.0);
+    Rc::new(Shader { code, stage, constants: info.map(constants).unwrap_or_default(), name })
 }
 
 impl Shaders {
@@ -101,18 +111,14 @@ impl Shaders {
             let code = self.module(args.create_info()?)?;
             self.modules.insert(Key::new(device, kind, *handles.first()?), code);
             return None;
-        } else if let Some(args) = call.try_view::<args::CreateComputePipelines>() {
-            args.create_infos().map(|info| Vec::from_iter(self.stage(device, info.stage(), number))).collect()
-        } else if let Some(args) = call.try_view::<args::CreateGraphicsPipelines>() {
-            let shaders = |info: View<vk::GraphicsPipelineCreateInfo>| {
-                let libraries =
-                    info.next::<vk::PipelineLibraryCreateInfoKHR>().into_iter().flat_map(|it| it.libraries());
-                let mut all: Vec<_> =
-                    libraries.flat_map(|&library| self.get(Key::of(device, library)).to_vec()).take(8).collect();
-                all.extend(info.stages().filter_map(|stage| self.stage(device, stage, number)));
+        } else if kind == HandleKind::Pipeline {
+            let shaders = |made: PipelineParts| {
+                let linked = made.libraries.iter().flat_map(|&library| self.get(Key::of(device, library)).to_vec());
+                let mut all: Vec<_> = linked.take(MOST_LINKED).collect();
+                all.extend(made.stages.into_iter().filter_map(|stage| self.stage(device, stage, number)));
                 all
             };
-            args.create_infos().map(shaders).collect()
+            PipelineParts::of(call).into_iter().map(shaders).collect()
         } else {
             let object = |info: View<vk::ShaderCreateInfoEXT>| {
                 let words: Vec<_> = info.code().as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();

@@ -9,6 +9,7 @@ use super::{
 use crate::{
     device::Device,
     error::{Fault, Result},
+    state::{Binds, Key},
 };
 use ash::vk;
 use std::{collections::VecDeque, ops::Range, sync::Arc, time::Instant};
@@ -27,6 +28,9 @@ pub trait Work {
 
     /// Those of them that must begin a call to the driver, in order.
     fn breaks(&self) -> &[usize];
+
+    /// If it binds sparse memory. Then it has no buffers.
+    fn binds(&self) -> Option<&[(Key, Binds)]>;
 
     /// If it marks its way: how far the device has got.
     fn marks_passed(&self) -> Option<usize>;
@@ -106,7 +110,18 @@ impl<W: Work> Queues<W> {
         Ok(())
     }
 
+    /// The fence of a bind says nothing of other work, nor the other way round, so each bind is submitted alone.
     fn submit(&mut self, Released { queue, first, batches }: Released<W>) -> Result {
+        let mut batches = batches.into_iter().peekable();
+        while let Some(batch) = batches.next() {
+            let has_commands = batch.work.binds().is_none();
+            let rest = std::iter::from_fn(|| batches.next_if(|next| has_commands && next.work.binds().is_none()));
+            self.submit_alike(Released { queue, first, batches: [batch].into_iter().chain(rest).collect() })?;
+        }
+        Ok(())
+    }
+
+    fn submit_alike(&mut self, Released { queue, first, batches }: Released<W>) -> Result {
         if self.get(queue).in_flight.len() >= MOST_IN_FLIGHT {
             self.finish_oldest(queue, self.device.timeout_ns())?;
         }
@@ -117,7 +132,12 @@ impl<W: Work> Queues<W> {
         let new_fence = || unsafe { raw.create_fence(&vk::FenceCreateInfo::default(), None) };
         let (fence, submitted) = (self.spare_fences.pop().map_or_else(new_fence, Ok)?, Instant::now());
         // SAFETY: the fence is new or was reset, and the buffers are ended and in no other submission.
-        let result = unsafe { parts::submit(raw, queue.live, &parts, &self.scheduler.semaphores, fence) };
+        let result = unsafe {
+            match batches[0].work.binds() {
+                Some(binds) => parts::bind(raw, queue.live, (&parts[0], binds), &self.scheduler.semaphores, fence),
+                None => parts::submit(raw, queue.live, &parts, &self.scheduler.semaphores, fence),
+            }
+        };
         self.happened.push(Happened::Submitted(submitted..Instant::now()));
         let work = batches.into_iter().map(|batch| batch.work).collect();
         queue.in_flight.push_back(Submission { fence, first, submitted, work });

@@ -16,5 +16,6 @@ mod semaphores;
 
 pub use in_flight::{Happened, Queues, Work};
 pub use keys::QueueKey;
+pub use parts::with_bind_info;
 pub use scheduler::{Batch, Serial, Ticket};
 pub use semaphores::Operation;

@@ -4,7 +4,12 @@ use super::{
     scheduler::Batch,
     semaphores::{Operation, Semaphores},
 };
-use ash::{prelude::VkResult, vk};
+use crate::state::{Binds, Key};
+use ash::{
+    prelude::VkResult,
+    vk::{self, Handle},
+};
+use vklap_format::schema::HandleKind;
 
 /// A batch, or its buffers from one break to the next.
 pub struct Part<'a> {
@@ -81,4 +86,49 @@ pub unsafe fn submit(
         unsafe { device.queue_submit(queue, &infos, if calls.peek().is_none() { fence } else { vk::Fence::null() }) }?;
     }
     Ok(())
+}
+
+/// Gives `take` the binds as one batch without semaphores.
+pub fn with_bind_info<T>(all: &[(Key, Binds)], take: impl FnOnce(vk::BindSparseInfo) -> T) -> T {
+    let with_bytes = |kind| all.iter().filter(move |(key, binds)| key.kind == kind && !binds.bytes.is_empty());
+    let buffers: Vec<_> = with_bytes(HandleKind::Buffer)
+        .map(|(key, it)| {
+            vk::SparseBufferMemoryBindInfo::default().buffer(Handle::from_raw(key.handle)).binds(&it.bytes)
+        })
+        .collect();
+    let opaque: Vec<_> = with_bytes(HandleKind::Image)
+        .map(|(key, it)| {
+            vk::SparseImageOpaqueMemoryBindInfo::default().image(Handle::from_raw(key.handle)).binds(&it.bytes)
+        })
+        .collect();
+    let tiled = all.iter().filter(|(_, binds)| !binds.tiles.is_empty());
+    let tiled: Vec<_> = tiled
+        .map(|(key, binds)| {
+            vk::SparseImageMemoryBindInfo::default().image(Handle::from_raw(key.handle)).binds(&binds.tiles)
+        })
+        .collect();
+    take(vk::BindSparseInfo::default().buffer_binds(&buffers).image_opaque_binds(&opaque).image_binds(&tiled))
+}
+
+/// # Safety
+/// The fence is not signalled, the queue binds sparse memory, and the binds are valid on this device.
+pub unsafe fn bind(
+    device: &ash::Device,
+    queue: vk::Queue,
+    (part, binds): (&Part, &[(Key, Binds)]),
+    semaphores: &Semaphores,
+    fence: vk::Fence,
+) -> VkResult<()> {
+    let [waits, signals] =
+        [part.waits, part.signals].map(|side| (column(side, |o| o.semaphore), column(side, |o| o.value)));
+    let mut values =
+        vk::TimelineSemaphoreSubmitInfo::default().wait_semaphore_values(&waits.1).signal_semaphore_values(&signals.1);
+    let has_timeline = waits.0.iter().chain(&signals.0).any(|&semaphore| semaphores.is_timeline(semaphore));
+    with_bind_info(binds, |info| {
+        let info = info.wait_semaphores(&waits.0).signal_semaphores(&signals.0);
+        // SAFETY: the caller's promise.
+        unsafe {
+            device.queue_bind_sparse(queue, &[if has_timeline { info.push_next(&mut values) } else { info }], fence)
+        }
+    })
 }

@@ -3,7 +3,7 @@
 use super::tracker::{Access, Tracker, WHOLE};
 use crate::{
     error::Result,
-    state::{Key, Step, Walk, contents, overwrites, resources::part},
+    state::{Key, Step, Walk, contents, overwrites, resources::part, structures},
 };
 use ash::vk::{self, Handle, ImageAspectFlags as Aspects, ImageLayout as Layout};
 use rustc_hash::FxHashSet;
@@ -155,6 +155,10 @@ fn command(tracker: &mut Tracker, call: BlockCall, arena: &Arena) -> Result {
         clear.ranges().iter().for_each(|&range| tracker.discard((clear.image, range)));
     } else if let Some(clear) = call.try_view::<args::CmdClearDepthStencilImage>() {
         clear.ranges().iter().for_each(|&range| tracker.discard((clear.image, range)));
+    }
+    for target in structures::targets(&call) {
+        let old = tracker.old(Key::of(tracker.device, target));
+        tracker.tracked.reach.structures.extend(old);
     }
     let is_followed = transfer(tracker, &call).is_some()
         || matches!(role, Cmd::Barrier | Cmd::WaitEvents | Cmd::SetState(Setting::PushDescriptors));

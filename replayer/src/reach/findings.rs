@@ -1,7 +1,7 @@
 //! What a span of records reaches.
 
 use crate::{
-    state::{ImageLayouts, Key, Objects, aspects, resources::Image},
+    state::{ImageLayouts, Key, Objects, Pages, aspects, resources::Image},
     survey::{ObjectId, RecordNumber},
 };
 use ash::vk;
@@ -63,6 +63,10 @@ pub struct Reach {
     pub images: FxHashMap<Key, ImageReach>,
     pub memory: FxHashMap<ObjectId, MemoryReach>,
     pub updated_sets: FxHashSet<Key>,
+    /// The acceleration structures that get new contents, and what is bound anew to each sparse resource. Both have only those
+    /// that are there at the start.
+    pub structures: FxHashSet<Key>,
+    pub rebound: FxHashMap<Key, Pages>,
     /// The command buffers that run as they were begun before the start.
     pub recordings: FxHashSet<vk::CommandBuffer>,
     /// The expected outputs that work before the start has written.

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     error::{Error, Fault, Result},
     os::SharedProgress,
-    state::{Inputs, Key, Objects, State, Walk, contents, resources::part},
+    state::{Inputs, Key, Objects, State, Walk, binds_of, contents, resources::part},
     survey::{ObjectId, RecordNumber, Survey, batches},
 };
 use ash::vk::{self, Handle};
@@ -28,7 +28,8 @@ struct Reader<'a> {
     commands: &'a CommandTable,
     tracked: Tracked,
     begun: FxHashSet<vk::CommandBuffer>,
-    /// The buffers whose addresses shaders may follow, until the next submission.
+    /// Until the next submission, what the device may reach by bytes in memory: buffers and structures by their addresses, and
+    /// views and samplers by their descriptors.
     addressed: Vec<Key>,
     last_handover: Option<RecordNumber>,
 }
@@ -114,9 +115,13 @@ impl Reader<'_> {
         match command.role() {
             Role::Destroy(_) => return Ok(()),
             Role::Recording(Edge::Begin) => _ = self.begun.insert(Handle::from_raw(target)),
-            Role::Memory(MemoryCall::GetAddress) if self.survey.follows_addresses => {
+            Role::Memory(MemoryCall::GetAddress) if self.survey.uses_addresses() => {
                 self.addressed.extend(keys.clone().find(|key| key.kind == HandleKind::Buffer))
             }
+            Role::Descriptors(DescriptorCall::Get) => {
+                self.addressed.extend(keys.clone().find(|key| key.kind == HandleKind::ImageView))
+            }
+            Role::BindSparse => bind_sparse(&mut self.tracker(state, device), Handle::from_raw(target), &decoded),
             Role::Descriptors(DescriptorCall::Update | DescriptorCall::UpdateWithTemplate) => {
                 update(&mut self.tracker(state, device), &decoded)
             }
@@ -148,14 +153,43 @@ impl Reader<'_> {
         let objects = state.followed();
         let mut tracker =
             Tracker { tracked: &mut self.tracked, survey: self.survey, objects, device: Handle::from_raw(0) };
-        for Key { device, handle, .. } in self.addressed.drain(..) {
+        let is_written = self.survey.follows_addresses
+            || self.survey.has_descriptor_buffers()
+            || self.survey.calls(Command::CmdCopyAccelerationStructureToMemoryKHR);
+        let access = |is_written| if is_written { Access::ReadAndWrite } else { Access::Read };
+        for key @ Key { device, kind, handle } in self.addressed.drain(..) {
             tracker.device = device;
-            tracker.buffer(Handle::from_raw(handle), WHOLE, Access::ReadAndWrite);
+            match kind {
+                HandleKind::Buffer => tracker.buffer(Handle::from_raw(handle), WHOLE, access(is_written)),
+                HandleKind::ImageView => {
+                    tracker.view(Handle::from_raw(handle), access(objects.described.get(&key) == Some(&true)))
+                }
+                _ => tracker.name(key).map(drop),
+            };
         }
         for batch in batches(call).0 {
             commands::batch(&mut tracker, Walk::new(&state.recordings, self.commands, &batch.primaries), &self.begun)?;
         }
         Ok(())
+    }
+}
+
+/// Whatever reached a sparse buffer before reaches its new pages too.
+fn bind_sparse(tracker: &mut Tracker, queue: vk::Queue, call: &Decoded) {
+    let (objects, device) = (tracker.objects, tracker.device);
+    let allocation = |memory| objects.id(Key::of(device, memory));
+    for (key, binds) in binds_of(device, call).into_iter().flatten() {
+        for bind in binds.bytes.iter().filter(|bind| key.kind == HandleKind::Buffer && bind.size > 0) {
+            allocation(bind.memory)
+                .into_iter()
+                .for_each(|id| tracker.page((id, part(bind.memory_offset, bind.size)), Access::ReadAndWrite));
+        }
+        if key.kind == HandleKind::Image {
+            tracker.image(Handle::from_raw(key.handle), Access::ReadAndWrite);
+        }
+        if let Some(pages) = tracker.old(key).and_then(|key| objects.resources.pages.get(&key)) {
+            tracker.tracked.reach.rebound.entry(key).or_insert_with(|| pages.blank()).bind(queue, &binds, allocation);
+        }
     }
 }
 
@@ -225,14 +259,15 @@ pub fn find(
     progress: &SharedProgress,
 ) -> Result<Reach, Error> {
     let (objects, mut records) = (state.followed(), trace.records_from(position)?);
-    let buffers = objects.resources.buffers.iter().filter(|(_, buffer)| buffer.has_address && survey.follows_addresses);
+    let buffers = objects.resources.buffers.iter().filter(|(_, buffer)| buffer.has_address && survey.uses_addresses());
+    let others = objects.alive(HandleKind::AccelerationStructureKHR).chain(objects.described.keys().copied());
     let mut reader = Reader {
         survey,
         commands: trace.commands(),
         tracked: Tracked { reach: Reach::default(), start: state.next_record, bound_sets: FxHashSet::default() },
         begun: FxHashSet::default(),
         last_handover: survey.edges.handover_before(end.unwrap_or(survey.edges.past_all)),
-        addressed: buffers.map(|(&key, _)| key).collect(),
+        addressed: buffers.map(|(&key, _)| key).chain(others).collect(),
     };
     follow((trace, survey), (&mut state, &mut records), end, progress, |state, record, arena| {
         reader.record(state, record, arena)

@@ -61,6 +61,10 @@ impl Tracker<'_> {
     pub fn buffer(&mut self, buffer: vk::Buffer, part: Range<u64>, access: Access) -> Option<()> {
         let key = Key::of(self.device, buffer);
         self.name(key);
+        if let Some(pages) = self.objects.resources.pages.get(&key) {
+            pages.locate(part).for_each(|page| self.page(page, access));
+            return Some(());
+        }
         let buffer = self.objects.resources.buffers.get(&key)?;
         let (memory, whole) = buffer.locate(WHOLE)?;
         self.memory(memory).buffers.extend((access != Access::Overwrite).then_some((whole.start, whole.end)));
@@ -68,10 +72,20 @@ impl Tracker<'_> {
         Some(())
     }
 
+    /// Of a sparse buffer.
+    pub fn page(&mut self, (memory, range): (ObjectId, Range<u64>), access: Access) {
+        self.memory(memory).buffers.extend((access != Access::Overwrite).then_some((range.start, range.end)));
+        self.access((memory, range), access);
+    }
+
+    /// The same as [`name`](Self::name), but none for an object that the span has made.
+    pub fn old(&mut self, key: Key) -> Option<Key> {
+        self.name(key).filter(|id| id.call < self.tracked.start).map(|_| key)
+    }
+
     /// None for an image that the span has made.
     fn old_image(&mut self, image: vk::Image) -> Option<&mut ImageReach> {
-        let key = Key::of(self.device, image);
-        self.name(key).filter(|id| id.call < self.tracked.start)?;
+        let key = self.old(Key::of(self.device, image))?;
         let first = || ImageReach { kept: self.objects.layouts_of(key).cloned(), ..ImageReach::default() };
         Some(self.tracked.reach.images.entry(key).or_insert_with(first))
     }
@@ -144,7 +158,7 @@ impl Tracker<'_> {
                 let (buffer, part) = self.objects.resources.buffer_views.get(&Key::of(self.device, view))?;
                 self.buffer(*buffer, part.clone(), access)
             }
-            Content::Inline(_) => None,
+            Content::Structure(_) | Content::Inline(_) => None,
         }
     }
 

@@ -1,6 +1,9 @@
 //! The pipelines and shader objects that a command buffer has bound.
 
-use crate::{measure::Sites, state};
+use crate::{
+    measure::Sites,
+    state::{self, POINTS, point_of},
+};
 use ash::vk::{self, Handle};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -21,8 +24,8 @@ struct Handles {
 /// For one batch.
 #[derive(Default)]
 pub struct Bound {
-    /// For graphics and for compute: what is bound, and its id once a call has asked for that.
-    points: [(Handles, Option<PipelineId>); 2],
+    /// For each bind point: what is bound, and its id once a call has asked for that.
+    points: [(Handles, Option<PipelineId>); POINTS.len()],
     ids: FxHashMap<Handles, PipelineId>,
 }
 
@@ -33,7 +36,7 @@ impl Bound {
     }
 
     pub fn bind(&mut self, call: &Decoded) {
-        let point = |stages| usize::from(stages == vk::ShaderStageFlags::COMPUTE);
+        let point = |stages| POINTS.iter().position(|point| point.1.intersects(stages)).unwrap_or(0);
         match state::bound(call) {
             Some((stages, state::Bound::Pipeline(pipeline))) => {
                 self.points[point(stages)] = (Handles { pipeline, objects: BTreeMap::new() }, None)
@@ -56,11 +59,7 @@ impl Bound {
         known: &Shaders,
         sites: &mut Sites,
     ) -> Option<PipelineId> {
-        let (bound, id) = match work {
-            Work::Draw | Work::MeshDraw => &mut self.points[0],
-            Work::Dispatch => &mut self.points[1],
-            Work::WriteImage | Work::WriteBuffer | Work::WriteAttachments => return None,
-        };
+        let (bound, id) = &mut self.points[point_of(work)?];
         if id.is_none() && *bound != Handles::default() {
             *id = Some(*self.ids.entry(bound.clone()).or_insert_with(|| {
                 let objects =

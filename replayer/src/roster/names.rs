@@ -19,6 +19,7 @@ pub fn kinds(command: Command) -> &'static [HandleKind] {
         Role::Cmd(Cmd::Pass(_)) => &[HandleKind::RenderPass, HandleKind::Framebuffer],
         Role::Cmd(Cmd::Action(Work::WriteImage)) => &[HandleKind::Image],
         Role::Cmd(Cmd::Action(Work::WriteBuffer)) => &[HandleKind::Buffer],
+        Role::Cmd(Cmd::Action(Work::Build)) => &[HandleKind::AccelerationStructureKHR],
         _ => &[],
     }
 }

@@ -67,6 +67,12 @@ impl Inputs {
                 self.constants = xxh3_64(decoded.view::<args::CmdPushConstants>().values());
                 return Ok(());
             }
+            // Addresses differ from recording to recording, and offsets in a ring from frame to frame.
+            Command::CmdBindDescriptorBuffersEXT
+            | Command::CmdSetDescriptorBufferOffsetsEXT
+            | Command::CmdSetDescriptorBufferOffsets2EXT => {
+                return Ok(());
+            }
             Command::CmdPushConstants2 => &mut self.constants,
             Command::CmdBindVertexBuffers | Command::CmdBindVertexBuffers2 => &mut self.vertices,
             Command::CmdBindIndexBuffer | Command::CmdBindIndexBuffer2 => &mut self.indices,
@@ -91,9 +97,11 @@ impl Inputs {
         let geometry = hash([action.first, self.vertices, indices]);
         match work {
             Work::Draw | Work::MeshDraw => [target, action.amount, geometry, self.descriptors, self.constants],
-            Work::Dispatch => [0, action.amount, action.first, self.constants, self.descriptors],
+            Work::Dispatch | Work::Trace => [0, action.amount, action.first, self.constants, self.descriptors],
             // Their objects often take turns from frame to frame.
-            Work::WriteImage | Work::WriteBuffer | Work::WriteAttachments => [target, action.amount, 0, 0, 0],
+            Work::Build | Work::WriteImage | Work::WriteBuffer | Work::WriteAttachments => {
+                [target, action.amount, 0, 0, 0]
+            }
         }
     }
 }

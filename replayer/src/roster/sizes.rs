@@ -1,6 +1,7 @@
 //! The amount of work in a call.
 
-use ash::vk;
+use crate::survey::Build;
+use ash::vk::{self, GeometryTypeKHR as Type};
 use vklap_format::{
     codec::Decoded,
     results::Size,
@@ -52,6 +53,31 @@ fn bytes(sizes: impl Iterator<Item = u64>) -> String {
     format!("{} bytes", sizes.fold(0, u64::saturating_add))
 }
 
+fn rays(width: u32, height: u32, depth: u32) -> String {
+    format!("{} rays", extents([vk::Extent3D { width, height, depth }].into_iter()))
+}
+
+/// Like `2 builds, 1 update, 1200 triangles, 8 boxes`.
+fn builds(call: &Decoded) -> String {
+    let infos = call.view::<args::CmdBuildAccelerationStructuresKHR>().infos();
+    let updates =
+        infos.clone().filter(|info| info.mode == vk::BuildAccelerationStructureModeKHR::UPDATE).count() as u64;
+    let all: Vec<_> = infos.map(Build::of).collect();
+    let primitives = |ty| all.iter().map(|build| build.primitives(ty)).sum::<u64>();
+    let counts = [
+        (if all.len() > 1 { all.len() as u64 - updates } else { 0 }, ["build", "builds"]),
+        (updates, ["update", "updates"]),
+        (primitives(Type::TRIANGLES), ["triangle", "triangles"]),
+        (primitives(Type::AABBS), ["box", "boxes"]),
+        (primitives(Type::INSTANCES), ["instance", "instances"]),
+    ];
+    let words = counts
+        .into_iter()
+        .filter(|it| it.0 > 0)
+        .map(|(count, noun)| format!("{count} {}", noun[usize::from(count > 1)]));
+    Vec::from_iter(words).join(", ")
+}
+
 /// As far as its arguments tell.
 pub fn of_action(call: &Decoded) -> Size {
     macro_rules! with {
@@ -97,6 +123,16 @@ pub fn of_action(call: &Decoded) -> Size {
         Command::CmdDispatchBase => {
             return with!(CmdDispatchBase, |a| groups(a.group_count_x, a.group_count_y, a.group_count_z));
         }
+        Command::CmdTraceRaysKHR => with!(CmdTraceRaysKHR, |a| rays(a.width, a.height, a.depth)),
+        Command::CmdBuildAccelerationStructuresKHR => builds(call),
+        Command::CmdCopyAccelerationStructureKHR => {
+            let mode = call.view::<args::CmdCopyAccelerationStructureKHR>().info().map(|info| info.mode);
+            if mode == Some(vk::CopyAccelerationStructureModeKHR::COMPACT) {
+                "compaction".into()
+            } else {
+                String::new()
+            }
+        }
         Command::CmdFillBuffer => {
             with!(CmdFillBuffer, |a| if a.size == vk::WHOLE_SIZE { String::new() } else { bytes([a.size].into_iter()) })
         }
@@ -126,6 +162,7 @@ enum Record {
     Indices,
     MeshGroups,
     Groups,
+    Rays,
 }
 
 impl Record {
@@ -135,6 +172,7 @@ impl Record {
             Command::CmdDrawIndexedIndirect | Command::CmdDrawIndexedIndirectCount => Self::Indices,
             Command::CmdDrawMeshTasksIndirectEXT | Command::CmdDrawMeshTasksIndirectCountEXT => Self::MeshGroups,
             Command::CmdDispatchIndirect => Self::Groups,
+            Command::CmdTraceRaysIndirectKHR | Command::CmdTraceRaysIndirect2KHR => Self::Rays,
             _ => return None,
         })
     }
@@ -143,7 +181,7 @@ impl Record {
         match self {
             Self::Vertices => size_of::<vk::DrawIndirectCommand>() as u64,
             Self::Indices => size_of::<vk::DrawIndexedIndirectCommand>() as u64,
-            Self::MeshGroups | Self::Groups => size_of::<vk::DispatchIndirectCommand>() as u64,
+            Self::MeshGroups | Self::Groups | Self::Rays => size_of::<vk::DispatchIndirectCommand>() as u64,
         }
     }
 }
@@ -182,6 +220,16 @@ impl Records {
                 => |a| a.draw_count, a.stride, None))
             .or(first_of!(CmdDrawIndirectCount, CmdDrawIndexedIndirectCount, CmdDrawMeshTasksIndirectCountEXT
                 => |a| a.max_draw_count, a.stride, Some((a.count_buffer, a.count_buffer_offset))))
+    }
+
+    /// The same for a trace, whose recorded address `place` finds.
+    pub fn of_rays(call: &Decoded, place: impl Fn(vk::DeviceAddress) -> Option<(vk::Buffer, u64)>) -> Option<Self> {
+        let size = std::mem::offset_of!(vk::TraceRaysIndirectCommand2KHR, width) as u64;
+        let second =
+            call.try_view::<args::CmdTraceRaysIndirect2KHR>().map(|it| it.indirect_device_address.wrapping_add(size));
+        let address =
+            call.try_view::<args::CmdTraceRaysIndirectKHR>().map(|it| it.indirect_device_address).or(second)?;
+        Some(Self { record: Record::Rays, start: place(address)?, most: 1, stride: 0, count: None })
     }
 
     /// That its buffer has room for (VUID-vkCmdDrawIndirectCount-maxDrawCount-03143).
@@ -223,6 +271,7 @@ impl Records {
         let total = |of: fn(Size) -> u64| (0..count).map(one).map(of).fold(0, u64::saturating_add);
         match (self.record, count) {
             (Record::Groups, _) => one(0),
+            (Record::Rays, _) => worded(rays(word(bytes, 0), word(bytes, 4), word(bytes, 8))),
             (_, 1) => several(1, Some(one(0))),
             (Record::MeshGroups, _) => {
                 let mut all = worded(format!("{} groups", total(|size| size.groups)));

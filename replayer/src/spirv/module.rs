@@ -17,6 +17,8 @@ pub struct Module {
     /// Device features that no capability stands for.
     pub features: Vec<&'static str>,
     pub follows_addresses: bool,
+    /// It takes an acceleration structure by its address.
+    pub converts_addresses: bool,
     /// It writes to a buffer or an image.
     pub stores: bool,
     pub writable_buffers: Vec<Binding>,
@@ -46,6 +48,8 @@ impl Module {
             capabilities,
             extensions: all(Op::Extension).map(|extension| extension.text(1)).collect(),
             follows_addresses: usage.follows_addresses,
+            converts_addresses: instructions(code)
+                .any(|found| found.op == Some(Op::ConvertUToAccelerationStructureKHR)),
             stores: usage.stores,
             writable_buffers: bindings::writable(code),
             uses_subgroups: usage.uses_subgroups(),

@@ -3,7 +3,7 @@
 use ash::vk::{self, PipelineBindPoint as Point, ShaderStageFlags as Stages};
 use vklap_format::{
     codec::Decoded,
-    schema::{Command, args},
+    schema::{Command, args, role::Work},
     view::View,
 };
 
@@ -19,6 +19,14 @@ pub enum Bound<'a> {
         sets: &'a [vk::DescriptorSet],
         offsets: &'a [u32],
     },
+    /// The addresses of descriptor buffers, for all stages.
+    Buffers(Vec<vk::DeviceAddress>),
+    /// Sets in those, each as the index of a buffer and an offset.
+    Offsets {
+        layout: vk::PipelineLayout,
+        first: u32,
+        places: Vec<(u32, u64)>,
+    },
     Constants {
         offset: u32,
         bytes: &'a [u8],
@@ -29,8 +37,26 @@ pub enum Bound<'a> {
     },
 }
 
-fn stages_of(point: Point) -> Stages {
-    if point == Point::COMPUTE { Stages::COMPUTE } else { Stages::ALL_GRAPHICS }
+/// From ray generation to callable shaders.
+const RAY_STAGES: u32 = 0x3f00;
+
+/// Each bind point, with the stages that it serves.
+pub const POINTS: [(Point, Stages); 3] = [
+    (
+        Point::GRAPHICS,
+        Stages::from_raw(Stages::ALL_GRAPHICS.as_raw() | Stages::TASK_EXT.as_raw() | Stages::MESH_EXT.as_raw()),
+    ),
+    (Point::COMPUTE, Stages::COMPUTE),
+    (Point::RAY_TRACING_KHR, Stages::from_raw(RAY_STAGES)),
+];
+
+/// The index in [`POINTS`] of the one whose shaders the work runs.
+pub fn point_of(work: Work) -> Option<usize> {
+    [work.is_draw(), work == Work::Dispatch, work == Work::Trace].iter().position(|&is_own| is_own)
+}
+
+pub fn stages_of(point: Point) -> Stages {
+    POINTS.iter().find(|known| known.0 == point).unwrap_or(&POINTS[0]).1
 }
 
 /// With the stages that it is for.
@@ -45,7 +71,25 @@ pub fn bound<'a>(call: &'a Decoded) -> Option<(Stages, Bound<'a>)> {
             Bound::Descriptors { set: $set, writes: $writes.descriptor_writes().collect() }
         };
     }
+    macro_rules! offsets {
+        ($set:expr) => {{
+            let places = $set.buffer_indices().iter().copied().zip($set.offsets().iter().copied()).collect();
+            Bound::Offsets { layout: $set.layout, first: $set.first_set, places }
+        }};
+    }
     Some(match call.command() {
+        Command::CmdBindDescriptorBuffersEXT => {
+            let infos = call.view::<args::CmdBindDescriptorBuffersEXT>().binding_infos();
+            (Stages::ALL, Bound::Buffers(infos.map(|info| info.address).collect()))
+        }
+        Command::CmdSetDescriptorBufferOffsetsEXT => {
+            let set = call.view::<args::CmdSetDescriptorBufferOffsetsEXT>();
+            (stages_of(set.pipeline_bind_point), offsets!(set))
+        }
+        Command::CmdSetDescriptorBufferOffsets2EXT => {
+            let set = call.view::<args::CmdSetDescriptorBufferOffsets2EXT>().set_descriptor_buffer_offsets_info()?;
+            (set.stage_flags, offsets!(set))
+        }
         Command::CmdBindPipeline => {
             let bind = call.view::<args::CmdBindPipeline>();
             (stages_of(bind.pipeline_bind_point), Bound::Pipeline(bind.pipeline))
@@ -90,4 +134,21 @@ pub fn bound<'a>(call: &'a Decoded) -> Option<(Stages, Bound<'a>)> {
         }
         _ => return None,
     })
+}
+
+/// Those of a trace, for ray generation, misses, hits and callable shaders. None if they are in memory.
+pub fn binding_tables(call: &Decoded) -> Option<[vk::StridedDeviceAddressRegionKHR; 4]> {
+    macro_rules! tables {
+        ($ty:ident) => {
+            call.try_view::<args::$ty>().map(|trace| {
+                [
+                    trace.raygen_shader_binding_table(),
+                    trace.miss_shader_binding_table(),
+                    trace.hit_shader_binding_table(),
+                    trace.callable_shader_binding_table(),
+                ]
+            })
+        };
+    }
+    Some(tables!(CmdTraceRaysKHR).or(tables!(CmdTraceRaysIndirectKHR))?.map(|table| table.copied().unwrap_or_default()))
 }

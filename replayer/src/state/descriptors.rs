@@ -16,6 +16,7 @@ pub enum Content<'a> {
     Image(vk::DescriptorImageInfo),
     Buffer(vk::DescriptorBufferInfo),
     Texels(vk::BufferView),
+    Structure(vk::AccelerationStructureKHR),
     Inline(&'a [u8]),
 }
 
@@ -75,7 +76,10 @@ fn places(layout: &SetLayout, (first, mut skipped): Place) -> impl Iterator<Item
 pub fn contents<'a>(write: View<'a, vk::WriteDescriptorSet<'static>>) -> impl Iterator<Item = Content<'static>> {
     let images = write.image_info().iter().copied().map(Content::Image);
     let buffers = write.buffer_info().iter().copied().map(Content::Buffer);
-    images.chain(buffers).chain(write.texel_buffer_view().iter().copied().map(Content::Texels))
+    let structures =
+        write.next::<vk::WriteDescriptorSetAccelerationStructureKHR>().map(|it| it.acceleration_structures());
+    let structures = structures.into_iter().flatten().copied().map(Content::Structure);
+    images.chain(buffers).chain(write.texel_buffer_view().iter().copied().map(Content::Texels)).chain(structures)
 }
 
 impl Content<'_> {
@@ -85,6 +89,7 @@ impl Content<'_> {
             Self::Image(image) => [Some(Key::of(device, image.sampler)), Some(Key::of(device, image.image_view))],
             Self::Buffer(buffer) => [Some(Key::of(device, buffer.buffer)), None],
             Self::Texels(view) => [Some(Key::of(device, view)), None],
+            Self::Structure(structure) => [Some(Key::of(device, structure)), None],
             Self::Inline(_) => [None; 2],
         };
         keys.into_iter().flatten().filter(|key| key.handle != 0)

@@ -51,6 +51,8 @@ pub enum FollowUp {
     EndOfRecording(Key),
     /// Of these only the first counts.
     Answer(Key),
+    /// Of these only the first with each hash of the arguments counts.
+    Asked(u64),
     /// Each of these counts.
     Other(RecordNumber),
 }

@@ -8,6 +8,7 @@
 //!   - `history`: the records that made what exists now.
 //!   - `resources`, `attachments`: buffers and images, and the views and passes that use them.
 //!   - `descriptors`, `layouts`: what is in each descriptor set, and which layout each image is in.
+//!   - `pages`, `structures`: what is behind sparse resources, and how acceleration structures were built.
 //!   - `events`: which command last set each event.
 #![deny(unsafe_code)]
 
@@ -18,19 +19,22 @@ mod events;
 mod history;
 mod layouts;
 mod objects;
+mod pages;
 mod program;
 mod recordings;
 pub mod resources;
+pub mod structures;
 #[cfg(test)]
 mod tests;
 mod walk;
 
 pub use attachments::{Viewed, overwrites};
-pub use binds::{Bound, MOST_PUSHED, bound};
+pub use binds::{Bound, MOST_PUSHED, POINTS, binding_tables, bound, point_of, stages_of};
 pub use descriptors::{Content, DescriptorWrite, contents};
 pub use history::Key;
 pub use layouts::{ImageLayouts, PLANES, aspects};
 pub use objects::{Inputs, Objects, named_object};
+pub use pages::{Binds, Pages, binds_of};
 pub use program::{Frames, State};
 pub use recordings::{Recording, Recordings};
 pub use walk::{Step, Walk};

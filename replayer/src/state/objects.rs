@@ -2,12 +2,14 @@
 
 use super::{
     attachments::Attachments,
-    descriptors::{DescriptorSets, DescriptorWrite},
+    descriptors::{Content, DescriptorSets, DescriptorWrite},
     events::Events,
     history::{FollowUp, History, Key, Stored},
     layouts::{ImageLayouts, Layouts},
+    pages::binds_of,
     recordings::Recordings,
     resources::Resources,
+    structures::Structures,
     walk::{Step, Walk},
 };
 use crate::{
@@ -18,12 +20,13 @@ use ash::vk::{self, Handle};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::{collections::BTreeSet, sync::Arc};
 use vklap_format::{
-    codec::{self, Arena, Decoded},
+    CallNumber,
+    codec::{self, Arena, Decoded, DescriptorInfo, Verbatim},
     schema::{
         Command, HandleKind, args,
-        role::{Cmd, DescriptorCall, Edge, MemoryCall, Role, SwapchainCall},
+        role::{Cmd, DescriptorCall, Edge, MemoryCall, Role, SwapchainCall, Work},
     },
-    trace::{Call, CommandTable, Note, Record},
+    trace::{Call, CommandTable, Cue, Note, Record},
     view::{AnyView, Observer},
 };
 
@@ -32,6 +35,9 @@ pub struct Objects {
     pub resources: Resources,
     pub attachments: Attachments,
     pub events: Events,
+    pub structures: Structures,
+    /// The samplers and image views that the program has got descriptors of, each with whether one is for storage.
+    pub described: FxHashMap<Key, bool>,
     history: History,
     descriptors: DescriptorSets,
     layouts: Layouts,
@@ -82,6 +88,14 @@ struct Seen<'a> {
 impl Seen<'_> {
     fn of_kind(&self, kind: HandleKind) -> impl Iterator<Item = Key> {
         self.inputs.iter().copied().filter(move |key| key.kind == kind)
+    }
+
+    fn returned(&self) -> u64 {
+        self.call.header.outcome.map_or(0, |outcome| outcome.returned.0)
+    }
+
+    fn question(&self) -> FollowUp {
+        FollowUp::Asked(xxhash_rust::xxh3::xxh3_64(self.call.payload))
     }
 
     fn stored(&self) -> Stored {
@@ -182,13 +196,18 @@ impl Objects {
                 self.history.follow_up(image, FollowUp::Other(number), number);
                 self.resources.set_footprint(image, footprint);
             }
+            _ if let Some(Cue::Tiles { device, image, tiles }) = Cue::of(note) => {
+                self.history.add(number, Stored::Note(Cue::Tiles { device, image, tiles }.note()), Arc::default());
+                self.history.follow_up(Key::of(device, image), FollowUp::Other(number), number);
+                self.resources.pages.entry(Key::of(device, image)).and_modify(|pages| pages.shapes.push(tiles));
+            }
             Note::Expected(_) | Note::Hidden(_) | Note::Warning(_) | Note::Setting { .. } => {}
         }
     }
 
     pub(super) fn call(
         &mut self,
-        number: RecordNumber,
+        (number, call_number): (RecordNumber, CallNumber),
         call: &Call,
         recordings: &Recordings,
         commands: &CommandTable,
@@ -232,10 +251,28 @@ impl Objects {
                 self.follow_up(&seen, seen.of_kind(HandleKind::Image), |_| FollowUp::Other(number))
             }
             Role::Memory(MemoryCall::GetAddress) => {
-                for key in seen.of_kind(HandleKind::Buffer) {
-                    self.resources.buffers.entry(key).and_modify(|buffer| buffer.has_address = true);
-                }
+                seen.of_kind(HandleKind::Buffer).for_each(|key| self.resources.add_address(key, seen.returned()));
                 self.follow_up(&seen, seen.of_kind(HandleKind::Buffer), FollowUp::Answer)
+            }
+            Role::Memory(MemoryCall::GetStructureAddress) => {
+                let structure = || seen.of_kind(HandleKind::AccelerationStructureKHR);
+                structure().for_each(|key| self.structures.add_address(key, seen.returned()));
+                self.follow_up(&seen, structure(), FollowUp::Answer)
+            }
+            Role::GetGroupHandles => self.follow_up(&seen, seen.of_kind(HandleKind::Pipeline), |_| seen.question()),
+            Role::Descriptors(DescriptorCall::GetOffset) => {
+                self.follow_up(&seen, seen.of_kind(HandleKind::DescriptorSetLayout), |_| seen.question())
+            }
+            Role::Descriptors(DescriptorCall::Get) => _ = self.describe(&seen, &decoded),
+            Role::BindSparse => {
+                let (queue, history) = (call.target(), &self.history);
+                let device = self.device_of_queue(queue).unwrap_or_default();
+                for (key, binds) in binds_of(device, &decoded).into_iter().flatten() {
+                    let pages = self.resources.pages.entry(key);
+                    pages.and_modify(|it| {
+                        it.bind(Handle::from_raw(queue), &binds, |memory| history.id(Key::of(device, memory)))
+                    });
+                }
             }
             Role::GetQueue => {
                 let queue = decoded.outputs().and_then(|(_, queues)| queues.first().copied()).unwrap_or(0);
@@ -247,7 +284,7 @@ impl Objects {
                 self.follow_up(&seen, seen.of_kind(HandleKind::CommandBuffer), FollowUp::BeginOfRecording)
             }
             Role::Recording(Edge::End) => self.end_recording(&seen),
-            Role::Submit => self.submit(&seen, recordings, commands)?,
+            Role::Submit => self.submit((&seen, call_number), recordings, commands)?,
             Role::HostWrite => {
                 seen.of_kind(HandleKind::Event).for_each(|event| self.events.forget(event));
                 let transitions = decoded.try_view::<args::TransitionImageLayout>();
@@ -293,10 +330,41 @@ impl Objects {
                 self.history.begin(key, ObjectId { call: seen.number, element }, parent);
                 self.descriptors.create(key, element, decoded);
                 self.attachments.create(key, decoded);
-                self.resources.create(key, element, decoded);
+                self.resources.create(key, ObjectId { call: seen.number, element }, decoded);
             }
         }
         self.pipeline_layouts.take_if(|_| kind == HandleKind::PipelineLayout);
+    }
+
+    /// What a descriptor for a descriptor buffer refers to.
+    pub fn content(&self, device: vk::Device, info: &DescriptorInfo) -> Option<Content<'static>> {
+        let &DescriptorInfo { ty, sampler, image_view, image_layout, address, range, .. } = info;
+        Some(match ty {
+            _ if address == 0 => Content::Image(vk::DescriptorImageInfo { sampler, image_view, image_layout }),
+            vk::DescriptorType::ACCELERATION_STRUCTURE_KHR => {
+                Content::Structure(Handle::from_raw(self.structures.by_address.get(&address)?.handle))
+            }
+            _ => {
+                let &(buffer, start) =
+                    self.resources.addresses.get(address).filter(|(buffer, _)| buffer.device == device)?;
+                Content::Buffer(vk::DescriptorBufferInfo {
+                    buffer: Handle::from_raw(buffer.handle),
+                    offset: address - start,
+                    range,
+                })
+            }
+        })
+    }
+
+    /// The bytes of a descriptor mean something for as long as what they describe is there.
+    fn describe(&mut self, seen: &Seen, call: &Decoded) -> Option<()> {
+        let info = call.view::<args::GetDescriptorEXT>().descriptor_info()?;
+        let owner = self.content(seen.device, info)?.keys(seen.device).last();
+        if let Some(key) = owner.filter(|key| matches!(key.kind, HandleKind::Sampler | HandleKind::ImageView)) {
+            *self.described.entry(key).or_default() |= info.ty == vk::DescriptorType::STORAGE_IMAGE;
+        }
+        self.follow_up(seen, owner.or(seen.of_kind(HandleKind::Device).next()), |_| seen.question());
+        Some(())
     }
 
     /// An image that starts as all zero has contents once it is bound, and a replay has them in the general layout.
@@ -328,7 +396,12 @@ impl Objects {
         }
     }
 
-    fn submit(&mut self, seen: &Seen, recordings: &Recordings, commands: &CommandTable) -> Result {
+    fn submit(
+        &mut self,
+        (seen, number): (&Seen, CallNumber),
+        recordings: &Recordings,
+        commands: &CommandTable,
+    ) -> Result {
         let primaries: Vec<_> =
             seen.of_kind(HandleKind::CommandBuffer).map(|key| Handle::from_raw(key.handle)).collect();
         let (mut walk, mut device, mut arena) =
@@ -346,6 +419,9 @@ impl Objects {
                         let mut inputs = Inputs::default();
                         codec::decode_observed(command, call.payload, &arena, &mut inputs)?;
                         self.events.set(call, inputs.keys(device).collect());
+                    } else if command.role().work() == Some(Work::Build) {
+                        let build = codec::decode(command, call.payload, &arena, &mut Verbatim)?;
+                        self.structures.see(device, [number, walk.call_number()], &build);
                     }
                     arena.reset();
                 }
@@ -363,6 +439,8 @@ impl Objects {
             self.attachments.forget(key);
             self.events.forget(key);
             self.resources.forget(key);
+            self.structures.forget(key);
+            self.described.remove(&key);
             self.pipeline_layouts.take_if(|_| key.kind == HandleKind::PipelineLayout);
         }
     }

@@ -94,7 +94,7 @@ impl State {
                 if Self::took_effect(survey, number, call) {
                     self.follow_recordings(call, arena)?;
                     if let Some(objects) = &mut self.objects {
-                        objects.call(number, call, &self.recordings, commands, arena)?;
+                        objects.call((number, self.next_call), call, &self.recordings, commands, arena)?;
                     }
                 }
                 let is_framed = self.counter.current() != FrameNumber::NONE;

@@ -1,7 +1,7 @@
 //! Buffers and images as the program described them, and where they lie in its allocations.
 
-use super::history::Key;
-use crate::survey::{ImageKind, ObjectId, ZERO_INITIALIZED};
+use super::{history::Key, pages::Pages};
+use crate::survey::{AddressMap, ImageKind, ObjectId, ZERO_INITIALIZED};
 use ash::vk;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -16,6 +16,7 @@ pub type Slot = (Key, u32);
 #[derive(Clone, Copy)]
 pub struct Buffer {
     pub size: u64,
+    /// A sparse buffer is like an allocation of its own.
     pub place: Option<Place>,
     /// The program has asked for its address.
     pub has_address: bool,
@@ -78,6 +79,10 @@ pub struct Resources {
     pub images: FxHashMap<Key, Image>,
     /// Each with its buffer, and the part of that.
     pub buffer_views: FxHashMap<Key, (vk::Buffer, Range<u64>)>,
+    /// Of sparse buffers and images.
+    pub pages: FxHashMap<Key, Pages>,
+    /// The buffers whose addresses the program has asked for, each with its first.
+    pub addresses: AddressMap<Key, (Key, vk::DeviceAddress)>,
     /// What its images are like.
     swapchains: FxHashMap<Key, Image>,
     /// The images that the program has asked a swapchain for, or bound to one.
@@ -90,8 +95,8 @@ pub fn part(offset: u64, size: u64) -> Range<u64> {
 }
 
 impl Resources {
-    /// `call` has made `key` as its output number `element`.
-    pub(super) fn create(&mut self, key: Key, element: u32, call: &Decoded) -> Option<()> {
+    /// `call` has made `key`.
+    pub(super) fn create(&mut self, key: Key, id @ ObjectId { element, .. }: ObjectId, call: &Decoded) -> Option<()> {
         let mut add_swapchain = |info: &vk::SwapchainCreateInfoKHR| {
             let image = Image::new(ImageKind::presented(info), info.image_extent.into(), 1, info.image_array_layers);
             self.swapchains.insert(key, Image { is_bound: true, ..image });
@@ -105,7 +110,12 @@ impl Resources {
             self.images.insert(key, self.swapchains.get(&swapchain)?.clone());
             self.slots.insert(key, (swapchain, element));
         } else if let Some(args) = call.try_view::<args::CreateBuffer>() {
-            self.buffers.insert(key, Buffer { size: args.create_info()?.size, place: None, has_address: false });
+            let is_sparse = args.create_info()?.flags.contains(vk::BufferCreateFlags::SPARSE_BINDING);
+            self.pages.extend(is_sparse.then(|| (key, Pages::default())));
+            self.buffers.insert(
+                key,
+                Buffer { size: args.create_info()?.size, place: is_sparse.then_some((id, 0)), has_address: false },
+            );
         } else if let Some(args) = call.try_view::<args::CreateBufferView>() {
             let info = args.create_info()?;
             self.buffer_views.insert(key, (info.buffer, part(info.offset, info.range)));
@@ -113,8 +123,10 @@ impl Resources {
             let info = args.create_info()?;
             let image = Image::new(ImageKind::of(&info), info.extent, info.mip_levels, info.array_layers);
             let is_preinitialized = info.initial_layout == vk::ImageLayout::PREINITIALIZED;
-            self.images
-                .insert(key, Image { is_preinitialized, is_zeroed: info.initial_layout == ZERO_INITIALIZED, ..image });
+            let (is_zeroed, is_sparse) =
+                (info.initial_layout == ZERO_INITIALIZED, info.flags.contains(vk::ImageCreateFlags::SPARSE_BINDING));
+            self.pages.extend(is_sparse.then(|| (key, Pages::default())));
+            self.images.insert(key, Image { is_preinitialized, is_zeroed, is_bound: is_sparse, ..image });
         }
         Some(())
     }
@@ -125,6 +137,14 @@ impl Resources {
         self.buffer_views.remove(&key);
         self.swapchains.remove(&key);
         self.slots.remove(&key);
+        self.pages.remove(&key);
+        self.addresses.remove(key);
+    }
+
+    pub(super) fn add_address(&mut self, key: Key, address: vk::DeviceAddress) {
+        let Some(buffer) = self.buffers.get_mut(&key) else { return };
+        buffer.has_address = true;
+        self.addresses.add(key, part(address, buffer.size), (key, address));
     }
 
     pub(super) fn slot(&self, image: Key) -> Option<Slot> {

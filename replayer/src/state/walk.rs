@@ -9,7 +9,7 @@ use vklap_format::{
     limits,
     schema::{
         Command, Spelling, args,
-        role::{Cmd, Edge, Role},
+        role::{Cmd, Edge, Role, Work},
     },
     trace::{BlockCall, BlockCalls, CommandTable},
 };
@@ -115,10 +115,11 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    /// Moves past the actions and the state that come next.
+    /// Moves past the state and the actions that come next, but not past a build.
     pub fn skip_work(&mut self) -> Result<(), Malformed> {
         self.take_while(|spelling, _| {
-            Ok(matches!(spelling.command().role(), Role::Cmd(Cmd::Action(_) | Cmd::SetState(_))))
+            let role = spelling.command().role();
+            Ok(matches!(role, Role::Cmd(Cmd::Action(_) | Cmd::SetState(_))) && role.work() != Some(Work::Build))
         })
     }
 

@@ -52,6 +52,16 @@ impl<B: Copy + Eq + Hash, T: Clone + Eq> AddressMap<B, T> {
         all.last().map(|(_, what)| what)
     }
 
+    /// All that hold `address`.
+    pub fn all_at(&self, address: u64) -> impl Iterator<Item = &T> {
+        self.covering.get(&address).into_iter().flatten().map(|(_, what)| what)
+    }
+
+    /// In order, each range that has buffers, with the newest of them.
+    pub fn ranges(&self) -> impl Iterator<Item = (&Range<u64>, &T)> {
+        self.covering.iter().filter_map(|(range, all)| Some((range, &all.last()?.1)))
+    }
+
     /// No address outside this is in a buffer.
     pub fn bounds(&self) -> Range<u64> {
         let ends = self.covering.first_range_value().zip(self.covering.last_range_value());

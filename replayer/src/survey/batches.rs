@@ -1,4 +1,4 @@
-//! The batches of a call that submits, in either of its forms.
+//! The batches of a call that submits, in either of its forms, or that binds sparse memory.
 
 use ash::vk;
 use vklap_format::{codec::Decoded, schema::args, view::View};
@@ -12,15 +12,19 @@ pub struct SubmittedBatch {
     pub signals: Vec<Signal>,
 }
 
-fn describe(info: View<vk::SubmitInfo>) -> SubmittedBatch {
-    let timeline = info.next::<vk::TimelineSemaphoreSubmitInfo>();
+/// Each side is the semaphores that are waited for, and those that are signalled.
+fn valued(
+    [waits, signals]: [&[vk::Semaphore]; 2],
+    timeline: Option<View<vk::TimelineSemaphoreSubmitInfo>>,
+    primaries: &[vk::CommandBuffer],
+) -> SubmittedBatch {
     let side = |semaphores: &[vk::Semaphore], values: Option<&[u64]>| {
         semaphores.iter().copied().zip(values.into_iter().flatten().copied().chain(std::iter::repeat(0))).collect()
     };
     SubmittedBatch {
-        waits: side(info.wait_semaphores(), timeline.map(|timeline| timeline.wait_semaphore_values())),
-        primaries: info.command_buffers().into(),
-        signals: side(info.signal_semaphores(), timeline.map(|timeline| timeline.signal_semaphore_values())),
+        waits: side(waits, timeline.map(|timeline| timeline.wait_semaphore_values())),
+        primaries: primaries.into(),
+        signals: side(signals, timeline.map(|timeline| timeline.signal_semaphore_values())),
     }
 }
 
@@ -35,11 +39,18 @@ fn describe2(info: View<vk::SubmitInfo2>) -> SubmittedBatch {
 
 /// With the fence that follows them.
 pub fn batches(call: &Decoded) -> (Vec<SubmittedBatch>, vk::Fence) {
-    match call.try_view::<args::QueueSubmit>() {
-        Some(args) => (args.submits().map(describe).collect(), args.fence),
-        None => {
-            let args = call.view::<args::QueueSubmit2>();
-            (args.submits().map(describe2).collect(), args.fence)
-        }
+    if let Some(args) = call.try_view::<args::QueueSubmit>() {
+        let all = args
+            .submits()
+            .map(|it| valued([it.wait_semaphores(), it.signal_semaphores()], it.next(), it.command_buffers()));
+        (all.collect(), args.fence)
+    } else if let Some(args) = call.try_view::<args::QueueBindSparse>() {
+        (
+            args.bind_info().map(|it| valued([it.wait_semaphores(), it.signal_semaphores()], it.next(), &[])).collect(),
+            args.fence,
+        )
+    } else {
+        let args = call.view::<args::QueueSubmit2>();
+        (args.submits().map(describe2).collect(), args.fence)
     }
 }

@@ -4,13 +4,14 @@ use super::{
     buffers::{Access, Buffers, StorageUse},
     context::{Context, Key},
     images::Images,
-    needs::Need,
+    needs::{Need, TexelOffset, TexelUse, Tiling},
     writers::{Slot, Writers},
 };
 use ash::vk::{self, DescriptorType as Type, FormatFeatureFlags, Handle, ImageUsageFlags as Usage};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::{collections::BTreeMap, rc::Rc};
 use vklap_format::{
+    codec::DescriptorInfo,
     schema::{FormatInfo, StructId, args},
     view::{AnyView, View},
 };
@@ -44,6 +45,7 @@ const CLASSES: &[Class] = &[
     class!("StorageImages", STORAGE_IMAGE, STORAGE_TEXEL_BUFFER),
     class!("InputAttachments", INPUT_ATTACHMENT),
     class!("InlineUniformBlocks", INLINE_UNIFORM_BLOCK),
+    class!("AccelerationStructures", ACCELERATION_STRUCTURE_KHR),
 ];
 
 #[derive(Clone, Copy)]
@@ -102,6 +104,7 @@ fn after_bind_feature(ty: Type) -> &'static str {
         Type::UNIFORM_TEXEL_BUFFER => "descriptorBindingUniformTexelBufferUpdateAfterBind",
         Type::STORAGE_TEXEL_BUFFER => "descriptorBindingStorageTexelBufferUpdateAfterBind",
         Type::INLINE_UNIFORM_BLOCK => "descriptorBindingInlineUniformBlockUpdateAfterBind",
+        Type::ACCELERATION_STRUCTURE_KHR => "descriptorBindingAccelerationStructureUpdateAfterBind",
         _ => "descriptorBindingSampledImageUpdateAfterBind",
     }
 }
@@ -128,6 +131,14 @@ impl Descriptors {
         };
         if info.flags.contains(vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR) {
             context.limit("maxPushDescriptors", total(|_| true));
+        }
+        if info.flags.contains(vk::DescriptorSetLayoutCreateFlags::DESCRIPTOR_BUFFER_EXT) {
+            let is_pushed = info.flags.contains(vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR);
+            let has_array = bindings.values().any(|it| it.ty == Type::COMBINED_IMAGE_SAMPLER && it.count > 1);
+            context.feature_if(is_pushed, "descriptorBufferPushDescriptors");
+            let relied_on =
+                [("bufferlessPushDescriptors", is_pushed), ("combinedImageSamplerDescriptorSingleArray", has_array)];
+            relied_on.into_iter().filter(|it| it.1).for_each(|(name, _)| context.need(Need::OnBothDevices(name)));
         }
         let after_bind = info.flags.contains(vk::DescriptorSetLayoutCreateFlags::UPDATE_AFTER_BIND_POOL);
         let layout = Layout { after_bind, dynamic_count: total(is_dynamic) as usize, bindings };
@@ -227,6 +238,37 @@ impl Descriptors {
         self.dynamic_write(context.key(write.dst_set), write, writers);
     }
 
+    /// One for a descriptor buffer.
+    fn single(&self, context: &mut Context, info: &DescriptorInfo, images: &mut Images) -> Option<()> {
+        let &DescriptorInfo { ty, sampler, image_view, image_layout, address, .. } = info;
+        if info.is_of_image() {
+            return self.image_descriptor(
+                context,
+                ty,
+                &vk::DescriptorImageInfo { sampler, image_view, image_layout },
+                images,
+            );
+        }
+        context.feature_if(address == 0 && ty != Type::SAMPLER, "nullDescriptor");
+        let (alignment, texels) = match ty {
+            _ if address == 0 => return None,
+            Type::UNIFORM_BUFFER => ("minUniformBufferOffsetAlignment", None),
+            Type::STORAGE_BUFFER => ("minStorageBufferOffsetAlignment", None),
+            Type::UNIFORM_TEXEL_BUFFER => ("", Some((TexelUse::Uniform, FormatFeatureFlags::UNIFORM_TEXEL_BUFFER))),
+            Type::STORAGE_TEXEL_BUFFER => ("", Some((TexelUse::Storage, FormatFeatureFlags::STORAGE_TEXEL_BUFFER))),
+            _ => return None,
+        };
+        match texels {
+            Some((usage, features)) => {
+                context.need(Need::Format(info.format, Tiling::Buffer, features));
+                let start = TexelOffset::of(&vk::BufferViewCreateInfo::default().format(info.format).offset(address));
+                context.need(Need::TexelAlignment(usage, start.filter(|start| start.offset != 0)?))
+            }
+            None => context.need(Need::AddressAlignment(alignment, 1 << (address as u8).trailing_zeros())),
+        }
+        Some(())
+    }
+
     /// Remembers what dynamic offsets will be added to.
     fn dynamic_write(&mut self, key: Key, write: View<vk::WriteDescriptorSet>, writers: &Writers) -> Option<()> {
         is_dynamic(write.descriptor_type).then_some(())?;
@@ -293,6 +335,7 @@ impl Descriptors {
                 let bind = any.view::<vk::BindDescriptorSetsInfoKHR>();
                 self.bind_sets(context, bind.descriptor_sets(), bind.dynamic_offsets(), buffers);
             }
+            StructId::DescriptorInfo => self.single(context, &any.view::<DescriptorInfo>(), images)?,
             StructId::CreateSamplerArgs => self.add_sampler(context, any.view())?,
             _ => {}
         }

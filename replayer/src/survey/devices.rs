@@ -37,6 +37,7 @@ pub struct FamilyUse {
     pub draws: Option<CallPlace>,
     /// Whether the family's `minImageTransferGranularity` matters.
     pub copies_images: bool,
+    pub binds_sparse: bool,
 }
 
 #[derive(Default)]
@@ -47,6 +48,8 @@ pub struct Devices {
     pub queues: Vec<RecordedQueue>,
     pools: FxHashMap<Key, u32>,
     command_buffers: FxHashMap<vk::CommandBuffer, Family>,
+    /// By queue.
+    homes: FxHashMap<u64, Family>,
     /// By physical device.
     abilities: FxHashMap<u64, Abilities>,
 }
@@ -82,7 +85,13 @@ impl Devices {
         }
     }
 
-    fn add_queue(&mut self, device: vk::Device, family: u32, index: u32) {
+    pub fn note_binding(&mut self, queue: u64) {
+        let family = self.homes.get(&queue).and_then(|family| self.families.get_mut(family));
+        family.into_iter().for_each(|family| family.binds_sparse = true);
+    }
+
+    fn add_queue(&mut self, call: &Decoded, device: vk::Device, family: u32, index: u32) {
+        self.homes.extend(call.outputs().and_then(|(_, queues)| Some((*queues.first()?, (device, family)))));
         let flags = self.families.get(&(device, family)).map(|used| used.flags).unwrap_or_default();
         let queue = RecordedQueue { device, family, index, flags };
         if !self.queues.contains(&queue) {
@@ -100,11 +109,11 @@ impl Devices {
         match call.command() {
             Command::GetDeviceQueue => {
                 let args = call.view::<args::GetDeviceQueue>();
-                self.add_queue(context.device, args.queue_family_index, args.queue_index);
+                self.add_queue(call, context.device, args.queue_family_index, args.queue_index);
             }
             Command::GetDeviceQueue2 => {
                 let info = call.view::<args::GetDeviceQueue2>().queue_info()?;
-                self.add_queue(context.device, info.queue_family_index, info.queue_index);
+                self.add_queue(call, context.device, info.queue_family_index, info.queue_index);
             }
             Command::GetPhysicalDeviceProperties => {
                 let args = call.view::<args::GetPhysicalDeviceProperties>();

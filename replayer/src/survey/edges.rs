@@ -62,7 +62,10 @@ impl Edges {
                     let (is_mark, start) = (header.ends_frame, header.start);
                     self.handovers.push(Handover { record: number, is_submit, is_mark, start, settled: number.next() });
                 }
-                if is_submit || (role == Role::HostWrite && command != Command::ResetQueryPool) {
+                if is_submit
+                    || role == Role::BindSparse
+                    || (role == Role::HostWrite && command != Command::ResetQueryPool)
+                {
                     self.first_effect.get_or_insert(number);
                 }
                 matches!(role, Role::Wait(_) | Role::Poll(_) | Role::SignalSemaphore)

@@ -9,7 +9,9 @@ use super::{
     labels::Labels,
     mends::Mends,
     needs::{CallPlace, Need, Uses},
+    pipelines::Pipelines,
     polls::Polls,
+    structures::Demand,
     surveyor::Surveyor,
 };
 use crate::gpu::{Abilities, Application, Feature, Instance, Unavailable};
@@ -25,7 +27,7 @@ use std::{
 use vklap_format::{
     FrameNumber, FrameRange, ReadError,
     codec::Arena,
-    schema::EnumId,
+    schema::{Command, EnumId},
     trace::{Census, Trace},
 };
 
@@ -71,6 +73,14 @@ pub struct Survey {
     /// Empty until [`find_addresses`](crate::find_addresses) has filled it.
     pub(crate) mends: Arc<Mends>,
     pub(crate) polls: Polls,
+    /// Of each acceleration structure that is ever given contents.
+    pub(crate) demands: FxHashMap<ObjectId, Demand>,
+    /// Some shader takes an acceleration structure by its address.
+    pub(crate) converts_addresses: bool,
+    pub(crate) stores_at_addresses: bool,
+    /// Those that have a descriptor buffer.
+    pub(crate) descriptor_allocations: FxHashSet<ObjectId>,
+    shaded_ranges: FxHashMap<ObjectId, RangeSet<u64>>,
     /// Some attachment passes from one queue family to another.
     pub(crate) transfers_attachments: bool,
     pub(crate) allocates_lazily: bool,
@@ -111,7 +121,8 @@ impl Survey {
         edges.stalls = surveyor.stalls.found;
         let mut uses = context.into_uses();
         let odd_offsets = buffers.into_odd_offsets(&pipelines.writers, &mut uses);
-        let (follows_addresses, idle) = (pipelines.follows_addresses, pipelines.into_idle());
+        let Pipelines { follows_addresses, converts_addresses, stores_at_addresses, .. } = pipelines;
+        let idle = pipelines.into_idle();
         Self {
             follows_addresses,
             mapped: memory.mapped.values().copied().collect(),
@@ -131,6 +142,11 @@ impl Survey {
             has_captures: surveyor.has_captures,
             mends: Arc::default(),
             polls: surveyor.polls.found,
+            demands: surveyor.structures.demands,
+            converts_addresses,
+            stores_at_addresses,
+            descriptor_allocations: memory.with_descriptors,
+            shaded_ranges: memory.shaded,
             transfers_attachments: images.transfers_attachments,
             allocates_lazily: memory.allocates_lazily,
             images: images.uses,
@@ -175,6 +191,31 @@ impl Survey {
     pub(crate) fn describe(&self, place: CallPlace) -> String {
         let what = self.names.get(&(place.call, place.element)).map_or(place.command.info().name, String::as_str);
         format!("{what}, call {}", place.call)
+    }
+
+    pub(crate) fn calls(&self, command: Command) -> bool {
+        self.uses.needs.contains_key(&Need::Command(command))
+    }
+
+    pub(crate) fn has_rays(&self) -> bool {
+        use Command::*;
+        [CreateAccelerationStructureKHR, CmdTraceRaysKHR, CmdTraceRaysIndirectKHR, CmdTraceRaysIndirect2KHR]
+            .into_iter()
+            .any(|command| self.calls(command))
+    }
+
+    pub(crate) fn has_descriptor_buffers(&self) -> bool {
+        self.calls(Command::CmdBindDescriptorBuffersEXT) || self.calls(Command::GetDescriptorEXT)
+    }
+
+    /// Whether shaders or commands reach buffers by their addresses.
+    pub(crate) fn uses_addresses(&self) -> bool {
+        self.follows_addresses || self.has_rays() || self.has_descriptor_buffers()
+    }
+
+    /// Whether some shader could write these bytes of a buffer that has an address.
+    pub(crate) fn may_shade(&self, allocation: ObjectId, range: &Range<u64>) -> bool {
+        self.stores_at_addresses || self.shaded_ranges.get(&allocation).is_some_and(|shaded| shaded.overlaps(range))
     }
 
     /// Whether some image starts as all zero.

@@ -5,7 +5,8 @@ use super::{
     context::{Context, Key},
     ids::ObjectId,
 };
-use ash::vk::{self, Handle};
+use ash::vk::{self, BufferUsageFlags as Usage, Handle};
+use rangemap::RangeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 use vklap_format::{
@@ -25,6 +26,10 @@ pub struct Memory {
     pub buffer_ranges: BTreeSet<(ObjectId, u64, u64)>,
     /// The allocations with a buffer that is not only for copies.
     pub working: FxHashSet<ObjectId>,
+    /// Where buffers lie that shaders can write, other than through their addresses.
+    pub shaded: FxHashMap<ObjectId, RangeSet<u64>>,
+    /// The allocations with a descriptor buffer.
+    pub with_descriptors: FxHashSet<ObjectId>,
     pub allocates_lazily: bool,
     /// By recorded device, a bit for each lazily allocated type.
     lazy_types: FxHashMap<vk::Device, u32>,
@@ -45,7 +50,15 @@ impl Memory {
 
     fn bind(&mut self, memory: Key, offset: u64, buffer: Key, buffers: &Buffers) -> Option<()> {
         let (id, _) = *self.live.get(&memory)?;
-        self.buffer_ranges.insert((id, offset, offset.saturating_add(buffers.size(buffer)?)));
+        let end = offset.saturating_add(buffers.size(buffer)?);
+        self.buffer_ranges.insert((id, offset, end));
+        let holds_descriptors =
+            buffers.has_any(buffer, &[Usage::RESOURCE_DESCRIPTOR_BUFFER_EXT, Usage::SAMPLER_DESCRIPTOR_BUFFER_EXT]);
+        self.with_descriptors.extend(holds_descriptors.then_some(id));
+        let shaded = [Usage::STORAGE_BUFFER, Usage::STORAGE_TEXEL_BUFFER, Usage::TRANSFORM_FEEDBACK_BUFFER_EXT];
+        if buffers.has_any(buffer, &shaded) && offset < end {
+            self.shaded.entry(id).or_default().insert(offset..end);
+        }
         self.working.extend((!buffers.is_only_copied(buffer)).then_some(id));
         Some(())
     }
@@ -81,6 +94,9 @@ impl Memory {
             StructId::BindBufferMemoryInfo => {
                 let bind = any.view::<vk::BindBufferMemoryInfo>();
                 self.bind(context.key(bind.memory), bind.memory_offset, context.key(bind.buffer), buffers)?;
+            }
+            StructId::SparseMemoryBind => {
+                self.working.insert(self.live.get(&context.key(any.view::<vk::SparseMemoryBind>().memory))?.0);
             }
             _ => {}
         }

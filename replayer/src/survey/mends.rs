@@ -59,6 +59,8 @@ pub struct Mends {
     pub in_inline_blocks: FxHashSet<u64>,
     /// The addresses that buffers are given by the host.
     pub in_buffers: FxHashSet<u64>,
+    /// Those of all these that are of acceleration structures.
+    pub of_structures: FxHashSet<u64>,
     /// Where shaders may store addresses.
     pub stored_by_shaders: FxHashMap<ObjectId, RangeSet<u64>>,
     /// Why all that lies within a buffer's addresses is taken for one, if it is.

@@ -3,7 +3,8 @@
 //! - `findings`: [`Survey`], the result.
 //! - `surveyor`, `skim`: the pass itself, and its short cut for the commonest commands.
 //! - `applications`, `buffers`, `descriptors`, `devices`, `failures`, `fixed_function`, `groups`, `images`, `labels`,
-//!   `maintenance`, `memory`, `names`, `neutral`, `passes`, `pipelines`, `writers`: the rules, by subject.
+//!   `maintenance`, `memory`, `names`, `neutral`, `passes`, `pipelines`, `sparse`, `structures`, `writers`: the rules, by
+//!   subject.
 //! - `edges`, `stalls`: where a range of frames can begin and end. `batches`: what a call submits.
 //! - `polls`: what a poll of an event or of queries waited for.
 //! - `context`: the call in hand, and the needs and limits that all subjects add to.
@@ -36,7 +37,9 @@ mod passes;
 mod pipelines;
 mod polls;
 mod skim;
+mod sparse;
 mod stalls;
+mod structures;
 mod surveyor;
 #[cfg(test)]
 mod tests;
@@ -56,3 +59,4 @@ pub(crate) use images::{ATTACHED, ImageKind, ImageUse, ZERO_INITIALIZED};
 pub(crate) use memory::ZERO_INITIALIZE;
 pub(crate) use mends::{ConstantsHash, Half, Mend, Mends};
 pub(crate) use needs::{CallPlace, Limit, Need, TexelOffset, TexelUse, Tiling, Uses};
+pub(crate) use structures::Build;

@@ -1,5 +1,6 @@
 //! What a trace asks of a device, and the first call that asks it.
 
+use super::images::ImageKind;
 use crate::gpu::Feature;
 use ash::vk;
 use rustc_hash::FxHashMap;
@@ -81,6 +82,14 @@ pub enum Need {
     TexelAlignment(TexelUse, TexelOffset),
     /// The depth values of this format are copied to or from a buffer.
     DepthBytes(vk::Format),
+    /// A property that must be true of this device, and of the recording one too.
+    OnBothDevices(&'static str),
+    /// An acceleration structure in the driver's own form.
+    SerialisedStructure,
+    /// The extent of a tile in these aspects of a partly resident image.
+    Tile(ImageKind, vk::ImageAspectFlags, vk::Extent3D),
+    /// A descriptor for a descriptor buffer, at an address that is a multiple of this and of no more.
+    AddressAlignment(&'static str, u64),
 }
 
 /// An upper bound among a device's properties: its name, and its index if it is an array.

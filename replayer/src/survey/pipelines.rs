@@ -41,6 +41,10 @@ pub struct Idle {
 pub struct Pipelines {
     /// Some shader dereferences device addresses.
     pub follows_addresses: bool,
+    /// One of those may store through them.
+    pub stores_at_addresses: bool,
+    /// Some shader takes an acceleration structure by its address.
+    pub converts_addresses: bool,
     pub writers: Writers,
     creators: FxHashMap<Key, RecordNumber>,
     unbound: BTreeMap<RecordNumber, Unbound>,
@@ -116,7 +120,9 @@ impl Pipelines {
         if module.reads_draw_index {
             context.need(Need::DrawIndex);
         }
-        self.follows_addresses |= module.follows_addresses;
+        self.follows_addresses |= module.follows_addresses || module.converts_addresses;
+        self.stores_at_addresses |= module.follows_addresses && module.stores;
+        self.converts_addresses |= module.converts_addresses;
         Some(Rc::new(module))
     }
 
@@ -186,6 +192,9 @@ impl Pipelines {
             }
             StructId::ComputePipelineCreateInfo => {
                 self.end_pipeline(context, any.view::<vk::ComputePipelineCreateInfo>().base_pipeline_handle);
+            }
+            StructId::RayTracingPipelineCreateInfoKHR => {
+                self.end_pipeline(context, any.view::<vk::RayTracingPipelineCreateInfoKHR>().base_pipeline_handle);
             }
             StructId::CmdBindPipelineArgs => self.bind(context, any.view::<args::CmdBindPipeline>().pipeline),
             _ => {}

@@ -103,7 +103,9 @@ impl Stalls {
                 self.signal(device, &[(info.semaphore, info.value)]);
                 self.release(record);
             }
-            Command::QueueSubmit | Command::QueueSubmit2 => self.submit(*self.devices.get(&target)?, record, call),
+            Command::QueueSubmit | Command::QueueSubmit2 | Command::QueueBindSparse => {
+                self.submit(*self.devices.get(&target)?, record, call)
+            }
             Command::BeginCommandBuffer => _ = self.waiters.remove(&Handle::from_raw(target)),
             Command::SetEvent => {
                 let wait = self.events.remove(&call.view::<args::SetEvent>().event)?;

@@ -22,7 +22,9 @@ use super::{
     pipelines::{Pipelines, creates_shaders},
     polls::PollFinder,
     skim::Skim,
+    sparse::Sparse,
     stalls::Stalls,
+    structures::Structures,
 };
 use crate::gpu::Feature;
 use ash::vk::{self, Handle};
@@ -32,7 +34,7 @@ use vklap_format::{
     codec::{self, Arena, Verbatim},
     schema::{
         Command, EnumId, HandleKind, Scope, Ty, args,
-        role::{Cmd, Edge, Role},
+        role::{Cmd, Edge, MemoryCall, Role},
     },
     trace::{BlockHeader, Call, Census, Cue, Note, Place, Record, Trace},
     view::{AnyView, Observer},
@@ -80,6 +82,8 @@ pub struct Surveyor {
     pub addresses: RangeSet<u64>,
     pub has_captures: bool,
     pub polls: PollFinder,
+    pub structures: Structures,
+    sparse: Sparse,
     descriptors: Descriptors,
     passes: Passes,
     /// By [`Command`].
@@ -107,6 +111,8 @@ impl Observer for Surveyor {
         self.descriptors.see(context, any, (&mut self.images, &mut self.buffers, &self.pipelines.writers));
         fixed_function::see(context, any, &self.passes);
         self.pipelines.see(context, any);
+        self.structures.see(context, any);
+        self.sparse.see(context, any);
         self.labels.see(any);
         self.names.see(context, any);
     }
@@ -133,6 +139,8 @@ impl Surveyor {
             addresses: RangeSet::new(),
             has_captures: false,
             polls: PollFinder::default(),
+            structures: Structures::default(),
+            sparse: Sparse::default(),
             descriptors: Descriptors::default(),
             passes: Passes::default(),
             treatments: Command::ALL.iter().copied().map(Treatment::of).collect(),
@@ -162,6 +170,7 @@ impl Surveyor {
                 Some(Cue::Available { pool, first, count, .. }) => {
                     _ = self.polls.available(self.context.record, pool, first, count)
                 }
+                Some(Cue::Tiles { image, tiles, .. }) => self.sparse.tiles(&mut self.context, image, tiles),
                 Some(Cue::Captured { .. }) => self.has_captures = true,
                 _ => {}
             },
@@ -205,12 +214,16 @@ impl Surveyor {
                 }
                 let buffer = decoded.try_view::<args::GetBufferDeviceAddress>().and_then(|args| args.info());
                 let size = buffer.and_then(|info| self.buffers.size(self.context.key(info.buffer)));
+                let size = size.or((role == Role::Memory(MemoryCall::GetStructureAddress)).then_some(0));
                 let start = call.header.outcome.map_or(0, |outcome| outcome.returned.0);
                 self.addresses.extend(size.and_then(|size| Some(start..start.checked_add(size)?.checked_add(1)?)));
             }
             return Ok(());
         }
         self.enter(command);
+        if role == Role::BindSparse {
+            self.devices.note_binding(call.target());
+        }
         self.context.is_cited = false;
         if creates_shaders(command) {
             self.context.defer();

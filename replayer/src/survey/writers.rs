@@ -110,6 +110,9 @@ impl Writers {
             StructId::ComputePipelineCreateInfo => {
                 self.end_pipeline(context.key(any.view::<vk::ComputePipelineCreateInfo>().layout))
             }
+            StructId::RayTracingPipelineCreateInfoKHR => {
+                self.end_pipeline(context.key(any.view::<vk::RayTracingPipelineCreateInfoKHR>().layout))
+            }
             StructId::ShaderCreateInfoEXT => {
                 self.end_stages(&self.prints(context, any.view::<vk::ShaderCreateInfoEXT>().set_layouts()))
             }

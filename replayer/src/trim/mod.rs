@@ -5,7 +5,7 @@
 //! - `steps`: the order of it.
 //! - `cut`: where the set-up takes over from the records, and what it must hold.
 //! - `objects`: creations, descriptors and recordings, which the trace itself tells.
-//! - `buffers`, `images`, `signals`: what only a device can tell.
+//! - `buffers`, `images`, `structures`, `signals`: what only a device can tell.
 //! - `frames`: the records that are copied.
 //! - `scribe`, `uploader`: calls of the set-up's own, and its submissions.
 
@@ -17,6 +17,7 @@ mod objects;
 mod scribe;
 mod signals;
 mod steps;
+mod structures;
 mod uploader;
 
 pub use scribe::{Scribe, pointer};

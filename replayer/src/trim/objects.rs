@@ -1,15 +1,19 @@
-//! Creations, descriptors and recordings, which the trace itself tells.
+//! Creations, descriptors, sparse binds and recordings, which the trace itself tells.
 
 use super::{
     cut::Cut,
     scribe::{SUCCESS, Scribe},
 };
-use crate::{error::Result, play::encode_descriptor, survey::RecordNumber};
+use crate::{
+    error::Result,
+    play::{encode_descriptor, encode_pages},
+    survey::RecordNumber,
+};
 use ash::vk::{self, Handle};
 use rustc_hash::FxHashMap;
 use vklap_format::{
     schema::{
-        Command, HandleKind,
+        Command, HandleKind, args,
         role::{Edge, Role},
     },
     trace::{BlockHeader, Call, CallHeader, Record},
@@ -65,6 +69,15 @@ pub fn write(scribe: &mut Scribe, cut: &Cut) -> Result {
     for write in cut.kept(HandleKind::DescriptorSet).into_iter().flat_map(|set| cut.objects().descriptors_of(set)) {
         if write.content.keys(write.device).all(|key| cut.keeps(key)) {
             scribe.encoded_call(Command::UpdateDescriptorSets, &encode_descriptor(write)?)?;
+        }
+    }
+
+    for key in [HandleKind::Buffer, HandleKind::Image].into_iter().flat_map(|kind| cut.kept(kind)) {
+        let Some(pages) = cut.objects().resources.pages.get(&key) else { continue };
+        if let Some(payload) = encode_pages(cut.objects(), key, pages)? {
+            scribe.encoded_call(Command::QueueBindSparse, &payload)?;
+            // SAFETY: the call has no pointers.
+            unsafe { scribe.call(args::QueueWaitIdle { queue: pages.queue }) }?;
         }
     }
 

@@ -104,7 +104,11 @@ impl Scribe {
 
     /// A call of the set-up's own, which succeeded.
     pub fn encoded_call(&mut self, command: Command, payload: &[u8]) -> Result {
-        let (spelling, outcome) = (spelling(command), Some(SUCCESS));
+        self.write_call(command, payload, SUCCESS.returned)
+    }
+
+    fn write_call(&mut self, command: Command, payload: &[u8], returned: Returned) -> Result {
+        let (spelling, outcome) = (spelling(command), Some(Outcome { returned, ..SUCCESS }));
         let header = CallHeader { spelling, thread: ThreadId(0), start: Nanos(0), outcome, ends_frame: false };
         self.write(&Record::Call(Call { header, payload }))
     }
@@ -112,10 +116,17 @@ impl Scribe {
     /// # Safety
     /// Each pointer is null, or leads to as many values as the call says.
     pub unsafe fn call<A: Args>(&mut self, args: A) -> Result {
+        // SAFETY: the caller's promise.
+        unsafe { self.answered_call(args, SUCCESS.returned) }
+    }
+
+    /// # Safety
+    /// As for [`call`](Self::call).
+    pub unsafe fn answered_call<A: Args>(&mut self, args: A, returned: Returned) -> Result {
         let mut payload = Vec::new();
         // SAFETY: the caller's promise.
         unsafe { codec::encode(&args, Outputs::Written, &mut payload, &mut Verbatim) }?;
-        self.encoded_call(A::COMMAND, &payload)
+        self.write_call(A::COMMAND, &payload, returned)
     }
 
     pub fn finish(self) -> Result {

@@ -1,6 +1,13 @@
 //! The order in which a trimmed trace is written.
 
-use super::{buffers, cut::Cut, frames, images, objects, scribe::Scribe, signals, uploader::Uploader};
+use super::{
+    buffers,
+    cut::{Cut, Obstacle},
+    frames, images, objects,
+    scribe::Scribe,
+    signals, structures,
+    uploader::Uploader,
+};
 use crate::{
     error::{Error, Result},
     os::SharedProgress,
@@ -64,6 +71,13 @@ fn fill(
     images.iter().try_for_each(|image| image.fill(&mut uploader, live).map(|()| progress.beat()))?;
     signals::write(&mut uploader, cut, &halted.signals)?;
     uploader.end()?;
+    if cut.origins().any(|(key, _)| key.device == device) {
+        let mut uploader = Uploader::begin(scribe, ablest, &physical)?;
+        uploader.usage = vk::BufferUsageFlags::ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_KHR
+            | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
+        structures::write(&mut uploader, cut, &halted.inputs)?;
+        uploader.end()?;
+    }
     for queue in own.filter(|queue| !queue.labels.regions().is_empty()) {
         let mut uploader = Uploader::begin(scribe, queue, &physical)?;
         signals::open_labels(&mut uploader, queue)?;
@@ -77,6 +91,7 @@ pub fn write(player: &mut Player, frames: FrameRange, path: &Path) -> Result<Vec
     let (trace, survey, progress) = (player.trace.clone(), player.survey().clone(), player.progress.clone());
     let cut = Cut::find((&trace, &survey), frames, &progress)?;
     let has_contents = survey.edges.has_effects_before(cut.span.start);
+    player.keep_inputs(structures::builds(&cut));
     player.look_at(cut.span.start, |mut halted| {
         let mut scribe = Scribe::create(path, &trace, has_contents)?;
         introduce(&mut scribe, &survey, frames, has_contents && halted.verifier.across_devices)?;
@@ -87,13 +102,21 @@ pub fn write(player: &mut Player, frames: FrameRange, path: &Path) -> Result<Vec
         frames::copy(&mut scribe, (&trace, &survey), &cut, &halted, &progress)?;
         scribe.finish()
     })?;
-    let warning = cut.obstacle.map(|image| {
-        let (format, vk::Extent3D { width, height, .. }) = (FormatInfo::of(image.kind.format), image.extent);
+    let warning = cut.obstacle.map(|obstacle| {
+        let holder = match obstacle {
+            Obstacle::Multisampled(image) => {
+                let (format, vk::Extent3D { width, height, .. }) = (FormatInfo::of(image.kind.format), image.extent);
+                format!(
+                    "a multisampled image ({width}x{height}, {})",
+                    format.map_or("an unknown format", |format| format.name)
+                )
+            }
+            Obstacle::Deserialised => "a deserialised acceleration structure".into(),
+        };
         format!(
-            "frame {} uses what earlier frames left in a multisampled image ({width}x{height}, {}), which cannot be saved. \
+            "frame {} uses what earlier frames left in {holder}, which cannot be saved. \
              So the trimmed trace runs {} earlier frames as part of its set-up.",
             frames.first,
-            format.map_or("an unknown format", |format| format.name),
             frames.first.0 - 1 - cut.state.frames_ended(),
         )
     });

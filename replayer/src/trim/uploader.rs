@@ -7,18 +7,21 @@ use std::ptr::null_mut;
 use vklap_format::{
     ThreadId,
     codec::Verbatim,
-    schema::{Args, args},
+    schema::{Args, Returned, args},
     trace::{BlockHeader, BlockWriter, MemoryWrite, PhysicalDevice, Record},
 };
 
 /// Of the staging buffer, unless one upload needs more. Buffers go in pieces of half the size.
 pub const STAGING_BYTES: u64 = 16 << 20;
 
+const FIRST_ADDRESS: vk::DeviceAddress = 0x5E70 << 48;
+
 struct Staging {
     buffer: vk::Buffer,
     memory: vk::DeviceMemory,
     size: u64,
     used: u64,
+    has_address: bool,
 }
 
 pub struct Uploader<'a> {
@@ -30,6 +33,8 @@ pub struct Uploader<'a> {
     fills: u32,
     /// For the next submission.
     pub commands: BlockWriter,
+    /// What new buffers have beside transfers.
+    pub usage: Usage,
     host_memory_type: u32,
     staging: Option<Staging>,
     /// To destroy at the end.
@@ -53,8 +58,20 @@ impl<'a> Uploader<'a> {
         let coherent = types.filter(|(_, flags)| flags.contains(Flags::HOST_VISIBLE | Flags::HOST_COHERENT));
         let host_memory_type =
             coherent.min_by_key(|(_, flags)| flags.contains(Flags::DEVICE_LOCAL)).map_or(0, |best| best.0);
-        let (fills, commands, staging, made) = Default::default();
-        Ok(Self { scribe, device, queue: queue.handle, buffer, pool, fills, commands, host_memory_type, staging, made })
+        let (fills, commands, usage, staging, made) = Default::default();
+        Ok(Self {
+            scribe,
+            device,
+            queue: queue.handle,
+            buffer,
+            pool,
+            fills,
+            commands,
+            usage,
+            host_memory_type,
+            staging,
+            made,
+        })
     }
 
     /// Adds a `vkCmd*` call to the next submission.
@@ -119,7 +136,8 @@ impl<'a> Uploader<'a> {
     /// A buffer for transfers at that place. It lasts until the uploader ends.
     pub fn lay_over(&mut self, memory: vk::DeviceMemory, memory_offset: u64, size: u64) -> Result<vk::Buffer> {
         let (device, buffer) = (self.device, self.scribe.new_handle());
-        let info = vk::BufferCreateInfo::default().size(size).usage(Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
+        let info =
+            vk::BufferCreateInfo::default().size(size).usage(self.usage | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
         // SAFETY: each pointer is null or leads to a local.
         unsafe {
             let (p_create_info, p_buffer) = (pointer(&info), pointer(&buffer));
@@ -146,7 +164,7 @@ impl<'a> Uploader<'a> {
             self.scribe.call(args::AllocateMemory { device, p_allocate_info, p_allocator: null_mut(), p_memory })
         }?;
         map(self.scribe, device, memory)?;
-        Ok(Staging { buffer: self.lay_over(memory, 0, size)?, memory, size, used: 0 })
+        Ok(Staging { buffer: self.lay_over(memory, 0, size)?, memory, size, used: 0, has_address: false })
     }
 
     /// Takes `room` bytes of the staging buffer at a multiple of `alignment`, for the next submission.
@@ -162,6 +180,25 @@ impl<'a> Uploader<'a> {
         let (buffer, offset) = (staging.buffer, staging.used.next_multiple_of(alignment));
         self.staging = Some(Staging { used: offset + room, ..staging });
         Ok((buffer, offset))
+    }
+
+    /// Of the buffer in which room was last reserved. It lies where no device has any, and its [`usage`](Self::usage) allows one.
+    pub fn staging_address(&mut self) -> Result<vk::DeviceAddress> {
+        let staging = self.staging.as_mut().expect("room was reserved");
+        let (info, address) = (
+            vk::BufferDeviceAddressInfo::default().buffer(staging.buffer),
+            FIRST_ADDRESS + ((self.made.len() as u64) << 36),
+        );
+        if !std::mem::replace(&mut staging.has_address, true) {
+            // SAFETY: the pointer leads to a local.
+            unsafe {
+                self.scribe.answered_call(
+                    args::GetBufferDeviceAddress { device: self.device, p_info: pointer(&info) },
+                    Returned(address),
+                )
+            }?;
+        }
+        Ok(address)
     }
 
     /// Writes into room that was reserved.

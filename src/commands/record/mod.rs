@@ -49,6 +49,9 @@ pub struct Options {
     /// With `all`, vkCmd calls get CPU times too, which slows them
     #[arg(long, value_name = "WHICH", value_parser = ["default", "all"])]
     pub cpu_times: Option<String>,
+    /// Keep a device extension, or sparseBinding, from the program, so that it takes a more portable path
+    #[arg(long, value_name = "EXTENSION", value_delimiter = ',', value_parser = protocol::hideable)]
+    pub hide: Vec<&'static str>,
 }
 
 /// A run that left a trace.
@@ -87,6 +90,8 @@ pub fn record(output: &Path, program: &[OsString], options: &Options) -> Outcome
     command.env(protocol::DIGESTS, u8::from(options.digests).to_string());
     command.env(protocol::STOP_AFTER, options.stop_after.map_or(0, u32::from).to_string());
     command.env(protocol::CPU_TIMES, options.cpu_times.as_deref().unwrap_or("default"));
+    let inherited = env::var(protocol::HIDE).unwrap_or_default();
+    command.env(protocol::HIDE, format!("{inherited},{}", options.hide.join(",")));
     let marks = protocol::marks_file(&events);
     let finished = || traces::finished(&events, options.stop_after?.get());
     let watch = launch::Watch {
@@ -99,12 +104,9 @@ pub fn record(output: &Path, program: &[OsString], options: &Options) -> Outcome
     })?;
 
     let mut run = traces::Run::gather(&events, &ended);
-    run.hidden.sort();
     if !run.hidden.is_empty() {
-        console::note(format_args!(
-            "hidden from the program, as they cannot be recorded: {}",
-            info::list_hidden(&run.hidden)
-        ));
+        let count = info::counted(run.hidden.len() as u64, "extension");
+        console::note(format_args!("{count} hidden from the program; `vklap info` lists them"));
     }
     run.warnings.iter().chain(&run.failures).for_each(console::warn);
     let exit = match ended.status {

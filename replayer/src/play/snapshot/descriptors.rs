@@ -20,10 +20,15 @@ pub fn encode(DescriptorWrite { device, set, binding, element, ty, content }: De
         .dst_array_element(element)
         .descriptor_type(ty);
     let mut block = vk::WriteDescriptorSetInlineUniformBlock::default();
+    let mut structures = vk::WriteDescriptorSetAccelerationStructureKHR::default();
     let mut write = match &content {
         Content::Image(image) => write.image_info(slice::from_ref(image)),
         Content::Buffer(buffer) => write.buffer_info(slice::from_ref(buffer)),
         Content::Texels(view) => write.texel_buffer_view(slice::from_ref(view)),
+        Content::Structure(structure) => {
+            structures = structures.acceleration_structures(slice::from_ref(structure));
+            write.descriptor_count(1).push_next(&mut structures)
+        }
         Content::Inline(bytes) => {
             block = block.data(bytes);
             write.descriptor_count(block.data_size).push_next(&mut block)

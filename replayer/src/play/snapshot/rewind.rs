@@ -1,6 +1,6 @@
 //! Where laps begin, and the steps of going back there without making anything anew that can be kept.
 
-use super::{backup::Backup, descriptors, images::ImageCopies, signals::Signals};
+use super::{backup::Backup, descriptors, images::ImageCopies, pages, signals::Signals, structures::StructureCopies};
 use crate::{
     adapt::{Live, Pins},
     device::{run_once, transition},
@@ -25,6 +25,7 @@ use vklap_format::{
 struct Contents {
     bytes: Backup,
     images: ImageCopies,
+    structures: StructureCopies,
     /// The live images that change and have no contents yet.
     blank: Vec<vk::Image>,
     /// The same for those that are preinitialized, each as one range.
@@ -50,6 +51,8 @@ pub struct Rewind {
 impl Contents {
     fn fill(&mut self, live: &mut Live, objects: &Objects, reach: &Reach, has_device_written: bool) -> Result {
         self.bytes.fill(live, reach, has_device_written)?;
+        let built = reach.structures.iter().copied().filter(|key| objects.structures.origins.contains_key(key));
+        self.structures.fill(live, built)?;
         let changed = reach.images.iter().filter(|(key, used)| used.is_changed && objects.layouts_of(**key).is_none());
         for (key, image) in changed.filter_map(|(key, _)| Some((key, objects.resources.images.get(key)?))) {
             let handle = live.devices.of(key.device.as_raw())?.get(key.kind, key.handle);
@@ -82,12 +85,14 @@ impl Contents {
             })?;
         }
         self.images.write(live, objects)?;
+        self.structures.write(live)?;
         self.bytes.write(live)
     }
 
     fn destroy(self, live: &mut Live) {
         self.bytes.destroy(live);
         self.images.destroy(live);
+        self.structures.destroy(live);
     }
 }
 
@@ -163,6 +168,10 @@ impl Rewind {
         for (number, record) in self.objects.own_records(&self.remade) {
             router.record((&self.state, commands), number, &record, &arena)?;
             arena.reset();
+        }
+        for (&resource, changed) in &self.reach.rebound {
+            let Some(payload) = pages::encode(&self.objects, resource, changed)? else { continue };
+            router.bind_sparse(&payload, &arena)?;
         }
         let Router { live, submitter, verifier, .. } = router;
         let lost =

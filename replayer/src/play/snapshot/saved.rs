@@ -36,6 +36,11 @@ impl Saved {
             let message = format!("frame {frame} cannot be saved: earlier work waits for a signal that comes later");
             return Err(Error::new(ErrorKind::Usage, message).into());
         }
+        if !state.followed().structures.origins.is_empty() || !state.followed().resources.pages.is_empty() {
+            let frame = state.frames().current;
+            let message = format!("frame {frame} cannot be saved: it has acceleration structures or sparse resources");
+            return Err(Error::new(ErrorKind::Usage, message).into());
+        }
         submitter.with_queues(Queues::drain)?;
         state.objects.iter_mut().for_each(Objects::sweep);
         let mut bytes = Bytes::read(live)?;

@@ -16,6 +16,8 @@ pub enum Space<P> {
     Push,
     /// Specialization constants, each at eight times its id.
     Constants,
+    /// Its record in a binding table, after the handle.
+    Record,
     Binding {
         set: u32,
         binding: u32,
@@ -61,6 +63,7 @@ impl<'a> Places<'a> {
         let decoration = |kind| self.declared.decoration(id, kind).unwrap_or(0);
         match class {
             Some(StorageClass::PushConstant) => Root::Outside(Space::Push),
+            Some(StorageClass::ShaderRecordBufferKHR) => Root::Outside(Space::Record),
             Some(StorageClass::Uniform | StorageClass::StorageBuffer) => Root::Outside(Space::Binding {
                 set: decoration(Decoration::DescriptorSet),
                 binding: decoration(Decoration::Binding),

@@ -149,6 +149,7 @@ impl Summary<'_> {
             Space::Constants => Space::Constants,
             Space::Binding { set, binding } => Space::Binding { set, binding },
             Space::Behind(id) => Space::Behind(self.indices[&id]),
+            Space::Record => Space::Record,
             Space::Elsewhere => Space::Elsewhere,
         };
         Words { space, at }
@@ -169,7 +170,9 @@ impl Flow {
     pub fn of(words: &[u32]) -> Option<Self> {
         let (code, steps) = (instructions(body(words)?), STEPS.0 + STEPS.1 * words.len());
         let declared = Declared::of(code.clone())?;
-        let addresses: Vec<_> = declared.values.keys().copied().filter(|&id| declared.is_address(id)).collect();
+        let converted = code.clone().filter(|found| found.op == Some(spirv::Op::ConvertUToAccelerationStructureKHR));
+        let pointers = declared.values.keys().copied().filter(|&id| declared.is_address(id));
+        let addresses: Vec<_> = pointers.chain(converted.map(|found| found.word(3))).collect();
         let (builder, (uses, pointers, indices, open)) = (Builder::build(&declared, code, steps)?, Default::default());
         let mut summary = Summary { builder, steps, uses, pointers, indices, open };
         let lows = summary.follow(&addresses)?;
