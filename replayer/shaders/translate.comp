@@ -157,6 +157,9 @@ void translateCommand(Job job) {
 void main() {
     Job job = Jobs(jobs).at[gl_WorkGroupID.x];
     if ((job.flags & INTO_SETS) != 0) job.target = add(job.target, sets);
-    if ((job.flags & COUNTED) != 0) job.count = min(job.count, Words(add(job.source, uvec2(-8, -1))).at[0]);
+    // Lavapipe makes a short branch's loads even when it is not taken, so this one always has a place to read.
+    bool isCounted = (job.flags & COUNTED) != 0;
+    uint counted = Words(isCounted ? add(job.source, uvec2(-8, -1)) : jobs).at[0];
+    if (isCounted) job.count = min(job.count, counted);
     if ((job.flags & COMMAND) != 0) translateCommand(job); else translateAll(job);
 }

@@ -20,6 +20,8 @@ struct Placed {
 pub struct QueuePlan {
     /// A family that can do everything the device can. Its queue 0 is always created.
     pub general: u32,
+    /// Its queue 0 binds sparse memory for the queues that cannot. Only semaphores order binds, on any queue.
+    pub binding: Option<u32>,
     placed: FxHashMap<(vk::Device, u32), Placed>,
     counts: BTreeMap<u32, u32>,
 }
@@ -34,7 +36,6 @@ fn fits(family: &vk::QueueFamilyProperties, used: &FamilyUse) -> bool {
     let any_texel = vk::Extent3D { width: 1, height: 1, depth: 1 };
     family.queue_flags.intersects(QueueFlags::GRAPHICS | QueueFlags::COMPUTE | QueueFlags::TRANSFER)
         && family.queue_flags.contains(kind(used.flags))
-        && (!used.binds_sparse || family.queue_flags.contains(QueueFlags::SPARSE_BINDING))
         && (!used.copies_images || family.min_image_transfer_granularity == any_texel)
 }
 
@@ -53,13 +54,19 @@ impl QueuePlan {
                 (family.timestamp_valid_bits == 0, kind(flags).as_raw().count_ones(), flags.as_raw().count_ones())
             });
             let family = best.map_or(plan.general, |(index, _)| index);
+            let binds = |family: &vk::QueueFamilyProperties| family.queue_flags.contains(QueueFlags::SPARSE_BINDING);
+            if used.binds_sparse && !binds(&gpu.families[family as usize]) {
+                plan.binding = families().find(|(_, family)| binds(family)).map(|(index, _)| index);
+            }
             let first: &mut u32 = taken.entry((device, family)).or_default();
             plan.placed.insert((device, recorded), Placed { family, first: *first });
             *first = first.saturating_add(used.queues);
             let count = plan.counts.entry(family).or_default();
             *count = (*count).max(*first).clamp(1, gpu.families[family as usize].queue_count);
         }
-        plan.counts.entry(plan.general).or_insert(1);
+        for family in plan.binding.into_iter().chain([plan.general]) {
+            plan.counts.entry(family).or_insert(1);
+        }
         plan
     }
 
@@ -70,6 +77,9 @@ impl QueuePlan {
             let flags = gpu.families[family as usize].queue_flags;
             if let Some(place) = used.draws.filter(|_| !flags.contains(QueueFlags::GRAPHICS)) {
                 findings.lack(place, "VK_QUEUE_GRAPHICS_BIT", "");
+            }
+            if used.binds_sparse && !flags.contains(QueueFlags::SPARSE_BINDING) {
+                findings.note("queues", "Sparse binds run on another queue", format!("family {recorded}"));
             }
             if family != recorded || kind(flags) != kind(used.flags) {
                 let item =

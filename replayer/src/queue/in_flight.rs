@@ -55,6 +55,8 @@ struct Submission<W> {
 /// A queue of the program.
 pub struct Queue<W> {
     pub live: vk::Queue,
+    /// The one that binds sparse memory for it.
+    binder: vk::Queue,
     pub family: u32,
     /// None for the replayer's own queue.
     pub recorded: Option<QueueKey>,
@@ -76,9 +78,11 @@ impl<W: Work> Queues<W> {
             let plan = &device.plan.queues;
             let (family, index) =
                 recorded.map_or((plan.general, 0), |key| plan.queue(key.device, key.family, key.index));
-            // SAFETY: the plan created this queue.
-            let live = unsafe { device.raw.get_device_queue(family, index) };
-            Queue { live, family, recorded, in_flight: VecDeque::new() }
+            // SAFETY: the plan created these queues.
+            let get = |family, index| unsafe { device.raw.get_device_queue(family, index) };
+            let (live, flags) = (get(family, index), device.gpu.families[family as usize].queue_flags);
+            let other = plan.binding.filter(|_| !flags.contains(vk::QueueFlags::SPARSE_BINDING));
+            Queue { live, binder: other.map_or(live, |family| get(family, 0)), family, recorded, in_flight: VecDeque::new() }
         };
         let all: Vec<_> = recorded.map(Some).chain([None]).map(queue).collect();
         Self { device, scheduler: Scheduler::new(all.len()), all, spare_fences: Vec::new(), happened: Vec::new() }
@@ -134,7 +138,7 @@ impl<W: Work> Queues<W> {
         // SAFETY: the fence is new or was reset, and the buffers are ended and in no other submission.
         let result = unsafe {
             match batches[0].work.binds() {
-                Some(binds) => parts::bind(raw, queue.live, (&parts[0], binds), &self.scheduler.semaphores, fence),
+                Some(binds) => parts::bind(raw, queue.binder, (&parts[0], binds), &self.scheduler.semaphores, fence),
                 None => parts::submit(raw, queue.live, &parts, &self.scheduler.semaphores, fence),
             }
         };
