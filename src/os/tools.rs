@@ -25,6 +25,12 @@ fn stage(code: &ShaderCode) -> &str {
     match &*code.shader.stage {
         "tessellation control" => "tesc",
         "tessellation evaluation" => "tese",
+        "ray generation" => "rgen",
+        "any hit" => "rahit",
+        "closest hit" => "rchit",
+        "miss" => "rmiss",
+        "intersection" => "rint",
+        "callable" => "rcall",
         other => other.get(..4).unwrap_or(other),
     }
 }

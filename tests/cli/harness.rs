@@ -102,6 +102,14 @@ impl Lab {
         serde_json::from_str(&self.read(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
     }
 
+    /// Compiles GLSL to `NAME.spv`, with a macro of that name defined.
+    pub fn compile(&self, source: &str, name: &str, stage: &str, options: &[&str]) {
+        fs::write(self.path("source.glsl"), source).unwrap();
+        let (defined, output) = (format!("-D{name}=1"), format!("{name}.spv"));
+        let compiler = self.command("glslangValidator").args(["--target-env", "vulkan1.2", "-S", stage, "source.glsl"]);
+        compiler.args([&defined, "-o", &output]).args(options).succeeds();
+    }
+
     /// Any program, on lavapipe, with no display and none of the caller's Vulkan settings.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Run<'_> {
         let mut command = Command::new(program);

@@ -48,6 +48,12 @@ impl ShaderCode {
             Stages::FRAGMENT => Model::Fragment,
             Stages::TASK_EXT => Model::TaskEXT,
             Stages::MESH_EXT => Model::MeshEXT,
+            Stages::RAYGEN_KHR => Model::RayGenerationKHR,
+            Stages::ANY_HIT_KHR => Model::AnyHitKHR,
+            Stages::CLOSEST_HIT_KHR => Model::ClosestHitKHR,
+            Stages::MISS_KHR => Model::MissKHR,
+            Stages::INTERSECTION_KHR => Model::IntersectionKHR,
+            Stages::CALLABLE_KHR => Model::CallableKHR,
             _ => Model::GLCompute,
         };
         own as u32

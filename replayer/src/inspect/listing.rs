@@ -151,7 +151,8 @@ impl Pass {
     }
 }
 
-/// The recorded calls that match any of `patterns` in `frames`, and how often they run there. Each pattern must match.
+/// The recorded calls that match any of `patterns` in `frames`, and how often they run there. Each pattern must match, and no
+/// call that makes an acceleration structure.
 pub fn selected_calls(
     inspector: &Inspector,
     frames: FrameRange,
@@ -161,15 +162,22 @@ pub fn selected_calls(
     // By execution: its call, and whether it is selected.
     let mut runs = Vec::<(CallNumber, bool)>::new();
     for pattern in patterns {
-        let (mut index, mut has_match) = (0, false);
+        let (mut index, mut has_match, mut build) = (0, false, None);
         inspector.read(frames, std::slice::from_ref(pattern), |_, running| {
             if let Some(listing) = action(&running) {
                 runs.extend((index == runs.len()).then_some((running.number, false)));
                 runs[index].1 |= listing.is_selected;
+                let is_build = running.call.spelling.command().role().work() == Some(Work::Build);
+                build = build.or((is_build && listing.is_selected).then_some(running.number));
                 (index, has_match) = (index + 1, has_match | listing.is_selected);
             }
             Ok(())
         })?;
+        if let Some(call) = build {
+            return Err(usage(format!(
+                "\"{pattern}\" matches call {call} of {shown}, which makes an acceleration structure. It cannot be left out, since rays through a structure that was never made can fault the device"
+            )));
+        }
         if !has_match {
             return Err(usage(format!(
                 "\"{pattern}\" matches no command, label, pipeline, shader or id in frames {frames} of {shown}; see \"vklap show\""

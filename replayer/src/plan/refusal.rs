@@ -16,6 +16,9 @@ pub struct Lack {
     pub place: String,
 }
 
+/// What programs mostly use only where it is offered.
+const DISPENSABLE: [&str; 2] = ["VK_EXT_descriptor_buffer", "sparseBinding"];
+
 #[derive(Debug)]
 pub struct Refusal {
     trace: String,
@@ -47,10 +50,14 @@ impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self { trace, device, lacks } = self;
         if let [only] = &lacks[..] {
-            return write!(f, "{trace} needs {only}, which {device} lacks. See \"vklap devices\".");
+            write!(f, "{trace} needs {only}, which {device} lacks. ")?;
+        } else {
+            writeln!(f, "{trace} needs {} things that {device} lacks:", lacks.len())?;
+            lacks.iter().try_for_each(|lack| writeln!(f, "  {lack}"))?;
         }
-        writeln!(f, "{trace} needs {} things that {device} lacks:", lacks.len())?;
-        lacks.iter().try_for_each(|lack| writeln!(f, "  {lack}"))?;
+        if let Some(name) = DISPENSABLE.into_iter().find(|name| lacks.iter().any(|lack| lack.name == *name)) {
+            write!(f, "The program may take another path under \"vklap record --hide {name}\". ")?;
+        }
         f.write_str("See \"vklap devices\".")
     }
 }

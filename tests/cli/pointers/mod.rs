@@ -1,7 +1,6 @@
 //! Device addresses in awkward places, and numbers that look like them.
 
 use crate::harness::{Driver, Lab};
-use std::{fs, process::Command};
 use vklap_format::results::Results;
 
 const SHADERS: [&str; 12] = [
@@ -20,20 +19,8 @@ const VERIFY: &str = "replay t.vklap -o t.laps --laps 2 --warmup 0 --verify";
 /// With the shaders as glslang writes them, or as its optimiser leaves them.
 fn lab(is_optimised: bool) -> Lab {
     let lab = Lab::new();
-    fs::write(lab.path("shaders.comp"), include_str!("shaders.comp")).unwrap();
-    for name in SHADERS {
-        let mut compiler = Command::new("glslangValidator");
-        compiler.current_dir(lab.path("")).args([
-            "--target-env",
-            "vulkan1.2",
-            "shaders.comp",
-            "-o",
-            &format!("{name}.spv"),
-        ]);
-        let done = compiler.arg(format!("-D{name}=1")).args(is_optimised.then_some("-Os")).output();
-        let done = done.expect("glslangValidator is missing: install glslang-tools");
-        assert!(done.status.success(), "{name}: {}", String::from_utf8_lossy(&done.stdout));
-    }
+    let options: &[_] = if is_optimised { &["-Os"] } else { &[] };
+    SHADERS.into_iter().for_each(|name| lab.compile(include_str!("shaders.comp"), name, "comp", options));
     lab
 }
 
