@@ -12,7 +12,7 @@ fn main() {
         return fs::write(embedded, []).expect("OUT_DIR is writable");
     }
     let sources =
-        ["recorder", "format/src", "format/build", "format/schema", "format/Cargo.toml", "Cargo.toml", "Cargo.lock"];
+        ["recorder", "format/src", "format/build", "format/schema", "format/current", "Cargo.toml", "Cargo.lock"];
     sources.iter().for_each(|source| println!("cargo::rerun-if-changed={source}"));
 
     // The outer build holds the lock on its own folder. One beside it serves every build of this checkout.

@@ -1,4 +1,5 @@
-//! Turns `schema/vulkan.schema` into Rust.
+//! Turns `schema/vulkan.schema` into Rust: all of it for `vklap-format-current`, and its released part for
+//! `vklap-format`.
 //!
 //! - [`parse`]: the schema's lines.
 //! - [`layout`]: where C puts each field, and the walker's steps for each struct.
@@ -17,20 +18,22 @@ mod views;
 use std::{env, fs, path::PathBuf};
 
 fn main() {
-    println!("cargo::rerun-if-changed=schema/vulkan.schema");
+    println!("cargo::rerun-if-changed=Cargo.toml");
+    println!("cargo::rustc-check-cfg=cfg(released)");
     assert_eq!(env::var("CARGO_CFG_TARGET_POINTER_WIDTH").as_deref(), Ok("64"), "vklap needs a 64-bit target");
     assert_eq!(env::var("CARGO_CFG_TARGET_ENDIAN").as_deref(), Ok("little"), "vklap needs a little-endian target");
-    let text = fs::read_to_string("schema/vulkan.schema").expect("the schema is part of the source");
-    let schema = parse::Schema::parse(&text);
+    let schema =
+        parse::Schema::parse(include_str!("../schema/vulkan.schema"), env!("CARGO_PKG_NAME") == "vklap-format");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    for (file, code) in [
-        ("tables.rs", tables::all(&schema)),
-        ("rules.rs", rules::all(&schema)),
-        ("args.rs", thunks::argument_structs(&schema)),
-        ("entry_points.rs", thunks::entry_points(&schema)),
-        ("views.rs", views::views(&schema)),
-        ("ash_layouts.rs", thunks::ash_layouts(&schema)),
-    ] {
-        fs::write(out.join(file), code).expect("OUT_DIR is writable");
+    let write = |file, code: String| fs::write(out.join(file), code).expect("OUT_DIR is writable");
+    write("tables.rs", tables::all(&schema));
+    write("args.rs", thunks::argument_structs(&schema));
+    write("entry_points.rs", thunks::entry_points(&schema));
+    write("views.rs", views::views(&schema));
+    write("ash_layouts.rs", thunks::ash_layouts(&schema));
+    if schema.is_released {
+        println!("cargo::rustc-cfg=released");
+    } else {
+        write("rules.rs", rules::all(&schema));
     }
 }

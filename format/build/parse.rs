@@ -42,24 +42,25 @@ impl<'a> Line<'a> {
 pub struct Schema<'a> {
     definitions: Vec<Line<'a>>,
     types: HashMap<&'a str, usize>,
+    pub is_released: bool,
 }
 
 impl<'a> Schema<'a> {
-    pub fn parse(text: &'a str) -> Self {
-        let mut schema = Self { definitions: Vec::new(), types: HashMap::new() };
+    /// With `is_released`, it leaves out the definitions that are marked `later`.
+    pub fn parse(text: &'a str, is_released: bool) -> Self {
+        let mut definitions = Vec::<Line>::new();
         for text in text.lines().filter(|line| !line.starts_with('#')) {
             let words: Vec<_> = text.split_whitespace().collect();
             let line = Line { first: words[0], second: words[1], words, parts: Vec::new() };
-            if text.starts_with(' ') {
-                schema.definitions.last_mut().expect("a part follows a definition").parts.push(line);
-                continue;
+            match text.starts_with(' ') {
+                true => definitions.last_mut().expect("a part follows a definition").parts.push(line),
+                false => definitions.push(line),
             }
-            if ["struct", "union", "enum", "handle", "command"].contains(&line.first) {
-                schema.types.insert(line.second, schema.definitions.len());
-            }
-            schema.definitions.push(line);
         }
-        schema
+        definitions.retain(|line| !is_released || !line.has("later"));
+        let is_type = |line: &Line| ["struct", "union", "enum", "handle", "command"].contains(&line.first);
+        let types = definitions.iter().zip(0..).filter(|(line, _)| is_type(line)).map(|(line, at)| (line.second, at));
+        Self { types: types.collect(), definitions, is_released }
     }
 
     pub fn all(&self, kinds: &[&str]) -> Vec<&Line<'a>> {

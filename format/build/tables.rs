@@ -17,11 +17,23 @@ fn table(name: &str, ty: &str, lines: &[&Line], row: impl Fn(&Line) -> String) -
     )
 }
 
-/// An enum that indexes `table`.
-fn index_enum(name: &str, table: &str, info: &str, lines: &[&Line], variant: impl Fn(&Line) -> String) -> String {
-    let (variants, all) = (joined(lines, |l| variant(l)), joined(lines, |l| format!("Self::{}", variant(l))));
+/// An enum that indexes `table`. A released one converts to the current one, which may grow.
+fn index_enum(
+    schema: &Schema,
+    [name, table, info]: [&str; 3],
+    lines: &[&Line],
+    variant: impl Fn(&Line) -> String,
+) -> String {
+    let all = joined(lines, |line| format!("Self::{}", variant(line)));
+    let before = match schema.is_released {
+        true => format!(
+            "impl From<{name}> for crate::current::schema::{name}{{fn from(id:{name})->Self{{[{all}][id as usize]}}}}"
+        ),
+        false => "#[non_exhaustive]".into(),
+    };
+    let variants = joined(lines, |line| variant(line));
     format!(
-        "#[derive(Clone,Copy,Debug,PartialEq,Eq,PartialOrd,Ord,Hash)] #[repr(u16)] #[non_exhaustive] pub enum {name}{{{variants}}}
+        "{before} #[derive(Clone,Copy,Debug,PartialEq,Eq,PartialOrd,Ord,Hash)] #[repr(u16)] pub enum {name}{{{variants}}}
         impl {name}{{ pub const COUNT:usize={}; pub const ALL:&[Self]=&[{all}];
         #[inline] pub fn info(self)->&'static {info}{{&{table}[self as usize]}} }}\n",
         lines.len()
@@ -68,7 +80,7 @@ fn structs(schema: &Schema) -> String {
     let lookup = format!(
         "impl StructId{{pub fn of(stype:vk::StructureType)->Option<Self>{{Some(match stype.as_raw(){{{arms}_=>return None}})}}}}"
     );
-    rows + &index_enum("StructId", "STRUCTS", "StructInfo", &lines, |line| line.struct_id()) + &lookup
+    rows + &index_enum(schema, ["StructId", "STRUCTS", "StructInfo"], &lines, |line| line.struct_id()) + &lookup
 }
 
 /// `Wait.Fences` as `Role::Wait(Awaited::Fences)`.
@@ -121,7 +133,7 @@ fn commands(schema: &Schema) -> String {
     });
     rows + &spellings
         + &roles(&lines)
-        + &index_enum("Command", "COMMANDS", "CommandInfo", &lines, |line| line.short_name().into())
+        + &index_enum(schema, ["Command", "COMMANDS", "CommandInfo"], &lines, |line| line.short_name().into())
 }
 
 fn enums(schema: &Schema) -> String {
@@ -132,7 +144,7 @@ fn enums(schema: &Schema) -> String {
         });
         format!("name:{:?},is_flags:{},is_wide:{},values:&[{values}]", line.second, line.has("flags"), line.has("wide"))
     });
-    rows + &index_enum("EnumId", "ENUMS", "EnumInfo", &lines, |line| line.short_name().into())
+    rows + &index_enum(schema, ["EnumId", "ENUMS", "EnumInfo"], &lines, |line| line.short_name().into())
 }
 
 fn handles(schema: &Schema) -> String {
@@ -141,7 +153,7 @@ fn handles(schema: &Schema) -> String {
         let (object, dispatchable) = (line.get("object").unwrap_or_default(), line.has("dispatchable"));
         format!("name:{:?},object_type:vk::ObjectType::from_raw({object}),dispatchable:{dispatchable}", line.second)
     });
-    rows + &index_enum("HandleKind", "HANDLES", "HandleInfo", &lines, |line| line.short_name().into())
+    rows + &index_enum(schema, ["HandleKind", "HANDLES", "HandleInfo"], &lines, |line| line.short_name().into())
 }
 
 fn extensions(schema: &Schema) -> String {

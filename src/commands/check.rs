@@ -23,7 +23,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let trace = Trace::open(&args.trace)?;
-    let mut survey = Survey::take(&trace)?;
+    let mut survey = Survey::read(&trace)?;
     vklap_replayer::find_addresses(&trace, &mut survey)?;
     if !trace.is_complete() {
         console::warn(format_args!("{} was cut short; only its whole frames would be replayed", args.trace.display()));

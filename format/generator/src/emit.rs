@@ -48,6 +48,8 @@ const OWN_STRUCTS: [&str; 4] = [
 /// What only those refer to.
 const OWN_PARTS: [&str; 3] = ["VkGeometryTypeKHR", "VkGeometryFlagBitsKHR", "VkAccelerationStructureBuildRangeInfoKHR"];
 
+const LATER: &str = " later";
+
 /// ` key=value`, or nothing for an empty value.
 fn pair(key: &str, value: impl AsRef<str>) -> String {
     if value.as_ref().is_empty() { String::new() } else { format!(" {key}={}", value.as_ref().replace(' ', "~")) }
@@ -233,12 +235,17 @@ fn spirv(registry: &Registry) -> String {
     text
 }
 
-/// A definition's place is its number in the public enums. So those of the `previous` schema keep their order, and new
-/// ones follow.
-fn keep_order(definitions: &mut [String], previous: &str) {
-    let head = |text: &str| text.split([' ', '\n']).take(2).collect::<String>();
-    let places: HashMap<_, _> = previous.lines().map(head).zip(0..).collect();
+/// The released enums number their variants by place and cannot grow. So the definitions that the `previous` schema has
+/// from that release keep their order, and all others follow and are marked `later`.
+fn keep_released(definitions: &mut [String], previous: &str) {
+    let head = |line: &str| line.split([' ', '\n']).take(2).collect::<String>();
+    let released = previous.lines().filter(|line| !line.ends_with(LATER));
+    let places: HashMap<_, _> = released.map(head).zip(0..).collect();
     definitions.sort_by_cached_key(|text| places.get(&head(text)).copied().unwrap_or(usize::MAX));
+    let mark = |line: &str| if line.starts_with(' ') || places.contains_key(&head(line)) { "" } else { LATER };
+    for text in definitions {
+        *text = text.lines().map(|line| format!("{line}{}\n", mark(line))).collect();
+    }
 }
 
 pub fn schema(registry: &Registry, policy: &Policy, ash: &AshNames, previous: &str) -> Result<String> {
@@ -270,7 +277,7 @@ pub fn schema(registry: &Registry, policy: &Policy, ash: &AshNames, previous: &s
     let version = registry.types["VK_HEADER_VERSION"].last_child().and_then(|node| node.text()).unwrap_or_default();
     let head = format!("# Written by vklap-generator from vk.xml and policy.txt.\nregistry {}\n", version.trim());
     let mut all: Vec<_> = types.into_values().flatten().chain(OWN_STRUCTS.map(String::from)).chain(commands).collect();
-    keep_order(&mut all, previous);
+    keep_released(&mut all, previous);
     let definitions = [head, extensions(registry), emitter.hidden_features(), all.concat(), formats(registry)];
     Ok(definitions.concat() + &spirv(registry) + &rules::expand(&policy.rules, &emitter.names)?)
 }

@@ -50,7 +50,8 @@ impl FileId {
 /// Magic, version (4), id (8), checksum (4).
 const FILE_HEADER_BYTES: usize = 24;
 /// Mark (3), coding (1), stored size (4), plain size (4), stream offset (8), checksums of contents (8) and header (4).
-pub(crate) const CHUNK_HEADER_BYTES: usize = 32;
+#[doc(hidden)]
+pub const CHUNK_HEADER_BYTES: usize = 32;
 const CHUNK_MARK: &[u8; 3] = b"\xC7nk";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

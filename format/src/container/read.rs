@@ -31,7 +31,8 @@ impl Chunk {
         self.in_journal
     }
 
-    pub(crate) fn plain_size(&self) -> usize {
+    #[doc(hidden)]
+    pub fn plain_size(&self) -> usize {
         self.header.plain_size as usize
     }
 

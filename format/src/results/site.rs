@@ -39,7 +39,10 @@ pub struct Pipeline {
 impl Pipeline {
     /// The shader that tells pipelines apart most often.
     pub fn main_shader(&self) -> Option<&Shader> {
-        self.shaders.iter().find(|shader| matches!(&*shader.stage, "fragment" | "ray generation")).or(self.shaders.last())
+        self.shaders
+            .iter()
+            .find(|shader| matches!(&*shader.stage, "fragment" | "ray generation"))
+            .or(self.shaders.last())
     }
 
     fn given_name(&self) -> Option<&str> {

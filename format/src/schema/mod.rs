@@ -11,6 +11,7 @@ mod registry;
 pub(crate) mod replacements;
 #[doc(hidden)]
 pub mod role;
+#[cfg(not(released))]
 #[doc(hidden)]
 pub mod rules;
 

@@ -17,7 +17,9 @@ mod note;
 mod read;
 mod record;
 mod repeats;
+#[cfg(not(released))]
 mod shaders;
+#[cfg(not(released))]
 mod timeline;
 mod write;
 
@@ -30,6 +32,8 @@ pub use journal::{journal_path, salvage};
 pub use note::*;
 pub use read::{Position, Records, Trace};
 pub use record::{BlockHeader, Call, CallHeader, CommandTable, MemoryWrite, Outcome, Record};
+#[cfg(not(released))]
 pub use shaders::{PipelineParts, Shaders};
+#[cfg(not(released))]
 pub use timeline::Timeline;
 pub use write::{Checkpoint, TraceWriter};

@@ -26,7 +26,7 @@ const BYTES_AHEAD: u64 = 256 << 20;
 pub struct Trace(Arc<Opened>);
 
 struct Opened {
-    file: ChunkFile,
+    file: Arc<ChunkFile>,
     origin: Origin,
     commands: CommandTable,
 }
@@ -45,6 +45,12 @@ impl Trace {
         if !file.is_complete() {
             file.extend_from(&journal_path(path));
         }
+        Self::of(Arc::new(file))
+    }
+
+    /// From a file that is open already.
+    #[doc(hidden)]
+    pub fn of(file: Arc<ChunkFile>) -> Result<Self, ReadError> {
         let first = file.chunks().first().ok_or_else(|| file.ends_too_early())?;
         if first.plain_size() > limits::OPENING_BYTES {
             return Err(file.damage(first, Malformed::new("its opening is past the limit of 1 MiB")));
@@ -55,6 +61,12 @@ impl Trace {
         };
         let (origin, names) = opening.map_err(|reason| file.damage(first, reason))?;
         Ok(Self(Arc::new(Opened { file, origin, commands: CommandTable::new(names) })))
+    }
+
+    /// The same open file, with every call that this vklap knows.
+    #[cfg(released)]
+    pub fn to_current(&self) -> Result<crate::current::trace::Trace, ReadError> {
+        crate::current::trace::Trace::of(self.0.file.clone())
     }
 
     pub fn file(&self) -> &ChunkFile {

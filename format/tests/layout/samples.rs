@@ -3,7 +3,7 @@
 
 use ash::vk::{self, Handle};
 use std::{fs::File, path::Path};
-use vklap_format::{
+use vklap_format::current::{
     FrameNumber, FrameRange, Nanos, ThreadId,
     codec::{self, Outputs, Verbatim},
     container::{ChunkFile, ChunkWriter, FileId, FileKind},

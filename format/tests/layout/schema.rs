@@ -1,6 +1,6 @@
 //! A line for each command, spelling, struct, enum and handle.
 
-use vklap_format::schema::*;
+use vklap_format::current::schema::*;
 
 pub fn lines() -> Vec<String> {
     let commands = Command::ALL.iter().map(|&command| {

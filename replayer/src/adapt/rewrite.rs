@@ -43,7 +43,7 @@ pub unsafe fn structure(plan: &Plan, id: StructId, at: *mut u8) {
     unsafe {
         let narrow_pipeline_flags = |flags: &mut vk::PipelineCreateFlags, next| {
             let wide = find::<vk::PipelineCreateFlags2CreateInfoKHR>(next);
-            if let Some(wide) = wide.filter(|_| !plan.keeps(StructId::PipelineCreateFlags2CreateInfo)) {
+            if let Some(wide) = wide.filter(|_| !plan.takes(StructId::PipelineCreateFlags2CreateInfo)) {
                 *flags = vk::PipelineCreateFlags::from_raw(wide.flags.as_raw() as u32);
             }
         };

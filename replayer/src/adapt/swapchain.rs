@@ -78,7 +78,7 @@ impl Swapchain {
         let mut list = vk::ImageFormatListCreateInfo::default().view_formats(&self.view_formats);
         let mut info = self.image.queue_family_indices(&self.families);
         info.usage = rewrite::image_usage(&device.plan, &info);
-        if !self.view_formats.is_empty() && device.plan.keeps(StructId::ImageFormatListCreateInfo) {
+        if !self.view_formats.is_empty() && device.plan.takes(StructId::ImageFormatListCreateInfo) {
             info = info.push_next(&mut list);
         }
         // SAFETY: the description is whole.

@@ -43,7 +43,7 @@ pub struct Treatments {
 fn role(device: &Device, command: Command) -> Cmd {
     match command.role() {
         // Labels never reach the device.
-        Role::Cmd(role) if matches!(role, Cmd::Label(_)) || device.plan.runs(command) => role,
+        Role::Cmd(role) if matches!(role, Cmd::Label(_)) || device.plan.executes(command) => role,
         _ => Cmd::Ignored("the device can do without it"),
     }
 }

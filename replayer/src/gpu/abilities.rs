@@ -46,7 +46,7 @@ fn known_structs(gpu: &Gpu, ids: impl Iterator<Item = StructId>) -> StructChain 
     ids.sort_by_key(|id| !Feature::CORE_HOLDERS.contains(id));
     let mut chain = StructChain::default();
     for id in ids {
-        chain.entry(id);
+        chain.node(id);
     }
     chain
 }
@@ -64,8 +64,7 @@ impl Abilities {
         let mut abilities = Self::default();
         let is_chained = |id: &StructId| id.info().extends.contains(&StructId::PhysicalDeviceFeatures2);
         let holders = StructId::ALL.iter().copied().filter(is_chained);
-        let mut features =
-            known_structs(gpu, holders.filter(|&id| Feature::members(id).any(|member| wanted(member.0))));
+        let mut features = known_structs(gpu, holders.filter(|&id| Feature::fields(id).any(|member| wanted(member.0))));
         let mut properties = known_structs(gpu, PROPERTIES.iter().copied());
         let mut core = vk::PhysicalDeviceFeatures2 { p_next: features.head(), ..Default::default() };
         // SAFETY: the handle is the instance's, the chains hold zeroed structs that the device knows, and each is read
@@ -81,15 +80,15 @@ impl Abilities {
             }
             let core = (StructId::PhysicalDeviceFeatures, (&raw const core.features).cast());
             let mut seen = FxHashMap::default();
-            for (id, at) in std::iter::once(core).chain(features.nodes()) {
+            for (id, at) in std::iter::once(core).chain(features.structs()) {
                 // The first struct to hold a feature speaks for it, so no struct is enabled beside one that contains it.
-                for (feature, _) in Feature::members(id) {
+                for (feature, _) in Feature::fields(id) {
                     seen.entry(feature).or_insert(id);
                 }
-                abilities.features.extend(Feature::set_in(id, at).filter(|set| seen[set] == id).map(|set| (set, id)));
+                abilities.features.extend(Feature::on_in(id, at).filter(|set| seen[set] == id).map(|set| (set, id)));
             }
             let limits = (StructId::PhysicalDeviceLimits, (&raw const gpu.properties.limits).cast());
-            for (id, at) in std::iter::once(limits).chain(properties.nodes()) {
+            for (id, at) in std::iter::once(limits).chain(properties.structs()) {
                 abilities.read_properties(id, at);
             }
         }
@@ -144,7 +143,7 @@ impl Abilities {
     }
 
     /// The struct that enables a supported feature.
-    pub fn holder(&self, feature: Feature) -> Option<StructId> {
+    pub(crate) fn holder_of(&self, feature: Feature) -> Option<StructId> {
         self.features.get(&feature).copied()
     }
 

@@ -12,7 +12,7 @@ impl StructChain {
     ///
     /// # Panics
     /// If it has no `sType`.
-    pub fn entry(&mut self, id: StructId) -> *mut u8 {
+    pub(crate) fn node(&mut self, id: StructId) -> *mut u8 {
         let index = self.0.iter().position(|node| node.0 == id).unwrap_or_else(|| {
             let mut words = vec![0; usize::from(id.info().size).div_ceil(8)];
             words[0] = id.info().stype.expect("chained structs have a type").as_raw() as u64;
@@ -27,7 +27,7 @@ impl StructChain {
         self.0.last_mut().map_or(std::ptr::null_mut(), |node| node.1.as_mut_ptr().cast())
     }
 
-    pub fn nodes(&self) -> impl Iterator<Item = (StructId, *const u8)> {
+    pub(crate) fn structs(&self) -> impl Iterator<Item = (StructId, *const u8)> {
         self.0.iter().map(|(id, words)| (*id, words.as_ptr().cast()))
     }
 }

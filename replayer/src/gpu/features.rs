@@ -26,21 +26,21 @@ impl Feature {
         Self(rules::feature_name(owner, member))
     }
 
-    pub fn is_holder(id: StructId) -> bool {
+    pub(crate) fn are_in(id: StructId) -> bool {
         id == StructId::PhysicalDeviceFeatures || id.info().extends.contains(&StructId::PhysicalDeviceFeatures2)
     }
 
     /// The features in a struct, and their fields.
-    pub fn members(holder: StructId) -> impl Iterator<Item = (Self, &'static Field)> {
+    pub(crate) fn fields(holder: StructId) -> impl Iterator<Item = (Self, &'static Field)> {
         let info = holder.info();
         info.fields.iter().filter(|field| field.ty == Ty::Bool32).map(|field| (Self::of(info.name, field.name), field))
     }
 
     /// # Safety
     /// `at` is a `holder` for as long as the iterator is used.
-    pub unsafe fn set_in(holder: StructId, at: *const u8) -> impl Iterator<Item = Self> {
+    pub(crate) unsafe fn on_in(holder: StructId, at: *const u8) -> impl Iterator<Item = Self> {
         // SAFETY: the field is a boolean of that struct.
         let is_set = move |field: &Field| unsafe { *at.add(field.offset.into()).cast::<u32>() != 0 };
-        Self::members(holder).filter(move |(_, field)| is_set(field)).map(|(feature, _)| feature)
+        Self::fields(holder).filter(move |(_, field)| is_set(field)).map(|(feature, _)| feature)
     }
 }

@@ -27,7 +27,7 @@ impl Inspector {
     pub fn open(path: &Path) -> Result<Self, Error> {
         let trace = Trace::open(path)?;
         let progress = SharedProgress::private().map_err(|error| Error::new(ErrorKind::Replay, error))?;
-        Ok(Self { survey: Arc::new(Survey::take(&trace)?), trace, progress })
+        Ok(Self { survey: Arc::new(Survey::read(&trace)?), trace, progress })
     }
 
     pub fn trace(&self) -> &Trace {
@@ -36,14 +36,14 @@ impl Inspector {
 
     pub(crate) fn presents(&self) -> bool {
         self.survey
-            .census
+            .contents
             .commands()
             .any(|(spelling, _)| spelling.command().role() == Role::Swapchain(SwapchainCall::Present))
     }
 
     /// Those of `wanted` that the trace has. It must have the first.
     pub fn frames(&self, wanted: FrameRange) -> Result<FrameRange, Error> {
-        let (count, shown) = (self.survey.census.frames(), self.trace.file().path().display());
+        let (count, shown) = (self.survey.contents.frames(), self.trace.file().path().display());
         if !(1..=count).contains(&wanted.first.0) {
             return Err(Error::new(ErrorKind::Usage, format!("{shown} has no frame {}; it has {count}", wanted.first)));
         }

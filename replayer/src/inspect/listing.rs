@@ -12,6 +12,7 @@ use crate::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
+use vklap_format::schema::role::Work;
 use vklap_format::{
     CallNumber, FrameNumber, FrameRange,
     codec::{self, Arena, Verbatim},

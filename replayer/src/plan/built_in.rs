@@ -15,14 +15,14 @@ pub(super) fn replaces(extension: &str) -> bool {
 
 /// False for a feature that no replay enables, on any device.
 pub(super) fn passes_on(feature: Feature) -> bool {
-    let holds = |id: &&StructId| Feature::is_holder(**id) && Feature::members(**id).any(|member| member.0 == feature);
+    let holds = |id: &&StructId| Feature::are_in(**id) && Feature::fields(**id).any(|member| member.0 == feature);
     let mut providers = StructId::ALL.iter().filter(holds).flat_map(|id| id.info().providers);
     !rules::is_never_enabled(feature.0) && providers.any(|name| !replaces(name))
 }
 
 /// Those of the replayer's own ways that this trace meets.
 pub(super) fn adjustments(survey: &Survey, gpu: &Gpu) -> Vec<Adjustment> {
-    let (mut all, recorded) = (Vec::new(), &survey.census.devices);
+    let (mut all, recorded) = (Vec::new(), &survey.contents.devices);
     let mut add = |applies: bool, topic: &str, text: &str| {
         all.extend(applies.then(|| Adjustment { topic: topic.into(), text: text.into() }))
     };

@@ -111,7 +111,7 @@ impl<'a> Enabler<'a> {
         if self.enabled.has(feature) {
             return true;
         }
-        let Some(holder) = self.abilities.holder(feature) else { return false };
+        let Some(holder) = self.abilities.holder_of(feature) else { return false };
         let mut prerequisites = PREREQUISITES.iter().filter(|pair| pair.0 == feature.0);
         let usable = !rules::is_never_enabled(feature.0)
             && self.any(holder.info().providers)
@@ -125,7 +125,7 @@ impl<'a> Enabler<'a> {
     /// The one feature of that kind that a replay has a use for, if device addresses are enabled.
     pub fn capture_replay(&mut self) -> bool {
         let feature = Feature("bufferDeviceAddressCaptureReplay");
-        let holder = self.abilities.holder(feature).filter(|_| self.enabled.has(Feature("bufferDeviceAddress")));
+        let holder = self.abilities.holder_of(feature).filter(|_| self.enabled.has(Feature("bufferDeviceAddress")));
         self.enabled.features.extend(holder.map(|holder| (feature, holder)));
         holder.is_some()
     }
@@ -170,8 +170,8 @@ impl Enabled {
         let (mut core, mut chain) = (vk::PhysicalDeviceFeatures::default(), StructChain::default());
         for (&feature, &holder) in &self.features {
             let at =
-                if holder == StructId::PhysicalDeviceFeatures { (&raw mut core).cast() } else { chain.entry(holder) };
-            for (_, field) in Feature::members(holder).filter(|member| member.0 == feature) {
+                if holder == StructId::PhysicalDeviceFeatures { (&raw mut core).cast() } else { chain.node(holder) };
+            for (_, field) in Feature::fields(holder).filter(|member| member.0 == feature) {
                 // SAFETY: `at` is a `holder`, and the field is one of its booleans.
                 unsafe { *at.add(field.offset.into()).cast() = vk::TRUE };
             }

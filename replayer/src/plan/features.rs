@@ -40,8 +40,8 @@ const OPTIONAL: &[&str] = &["advancedBlendCoherentOperations", "decodeModeShared
 /// The only feature of the first of `providers` that has just one.
 pub(super) fn sole_feature(providers: &[&str]) -> Option<Feature> {
     static SOLE: LazyLock<Vec<(&[&str], Feature)>> = LazyLock::new(|| {
-        let sole = |&id: &StructId| match Feature::members(id).collect::<Vec<_>>()[..] {
-            [(feature, _)] if Feature::is_holder(id) && !OPTIONAL.contains(&feature.0) => {
+        let sole = |&id: &StructId| match Feature::fields(id).collect::<Vec<_>>()[..] {
+            [(feature, _)] if Feature::are_in(id) && !OPTIONAL.contains(&feature.0) => {
                 Some((id.info().providers, feature))
             }
             _ => None,
@@ -54,7 +54,7 @@ pub(super) fn sole_feature(providers: &[&str]) -> Option<Feature> {
 
 /// Whether a feature went into a core version with its extension. Otherwise core needs none.
 pub(super) fn is_core(feature: Feature) -> bool {
-    Feature::CORE_HOLDERS.into_iter().any(|holder| Feature::members(holder).any(|member| member.0 == feature))
+    Feature::CORE_HOLDERS.into_iter().any(|holder| Feature::fields(holder).any(|member| member.0 == feature))
 }
 
 /// Whether a replay may need a feature that the program had no reason to enable, since its core version sufficed.
@@ -73,7 +73,7 @@ pub(super) fn may_stand_for_core(feature: Feature) -> bool {
         "texelBufferAlignment",
         "pipelineExecutableInfo",
     ];
-    NAMES.contains(&feature.0) || Feature::members(PORTABILITY_SUBSET).any(|member| member.0 == feature)
+    NAMES.contains(&feature.0) || Feature::fields(PORTABILITY_SUBSET).any(|member| member.0 == feature)
 }
 
 #[cfg(test)]
@@ -82,8 +82,8 @@ mod tests {
 
     #[test]
     fn every_feature_in_the_tables_is_in_the_registry() {
-        let holders = StructId::ALL.iter().filter(|&&id| Feature::is_holder(id));
-        let known: Vec<_> = holders.flat_map(|&id| Feature::members(id)).map(|member| member.0.0).collect();
+        let holders = StructId::ALL.iter().filter(|&&id| Feature::are_in(id));
+        let known: Vec<_> = holders.flat_map(|&id| Feature::fields(id)).map(|member| member.0.0).collect();
         let pairs = PREREQUISITES.iter().flat_map(|pair| [pair.0, pair.1]);
         for feature in IMPLIED.iter().map(|implied| implied.1.0).chain(pairs).chain(OPTIONAL.iter().copied()) {
             assert!(known.contains(&feature), "{feature}");

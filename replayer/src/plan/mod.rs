@@ -137,7 +137,7 @@ impl Plan {
     }
 
     /// False for a struct that must be unlinked from every chain, since the device is not made to take it.
-    pub fn keeps(&self, id: StructId) -> bool {
+    pub(crate) fn takes(&self, id: StructId) -> bool {
         self.enabled.allows(id)
     }
 
@@ -149,7 +149,7 @@ impl Plan {
 
     /// False for a command that is harmless to skip on this device, and must be skipped.
     #[inline]
-    pub fn runs(&self, command: Command) -> bool {
+    pub(crate) fn executes(&self, command: Command) -> bool {
         self.run[command as usize]
     }
 }

@@ -135,7 +135,7 @@ impl<'a> Planner<'a> {
         // A device that has this must have it enabled (VUID-VkDeviceCreateInfo-pProperties-04451).
         if device.provider("VK_KHR_portability_subset") {
             // Other devices have these without being asked, so the program may not have asked.
-            Feature::members(features::PORTABILITY_SUBSET).for_each(|(feature, _)| _ = device.feature(feature));
+            Feature::fields(features::PORTABILITY_SUBSET).for_each(|(feature, _)| _ = device.feature(feature));
         }
         self.changes.captures_statistics = device.feature(Feature("pipelineExecutableInfo"));
         Extras {

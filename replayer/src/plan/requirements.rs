@@ -186,7 +186,7 @@ impl Requirements<'_, '_> {
         match *need {
             Need::Command(command) => self.command(command)?,
             Need::Struct(StructId::ImportMemoryFdInfoKHR)
-                if self.survey.census.settings.iter().any(|(name, _)| name == UNRECORDED_IMPORT) =>
+                if self.survey.contents.settings.iter().any(|(name, _)| name == UNRECORDED_IMPORT) =>
             {
                 self.findings.lack(
                     place,

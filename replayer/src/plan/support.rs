@@ -38,13 +38,13 @@ pub(super) fn best_name(providers: &[&str]) -> String {
 
 pub(super) fn is_recording_driver(survey: &Survey, gpu: &Gpu) -> bool {
     let own = (gpu.properties.vendor_id, gpu.properties.device_id, gpu.properties.driver_version);
-    survey.census.devices.iter().any(|known| (known.vendor_id, known.device_id, known.driver_version) == own)
+    survey.contents.devices.iter().any(|known| (known.vendor_id, known.device_id, known.driver_version) == own)
 }
 
 /// The same driver, under the same name and with all the limits that the program saw.
 fn is_recording_device(survey: &Survey, Enabler { gpu, abilities, .. }: &Enabler) -> bool {
     is_recording_driver(survey, gpu)
-        && survey.census.devices.iter().all(|known| known.name == gpu.name())
+        && survey.contents.devices.iter().all(|known| known.name == gpu.name())
         && abilities.agrees_with(&survey.recorded)
 }
 
@@ -125,7 +125,7 @@ impl<'a> Support<'a> {
 
     fn had_provider(&self, name: &str) -> bool {
         let had_core =
-            |version| self.survey.census.devices.iter().any(|device| ApiVersion::of(device.api_version) >= version);
+            |version| self.survey.contents.devices.iter().any(|device| ApiVersion::of(device.api_version) >= version);
         ApiVersion::named(name).map_or_else(|| self.survey.extensions.contains(name), had_core)
     }
 

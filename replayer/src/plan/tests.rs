@@ -41,7 +41,7 @@ fn the_driver_is_not_asked_about_image_flags_that_it_does_not_know() {
 fn a_struct_is_replayed_only_if_the_device_takes_it_and_it_has_a_place_in_a_replay() {
     let instance = Instance::new(false).unwrap();
     let plan = Plan::for_device(&Survey::default(), &PhysicalDevice::choose(&instance, None).unwrap()).unwrap();
-    let answers = |id| (plan.keeps(id), plan.replays(id));
+    let answers = |id| (plan.takes(id), plan.replays(id));
     // The first two come with Vulkan 1.1, and the last with an extension that nothing enabled.
     assert_eq!(answers(StructId::ImageViewUsageCreateInfo), (true, true));
     assert_eq!(answers(StructId::ExternalMemoryImageCreateInfo), (true, false));

@@ -82,7 +82,13 @@ impl<W: Work> Queues<W> {
             let get = |family, index| unsafe { device.raw.get_device_queue(family, index) };
             let (live, flags) = (get(family, index), device.gpu.families[family as usize].queue_flags);
             let other = plan.binding.filter(|_| !flags.contains(vk::QueueFlags::SPARSE_BINDING));
-            Queue { live, binder: other.map_or(live, |family| get(family, 0)), family, recorded, in_flight: VecDeque::new() }
+            Queue {
+                live,
+                binder: other.map_or(live, |family| get(family, 0)),
+                family,
+                recorded,
+                in_flight: VecDeque::new(),
+            }
         };
         let all: Vec<_> = recorded.map(Some).chain([None]).map(queue).collect();
         Self { device, scheduler: Scheduler::new(all.len()), all, spare_fences: Vec::new(), happened: Vec::new() }

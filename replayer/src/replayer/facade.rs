@@ -114,7 +114,7 @@ impl Replayer {
     /// Plays, without measuring, until `frame` is next. If it is past that frame, it starts over.
     pub fn play_to(&mut self, frame: FrameNumber) -> Result<(), Error> {
         guarded(&mut self.player, |player| {
-            let frames = player.survey().census.frames();
+            let frames = player.survey().contents.frames();
             if !(1..=frames).contains(&frame.0) {
                 return Err(usage(format!(
                     "{} has no frame {frame}; it has {frames}",

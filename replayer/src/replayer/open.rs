@@ -63,15 +63,15 @@ pub unsafe fn open(path: &Path, options: &Options, progress: Arc<SharedProgress>
     // Loading a driver takes about as long as surveying millions of calls.
     let (survey, instance) = std::thread::scope(|scope| {
         let survey = scope.spawn(|| {
-            let mut survey = Survey::take_watched(&trace, |_| progress.beat())?;
+            let mut survey = Survey::read_watched(&trace, |_| progress.beat())?;
             pointers::find_watched(&trace, &mut survey, || progress.beat()).map(|()| survey)
         });
         let instance = Instance::for_application(&presumed, options.validate);
         (survey.join().expect("the survey does not panic"), instance)
     });
     let survey = survey?;
-    let frames = measured_frames(path, survey.census.frames(), options.frames)?;
-    if options.verify && !survey.census.has_digests() {
+    let frames = measured_frames(path, survey.contents.frames(), options.frames)?;
+    if options.verify && !survey.contents.has_digests() {
         return Err(nothing_to_verify(path));
     }
     let lacking = |reason: &dyn std::fmt::Display| Error::new(ErrorKind::Device, reason);
@@ -90,13 +90,13 @@ pub unsafe fn open(path: &Path, options: &Options, progress: Arc<SharedProgress>
         .map_err(|result| lacking(&format_args!("{name} cannot be opened: VK_{result:?}")))?;
 
     let (shown, doubts) = (path.display(), device.plan.doubts(&survey));
-    let incomplete = format!("{shown} is incomplete; its {} whole frames are replayed", survey.census.frames());
-    let recorded = survey.census.warnings.iter().chain(doubts).map(|warning| format!("{shown}: {warning}"));
+    let incomplete = format!("{shown} is incomplete; its {} whole frames are replayed", survey.contents.frames());
+    let recorded = survey.contents.warnings.iter().chain(doubts).map(|warning| format!("{shown}: {warning}"));
     let opened = Opened {
         device: device.gpu.describe().name,
         uuid: device.gpu.uuid,
         frames,
-        recorded: Duration::from_nanos(survey.edges.recorded_time(survey.census.frame_rule()).0),
+        recorded: Duration::from_nanos(survey.edges.recorded_time(survey.contents.frame_rule()).0),
         doubt: doubts.first().cloned(),
         has_statistics: device.plan.extras.pipeline_statistics,
         warnings: (!trace.is_complete()).then_some(incomplete).into_iter().chain(recorded).collect(),

@@ -87,8 +87,8 @@ fn describe_run(player: &Player, frames: FrameRange, method: Method, alternation
         file: trace.file().path().file_name().unwrap_or_default().to_string_lossy().into(),
         id: trace.file().id().0,
         program: trace.origin().program.clone(),
-        recorded_on: survey.census.devices.first().map(|device| device.name.clone()).unwrap_or_default(),
-        frames: survey.census.frames(),
+        recorded_on: survey.contents.devices.first().map(|device| device.name.clone()).unwrap_or_default(),
+        frames: survey.contents.frames(),
         complete: trace.is_complete(),
     };
     Run {
@@ -105,7 +105,7 @@ fn describe_run(player: &Player, frames: FrameRange, method: Method, alternation
 }
 
 fn has_draws(player: &Player) -> bool {
-    player.survey().census.commands().any(|(spelling, _)| spelling.command().role().work().is_some_and(Work::is_draw))
+    player.survey().contents.commands().any(|(spelling, _)| spelling.command().role().work().is_some_and(Work::is_draw))
 }
 
 /// Why the default has the levels that it has.
@@ -148,7 +148,7 @@ impl<'a> Series<'a> {
         // What comes before the frames is played once, and verified then.
         (verifier.is_active, verifier.verified) = (options.verify, 0);
         player.begin_results(results.as_ref(), &describe_run(player, frames, method, alternation), cutting, loops)?;
-        let census = &player.survey().census;
+        let census = &player.survey().contents;
         let is_excerpt = frames.count() < census.frames() || census.excerpt().is_some();
         let (verified_before, has_lapped, has_output) = (player.verifier().verified, false, true);
         Ok(Self {

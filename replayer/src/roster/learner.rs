@@ -106,7 +106,7 @@ pub struct Learnt {
 pub fn learn(reading: &mut Reading, depth: Depth) -> Result<Learnt, Error> {
     let (mut counter, mut learner) = (Counter::default(), Learner::default());
     reading.run(depth, FrameRange::ALL.last, &mut counter)?;
-    if reading.naming.survey.census.calls() > SHORT_TRACE {
+    if reading.naming.survey.contents.calls() > SHORT_TRACE {
         learner.shapes = counter.shapes;
     }
     reading.run(depth, FrameRange::ALL.last, &mut learner)?;

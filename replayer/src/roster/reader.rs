@@ -117,8 +117,8 @@ impl Reading<'_> {
             Reader { naming: self.naming, visitor, depth, labels, shaders, objects, names, actions, passes };
         let (mut state, mut records) = (State::new(&survey, false), trace.records());
         // What follows the last frame's end belongs to it, unless the trace was cut there.
-        let has_rest = last.0 >= survey.census.frames() && trace.is_complete();
-        while has_rest || state.frames_ended() < last.0.min(survey.census.frames()) {
+        let has_rest = last.0 >= survey.contents.frames() && trace.is_complete();
+        while has_rest || state.frames_ended() < last.0.min(survey.contents.frames()) {
             let Some(record) = records.read()? else { break };
             let followed = match &record {
                 Record::Call(call) if State::took_effect(&survey, state.next_record, call) => {

@@ -15,7 +15,7 @@ pub fn may_have_any(survey: &Survey) -> bool {
             Some(if edge_of(role)? == Edge::Begin { count as i64 } else { -(count as i64) })
         };
         survey
-            .census
+            .contents
             .commands()
             .map(|(spelling, count)| (spelling.command().role(), count))
             .filter_map(signed)

@@ -48,8 +48,8 @@ impl State {
             blocks: 0,
             recordings: Recordings::default(),
             objects: follows_objects.then(Objects::default),
-            counter: survey.census.frame_counter(),
-            rule: survey.census.frame_rule(),
+            counter: survey.contents.frame_counter(),
+            rule: survey.contents.frame_rule(),
         }
     }
 

@@ -144,8 +144,7 @@ impl Devices {
     }
 
     fn add_features(&mut self, holder: AnyView) {
-        let enabled =
-            Feature::members(holder.id()).filter(|(_, field)| holder.bits(field, 0).is_some_and(|on| on != 0));
+        let enabled = Feature::fields(holder.id()).filter(|(_, field)| holder.bits(field, 0).is_some_and(|on| on != 0));
         self.features.extend(enabled.map(|(feature, _)| feature));
     }
 
@@ -166,7 +165,7 @@ impl Devices {
                 let family = (context.device, *self.pools.get(&context.key(args.allocate_info()?.command_pool))?);
                 self.command_buffers.extend(args.command_buffers().iter().map(|&buffer| (buffer, family)));
             }
-            id if context.place.command == Command::CreateDevice && Feature::is_holder(id) => self.add_features(any),
+            id if context.place.command == Command::CreateDevice && Feature::are_in(id) => self.add_features(any),
             _ => {}
         }
         Some(())

@@ -36,7 +36,9 @@ const LONGEST_RUN_UP: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 pub struct Survey {
-    pub census: Census,
+    /// Only [`take`](Self::take) fills it.
+    pub census: vklap_format_released::trace::Census,
+    pub(crate) contents: Census,
     /// Some shader dereferences device addresses.
     pub follows_addresses: bool,
     /// The allocations that the host touches, by their place among the trace's `vkAllocateMemory` calls.
@@ -97,12 +99,12 @@ pub struct Survey {
 
 impl Survey {
     /// Every call is checked, so a trace that can be surveyed can be decoded.
-    pub fn take(trace: &Trace) -> Result<Self, ReadError> {
-        Self::take_watched(trace, |_| {})
+    pub fn read(trace: &Trace) -> Result<Self, ReadError> {
+        Self::read_watched(trace, |_| {})
     }
 
     /// The same, and tells `progress` the chunks done and the chunks in all, each time that it reaches another.
-    pub(crate) fn take_watched(trace: &Trace, mut progress: impl FnMut((usize, usize))) -> Result<Self, ReadError> {
+    pub(crate) fn read_watched(trace: &Trace, mut progress: impl FnMut((usize, usize))) -> Result<Self, ReadError> {
         let (mut surveyor, mut records, mut arena) = (Surveyor::new(), trace.records(), Arena::new());
         let mut reported = None;
         while let Some(record) = records.read()? {
@@ -160,7 +162,8 @@ impl Survey {
             working_allocations: memory.working,
             buffer_ranges: memory.buffer_ranges,
             names: surveyor.names.given,
-            census,
+            contents: census,
+            census: Default::default(),
         }
     }
 
@@ -171,8 +174,8 @@ impl Survey {
 
     /// `frames` start within the trace.
     pub(crate) fn span(&self, frames: FrameRange) -> Span {
-        let last = frames.last.min(FrameNumber(self.census.frames()));
-        self.edges.span(self.census.frame_rule(), FrameRange { last, ..frames }, self.is_complete)
+        let last = frames.last.min(FrameNumber(self.contents.frames()));
+        self.edges.span(self.contents.frame_rule(), FrameRange { last, ..frames }, self.is_complete)
     }
 
     /// The same, but past the host's own work at the start of the trace, which no lap needs to repeat.
@@ -183,7 +186,7 @@ impl Survey {
 
     /// `frames`, and the one before them if that is quick.
     pub(crate) fn with_run_up(&self, frames: FrameRange) -> FrameRange {
-        let is_quick = self.edges.follows_within(self.census.frame_rule(), frames.first, LONGEST_RUN_UP);
+        let is_quick = self.edges.follows_within(self.contents.frame_rule(), frames.first, LONGEST_RUN_UP);
         FrameRange { first: FrameNumber(frames.first.0 - u32::from(is_quick)), ..frames }
     }
 

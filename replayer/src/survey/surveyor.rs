@@ -98,7 +98,7 @@ impl Observer for Surveyor {
 
     fn structure(&mut self, any: AnyView<'_>) {
         let (context, id) = (&mut self.context, any.id());
-        if !id.info().extends.is_empty() && !Feature::is_holder(id) && !is_neutral(any) {
+        if !id.info().extends.is_empty() && !Feature::are_in(id) && !is_neutral(any) {
             context.need(Need::Struct(id));
         }
         self.devices.see(context, any, &self.census);

@@ -47,7 +47,7 @@ impl Script {
     }
 
     fn survey(self) -> Survey {
-        Survey::take(&self.finish().0).unwrap()
+        Survey::read(&self.finish().0).unwrap()
     }
 
     fn write(&mut self, record: Record) -> RecordNumber {
@@ -243,7 +243,7 @@ fn progress_rises_to_the_last_chunk() {
     let mut script = Script::new();
     (0..4).for_each(|byte| script.upload(5, &vec![byte; 3 << 20]));
     let (mut reports, (trace, _folder)) = (Vec::new(), script.finish());
-    Survey::take_watched(&trace, |progress| reports.push(progress)).unwrap();
+    Survey::read_watched(&trace, |progress| reports.push(progress)).unwrap();
     assert!(reports.len() > 1 && reports.is_sorted_by(|earlier, later| earlier.0 < later.0), "{reports:?}");
     assert!(reports.last().is_some_and(|(done, all)| done + 1 >= *all), "{reports:?}");
 }

@@ -23,7 +23,7 @@ use vklap_format::{
 };
 
 fn introduce(scribe: &mut Scribe, survey: &Survey, frames: FrameRange, has_foreign_contents: bool) -> Result {
-    let census = &survey.census;
+    let census = &survey.contents;
     let whole = census.excerpt().unwrap_or_else(|| Excerpt::new(survey.name.clone(), FrameRange::ALL));
     let [first, last] =
         [frames.first, frames.last].map(|frame| FrameNumber(whole.frames.first.0.saturating_add(frame.0 - 1)));

@@ -90,8 +90,8 @@ impl Verifier {
             (recorded.vendor_id, recorded.device_id, recorded.driver_version, recorded.api_version)
                 == (own.vendor_id, own.device_id, own.driver_version, own.api_version)
         };
-        let has_foreign_contents = survey.census.excerpt().is_some_and(|excerpt| excerpt.has_foreign_contents);
-        let across_devices = has_foreign_contents || !survey.census.devices.iter().all(is_same);
+        let has_foreign_contents = survey.contents.excerpt().is_some_and(|excerpt| excerpt.has_foreign_contents);
+        let across_devices = has_foreign_contents || !survey.contents.devices.iter().all(is_same);
         let opening = format!("{} gives different output on {}", trace.display(), device.gpu.describe().name);
         let (is_active, expectations, screenshots, difference, verified, screenshots_taken) = Default::default();
         Self {
