@@ -41,6 +41,26 @@ fn version_1_traces_from_a_gpu_replay_on_lavapipe_with_the_same_results() {
 }
 
 #[test]
+fn version_1_traces_with_a_gpus_handles_tiles_and_descriptors_replay_on_lavapipe() {
+    let lab = Lab::new();
+    for name in ["rays-indirect", "rays-buffered", "rays-compacted", "sparse-image", "buffered-staged"] {
+        fs::copy(frozen(&format!("v1/nvidia-{name}.vklap")), lab.path("t.vklap")).unwrap();
+        let replay = lab.vklap("replay t.vklap -o t.laps --laps 1 --warmup 0 --verify");
+        replay.on(Driver::Mesa26).validated().succeeds().says("outputs verified");
+    }
+}
+
+#[test]
+fn the_released_reader_opens_the_released_calls_and_names_a_later_one() {
+    use vklap_format_released::trace::{Census, Trace};
+    let open = |name: &str| Trace::open(&frozen(&format!("v1/nvidia-{name}.vklap"))).unwrap();
+    assert_eq!(vklap_replayer::survey::Survey::take(&open("queues")).unwrap().census.frames(), 9);
+    let rays = open("rays-indirect");
+    assert!(Census::take(&rays).unwrap_err().to_string().contains("vkGetAccelerationStructureBuildSizesKHR"));
+    assert_eq!(vklap_format::trace::Census::take(&rays.to_current().unwrap()).unwrap().frames(), 5);
+}
+
+#[test]
 fn version_1_results_open_whole() {
     let results = Results::read(&frozen("v1/queues.laps")).unwrap();
     assert!(results.complete);

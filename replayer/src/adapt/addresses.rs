@@ -34,6 +34,10 @@ impl Addresses {
         Some(address.wrapping_add(self.0.get(address)?.shift))
     }
 
+    pub fn all_at(&self, address: u64) -> impl Iterator<Item = &Reached> {
+        self.0.all_at(address)
+    }
+
     /// Of the buffers that hold an address, the one that goes on furthest.
     pub fn reached(&self, address: u64) -> Option<Reached> {
         self.0.all_at(address).max_by_key(|reached| reached.end).copied()

@@ -85,6 +85,7 @@ pub struct Allocation {
     survey: Arc<Survey>,
     /// Its buffers may have capture-replay addresses, which need memory of that kind.
     is_captured: bool,
+    has_unmapped_pages: bool,
     mirrors: Vec<Mirror>,
     shifted: FxHashMap<Misalignment, Shifted>,
     repitched: FxHashMap<vk::Image, Repitched>,
@@ -100,7 +101,7 @@ impl Allocation {
         from_unified_memory: bool,
         dedicated: bool,
     ) -> Self {
-        let (mirrors, shifted, repitched, homes, is_zeroed, is_captured) = Default::default();
+        let (mirrors, shifted, repitched, homes, is_zeroed, is_captured, has_unmapped_pages) = Default::default();
         Self {
             size,
             intent,
@@ -110,6 +111,7 @@ impl Allocation {
             id,
             survey,
             is_captured,
+            has_unmapped_pages,
             mirrors,
             shifted,
             repitched,
@@ -260,6 +262,35 @@ impl Allocation {
         Ok(())
     }
 
+    /// Moves the bytes from `offset` to a mirror that a sparse resource can have. The program may have mapped them, where
+    /// this device has only memory for them that cannot be mapped. Then what the host has written so far goes along.
+    pub fn settle_pages(
+        &mut self,
+        device: &Device,
+        heaps: &mut Heaps,
+        offset: u64,
+        [wanted, any_buffer]: [&vk::MemoryRequirements; 2],
+    ) -> Result<usize> {
+        let range = offset..self.size.min(offset + wanted.size);
+        let (mut intent, mut written) = (self.intent, Vec::new());
+        if intent.rank(&device.gpu.memory, wanted.memory_type_bits).is_empty() {
+            self.ensure_mirror(heaps, any_buffer)?;
+            (intent, self.has_unmapped_pages) = (Intent::DEVICE, true);
+            self.visit_homes(range.clone(), |at, bytes| {
+                written.extend(bytes.iter().any(|&byte| byte != 0).then(|| (at, bytes.to_vec())))
+            });
+        }
+        let mirror = match self.find_mirror(offset, wanted) {
+            Some(mirror) => mirror,
+            None => self.add_mirror(heaps, offset, wanted, intent, wanted.alignment)?,
+        };
+        self.settle_in_mirror(device, heaps, range, mirror)?;
+        for (at, mut bytes) in written {
+            self.copy(device, heaps, at, &mut bytes, Direction::ToDevice)?;
+        }
+        Ok(mirror)
+    }
+
     /// Gives the bytes of `range` that have no home one in the first mirror. `any_buffer` says what that needs.
     fn house(&mut self, heaps: &mut Heaps, range: &Range<u64>, any_buffer: &vk::MemoryRequirements) -> Result {
         for gap in self.homes.gaps(range).collect::<Vec<_>>() {
@@ -286,6 +317,12 @@ impl Allocation {
         let range = offset..offset + bytes.len() as u64;
         if range.end > self.size {
             return Err(Fault::Malformed(vklap_format::Malformed::new("a write runs past the end of its memory")));
+        }
+        let is_unmapped = |(_, home)| matches!(home, Home::Mirror(index) if !self.mirrors[index].block.is_mapped());
+        if self.has_unmapped_pages && self.parts(&range).into_iter().any(is_unmapped) {
+            return Err(Fault::Unsupported(
+                "it cannot map a sparse resource's memory, which the program writes".into(),
+            ));
         }
         if !range.is_empty() {
             self.house(heaps, &range, any_buffer)?;

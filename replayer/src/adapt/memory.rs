@@ -237,16 +237,7 @@ impl Memory {
         }
         let allocation = self.allocations.get_mut(&memory).filter(|it| offset < it.size && wanted.size < 1 << 48);
         let allocation = allocation.ok_or_else(|| unknown("a range of memory"))?;
-        let mirror = match allocation.find_mirror(offset, wanted) {
-            Some(mirror) => mirror,
-            None => allocation.add_mirror(&mut self.heaps, offset, wanted, allocation.intent, wanted.alignment)?,
-        };
-        allocation.settle_in_mirror(
-            device,
-            &mut self.heaps,
-            offset..allocation.size.min(offset + wanted.size),
-            mirror,
-        )?;
+        let mirror = allocation.settle_pages(device, &mut self.heaps, offset, [wanted, &self.any_buffer])?;
         Ok(allocation.binding(mirror, offset))
     }
 

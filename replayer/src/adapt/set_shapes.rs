@@ -50,9 +50,18 @@ pub fn declared(info: View<vk::DescriptorSetLayoutCreateInfo>) -> Option<Vec<(u3
 }
 
 impl SetShape {
+    /// Each binding with its recorded offset. A program that has not asked for one takes it to follow the binding before.
+    pub fn placed<'a>(&'a self, recorded: &'a Sizes) -> impl Iterator<Item = (&'a Binding, u64)> {
+        self.bindings.values().scan(0, |end: &mut u64, binding| {
+            let offset = binding.recorded_offset.unwrap_or(*end);
+            *end = offset.saturating_add(u64::from(binding.count) * binding.stride(recorded));
+            Some((binding, offset))
+        })
+    }
+
     /// `layout` has just been made with these [`declared`] bindings.
     pub fn new(device: &Device, layout: vk::DescriptorSetLayout, declared: Vec<(u32, Vec<Type>, u32)>) -> Result<Self> {
-        let (mut shape, first) = (Self { size: 0, bindings: BTreeMap::new() }, declared.iter().map(|it| it.0).min());
+        let mut shape = Self { size: 0, bindings: BTreeMap::new() };
         let (handle, p_layout_size_in_bytes) = (device.handle(), &raw mut shape.size);
         // SAFETY: the layout is for descriptor buffers, and the pointer leads to a local.
         unsafe { device.call(args::GetDescriptorSetLayoutSizeEXT { device: handle, layout, p_layout_size_in_bytes }) }?;
@@ -67,9 +76,7 @@ impl SetShape {
                     p_offset: &mut offset,
                 })
             }?;
-            // Programs that do not ask take the first binding to be at the start.
-            let recorded_offset =
-                device.plan.changes.is_recording_device.then_some(offset).or((Some(binding) == first).then_some(0));
+            let recorded_offset = device.plan.changes.is_recording_device.then_some(offset);
             shape.bindings.insert(binding, Binding { types, count, offset, recorded_offset });
         }
         Ok(shape)

@@ -16,14 +16,16 @@ impl OwnBuffer {
         unsafe {
             let handle = device.raw.create_buffer(&vk::BufferCreateInfo::default().size(size).usage(usage), None)?;
             let wanted = device.raw.get_buffer_memory_requirements(handle);
-            let types = intent.rank(&device.gpu.memory, wanted.memory_type_bits);
-            let best = types.first().ok_or_else(|| Fault::Unsupported("it has no memory for a small buffer".into()))?;
             let mut addressed = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
-            let mut info = vk::MemoryAllocateInfo::default().allocation_size(wanted.size).memory_type_index(*best);
+            let mut info = vk::MemoryAllocateInfo::default().allocation_size(wanted.size);
             if usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS) {
                 info = info.push_next(&mut addressed);
             }
-            let memory = device.raw.allocate_memory(&info, None)?;
+            let mut memory = Err(Fault::Unsupported("it has no memory for a small buffer".into()));
+            for kind in intent.rank(&device.gpu.memory, wanted.memory_type_bits) {
+                memory = memory.or_else(|_| Ok(device.raw.allocate_memory(&info.memory_type_index(kind), None)?));
+            }
+            let memory = memory?;
             device.raw.bind_buffer_memory(handle, memory, 0)?;
             Ok(Self { handle, memory, size })
         }

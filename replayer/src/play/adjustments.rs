@@ -35,6 +35,8 @@ pub fn all(router: &Router) -> Vec<Adjustment> {
         live.descriptors.overflowed.then(|| ("descriptors", "Descriptor pools that ran out were extended.".into()));
     let lost = "Output may differ: some instances name no acceleration structure of the trace, and are left out.";
     let lost = submitter.filler.translating.has_lost_structures.then(|| ("rays", lost.into()));
+    let inside = "Records that a batch may write itself are translated among its calls. The times of command buffers, labels and frames include that.";
+    let inside = submitter.filler.translating.has_interrupted.then(|| ("timing", inside.into()));
     let counters = survey.labels.counters();
     let labels = (!counters.is_empty()).then(|| {
         ("labels", format!("Labels that count frames are pooled, with # for the number: {}.", counters.join(", ")))
@@ -49,6 +51,7 @@ pub fn all(router: &Router) -> Vec<Adjustment> {
     let own = counted
         .chain(pools)
         .chain(lost)
+        .chain(inside)
         .chain(labels)
         .chain(unended)
         .map(|(topic, text)| Adjustment { topic: topic.into(), text });

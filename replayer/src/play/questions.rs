@@ -2,11 +2,18 @@
 
 use super::call::{Call, required};
 use crate::{
-    adapt::{Live, set_shapes::descriptor_kind},
+    adapt::{Live, Relocation, dictionary::Owner, set_shapes::descriptor_kind},
+    device::Device,
     error::{Fault, Result, unknown},
 };
 use ash::vk::{self, Handle};
-use vklap_format::schema::{HandleKind, args};
+use vklap_format::{
+    codec::DescriptorInfo,
+    schema::{HandleKind, args},
+};
+
+/// Of the buffers that one descriptor is learnt for.
+const MOST_ALIASES: usize = 8;
 
 pub fn structure_address(live: &mut Live, call: &Call) -> Result {
     let structure =
@@ -40,20 +47,38 @@ pub fn descriptor(live: &mut Live, call: &Call) -> Result {
     let lost = |address| {
         Fault::Unsupported(format!("a descriptor's recorded address {address:#x} is of nothing that the program made"))
     };
-    let owner = match info.address {
-        0 if info.image_view.is_null() => (HandleKind::Sampler, info.sampler.as_raw()),
-        0 => (HandleKind::ImageView, info.image_view.as_raw()),
+    // Each with this device's address. The program may have meant any buffer that holds the range.
+    let owners = match info.address {
+        0 if info.image_view.is_null() => vec![((HandleKind::Sampler, info.sampler.as_raw()), 0)],
+        0 => vec![((HandleKind::ImageView, info.image_view.as_raw()), 0)],
         recorded if info.ty == vk::DescriptorType::ACCELERATION_STRUCTURE_KHR => {
-            let (owner, address) = relocation.structure(recorded).ok_or_else(|| lost(recorded))?;
-            info.address = address;
-            owner
+            vec![relocation.structure(recorded).ok_or_else(|| lost(recorded))?]
         }
         recorded => {
-            let reached = relocation.to_live.reached(recorded).ok_or_else(|| lost(recorded))?;
-            info.address = recorded.wrapping_add(reached.shift);
-            (HandleKind::Buffer, reached.buffer.as_raw())
+            let furthest = relocation.to_live.reached(recorded).ok_or_else(|| lost(recorded))?.end;
+            let holders = relocation
+                .to_live
+                .all_at(recorded)
+                .filter(|it| it.end >= furthest.min(recorded.saturating_add(info.range)));
+            holders
+                .take(MOST_ALIASES)
+                .map(|it| ((HandleKind::Buffer, it.buffer.as_raw()), recorded.wrapping_add(it.shift)))
+                .collect()
         }
     };
+    owners.into_iter().try_for_each(|(owner, address)| {
+        info.address = address;
+        learn(device, relocation, (owner, &info), args.descriptor())
+    })
+}
+
+/// `info` has this device's handles and address.
+fn learn(
+    device: &Device,
+    relocation: &mut Relocation,
+    (owner, info): (Owner, &DescriptorInfo),
+    recorded: &[u8],
+) -> Result {
     let mut own = vec![0; device.plan.changes.records.live.descriptor(info.ty) as usize];
     let (data_size, p_descriptor) = (own.len(), own.as_mut_ptr().cast());
     // SAFETY: the description is as valid as the recorded one, and there is room for its type.
@@ -62,10 +87,10 @@ pub fn descriptor(live: &mut Live, call: &Call) -> Result {
         device.call(args::GetDescriptorEXT { device: device.handle(), p_descriptor_info, data_size, p_descriptor })
     })?;
     let kind = descriptor_kind(device, info.ty);
-    relocation.descriptors.insert(owner, (kind, args.descriptor()), &own);
+    relocation.descriptors.insert(owner, (kind, recorded), &own);
     // An address within the descriptor may have been taken for one that shaders follow.
     if relocation.mends.by_value.is_some() {
-        let mut mended = args.descriptor().to_vec();
+        let mut mended = recorded.to_vec();
         relocation.to_live.move_all(&mut mended, |_, address| Some(address));
         relocation.descriptors.insert(owner, (kind, &mended), &own);
     }

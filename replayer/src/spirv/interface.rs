@@ -65,6 +65,7 @@ impl Types {
             Op::TypeVector | Op::TypeMatrix => {
                 (format!("{}x{third}", inner.name), inner.bytes.saturating_mul(third.into()), id)
             }
+            Op::TypeAccelerationStructureKHR => ("acceleration structure".into(), 0, id),
             Op::TypeSampler => ("sampler".into(), 0, id),
             Op::TypeImage => {
                 let traits = [(5, 1, " array"), (6, 1, " multisampled"), (7, 2, " storage")].into_iter();

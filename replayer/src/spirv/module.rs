@@ -21,6 +21,7 @@ pub struct Module {
     pub converts_addresses: bool,
     /// It writes to a buffer or an image.
     pub stores: bool,
+    pub stores_at_addresses: bool,
     pub writable_buffers: Vec<Binding>,
     pub uses_subgroups: bool,
     pub reads_draw_index: bool,
@@ -51,6 +52,7 @@ impl Module {
             converts_addresses: instructions(code)
                 .any(|found| found.op == Some(Op::ConvertUToAccelerationStructureKHR)),
             stores: usage.stores,
+            stores_at_addresses: usage.stores_at_addresses,
             writable_buffers: bindings::writable(code),
             uses_subgroups: usage.uses_subgroups(),
             reads_draw_index: usage.reads(spirv::BuiltIn::DrawIndex),

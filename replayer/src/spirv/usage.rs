@@ -17,6 +17,7 @@ pub(super) struct Usage {
     pub features: Vec<&'static str>,
     pub follows_addresses: bool,
     pub stores: bool,
+    pub stores_at_addresses: bool,
     ops: FxHashSet<Op>,
     has_unknown_ops: bool,
     built_ins: FxHashSet<u32>,
@@ -112,6 +113,7 @@ impl Usage {
         let (class, target) = *self.pointers.get(&pointer)?;
         self.stores |=
             op != Op::AtomicLoad && matches!(class?, StorageBuffer | Uniform | Image | PhysicalStorageBuffer);
+        self.stores_at_addresses |= op != Op::AtomicLoad && class? == PhysicalStorageBuffer;
         let scalar = *self.scalars.get(&target).filter(|_| op != Op::Store)?;
         self.atomics.insert(scalar);
         self.feature(atomic_feature(op, scalar, class?)?);
@@ -131,11 +133,12 @@ impl Usage {
             Op::MemberDecorate if third == Decoration::BuiltIn as u32 => _ = self.built_ins.insert(fourth),
             Op::ExecutionModeId if second == ExecutionMode::LocalSizeId as u32 => self.feature("maintenance4"),
             Op::ImageWrite => self.stores = true,
-            Op::Store | Op::AtomicStore => _ = self.access(op, first),
+            Op::AtomicStore => _ = self.access(op, first),
+            Op::Store | Op::CopyMemory | Op::CooperativeMatrixStoreKHR => _ = self.access(Op::Store, first),
             Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => _ = self.access(op, third),
             _ if (Op::AtomicLoad as u32..=Op::AtomicXor as u32).contains(&(op as u32)) => _ = self.access(op, third),
             Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => self.variable_pointers = true,
-            Op::Capability | Op::Extension | Op::MemoryModel | Op::EntryPoint | Op::Source | Op::CopyMemory => {}
+            Op::Capability | Op::Extension | Op::MemoryModel | Op::EntryPoint | Op::Source => {}
             _ if is_annotation(op) || parts(instruction).is_some() => {}
             _ => {
                 // Anything else whose first operand is a pointer type has a pointer as its result.

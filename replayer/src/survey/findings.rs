@@ -216,9 +216,9 @@ impl Survey {
         self.follows_addresses || self.has_rays() || self.has_descriptor_buffers()
     }
 
-    /// Whether some shader could write these bytes of a buffer that has an address.
+    /// Whether shaders may write there other than through an address.
     pub(crate) fn may_shade(&self, allocation: ObjectId, range: &Range<u64>) -> bool {
-        self.stores_at_addresses || self.shaded_ranges.get(&allocation).is_some_and(|shaded| shaded.overlaps(range))
+        self.shaded_ranges.get(&allocation).is_some_and(|shaded| shaded.overlaps(range))
     }
 
     /// Whether some image starts as all zero.

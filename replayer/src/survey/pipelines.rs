@@ -121,7 +121,7 @@ impl Pipelines {
             context.need(Need::DrawIndex);
         }
         self.follows_addresses |= module.follows_addresses || module.converts_addresses;
-        self.stores_at_addresses |= module.follows_addresses && module.stores;
+        self.stores_at_addresses |= module.stores_at_addresses;
         self.converts_addresses |= module.converts_addresses;
         Some(Rc::new(module))
     }

@@ -13,6 +13,7 @@ use crate::{
 };
 use ash::vk::{self, BufferUsageFlags as Usage, DeviceAddress, GeometryTypeKHR as Type};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 use vklap_format::{
     codec::{Decoded, Geometry},
     schema::args,
@@ -23,9 +24,44 @@ pub const INSTANCE: u32 = size_of::<vk::AccelerationStructureInstanceKHR>() as u
 /// Two UUIDs, two sizes and a count come before the addresses in a serialised structure.
 const SERIALISED_HEAD: u64 = 2 * vk::UUID_SIZE as u64 + 24;
 
-/// By its recorded address, each with its size. Builds that shared scratch space do so here too.
+/// Past this much, a batch's builds take turns in their scratch space, as the program's do.
+const MOST_SCRATCH: u64 = 64 << 20;
+
+/// A size, and an address.
+type ScratchRoom = (u64, DeviceAddress);
+
 #[derive(Default)]
-pub struct Scratch(FxHashMap<DeviceAddress, (DeviceAddress, u64)>);
+pub struct Scratch {
+    /// By recorded address. Builds that shared scratch space do so here too.
+    used: FxHashMap<DeviceAddress, ScratchRoom>,
+    used_bytes: u64,
+    spare: BTreeSet<ScratchRoom>,
+}
+
+impl Scratch {
+    fn room(&mut self, draft: &mut Draft, recorded: DeviceAddress, size: u64) -> Result<DeviceAddress> {
+        let room = self.used.entry(recorded).or_default();
+        if room.0 < size {
+            let alignment = draft.live.device.plan.changes.records.scratch_alignment.max(256);
+            *room = match self.spare.range((size, 0)..).next().copied().and_then(|it| self.spare.take(&it)) {
+                Some(spare) => spare,
+                None => (size, draft.room(WORK, size, alignment)?.address),
+            };
+            self.used_bytes += room.0;
+        }
+        Ok(room.1)
+    }
+
+    /// Frees all for later builds, if it is much. Then those must wait for the earlier ones.
+    pub fn recycle(&mut self) -> bool {
+        let is_much = self.used_bytes > MOST_SCRATCH;
+        if is_much {
+            self.spare.extend(self.used.drain().map(|(_, room)| room));
+            self.used_bytes = 0;
+        }
+        is_much
+    }
+}
 
 /// A job that reads a geometry's instances, wherever they are, and from when on it may. It has no target yet.
 pub fn read_instances(draft: &mut Draft, geometry: &Geometry, job: Job) -> Result<(Job, Moment)> {
@@ -84,12 +120,8 @@ pub fn builds(draft: &mut Draft, scratch: &mut Scratch, call: &Decoded) -> Resul
             (structures::sizes(device, &build)?, info.mode == vk::BuildAccelerationStructureModeKHR::UPDATE);
         let size = if is_update { sizes.update_scratch_size } else { sizes.build_scratch_size }.max(4);
         // SAFETY: both members are eight plain bytes.
-        let (address, room) = scratch.0.entry(unsafe { info.scratch_data.device_address }).or_default();
-        if *room < size {
-            (*address, *room) =
-                (draft.room(WORK, size, device.plan.changes.records.scratch_alignment.max(256))?.address, size);
-        }
-        builds.push((build, *address));
+        let address = scratch.room(draft, unsafe { info.scratch_data.device_address }, size)?;
+        builds.push((build, address));
     }
     Ok(Arguments::Builds(builds))
 }

@@ -112,22 +112,29 @@ impl Copies {
 }
 
 impl Pending {
-    /// Of many meshes in one buffer, each keeps only the vertices up to its highest index.
+    /// Of many meshes in one buffer, each keeps only the vertices from its lowest index to its highest.
     ///
     /// # Safety
     /// Its batch has finished, and still has its workspace.
-    pub unsafe fn finish(self) -> Inputs {
-        let geometry = |(geometry, taken): (&Geometry, [Taken; 3])| {
+    pub unsafe fn finish(mut self) -> Inputs {
+        let geometry = |(geometry, taken): (&mut Geometry, [Taken; 3])| {
             // SAFETY: the caller's promise.
             let [data, indices, transform] =
                 taken.map(|it| it.map_or(&[][..], |(room, part)| &unsafe { room.bytes() }[part]));
-            let index = |bytes: &[u8]| bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
-            let highest = indices.chunks(index_bytes(geometry.index_type).max(1)).map(index).max();
+            let width = index_bytes(geometry.index_type).max(1);
+            let index = |bytes: &[u8]| bytes.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte));
+            let indices = || indices.chunks(width).map(index);
+            let Some((lowest, highest)) = indices().min().zip(indices().max()) else {
+                return [data.into(), [].into(), transform.into()];
+            };
+            geometry.max_vertex = highest - lowest;
+            let skipped = geometry.stride.saturating_mul(lowest.into()).min(data.len() as u64) as usize;
             // A program may give too low a `maxVertex`. The rest is then zeros, and nothing outside the buffer.
-            let used =
-                highest.map_or(data.len(), |highest| vertex_bytes(geometry, highest + 1).min(MOST_BYTES) as usize);
-            [data.iter().copied().chain(std::iter::repeat(0)).take(used).collect(), indices.into(), transform.into()]
+            let vertices = data[skipped..].iter().copied().chain(std::iter::repeat(0));
+            let used = vertex_bytes(geometry, u64::from(geometry.max_vertex) + 1).min(MOST_BYTES) as usize;
+            let indices = indices().flat_map(|index| (index - lowest).to_le_bytes().into_iter().take(width));
+            [vertices.take(used).collect(), indices.collect(), transform.into()]
         };
-        Inputs { bytes: self.build.geometries.iter().zip(self.bytes).map(geometry).collect(), build: self.build }
+        Inputs { bytes: self.build.geometries.iter_mut().zip(self.bytes).map(geometry).collect(), build: self.build }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     jobs::{Job, Shader},
-    workspace::{Area, Chunks, Room, Workspace},
+    workspace::{Area, Chunks, Room, SETS, Workspace},
     writes::{Moment, Writes},
 };
 use crate::{
@@ -12,7 +12,7 @@ use crate::{
     measure::{Position, Side},
     survey::Build,
 };
-use ash::vk::{self, BufferUsageFlags as Usage, DeviceAddress};
+use ash::vk::{self, DeviceAddress};
 use rangemap::RangeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::{ops::Range, sync::Arc};
@@ -22,10 +22,6 @@ use vklap_format::{
     schema::{Command, args, role::Work},
     trace::BlockCall,
 };
-
-/// Of the buffer that holds all of a batch's sets.
-pub(super) const SETS: Usage =
-    Usage::from_raw(Usage::RESOURCE_DESCRIPTOR_BUFFER_EXT.as_raw() | Usage::SAMPLER_DESCRIPTOR_BUFFER_EXT.as_raw());
 
 /// Whether calls of the command get their arguments from a [`Plan`].
 pub fn rewrites(command: Command) -> bool {
@@ -77,7 +73,8 @@ pub struct Plan<'a> {
     /// In order. Those without jobs are gone once the plan is made.
     pub points: Vec<Point<'a>>,
     pub pushes: Vec<Pushing<'a>>,
-    /// The steps with a barrier on a buffer whose structures or scratch space are elsewhere now.
+    /// The steps with a barrier on a buffer whose structures or scratch space are elsewhere now, or after which
+    /// scratch space is used again.
     pub widened: FxHashSet<u64>,
     pub workspace: Workspace,
     pub(super) calls: FxHashMap<CallNumber, Arguments>,

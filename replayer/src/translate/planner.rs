@@ -44,6 +44,8 @@ pub struct Translating {
     shader: Option<Shader>,
     /// Some instance has named a structure that the trace does not have.
     pub has_lost_structures: bool,
+    /// Some batch has had jobs among its own calls.
+    pub has_interrupted: bool,
     /// The builds whose inputs are to be kept, and those that have been.
     pub wanted: FxHashSet<BuildId>,
     pub kept: FxHashMap<BuildId, Inputs>,
@@ -192,7 +194,9 @@ impl<'a> Planner<'a, '_> {
                         .is_some_and(|it| it.usage.contains(Usage::ACCELERATION_STRUCTURE_STORAGE_KHR))
                 };
                 let is_narrow = named.buffers.iter().any(|one| named.is_about_structures || holds_structures(one));
-                self.draft.plan.widened.extend((is_narrow && !self.is_in_pass).then_some(step));
+                let is_widened =
+                    !self.is_in_pass && ((named.is_about_structures && self.scratch.recycle()) | is_narrow);
+                self.draft.plan.widened.extend(is_widened.then_some(step));
                 let is_wait = role == Cmd::WaitEvents;
                 self.settle(if is_wait { Position { step, side: Side::After } } else { before }, is_wait);
             }
@@ -284,6 +288,7 @@ impl Translating {
         let Planner { mut draft, sets, inputs, .. } = planner;
         draft.plan.sets = sets.finish(&mut draft)?;
         let mut points = std::mem::take(&mut draft.plan.points);
+        self.has_interrupted |= points.iter().skip(1).any(|point| !point.jobs.is_empty());
         points.retain(|point| !point.jobs.is_empty());
         for point in &mut points {
             point.given = draft.give(&point.jobs)?.address;

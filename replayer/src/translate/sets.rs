@@ -2,13 +2,14 @@
 
 use super::{
     jobs::{self, Job},
-    plan::{Arguments, Draft, SETS, Source},
-    workspace::Area,
+    plan::{Arguments, Draft, Source},
+    workspace::{Area, SETS},
     writes::Moment,
 };
 use crate::{
     adapt::set_shapes::{Binding, descriptor_kind},
     error::{Fault, Result, unknown},
+    plan::Sizes,
     state::POINTS,
 };
 use ash::vk::{self, DeviceAddress, Handle};
@@ -21,6 +22,8 @@ type Set = (vk::DescriptorSetLayout, DeviceAddress);
 pub struct Sets {
     /// None until a buffer is bound.
     used: Option<u64>,
+    /// Of the last set, at the most that its layout may hold.
+    end: u64,
     buffers: Vec<DeviceAddress>,
     /// By bind point and number.
     bound: BTreeMap<(usize, u32), Set>,
@@ -28,15 +31,18 @@ pub struct Sets {
     pub checked: Moment,
 }
 
-fn binding_job(draft: &mut Draft, binding: &Binding, (source, target): (Source, u64)) -> Result<Option<Job>> {
-    let (device, Some(offset)) = (&*draft.live.device, binding.recorded_offset) else { return Ok(None) };
-    let records = &device.plan.changes.records;
+/// A binding of variable size may end with the buffer.
+fn count_within((binding, offset): (&Binding, u64), source: Source, recorded: &Sizes) -> u64 {
+    source.left.saturating_sub(offset).checked_div(binding.stride(recorded)).unwrap_or(0).min(binding.count.into())
+}
+
+fn binding_job(draft: &mut Draft, (binding, offset): (&Binding, u64), (source, target): (Source, u64)) -> Result<Job> {
+    let (device, records) = (&*draft.live.device, &draft.live.device.plan.changes.records);
     let [from, to] = [&records.recorded, &records.live].map(|sizes| binding.stride(sizes));
-    // A binding of variable size may end with the buffer.
-    let count = source.left.saturating_sub(offset).checked_div(from).unwrap_or(0).min(binding.count.into());
+    let count = count_within((binding, offset), source, &records.recorded);
     let (source, target) = (source.live.wrapping_add(offset), target + binding.offset);
     if binding.types.is_empty() {
-        return Ok(Some(Job { flags: jobs::INTO_SETS, ..Job::copy(source, target, count) }));
+        return Ok(Job { flags: jobs::INTO_SETS, ..Job::copy(source, target, count) });
     }
     let [source_stride, target_stride, count] = [from, to, count].map(|number| number as u32);
     let mut job = Job {
@@ -52,7 +58,7 @@ fn binding_job(draft: &mut Draft, binding: &Binding, (source, target): (Source, 
     let mut types = binding.types.clone();
     types.sort_by_key(|&ty| std::cmp::Reverse(records.recorded.descriptor(ty)));
     job.keys.iter_mut().zip(types).for_each(|(key, ty)| *key = descriptor_kind(device, ty));
-    Ok(Some(job))
+    Ok(job)
 }
 
 impl Sets {
@@ -74,21 +80,21 @@ impl Sets {
         else {
             return Ok(0);
         };
-        let end = |it: &Binding| {
-            it.recorded_offset.unwrap_or(0).saturating_add(u64::from(it.count) * it.stride(&records.recorded))
-        };
+        let (placed, source) = (|| shape.placed(&records.recorded), draft.find(address));
         // A set that no shader uses may be anywhere.
-        let (source, size) = (draft.find(address), shape.bindings.values().map(end).max().unwrap_or(0));
+        let ends = |binding @ (it, offset): (&Binding, u64)| {
+            let count = source.map_or(0, |source| count_within(binding, source, &records.recorded));
+            (offset.saturating_add(count * it.stride(&records.recorded)), it.offset + count * it.stride(&records.live))
+        };
+        let (size, own_size) = placed().map(ends).fold((0, 1), |most, it| (it.0.max(most.0), it.1.max(most.1)));
         let since = source.map(|source| draft.since(source, size)).unwrap_or_default();
-        let place =
-            |_: &mut Draft| Ok(std::mem::replace(used, (*used + shape.size).next_multiple_of(records.set_alignment)));
+        let place = |_: &mut Draft| {
+            self.end = self.end.max(*used + shape.size);
+            Ok(std::mem::replace(used, (*used + own_size).next_multiple_of(records.set_alignment)))
+        };
         let fill = |draft: &mut Draft, target| {
             let Some(source) = source else { return Ok(Vec::new()) };
-            shape
-                .bindings
-                .values()
-                .filter_map(|binding| binding_job(draft, binding, (source, target)).transpose())
-                .collect()
+            placed().map(|binding| binding_job(draft, binding, (source, target))).collect()
         };
         draft.translate(([address, layout.as_raw(), jobs::INTO_SETS.into(), 0], since), place, fill)
     }
@@ -126,6 +132,7 @@ impl Sets {
     /// Makes the buffer, and returns its address.
     pub fn finish(self, draft: &mut Draft) -> Result<DeviceAddress> {
         let (Some(used), records) = (self.used, &draft.live.device.plan.changes.records) else { return Ok(0) };
+        let used = used.max(self.end);
         if used > records.most_descriptors {
             let most = records.most_descriptors;
             return Err(Fault::Unsupported(format!(

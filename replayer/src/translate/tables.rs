@@ -18,6 +18,8 @@ const WORK: Area =
 const COMMAND: u64 = size_of::<vk::TraceRaysIndirectCommand2KHR>() as u64;
 /// For the tables of a trace that only the device knows the size of.
 const MOST_INDIRECT_BYTES: u64 = 64 << 20;
+/// Some programs give a stride and a size that leave out the last record's data, which drivers read all the same.
+const MOST_BEYOND: u64 = 256;
 
 fn handle_job(draft: &mut Draft, handles: &Handles) -> Result<Job> {
     let (device, generator) = (&*draft.live.device, &handles.any_generator);
@@ -35,13 +37,14 @@ fn table(draft: &mut Draft, handles: &Handles, recorded: Table, is_required: boo
     }
     let records = &draft.live.device.plan.changes.records;
     let source = draft.source("a binding table's records", recorded.device_address, 1)?;
-    let size = recorded.size.clamp(1, source.left).min(u32::MAX.into());
+    let size = recorded.size.clamp(1, source.left).min(u32::MAX.into()).next_multiple_of(4);
     // With no stride one record serves for all, and no shader reads more of it than a stride could hold.
     let most_record = records.most_stride.saturating_sub(records.live.handle) + records.recorded.handle;
     let record =
         if recorded.stride == 0 || is_required { size.min(most_record) } else { recorded.stride.min(u32::MAX.into()) };
-    let (count, stride) =
-        (if recorded.stride == 0 || is_required { 1 } else { size.div_ceil(record) }, records.stride(record));
+    let with_handles = size.saturating_sub(records.recorded.handle) / record + 1;
+    let (count, stride) = (if recorded.stride == 0 || is_required { 1 } else { with_handles }, records.stride(record));
+    let beyond = source.left.saturating_sub(count * record).min(MOST_BEYOND) / 4 * 4;
     if stride > records.most_stride {
         let most = records.most_stride;
         return Err(Fault::Unsupported(format!(
@@ -50,20 +53,26 @@ fn table(draft: &mut Draft, handles: &Handles, recorded: Table, is_required: boo
     }
     let key = [source.live, size, record << 1 | u64::from(is_required), std::ptr::from_ref(handles).addr() as u64];
     let fill = |draft: &mut Draft, target| {
-        Ok(vec![Job {
-            source: source.live,
-            target,
-            source_stride: record as u32,
-            target_stride: stride as u32,
-            count: count as u32,
-            last_bytes: (size - (count - 1) * record).min(record) as u32,
-            tail: (record.saturating_sub(records.recorded.handle) / 4) as u32,
-            flags: if is_required { jobs::REQUIRED } else { 0 },
-            ..handle_job(draft, handles)?
-        }])
+        let tail = record.saturating_sub(records.recorded.handle);
+        let rest =
+            Job::copy(source.live + count * record, target + (count - 1) * stride + records.live.handle + tail, beyond);
+        Ok(vec![
+            rest,
+            Job {
+                source: source.live,
+                target,
+                source_stride: record as u32,
+                target_stride: stride as u32,
+                count: count as u32,
+                last_bytes: (source.left - (count - 1) * record).min(record) as u32,
+                tail: (tail / 4) as u32,
+                flags: if is_required { jobs::REQUIRED } else { 0 },
+                ..handle_job(draft, handles)?
+            },
+        ])
     };
-    let place = |draft: &mut Draft| Ok(draft.room(WORK, count * stride, records.table_alignment)?.address);
-    let device_address = draft.translate((key, draft.since(source, size)), place, fill)?;
+    let place = |draft: &mut Draft| Ok(draft.room(WORK, count * stride + beyond, records.table_alignment)?.address);
+    let device_address = draft.translate((key, draft.since(source, count * record + beyond)), place, fill)?;
     Ok(Table {
         device_address,
         size: count * stride,

@@ -6,6 +6,9 @@ use crate::{
 };
 use ash::vk::{BufferUsageFlags as Usage, DeviceAddress};
 
+/// Of the buffer that holds all of a batch's sets.
+pub const SETS: Usage =
+    Usage::from_raw(Usage::RESOURCE_DESCRIPTOR_BUFFER_EXT.as_raw() | Usage::SAMPLER_DESCRIPTOR_BUFFER_EXT.as_raw());
 const LEAST_CHUNK: u64 = 1 << 20;
 /// Of the chunks that no batch has.
 const MOST_SPARE: u64 = 1 << 30;
@@ -110,7 +113,11 @@ impl Workspace {
             .filter(|&last| start(&self.chunks[last]).saturating_add(size) <= self.chunks[last].buffer.size)
         {
             Some(last) => &mut self.chunks[last],
-            None => self.chunks.push_mut(chunks.take(device, area, size.min(1 << 48) + alignment)?),
+            None => {
+                // Chunks grow, since a device allows only some thousands of allocations.
+                let held: u64 = self.chunks.iter().filter(|it| it.area == area).map(|it| it.buffer.size).sum();
+                self.chunks.push_mut(chunks.take(device, area, (size.min(1 << 48) + alignment).max(held / 4))?)
+            }
         };
         let offset = start(chunk);
         chunk.used = offset + size;

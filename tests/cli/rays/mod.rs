@@ -38,10 +38,10 @@ fn crosses_devices(case: &str, command: &str) {
     recording(&lab, case).validated().succeeds().report();
     lab.vklap("info t.vklap").succeeds().says(command);
     let replay = vklap(&lab, &format!("replay t.vklap {VERIFY}")).disguised(OTHER).succeeds();
-    assert!(!replay.says("4 outputs verified").stderr.contains("warning"), "{replay}");
-    vklap(&lab, &format!("replay t.vklap {VERIFY} --warmup 1 --frames 3-4")).disguised(OTHER).succeeds();
-    vklap(&lab, "trim t.vklap --frames 4-4 -o cut.vklap").disguised(OTHER).succeeds();
-    vklap(&lab, &format!("replay cut.vklap {VERIFY}")).disguised("rays=1").succeeds().says("verified");
+    assert!(!replay.says("outputs verified").stderr.contains("warning"), "{replay}");
+    vklap(&lab, "replay t.vklap -o t.laps --laps 2 --warmup 0 --verify --frames last:2").disguised(OTHER).succeeds();
+    vklap(&lab, "trim t.vklap --frames last:1 -o cut.vklap").disguised(OTHER).succeeds();
+    vklap(&lab, &format!("replay cut.vklap {VERIFY}")).disguised("rays=1").succeeds().says("outputs verified");
 }
 
 macro_rules! cases {
@@ -63,6 +63,7 @@ cases! {
     instances_and_tables_that_the_device_writes_replay_elsewhere: "written", "vkCmdDispatch";
     indirect_traces_replay_elsewhere: "indirect", "vkCmdTraceRaysIndirect2KHR";
     a_pushed_structure_replays_elsewhere: "addressed", "vkCmdPushConstants";
+    data_past_the_end_of_a_table_replays_elsewhere: "sloppy", "vkCmdTraceRaysKHR";
     a_structure_in_a_descriptor_buffer_replays_elsewhere: "buffered", "vkGetDescriptorEXT";
 }
 
@@ -88,7 +89,18 @@ fn builds_and_traces_are_timed_and_named_by_their_counts() {
     for shown in [lab.vklap("report t.laps -o report").succeeds(), listed] {
         shown.says("18 triangles").says("4 instances").says("32x32 rays");
     }
+    vklap(&lab, "show t.vklap --frame 3 --call vkCmdTraceRaysKHR#1 -o shown").succeeds().says("within 28x28 at 2, 2");
     assert!(lab.read("report/calls.csv").contains("ray generation main"));
+}
+
+#[test]
+fn only_records_that_a_batch_writes_are_translated_inside_it_and_that_is_said() {
+    let lab = lab();
+    for (case, is_inside) in [("pipeline", false), ("buffered", false), ("written", true)] {
+        recording(&lab, case).succeeds();
+        vklap(&lab, &format!("replay t.vklap {VERIFY}")).succeeds();
+        assert_eq!(lab.vklap("info --json t.laps").succeeds().stdout.contains("translated among"), is_inside, "{case}");
+    }
 }
 
 #[test]
