@@ -20,3 +20,10 @@ pub mod view;
 
 pub use current::*;
 pub use vklap_format_current as current;
+
+impl schema::StructId {
+    /// None for a struct that came after the release.
+    pub fn of_current(id: current::schema::StructId) -> Option<Self> {
+        Self::ALL.iter().copied().find(|&known| id == known.into())
+    }
+}

@@ -2,7 +2,6 @@
 //!
 //! [`replay`] does so in worker processes, and [`Replayer`] in this one. Each module imports only from those below it:
 //!
-//! - `released`: the public methods that take the released schema's types.
 //! - `worker`: the process that holds the driver, and the supervisor that survives it.
 //! - `replayer`: a trace on a device, in this process.
 //! - `edit`: a trace with calls left out or shaders replaced.
@@ -40,7 +39,6 @@ mod play;
 mod pointers;
 mod queue;
 mod reach;
-mod released;
 mod replayer;
 mod roster;
 mod spirv;

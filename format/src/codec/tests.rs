@@ -273,7 +273,8 @@ fn the_schema_lets_no_count_or_type_change_after_it_is_used() {
         let chain = info.fields.iter().position(|field| matches!(field.shape, Shape::Chain));
         assert_eq!(chain, info.stype.map(|_| 1), "{id:?}");
         assert!(info.stype.is_none() || !is_marked(0), "{id:?}");
-        assert!(!info.is_union || info.fields.iter().all(|field| is_only_numbers(field.ty, field.shape)), "{id:?}");
+        let mut kept = info.fields.iter().filter(|field| !matches!(field.shape, Shape::Omitted));
+        assert!(!info.is_union || kept.all(|field| is_only_numbers(field.ty, field.shape)), "{id:?}");
     }
     for command in Command::ALL {
         assert!(!matches!(command.info().returns, Ty::String | Ty::Struct(_)), "{command:?}");

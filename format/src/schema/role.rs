@@ -185,7 +185,12 @@ mod tests {
             let (role, info) = (command.role(), command.info());
             assert_eq!(matches!(role, Role::Cmd(_)), info.scope == Scope::CommandBuffer, "{command:?}");
             assert_eq!(role.work().is_some(), info.timed, "{command:?}");
-            assert!(info.only_sets_state || !matches!(role, Role::Cmd(Cmd::SetState(_))), "{command:?}");
+            // This one is set outside render passes only.
+            let is_stack_size = command == Command::CmdSetRayTracingPipelineStackSizeKHR;
+            assert!(
+                info.only_sets_state || is_stack_size || !matches!(role, Role::Cmd(Cmd::SetState(_))),
+                "{command:?}"
+            );
         }
     }
 

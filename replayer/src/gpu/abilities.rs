@@ -7,6 +7,7 @@ use super::{
 use ash::vk;
 use rustc_hash::FxHashMap;
 use vklap_format::schema::{Field, Shape, StructId, Ty};
+use vklap_format_released::schema as released;
 
 /// The structs that hold the properties which a plan looks up, beyond the core limits.
 const PROPERTIES: &[StructId] = {
@@ -150,5 +151,13 @@ impl Abilities {
     /// A member of any properties struct; none where the device does not know the struct.
     pub fn property(&self, name: &str, index: usize) -> Option<f64> {
         self.properties.get(name)?.get(index).copied()
+    }
+}
+
+/// With the released schema's types.
+impl Abilities {
+    /// The struct that has the feature, if the device offers it.
+    pub fn holder(&self, feature: Feature) -> Option<released::StructId> {
+        self.holder_of(feature).and_then(released::StructId::of_current)
     }
 }

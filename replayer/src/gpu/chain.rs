@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use vklap_format::schema::StructId;
+use vklap_format_released::schema as released;
 
 /// Zeroed structs that are known only from the schema, linked into a `pNext` chain.
 #[derive(Default)]
@@ -29,5 +30,20 @@ impl StructChain {
 
     pub(crate) fn structs(&self) -> impl Iterator<Item = (StructId, *const u8)> {
         self.0.iter().map(|(id, words)| (*id, words.as_ptr().cast()))
+    }
+}
+
+/// With the released schema's types.
+impl StructChain {
+    /// The struct of this kind, which is added if it is not there yet.
+    ///
+    /// # Panics
+    /// If it has no `sType`.
+    pub fn entry(&mut self, id: released::StructId) -> *mut u8 {
+        self.node(id.into())
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = (released::StructId, *const u8)> {
+        self.structs().filter_map(|(id, at)| Some((released::StructId::of_current(id)?, at)))
     }
 }

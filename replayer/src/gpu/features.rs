@@ -2,6 +2,7 @@
 
 use std::fmt;
 use vklap_format::schema::{Field, StructId, Ty, rules};
+use vklap_format_released::schema as released;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Feature(pub &'static str);
@@ -42,5 +43,25 @@ impl Feature {
         // SAFETY: the field is a boolean of that struct.
         let is_set = move |field: &Field| unsafe { *at.add(field.offset.into()).cast::<u32>() != 0 };
         Self::fields(holder).filter(move |(_, field)| is_set(field)).map(|(feature, _)| feature)
+    }
+}
+
+/// With the released schema's types.
+impl Feature {
+    pub fn is_holder(id: released::StructId) -> bool {
+        Self::are_in(id.into())
+    }
+
+    /// The features in a struct, and their fields.
+    pub fn members(holder: released::StructId) -> impl Iterator<Item = (Self, &'static released::Field)> {
+        Self::fields(holder.into())
+            .filter_map(move |(feature, field)| Some((feature, holder.info().field(field.name)?)))
+    }
+
+    /// # Safety
+    /// `at` is a `holder` for as long as the iterator is used.
+    pub unsafe fn set_in(holder: released::StructId, at: *const u8) -> impl Iterator<Item = Self> {
+        // SAFETY: the caller's promise.
+        unsafe { Self::on_in(holder.into(), at) }
     }
 }

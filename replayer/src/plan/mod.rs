@@ -47,6 +47,7 @@ use vklap_format::{
     results::Adjustment,
     schema::{Command, StructId, rules},
 };
+use vklap_format_released::schema as released;
 
 pub struct Plan {
     pub adjustments: Vec<Adjustment>,
@@ -151,5 +152,18 @@ impl Plan {
     #[inline]
     pub(crate) fn executes(&self, command: Command) -> bool {
         self.run[command as usize]
+    }
+}
+
+/// With the released schema's types.
+impl Plan {
+    /// False for a struct that must be unlinked from every chain, since the device is not made to take it.
+    pub fn keeps(&self, id: released::StructId) -> bool {
+        self.takes(id.into())
+    }
+
+    /// False for a command that is harmless to skip on this device, and must be skipped.
+    pub fn runs(&self, command: released::Command) -> bool {
+        self.executes(command.into())
     }
 }

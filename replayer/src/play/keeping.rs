@@ -60,6 +60,7 @@ impl Keeping {
             | DisplayModeKHR
             | DebugReportCallbackEXT
             | DebugUtilsMessengerEXT
+            | AccelerationStructureNV
             | DeferredOperationKHR => Self::Nothing,
             _ => unreachable!("a test asks for every kind"),
         }

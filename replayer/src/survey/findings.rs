@@ -5,9 +5,10 @@ use super::{
     devices::{FamilyUse, RecordedQueue},
     edges::{Edges, Span},
     ids::{BlockFacts, ObjectId, RecordNumber},
-    images::{ImageKind, ImageUse, ZERO_INITIALIZED},
+    images::{ImageUse, ZERO_INITIALIZED},
     labels::Labels,
     mends::Mends,
+    needs::ImageKind,
     needs::{CallPlace, Need, Uses},
     pipelines::Pipelines,
     polls::Polls,
@@ -30,6 +31,7 @@ use vklap_format::{
     schema::{Command, EnumId},
     trace::{Census, Trace},
 };
+use vklap_format_released::trace as released;
 
 /// Of that frame and the next, as they were recorded.
 const LONGEST_RUN_UP: Duration = Duration::from_millis(250);
@@ -37,7 +39,7 @@ const LONGEST_RUN_UP: Duration = Duration::from_millis(250);
 #[derive(Default)]
 pub struct Survey {
     /// Only [`take`](Self::take) fills it.
-    pub census: vklap_format_released::trace::Census,
+    pub census: released::Census,
     pub(crate) contents: Census,
     /// Some shader dereferences device addresses.
     pub follows_addresses: bool,
@@ -250,5 +252,15 @@ impl Survey {
     pub(crate) fn buffer_ranges(&self, allocation: ObjectId) -> impl Iterator<Item = Range<u64>> {
         let all = (allocation, 0, 0)..=(allocation, u64::MAX, u64::MAX);
         self.buffer_ranges.range(all).map(|&(_, start, end)| start..end)
+    }
+}
+
+/// With the released schema's types.
+impl Survey {
+    /// As [`read`](Self::read), for a trace that has only the released calls.
+    pub fn take(trace: &released::Trace) -> Result<Self, ReadError> {
+        let mut survey = Self::read(&trace.to_current()?)?;
+        survey.census = released::Census::take(trace)?;
+        Ok(survey)
     }
 }

@@ -1,6 +1,5 @@
 //! What a trace asks of a device, and the first call that asks it.
 
-use super::images::ImageKind;
 use crate::gpu::Feature;
 use ash::vk;
 use rustc_hash::FxHashMap;
@@ -117,5 +116,47 @@ impl Uses {
                 self.limits.insert(limit, highest);
             }
         }
+    }
+}
+
+/// All that decides whether a device can make an image, but for its size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ImageKind {
+    pub format: vk::Format,
+    pub ty: vk::ImageType,
+    pub tiling: vk::ImageTiling,
+    pub flags: vk::ImageCreateFlags,
+    pub usage: vk::ImageUsageFlags,
+    pub samples: vk::SampleCountFlags,
+}
+
+impl ImageKind {
+    pub fn of(info: &vk::ImageCreateInfo) -> Self {
+        let tiling = if info.tiling == vk::ImageTiling::LINEAR { info.tiling } else { vk::ImageTiling::OPTIMAL };
+        let (format, flags, usage, samples) = (info.format, info.flags, info.usage, info.samples);
+        Self { format, ty: info.image_type, tiling, flags, usage, samples }
+    }
+
+    /// Of the images that stand in for a swapchain's.
+    pub fn presented(info: &vk::SwapchainCreateInfoKHR) -> Self {
+        let mutable = info.flags.contains(vk::SwapchainCreateFlagsKHR::MUTABLE_FORMAT);
+        let mutable_flags = vk::ImageCreateFlags::MUTABLE_FORMAT | vk::ImageCreateFlags::EXTENDED_USAGE;
+        Self {
+            format: info.image_format,
+            ty: vk::ImageType::TYPE_2D,
+            tiling: vk::ImageTiling::OPTIMAL,
+            flags: if mutable { mutable_flags } else { vk::ImageCreateFlags::empty() },
+            usage: info.image_usage | vk::ImageUsageFlags::TRANSFER_SRC,
+            samples: vk::SampleCountFlags::TYPE_1,
+        }
+    }
+
+    /// Whether it is a 3D image whose slices can be viewed as layers.
+    pub fn has_slices(&self) -> bool {
+        self.ty == vk::ImageType::TYPE_3D && self.flags.contains(vk::ImageCreateFlags::TYPE_2D_ARRAY_COMPATIBLE)
+    }
+
+    pub fn format_tiling(&self) -> Tiling {
+        if self.tiling == vk::ImageTiling::LINEAR { Tiling::Linear } else { Tiling::Optimal }
     }
 }

@@ -1,6 +1,9 @@
 //! What partly resident images ask of a device.
 
-use super::{context::Context, images::ImageKind, needs::Need};
+use super::{
+    context::Context,
+    needs::{ImageKind, Need},
+};
 use ash::vk::{self, SampleCountFlags as Samples};
 use rustc_hash::FxHashMap;
 use vklap_format::{

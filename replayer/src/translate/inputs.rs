@@ -9,7 +9,7 @@ use super::{
 use crate::{error::Result, survey::Build};
 use ash::vk::{self, DeviceAddress, GeometryTypeKHR as Type};
 use rustc_hash::FxHashMap;
-use std::{ops::Range, sync::Arc};
+use std::{collections::hash_map::Entry, ops::Range, sync::Arc};
 use vklap_format::{codec::Geometry, schema::FormatInfo};
 
 /// Of one geometry's vertices.
@@ -53,12 +53,15 @@ impl Copies {
         };
         let (skew, bytes, since) = (source.live % 4, bytes.min(source.left), draft.since(source, bytes));
         let (first, size) = (source.live - skew, (skew + bytes).next_multiple_of(4));
-        if !self.0.contains_key(&(first, size, since.0)) {
-            let room = draft.room(Area::Taken, size, 4)?;
-            draft.add(since, [Job::copy(first, room.address, size)]);
-            self.0.insert((first, size, since.0), room);
-        }
-        Ok(Some((self.0[&(first, size, since.0)], skew as usize..(skew + bytes) as usize)))
+        let room = match self.0.entry((first, size, since.0)) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(new) => {
+                let room = draft.room(Area::Taken, size, 4)?;
+                draft.add(since, [Job::copy(first, room.address, size)]);
+                *new.insert(room)
+            }
+        };
+        Ok(Some((room, skew as usize..(skew + bytes) as usize)))
     }
 
     fn geometry(&mut self, draft: &mut Draft, geometry: &mut Geometry) -> Result<[Taken; 3]> {

@@ -107,7 +107,7 @@ fn only_records_that_a_batch_writes_are_translated_inside_it_and_that_is_said() 
 fn what_a_device_lacks_is_refused_by_name() {
     let lab = lab();
     recording(&lab, "query").succeeds();
-    vklap(&lab, "check t.vklap").disguised("hide=VK_KHR_ray_query,rayQuery").exits(4).says("ray_query");
+    vklap(&lab, "check t.vklap").disguised("hide=VK_KHR_ray_query,rayQuery").exits(4).says("needs rayQuery");
     lab.vklap("check t.vklap").exits(4).says("VK_KHR_acceleration_structure");
     recording(&lab, "serialised").succeeds();
     vklap(&lab, "check t.vklap").disguised("other-driver").exits(4).says("serialised");
@@ -134,7 +134,10 @@ fn a_trace_or_its_shader_can_be_tried_without_but_no_build() {
 #[test]
 fn a_hidden_extension_takes_those_that_need_it_along() {
     let lab = lab();
-    let hiding = lab.recording("--hide VK_KHR_acceleration_structure -o t.vklap", "rays-pipeline");
-    hiding.on(Driver::Mesa26).exits(4).says("something that the device lacks");
+    let hiding = |case| lab.recording("--hide VK_KHR_acceleration_structure -o t.vklap", case).on(Driver::Mesa26);
+    hiding("rays-pipeline").exits(4).says("VK_KHR_acceleration_structure, which --hide has hidden");
+    let recorded = hiding("queues").succeeds();
+    let line = recorded.stderr.lines().find(|line| line.contains("hidden from the program")).unwrap();
+    assert!(line.len() < 80, "{line}");
     lab.vklap("info t.vklap").succeeds().says("VK_KHR_acceleration_structure").says("VK_KHR_ray_tracing_pipeline");
 }
