@@ -186,7 +186,7 @@ mod tests {
             assert_eq!(matches!(role, Role::Cmd(_)), info.scope == Scope::CommandBuffer, "{command:?}");
             assert_eq!(role.work().is_some(), info.timed, "{command:?}");
             // This one is set outside render passes only.
-            let is_stack_size = command == Command::CmdSetRayTracingPipelineStackSizeKHR;
+            let is_stack_size = info.name == "vkCmdSetRayTracingPipelineStackSizeKHR";
             assert!(
                 info.only_sets_state || is_stack_size || !matches!(role, Role::Cmd(Cmd::SetState(_))),
                 "{command:?}"

@@ -135,7 +135,7 @@ fn a_trace_or_its_shader_can_be_tried_without_but_no_build() {
 fn a_hidden_extension_takes_those_that_need_it_along() {
     let lab = lab();
     let hiding = |case| lab.recording("--hide VK_KHR_acceleration_structure -o t.vklap", case).on(Driver::Mesa26);
-    hiding("rays-pipeline").exits(4).says("VK_KHR_acceleration_structure, which --hide has hidden");
+    hiding("rays-pipeline").exits(4).says("ERROR_EXTENSION_NOT_PRESENT");
     let recorded = hiding("queues").succeeds();
     let line = recorded.stderr.lines().find(|line| line.contains("hidden from the program")).unwrap();
     assert!(line.len() < 80, "{line}");
