@@ -120,6 +120,8 @@ impl Pending {
     /// # Safety
     /// Its batch has finished, and still has its workspace.
     pub unsafe fn finish(mut self) -> Inputs {
+        // An update must have the indices and the `maxVertex` of the build.
+        let keeps_indices = self.build.flags.contains(vk::BuildAccelerationStructureFlagsKHR::ALLOW_UPDATE);
         let geometry = |(geometry, taken): (&mut Geometry, [Taken; 3])| {
             // SAFETY: the caller's promise.
             let [data, indices, transform] =
@@ -130,11 +132,12 @@ impl Pending {
             let Some((lowest, highest)) = indices().min().zip(indices().max()) else {
                 return [data.into(), [].into(), transform.into()];
             };
-            geometry.max_vertex = highest - lowest;
+            let lowest = if keeps_indices { 0 } else { lowest };
+            geometry.max_vertex = if keeps_indices { geometry.max_vertex } else { highest - lowest };
             let skipped = geometry.stride.saturating_mul(lowest.into()).min(data.len() as u64) as usize;
             // A program may give too low a `maxVertex`. The rest is then zeros, and nothing outside the buffer.
             let vertices = data[skipped..].iter().copied().chain(std::iter::repeat(0));
-            let used = vertex_bytes(geometry, u64::from(geometry.max_vertex) + 1).min(MOST_BYTES) as usize;
+            let used = vertex_bytes(geometry, u64::from(highest - lowest) + 1).min(MOST_BYTES) as usize;
             let indices = indices().flat_map(|index| (index - lowest).to_le_bytes().into_iter().take(width));
             [vertices.take(used).collect(), indices.collect(), transform.into()]
         };

@@ -16,7 +16,7 @@ const SHADERS: [(&str, &str); 9] = [
     ("writer", "comp"),
 ];
 const OTHER: &str = "rays=2 pad-sets=512 memory";
-const VERIFY: &str = "-o t.laps --laps 1 --warmup 0 --verify";
+const VERIFY: &str = "-o t.laps --laps 2 --warmup 0 --verify";
 
 fn lab() -> Lab {
     let lab = Lab::new();
@@ -39,7 +39,7 @@ fn crosses_devices(case: &str, command: &str) {
     lab.vklap("info t.vklap").succeeds().says(command);
     let replay = vklap(&lab, &format!("replay t.vklap {VERIFY}")).disguised(OTHER).succeeds();
     assert!(!replay.says("outputs verified").stderr.contains("warning"), "{replay}");
-    vklap(&lab, "replay t.vklap -o t.laps --laps 2 --warmup 0 --verify --frames last:2").disguised(OTHER).succeeds();
+    vklap(&lab, &format!("replay t.vklap {VERIFY} --frames last:2")).disguised(OTHER).succeeds();
     vklap(&lab, "trim t.vklap --frames last:1 -o cut.vklap").disguised(OTHER).succeeds();
     vklap(&lab, &format!("replay cut.vklap {VERIFY}")).disguised("rays=1").succeeds().says("outputs verified");
 }
