@@ -85,7 +85,8 @@ pub struct Allocation {
     survey: Arc<Survey>,
     /// Its buffers may have capture-replay addresses, which need memory of that kind.
     is_captured: bool,
-    has_unmapped_pages: bool,
+    /// The mirrors that sparse resources have apart from the host.
+    for_pages: Vec<usize>,
     mirrors: Vec<Mirror>,
     shifted: FxHashMap<Misalignment, Shifted>,
     repitched: FxHashMap<vk::Image, Repitched>,
@@ -101,7 +102,7 @@ impl Allocation {
         from_unified_memory: bool,
         dedicated: bool,
     ) -> Self {
-        let (mirrors, shifted, repitched, homes, is_zeroed, is_captured, has_unmapped_pages) = Default::default();
+        let (mirrors, shifted, repitched, homes, is_zeroed, is_captured, for_pages) = Default::default();
         Self {
             size,
             intent,
@@ -111,7 +112,7 @@ impl Allocation {
             id,
             survey,
             is_captured,
-            has_unmapped_pages,
+            for_pages,
             mirrors,
             shifted,
             repitched,
@@ -163,7 +164,19 @@ impl Allocation {
         intent: Intent,
         granularity: u64,
     ) -> Result<usize> {
-        let Range { start, end } = self.claim_window(offset, wanted.alignment);
+        let window = self.claim_window(offset, wanted.alignment);
+        self.cover(heaps, (window, offset), wanted, intent, granularity)
+    }
+
+    /// The same for a window that is given.
+    fn cover(
+        &mut self,
+        heaps: &mut Heaps,
+        (Range { start, end }, offset): (Range<u64>, u64),
+        wanted: &vk::MemoryRequirements,
+        intent: Intent,
+        granularity: u64,
+    ) -> Result<usize> {
         let shift = (offset - start).wrapping_neg() % wanted.alignment;
         // Later resources may want more alignment than the first, and large mirrors can afford it.
         let alignment = wanted.alignment.max(granularity).max(if end >= start + (1 << 20) { 1 << 16 } else { 256 });
@@ -262,28 +275,37 @@ impl Allocation {
         Ok(())
     }
 
-    /// Moves the bytes from `offset` to a mirror that a sparse resource can have. The program may have mapped them, where
-    /// this device has only memory for them that cannot be mapped. Then what the host has written so far goes along.
+    /// Moves the bytes from `offset` to a mirror that a sparse resource can have. Where the program has mapped them, this
+    /// device may have only memory for it that cannot be, and tiles mean nothing to the host. Both get a mirror of their
+    /// own, to which goes what the host has written so far.
     pub fn settle_pages(
         &mut self,
-        device: &Device,
-        heaps: &mut Heaps,
-        offset: u64,
+        (device, heaps): (&Device, &mut Heaps),
+        (offset, is_tile): (u64, bool),
         [wanted, any_buffer]: [&vk::MemoryRequirements; 2],
     ) -> Result<usize> {
         let range = offset..self.size.min(offset + wanted.size);
-        let (mut intent, mut written) = (self.intent, Vec::new());
-        if intent.rank(&device.gpu.memory, wanted.memory_type_bits).is_empty() {
-            self.ensure_mirror(heaps, any_buffer)?;
-            (intent, self.has_unmapped_pages) = (Intent::DEVICE, true);
+        let is_apart =
+            self.intent.mapped && (is_tile || self.intent.rank(&device.gpu.memory, wanted.memory_type_bits).is_empty());
+        let known = match is_apart {
+            true => self.for_pages.iter().copied().find(|&index| self.mirrors[index].takes(offset, wanted)),
+            false => self.find_mirror(offset, wanted),
+        };
+        let mirror = match known {
+            Some(mirror) => mirror,
+            None if is_apart => {
+                self.ensure_mirror(heaps, any_buffer)?;
+                let mirror = self.cover(heaps, (0..self.size, offset), wanted, Intent::DEVICE, wanted.alignment)?;
+                *self.for_pages.push_mut(mirror)
+            }
+            None => self.add_mirror(heaps, offset, wanted, self.intent, wanted.alignment)?,
+        };
+        let mut written = Vec::new();
+        if is_apart && !self.mirrors[mirror].block.is_mapped() {
             self.visit_homes(range.clone(), |at, bytes| {
                 written.extend(bytes.iter().any(|&byte| byte != 0).then(|| (at, bytes.to_vec())))
             });
         }
-        let mirror = match self.find_mirror(offset, wanted) {
-            Some(mirror) => mirror,
-            None => self.add_mirror(heaps, offset, wanted, intent, wanted.alignment)?,
-        };
         self.settle_in_mirror(device, heaps, range, mirror)?;
         for (at, mut bytes) in written {
             self.copy(device, heaps, at, &mut bytes, Direction::ToDevice)?;
@@ -309,7 +331,7 @@ impl Allocation {
 
     pub fn write(
         &mut self,
-        heaps: &mut Heaps,
+        (device, heaps): (&Device, &mut Heaps),
         offset: u64,
         bytes: &[u8],
         any_buffer: &vk::MemoryRequirements,
@@ -318,15 +340,17 @@ impl Allocation {
         if range.end > self.size {
             return Err(Fault::Malformed(vklap_format::Malformed::new("a write runs past the end of its memory")));
         }
-        let is_unmapped = |(_, home)| matches!(home, Home::Mirror(index) if !self.mirrors[index].block.is_mapped());
-        if self.has_unmapped_pages && self.parts(&range).into_iter().any(is_unmapped) {
-            return Err(Fault::Unsupported(
-                "it cannot map a sparse resource's memory, which the program writes".into(),
-            ));
+        if range.is_empty() {
+            return Ok(());
         }
-        if !range.is_empty() {
-            self.house(heaps, &range, any_buffer)?;
-            self.visit_homes(range, |at, live| live.copy_from_slice(&bytes[(at - offset) as usize..][..live.len()]));
+        self.house(heaps, &range, any_buffer)?;
+        let put = |at: u64, live: &mut [u8]| live.copy_from_slice(&bytes[(at - offset) as usize..][..live.len()]);
+        if self.for_pages.is_empty() {
+            self.visit_homes(range, put);
+        } else {
+            // A buffer over the whole allocation stays in the first mirror, while pages come and go.
+            self.visit(Home::Mirror(0), range, put);
+            self.copy(device, heaps, offset, &mut bytes.to_vec(), Direction::ToDevice)?;
         }
         Ok(())
     }

@@ -84,7 +84,7 @@ impl Live {
     pub fn patch(&mut self, patches: Vec<Patch>) -> Result {
         for (memory, offset, bytes) in patches {
             if self.memory.allocations.get(&memory).is_some_and(|it| offset + bytes.len() as u64 <= it.size) {
-                self.memory.write(memory, offset, &bytes)?;
+                self.memory.write(&self.device, memory, offset, &bytes)?;
             }
         }
         Ok(())

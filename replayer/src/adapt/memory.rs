@@ -159,9 +159,9 @@ impl Memory {
         self.allocations.remove(&memory).into_iter().flat_map(Allocation::into_blocks).chain(displaced).collect()
     }
 
-    pub fn write(&mut self, memory: vk::DeviceMemory, offset: u64, bytes: &[u8]) -> Result {
+    pub fn write(&mut self, device: &Device, memory: vk::DeviceMemory, offset: u64, bytes: &[u8]) -> Result {
         self.allocations.get_mut(&memory).ok_or_else(|| unknown("memory"))?.write(
-            &mut self.heaps,
+            (device, &mut self.heaps),
             offset,
             bytes,
             &self.any_buffer,
@@ -230,14 +230,15 @@ impl Memory {
         &mut self,
         device: &Device,
         (memory, offset): Place,
-        wanted: &vk::MemoryRequirements,
+        (wanted, is_tile): (&vk::MemoryRequirements, bool),
     ) -> Result<Place> {
         if memory == vk::DeviceMemory::null() {
             return Ok((memory, 0));
         }
         let allocation = self.allocations.get_mut(&memory).filter(|it| offset < it.size && wanted.size < 1 << 48);
         let allocation = allocation.ok_or_else(|| unknown("a range of memory"))?;
-        let mirror = allocation.settle_pages(device, &mut self.heaps, offset, [wanted, &self.any_buffer])?;
+        let mirror =
+            allocation.settle_pages((device, &mut self.heaps), (offset, is_tile), [wanted, &self.any_buffer])?;
         Ok(allocation.binding(mirror, offset))
     }
 

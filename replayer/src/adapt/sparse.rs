@@ -90,7 +90,7 @@ fn own_tail(
 fn place_bytes(
     device: &Device,
     memory: &mut Memory,
-    wanted: vk::MemoryRequirements,
+    (wanted, is_tile): (vk::MemoryRequirements, bool),
     binds: &mut [vk::SparseMemoryBind],
 ) -> Result {
     for bind in binds {
@@ -106,7 +106,8 @@ fn place_bytes(
             ));
         }
         let wanted = vk::MemoryRequirements { size: bind.size, ..wanted };
-        (bind.memory, bind.memory_offset) = memory.place_page(device, (bind.memory, bind.memory_offset), &wanted)?;
+        (bind.memory, bind.memory_offset) =
+            memory.place_page(device, (bind.memory, bind.memory_offset), (&wanted, is_tile))?;
     }
     Ok(())
 }
@@ -148,10 +149,10 @@ impl Sparse {
             let wanted =
                 vk::MemoryRequirements { size: count(bind.extent, own.extent).saturating_mul(own.bytes), ..wanted };
             (bind.memory, bind.memory_offset) =
-                memory.place_page(device, (bind.memory, bind.memory_offset), &wanted)?;
+                memory.place_page(device, (bind.memory, bind.memory_offset), (&wanted, true))?;
         }
         if is_alike {
-            return place_bytes(device, memory, wanted, &mut binds.bytes);
+            return place_bytes(device, memory, (wanted, true), &mut binds.bytes);
         }
         if binds.bytes.drain(..).any(|bind| !image.recorded.iter().any(|tiles| is_in_tail(tiles, &bind))) {
             let format =
@@ -178,7 +179,7 @@ impl Sparse {
                 _ => {
                     // SAFETY: the buffer is alive.
                     let wanted = unsafe { device.raw.get_buffer_memory_requirements(Handle::from_raw(key.handle)) };
-                    place_bytes(device, memory, wanted, &mut binds.bytes)?
+                    place_bytes(device, memory, (wanted, false), &mut binds.bytes)?
                 }
             }
         }

@@ -130,7 +130,7 @@ impl Router {
                 ((write.offset / from.bytes() as u64).saturating_mul(to.bytes() as u64), from.convert(write.bytes, to))
             }
         };
-        live.memory.write(memory, offset, &bytes)?;
+        live.memory.write(&live.device, memory, offset, &bytes)?;
         self.submitter.host_span(Activity::Upload, began);
         Ok(())
     }

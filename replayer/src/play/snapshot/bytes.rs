@@ -64,7 +64,7 @@ impl Bytes {
                 to_live.get(recorded).filter(|_| mends.is_address(id, offset + at as u64, recorded))
             });
             if live.memory.allocations.get(&memory).is_some_and(|allocation| allocation.intent.mapped) {
-                live.memory.write(memory, offset, &bytes)?;
+                live.memory.write(&live.device, memory, offset, &bytes)?;
             } else {
                 copy(live, (memory, offset), &mut bytes, Direction::ToDevice)?;
             }
