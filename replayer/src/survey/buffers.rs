@@ -97,8 +97,8 @@ impl Buffers {
         self.live.get(&buffer).is_some_and(|buffer| (Usage::TRANSFER_SRC | Usage::TRANSFER_DST).contains(buffer.usage))
     }
 
-    pub fn has_any(&self, buffer: Key, usages: &[Usage]) -> bool {
-        self.live.get(&buffer).is_some_and(|buffer| usages.iter().any(|&usage| buffer.usage.contains(usage)))
+    pub fn has_any(&self, buffer: Key, usages: Usage) -> bool {
+        self.live.get(&buffer).is_some_and(|buffer| buffer.usage.intersects(usages))
     }
 
     fn length(&self, buffer: Key, offset: u64, range: u64) -> Option<u64> {

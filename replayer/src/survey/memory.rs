@@ -18,6 +18,10 @@ use vklap_format::{
 /// The flag of an allocation that starts as all zero. ash does not have it.
 pub const ZERO_INITIALIZE: vk::MemoryAllocateFlags = vk::MemoryAllocateFlags::from_raw(1 << 3);
 
+/// Of a buffer that holds descriptors of both kinds.
+pub const DESCRIPTOR_USAGE: Usage =
+    Usage::from_raw(Usage::RESOURCE_DESCRIPTOR_BUFFER_EXT.as_raw() | Usage::SAMPLER_DESCRIPTOR_BUFFER_EXT.as_raw());
+
 #[derive(Default)]
 pub struct Memory {
     /// The allocations that the host touches, each with its place among the `vkAllocateMemory` calls.
@@ -52,11 +56,9 @@ impl Memory {
         let (id, _) = *self.live.get(&memory)?;
         let end = offset.saturating_add(buffers.size(buffer)?);
         self.buffer_ranges.insert((id, offset, end));
-        let holds_descriptors =
-            buffers.has_any(buffer, &[Usage::RESOURCE_DESCRIPTOR_BUFFER_EXT, Usage::SAMPLER_DESCRIPTOR_BUFFER_EXT]);
-        self.with_descriptors.extend(holds_descriptors.then_some(id));
-        let shaded = [Usage::STORAGE_BUFFER, Usage::STORAGE_TEXEL_BUFFER, Usage::TRANSFORM_FEEDBACK_BUFFER_EXT];
-        if buffers.has_any(buffer, &shaded) && offset < end {
+        self.with_descriptors.extend(buffers.has_any(buffer, DESCRIPTOR_USAGE).then_some(id));
+        let shaded = Usage::STORAGE_BUFFER | Usage::STORAGE_TEXEL_BUFFER | Usage::TRANSFORM_FEEDBACK_BUFFER_EXT;
+        if buffers.has_any(buffer, shaded) && offset < end {
             self.shaded.entry(id).or_default().insert(offset..end);
         }
         self.working.extend((!buffers.is_only_copied(buffer)).then_some(id));

@@ -56,7 +56,7 @@ pub(crate) use devices::FamilyUse;
 pub(crate) use edges::Span;
 pub(crate) use ids::{BlockFacts, ObjectId, RecordNumber};
 pub(crate) use images::{ATTACHED, ImageUse, ZERO_INITIALIZED};
-pub(crate) use memory::ZERO_INITIALIZE;
+pub(crate) use memory::{DESCRIPTOR_USAGE, ZERO_INITIALIZE};
 pub(crate) use mends::{ConstantsHash, Half, Mend, Mends};
 pub(crate) use needs::ImageKind;
 pub(crate) use needs::{CallPlace, Limit, Need, TexelOffset, TexelUse, Tiling, Uses};

@@ -2,7 +2,7 @@
 
 use super::{
     jobs::{Job, Shader},
-    workspace::{Area, Chunks, Room, SETS, Workspace},
+    workspace::{Area, Chunks, Room, Workspace},
     writes::{Moment, Writes},
 };
 use crate::{
@@ -10,7 +10,7 @@ use crate::{
     device::{Device, full_barrier, host_barrier},
     error::{Fault, Result, unknown},
     measure::{Position, Side},
-    survey::Build,
+    survey::{Build, DESCRIPTOR_USAGE},
 };
 use ash::vk::{self, DeviceAddress};
 use rangemap::RangeMap;
@@ -214,7 +214,7 @@ impl Plan<'_> {
     /// Records a call that the plan [`rewrites`]. Its handles are translated.
     pub fn record(&self, device: &Device, buffer: vk::CommandBuffer, number: CallNumber, call: &mut Decoded) -> Result {
         let mut tables;
-        let mut sets = vk::DescriptorBufferBindingInfoEXT::default().address(self.sets).usage(SETS);
+        let mut sets = vk::DescriptorBufferBindingInfoEXT::default().address(self.sets).usage(DESCRIPTOR_USAGE);
         // SAFETY: the pointers are decoded, or lead to locals that outlive the call.
         unsafe {
             macro_rules! point_at {

@@ -3,7 +3,7 @@
 use super::{
     jobs::{self, Job},
     plan::{Arguments, Draft, Source},
-    workspace::{Area, SETS},
+    workspace::Area,
     writes::Moment,
 };
 use crate::{
@@ -11,6 +11,7 @@ use crate::{
     error::{Fault, Result, unknown},
     plan::Sizes,
     state::POINTS,
+    survey::DESCRIPTOR_USAGE,
 };
 use ash::vk::{self, DeviceAddress, Handle};
 use std::collections::BTreeMap;
@@ -139,6 +140,6 @@ impl Sets {
                 "a descriptor buffer may have {most} bytes, and one batch's sets take {used}"
             )));
         }
-        Ok(draft.room(Area::Work(SETS), used.max(1), records.set_alignment)?.address)
+        Ok(draft.room(Area::Work(DESCRIPTOR_USAGE), used.max(1), records.set_alignment)?.address)
     }
 }

@@ -6,9 +6,6 @@ use crate::{
 };
 use ash::vk::{BufferUsageFlags as Usage, DeviceAddress};
 
-/// Of the buffer that holds all of a batch's sets.
-pub const SETS: Usage =
-    Usage::from_raw(Usage::RESOURCE_DESCRIPTOR_BUFFER_EXT.as_raw() | Usage::SAMPLER_DESCRIPTOR_BUFFER_EXT.as_raw());
 const LEAST_CHUNK: u64 = 1 << 20;
 /// Of the chunks that no batch has.
 const MOST_SPARE: u64 = 1 << 30;

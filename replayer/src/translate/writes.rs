@@ -1,7 +1,6 @@
 //! What a batch may have written so far, as far as it matters to when records are translated.
 
-use super::workspace::SETS;
-use crate::adapt::Live;
+use crate::{adapt::Live, survey::DESCRIPTOR_USAGE};
 use ash::vk;
 use rangemap::RangeMap;
 use rustc_hash::FxHashMap;
@@ -55,7 +54,8 @@ impl Writes {
             self.settled.get(&memory).into_iter().flat_map(|settled| settled.overlapping(&range)).map(|(_, &at)| at);
         let (survey, id) = (&live.memory.survey, live.memory.allocations.get(&memory).map(|it| it.id));
         // Were the host's descriptors suspect too, whole heaps would be translated again at every barrier.
-        let holds_descriptors = live.memory.buffers.get(&buffer).is_some_and(|it| it.usage.intersects(SETS));
+        let holds_descriptors =
+            live.memory.buffers.get(&buffer).is_some_and(|it| it.usage.intersects(DESCRIPTOR_USAGE));
         let is_addressed = |id| survey.stores_at_addresses && !(holds_descriptors && survey.is_mapped(id));
         let is_shaded = id.is_some_and(|id| is_addressed(id) || survey.may_shade(id, &range));
         copied.chain(is_shaded.then_some(self.shaded)).fold(self.unknown, Moment::max)
