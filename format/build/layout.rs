@@ -1,8 +1,6 @@
-//! C layout on 64-bit targets, and the steps that carry a struct to and from the file.
+//! C layout on the target, and the steps that carry a struct to and from the file.
 
 use crate::parse::{Line, Schema};
-
-const POINTER: usize = 8;
 
 pub struct Layout {
     pub size: usize,
@@ -18,9 +16,19 @@ pub fn dimension(field: &Line) -> usize {
     field.get("dim").map_or(1, |dim| dim.parse().expect("a dimension is a number"))
 }
 
+/// Whether a value is as wide as a pointer in memory, whatever it takes in a file.
+fn is_word(schema: &Schema, ty: &str) -> bool {
+    matches!(ty, "usize" | "string") || schema.find(ty).is_some_and(|line| line.has("dispatchable"))
+}
+
+fn is_widened(schema: &Schema, ty: &str) -> bool {
+    schema.abi.is_32_bit() && is_word(schema, ty)
+}
+
 /// The size and alignment of one value.
 pub fn measure(schema: &Schema, ty: &str) -> (usize, usize) {
     let size = match (schema.find(ty), ty) {
+        _ if is_word(schema, ty) => schema.abi.word,
         (Some(line), _) if line.first == "enum" => 4 << usize::from(line.has("wide")),
         (Some(line), _) if line.first == "handle" => 8,
         (Some(line), _) => {
@@ -30,16 +38,16 @@ pub fn measure(schema: &Schema, ty: &str) -> (usize, usize) {
         (None, "char" | "void" | "u8") => 1,
         (None, "u16") => 2,
         (None, "u32" | "i32" | "f32" | "bool32" | "family") => 4,
-        (None, "u64" | "i64" | "f64" | "usize" | "address" | "string") => 8,
+        (None, "u64" | "i64" | "f64" | "address") => 8,
         (None, _) => panic!("the schema lacks {ty}"),
     };
-    (size, size)
+    (size, size.min(schema.abi.wide_align))
 }
 
 pub fn layout(schema: &Schema, owner: &Line) -> Layout {
     let mut layout = Layout { size: 0, align: 1, offsets: Vec::new() };
     for field in &owner.parts {
-        let (size, align) = if is_pointer(field) { (POINTER, POINTER) } else { measure(schema, field.second) };
+        let (size, align) = measure(schema, if is_pointer(field) { "usize" } else { field.second });
         let offset = if owner.first == "union" { 0 } else { layout.size.next_multiple_of(align) };
         layout.offsets.push(offset);
         layout.size = layout.size.max(offset + size * dimension(field));
@@ -90,7 +98,7 @@ pub fn pointer(schema: &Schema, owner: &Line, field: &Line, offset: usize) -> Op
     let (element, size) = (ty(schema, field.second), measure(schema, field.second).0);
     let flat = match schema.find_struct(field.second) {
         Some(element) => Plan::of(schema, element).is_flat(size),
-        None => field.second != "string",
+        None => field.second != "string" && !is_widened(schema, field.second),
     };
     let out = field.has("out");
     Some(format!(
@@ -98,10 +106,19 @@ pub fn pointer(schema: &Schema, owner: &Line, field: &Line, offset: usize) -> Op
     ))
 }
 
+/// Plain fields that are adjacent in memory.
+#[derive(PartialEq)]
+struct Run {
+    offset: usize,
+    len: usize,
+    /// It ends with a 32-bit word, which zeros make 64 bits wide in a file.
+    is_widened: bool,
+}
+
 /// How the walker treats one struct: runs of plain bytes first, since they hold the counts, then all the rest.
 #[derive(Default)]
 pub struct Plan {
-    runs: Vec<(usize, usize)>,
+    runs: Vec<Run>,
     rest: Vec<String>,
     /// `Mark` expressions: the values among the runs that a replay may translate.
     pub marks: Vec<String>,
@@ -115,13 +132,15 @@ impl Plan {
     }
 
     pub fn steps(&self) -> Vec<String> {
-        let runs = self.runs.iter().map(|(offset, len)| format!("Step::Bytes{{offset:{offset},len:{len}}}"));
-        runs.chain(self.rest.iter().cloned()).collect()
+        let of_run = |Run { offset, len, is_widened }: &Run| {
+            format!("Step::{}{{offset:{offset},len:{len}}}", if *is_widened { "Widened" } else { "Bytes" })
+        };
+        self.runs.iter().map(of_run).chain(self.rest.iter().cloned()).collect()
     }
 
     /// The least that the struct takes in a file.
     pub fn least_bytes(&self) -> usize {
-        self.runs.iter().map(|run| run.1).sum::<usize>() + self.rest.len()
+        self.runs.iter().map(|run| run.len).sum::<usize>() + self.rest.len()
     }
 
     /// Whether it is a few plain fields and arrays, which the codec can unroll.
@@ -132,20 +151,22 @@ impl Plan {
     }
 
     fn is_flat(&self, size: usize) -> bool {
-        self.rest.is_empty() && self.runs == [(0, size)]
+        self.rest.is_empty() && self.runs == [Run { offset: 0, len: size, is_widened: false }]
     }
 
-    fn add_run(&mut self, offset: usize, len: usize) {
+    fn add_run(&mut self, offset: usize, len: usize, is_widened: bool) {
         match self.runs.last_mut() {
-            Some(last) if last.0 + last.1 == offset => last.1 += len,
-            _ => self.runs.push((offset, len)),
+            Some(last) if last.offset + last.len == offset && !last.is_widened => {
+                *last = Run { offset: last.offset, len: last.len + len, is_widened }
+            }
+            _ => self.runs.push(Run { offset, len, is_widened }),
         }
     }
 
     fn add(&mut self, schema: &Schema, owner: &Line, base: usize) {
         let layout = layout(schema, owner);
         if owner.first == "union" {
-            return self.add_run(base, layout.size);
+            return self.add_run(base, layout.size, false);
         }
         // A struct's sType follows from the schema, and a command's buffer from the block that it is in.
         let implied = usize::from(owner.get("stype").is_some() || owner.is_command_buffer_command());
@@ -172,7 +193,7 @@ impl Plan {
                 }
             } else {
                 let size = measure(schema, field.second).0;
-                self.add_run(offset, size * count);
+                (0..count).for_each(|i| self.add_run(offset + i * size, size, is_widened(schema, field.second)));
                 if schema.find(field.second).is_some() || field.second == "family" {
                     let ty = ty(schema, field.second);
                     self.marks.extend((0..count).map(|i| format!("Mark{{offset:{},ty:{ty}}}", offset + i * size)));

@@ -1,5 +1,6 @@
 //! The schema as a list of definitions. A line is two words, then flags and `key=value` pairs.
 
+use crate::abi::Abi;
 use std::collections::HashMap;
 
 pub struct Line<'a> {
@@ -43,15 +44,17 @@ pub struct Schema<'a> {
     definitions: Vec<Line<'a>>,
     types: HashMap<&'a str, usize>,
     pub is_released: bool,
+    pub abi: Abi,
 }
 
 impl<'a> Schema<'a> {
     /// With `is_released`, it leaves out the definitions that are marked `later`.
-    pub fn parse(text: &'a str, is_released: bool) -> Self {
+    pub fn parse(text: &'a str, is_released: bool, abi: Abi) -> Self {
         let mut definitions = Vec::<Line>::new();
         for text in text.lines().filter(|line| !line.starts_with('#')) {
             let words: Vec<_> = text.split_whitespace().collect();
-            let line = Line { first: words[0], second: words[1], words, parts: Vec::new() };
+            let second = if abi.is_32_bit() && words[2..].contains(&"word") { "usize" } else { words[1] };
+            let line = Line { first: words[0], second, words, parts: Vec::new() };
             match text.starts_with(' ') {
                 true => definitions.last_mut().expect("a part follows a definition").parts.push(line),
                 false => definitions.push(line),
@@ -60,7 +63,7 @@ impl<'a> Schema<'a> {
         definitions.retain(|line| !is_released || !line.has("later"));
         let is_type = |line: &Line| ["struct", "union", "enum", "handle", "command"].contains(&line.first);
         let types = definitions.iter().zip(0..).filter(|(line, _)| is_type(line)).map(|(line, at)| (line.second, at));
-        Self { types: types.collect(), definitions, is_released }
+        Self { types: types.collect(), definitions, is_released, abi }
     }
 
     pub fn all(&self, kinds: &[&str]) -> Vec<&Line<'a>> {

@@ -12,16 +12,22 @@ pub struct Field<'a> {
     pub line: String,
 }
 
+/// Xlib's `unsigned long`, which is as wide as a pointer.
+const WORDS: [&str; 3] = ["Window", "VisualID", "RROutput"];
+/// Win32's pointers, which are written without a star.
+const HOST_ADDRESSES: [&str; 5] = ["HANDLE", "HINSTANCE", "HMONITOR", "HWND", "LPCWSTR"];
+
 fn scalar(c_type: &str) -> Option<&'static str> {
     Some(match c_type {
         "char" => "char",
         "void" => "void",
         "uint8_t" => "u8",
         "uint16_t" => "u16",
-        "uint32_t" | "VkSampleMask" | "VkFlags" | "xcb_window_t" | "xcb_visualid_t" => "u32",
+        "uint32_t" | "VkSampleMask" | "VkFlags" | "xcb_window_t" | "xcb_visualid_t" | "DWORD" => "u32",
         "VkBool32" => "bool32",
         "int" | "int32_t" => "i32",
-        "uint64_t" | "VkDeviceSize" | "VkFlags64" | "Window" | "VisualID" | "RROutput" => "u64",
+        "uint64_t" | "VkDeviceSize" | "VkFlags64" => "u64",
+        _ if WORDS.contains(&c_type) => "u64",
         "VkDeviceAddress" => "address",
         "int64_t" => "i64",
         "size_t" => "usize",
@@ -69,9 +75,10 @@ pub fn describe<'a>(registry: &Registry<'a>, policy: &Policy, owner: &str, node:
     } else if let Some(replacement) = policy.replaced.get(key.as_str()) {
         return field(replacement, format!(" len={}", node.attribute("len").unwrap_or("1")));
     }
-    let base = base_type(registry, child_text(node, "type").unwrap_or_default());
+    let c_type = child_text(node, "type").unwrap_or_default();
+    let base = base_type(registry, c_type);
     let Some(mut base) = base.filter(|_| !policy.omitted.contains(key.as_str())) else {
-        let is_address = stars > 0 || text.contains("PFN_");
+        let is_address = stars > 0 || text.contains("PFN_") || HOST_ADDRESSES.contains(&c_type);
         return if is_address { field("void", " omit".into()) } else { unclassified("has an unknown type") };
     };
     if text.contains(':') {
@@ -82,6 +89,7 @@ pub fn describe<'a>(registry: &Registry<'a>, policy: &Policy, owner: &str, node:
         base = "family";
     }
     match (stars, dimension) {
+        (0, None) if WORDS.contains(&c_type) => return field(base, " word".into()),
         (0, None) => return field(base, String::new()),
         // C passes an array parameter by address.
         (0, Some(length)) if node.has_tag_name("param") => return field(base, format!(" len={length}")),

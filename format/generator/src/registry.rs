@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 pub type Xml<'a> = Node<'a, 'a>;
 type Providers<'a> = BTreeMap<&'a str, BTreeSet<String>>;
 
-const PLATFORMS: [&str; 4] = ["xlib", "xlib_xrandr", "xcb", "wayland"];
+const PLATFORMS: [&str; 5] = ["xlib", "xlib_xrandr", "xcb", "wayland", "win32"];
 const EXTENSION_ENUM_BASE: i64 = 1_000_000_000;
 
 pub struct Registry<'a> {

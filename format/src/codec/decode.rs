@@ -1,4 +1,5 @@
-//! From bytes to C structs in an arena. No input can make it read or write out of bounds.
+//! From bytes to C structs in an arena. No input can make it read or write out of bounds. It needs a 64-bit target,
+//! since a recorded handle must fit its field.
 
 use super::{
     decoded::Decoded,
@@ -46,7 +47,7 @@ pub(super) fn decode_struct(
     arena: &Arena,
     hooks: &mut impl DecodeHooks,
 ) -> Result<*mut u8, Malformed> {
-    let mut decoder = Decoder { rest: payload, arena, hooks, depth: 0, in_output: false };
+    let mut decoder = Decoder::new(payload, arena, hooks)?;
     let base = decoder.zeroed(id.info().size.into());
     // SAFETY: `base` is zeroed and has the struct's size.
     unsafe { decoder.structure(id, base)? };
@@ -96,7 +97,7 @@ unsafe fn call_flat<A: Args, H: DecodeHooks>(
     buffer: vk::CommandBuffer,
     function: Function,
 ) -> Walked {
-    let mut decoder = Decoder { rest: payload, arena, hooks, depth: 0, in_output: false };
+    let mut decoder = Decoder::new(payload, arena, hooks)?;
     let mut args = std::mem::MaybeUninit::<A>::zeroed();
     let base = args.as_mut_ptr().cast::<u8>();
     // SAFETY: the steps and marks are those of `A`, whose first field is its command buffer.
@@ -186,6 +187,14 @@ unsafe fn copy(from: &[u8], to: *mut u8) {
 
 /// In all of these, `base` is zeroed space for a struct of the kind that the step or id describes.
 impl<'a, H: DecodeHooks> Decoder<'a, H> {
+    #[inline(always)]
+    fn new(payload: &'a [u8], arena: &'a Arena, hooks: &'a mut H) -> Result<Self, Malformed> {
+        match cfg!(target_pointer_width = "64") {
+            true => Ok(Self { rest: payload, arena, hooks, depth: 0, in_output: false }),
+            false => Err(Malformed::new("only a 64-bit program can read the arguments")),
+        }
+    }
+
     #[inline(always)]
     fn take(&mut self, len: usize) -> Result<&'a [u8], Malformed> {
         self.rest.split_off(..len).ok_or_else(cut_short)
@@ -285,6 +294,8 @@ impl<'a, H: DecodeHooks> Decoder<'a, H> {
         unsafe {
             match *step {
                 Step::Bytes { .. } | Step::Pointer(_) => unreachable!("step takes these"),
+                #[cfg(target_pointer_width = "32")]
+                Step::Widened { .. } => unreachable!("no decoder is made"),
                 Step::Text { offset, capacity } => match self.text()? {
                     text if text.len() <= capacity.into() => copy(text, base.add(offset.into())),
                     _ => return Err(Malformed::new("a name is too long for its field")),

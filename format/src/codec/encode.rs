@@ -127,6 +127,8 @@ impl<H: EncodeHooks> Encoder<'_, H> {
         unsafe {
             match *step {
                 Step::Bytes { .. } => unreachable!("quick_step takes these"),
+                #[cfg(target_pointer_width = "32")]
+                Step::Widened { offset, len } => self.widened(base.add(offset.into()), len.into()),
                 Step::Text { offset, capacity } => {
                     let text = slice::from_raw_parts(base.add(offset.into()), usize::from(capacity) - 1);
                     self.out.extend(text.iter().take_while(|&&byte| byte != 0).chain(&[0]));
@@ -172,6 +174,14 @@ impl<H: EncodeHooks> Encoder<'_, H> {
         Ok(())
     }
 
+    #[cfg(target_pointer_width = "32")]
+    unsafe fn widened(&mut self, first: *const u8, len: usize) -> Walked {
+        // SAFETY: the program passed this many bytes.
+        append(self.out, unsafe { slice::from_raw_parts(first, len) });
+        append(self.out, &[0; 4]);
+        Ok(())
+    }
+
     unsafe fn element(&mut self, ty: Ty, at: *const u8) -> Walked {
         // SAFETY: `at` holds a value of type `ty`.
         unsafe {
@@ -185,6 +195,8 @@ impl<H: EncodeHooks> Encoder<'_, H> {
                     }
                     Ok(())
                 }
+                #[cfg(target_pointer_width = "32")]
+                Ty::Usize | Ty::Handle(_) if ty.size() == 4 => self.widened(at, 4),
                 _ => self.plain(at, ty.size()),
             }
         }

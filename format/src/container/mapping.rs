@@ -1,6 +1,7 @@
 //! A memory-mapped file, for finding its chunks. Anyone may cut or rewrite it meanwhile.
 
-use memmap2::{MmapOptions, MmapRaw, UncheckedAdvice};
+use crate::os::files;
+use memmap2::{MmapOptions, MmapRaw};
 use std::{fs::File, io, ops::Range, path::Path};
 
 /// Bytes are copied out, so no reference ever sees them change.
@@ -45,7 +46,7 @@ impl Mapping {
         // The system maps the neighbours of a touched page too, up to a huge page.
         const AROUND: usize = 2 << 20;
         let (start, end) = (range.start / AROUND * AROUND, range.end.next_multiple_of(AROUND).min(self.len()));
-        // SAFETY: the mapping is shared and read-only, so dropped pages come back from the file.
-        let _ = unsafe { self.map.unchecked_advise_range(UncheckedAdvice::DontNeed, start, end.saturating_sub(start)) };
+        // SAFETY: the mapping is shared and read-only.
+        unsafe { files::release(&self.map, start..end) };
     }
 }

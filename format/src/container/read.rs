@@ -1,13 +1,12 @@
 //! Finds, checks and unpacks the chunks of a file.
 
 use super::{mapping::Mapping, replacing::Contents, *};
-use crate::{Malformed, ReadError, ReadFault, limits};
+use crate::{Malformed, ReadError, ReadFault, limits, os::files};
 use std::{
     collections::HashMap,
     fs::File,
-    io,
+    io::{self, Seek, SeekFrom},
     ops::Range,
-    os::unix::fs::FileExt,
     path::{Path, PathBuf},
 };
 
@@ -189,8 +188,10 @@ impl ChunkFile {
     /// Opens the file for appending after its last whole chunk, dropping a torn tail or the end mark.
     pub fn reopen(&self) -> io::Result<ChunkWriter<File>> {
         let last = self.chunks.iter().rfind(|chunk| !chunk.in_journal);
-        let file = File::options().append(true).open(&self.path)?;
+        // Windows does not let a file that is open for appending be cut.
+        let mut file = File::options().write(true).open(&self.path)?;
         file.set_len(last.map_or(FILE_HEADER_BYTES, |chunk| chunk.stored_range().end) as u64)?;
+        file.seek(SeekFrom::End(0))?;
         ChunkWriter::resume(file, self.id, last.map_or(0, |chunk| chunk.stream_range().end))
     }
 
@@ -200,7 +201,7 @@ impl ChunkFile {
             self.journal.get(chunk.stored_range()).unwrap_or_default().to_vec()
         } else {
             let mut stored = vec![0; chunk.stored_range().len()];
-            self.file.read_exact_at(&mut stored, chunk.stored_range().start as u64).map_err(|error| {
+            files::read_exact_at(&self.file, &mut stored, chunk.stored_range().start as u64).map_err(|error| {
                 match error.kind() {
                     io::ErrorKind::UnexpectedEof => self.damage(chunk, Malformed::new(CUT_SHORT)),
                     _ => self.error(error.into()),

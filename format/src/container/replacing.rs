@@ -31,11 +31,12 @@ impl From<FileKind> for Contents {
 
 impl Contents {
     pub(super) fn of(path: &Path) -> io::Result<Self> {
-        let marks: [(&[u8], _); 5] = [
+        let marks: [(&[u8], _); 6] = [
             (FileKind::Trace.magic(), Self::Trace),
             (FileKind::Results.magic(), Self::Results),
             (b"\x89PNG", Self::Picture),
             (b"\x7FELF", Self::Program),
+            (b"MZ", Self::Program),
             (b"#!", Self::Program),
         ];
         let mut start = Vec::new();

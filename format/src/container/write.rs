@@ -48,7 +48,8 @@ impl<W: Write> ChunkWriter<W> {
     }
 
     /// How many bytes the chunks so far hold.
-    pub(crate) fn stream_size(&self) -> u64 {
+    #[doc(hidden)]
+    pub fn stream_size(&self) -> u64 {
         self.stream_offset
     }
 

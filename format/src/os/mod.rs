@@ -1,16 +1,36 @@
-//! What all that writes vklap's files needs of Linux.
+//! What all that writes vklap's files needs of the system.
 //!
 //! - `staged`: a file that takes its name only once it is whole.
+//!
+//! `linux` and `windows` each have the rest:
+//!
 //! - `kept`: files that stay open inside a recorded program.
 //! - `signals`: requests to stop, noted so that work can be put in order first.
 //! - `drafts`: the staged files of this process, which go with it if it ends at once.
+//! - `files`: what the standard library cannot do with a file in one way on both.
+//! - `socket`: a line to a child process.
 
-mod drafts;
-mod kept;
-mod signals;
+#[cfg(unix)]
+mod linux;
 mod staged;
+#[cfg(windows)]
+mod windows;
 
-pub use drafts::{end_at_once, remove_drafts_on_signals};
-pub use kept::{Descriptor, KeptFile, past_standard_streams};
-pub use signals::{Catching, STOP_SIGNALS, caught_signal, survive_size_limit};
+#[cfg(unix)]
+use linux as system;
+#[cfg(windows)]
+use windows as system;
+
 pub use staged::Staged;
+pub use system::{
+    drafts::{end_at_once, remove_drafts_on_signals},
+    kept::{KeptFile, past_standard_streams},
+    signals::{Catching, caught_signal, survive_size_limit},
+};
+#[doc(hidden)]
+pub use system::{files, socket::Socket};
+#[cfg(unix)]
+pub use system::{kept::Descriptor, signals::STOP_SIGNALS};
+#[cfg(windows)]
+#[doc(hidden)]
+pub use windows::{handles, jobs};

@@ -1,6 +1,6 @@
 //! A file under a hidden name until it is whole, so that work that fails destroys nothing.
 
-use super::drafts::Drafts;
+use super::system::{drafts::Drafts, files};
 use std::{
     env,
     fs::{self, File},
@@ -21,14 +21,15 @@ pub struct Staged {
 fn target(output: &Path) -> io::Result<Option<PathBuf>> {
     let output = path::absolute(output)?;
     match fs::metadata(&output) {
+        _ if files::is_named_as_a_device(&output) => Ok(None),
         Ok(found) if found.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
         Ok(found) if !found.is_file() => Ok(None),
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
-        Err(_) if output.as_os_str().as_encoded_bytes().ends_with(b"/") => Err(io::ErrorKind::IsADirectory.into()),
+        Err(_) if files::is_named_as_a_folder(&output) => Err(io::ErrorKind::IsADirectory.into()),
         _ if !output.is_symlink() => Ok(Some(output)),
         // Such as /dev/stdout, whose file someone has open.
         _ if output.starts_with("/dev") || output.starts_with("/proc") => Ok(None),
-        _ => Ok(fs::canonicalize(output).ok()),
+        _ => Ok(dunce::canonicalize(output).ok()),
     }
 }
 

@@ -37,7 +37,10 @@ impl Ty {
             Self::Void | Self::Char | Self::U8 => 1,
             Self::U16 => 2,
             Self::U32 | Self::I32 | Self::F32 | Self::Bool32 | Self::Family => 4,
-            Self::U64 | Self::I64 | Self::F64 | Self::Usize | Self::Address | Self::String | Self::Handle(_) => 8,
+            Self::Usize | Self::String => size_of::<usize>(),
+            #[cfg(target_pointer_width = "32")]
+            Self::Handle(kind) if kind.info().dispatchable => size_of::<usize>(),
+            Self::U64 | Self::I64 | Self::F64 | Self::Address | Self::Handle(_) => 8,
             Self::Enum(id) => 4 << usize::from(id.info().is_wide),
             Self::Struct(id) => id.info().size.into(),
         }
@@ -123,6 +126,12 @@ pub struct Field {
 pub enum Step {
     /// Adjacent plain fields.
     Bytes {
+        offset: u16,
+        len: u16,
+    },
+    /// The same, where the last is a `size_t` or a dispatchable handle. Zeros make it 64 bits wide.
+    #[cfg(target_pointer_width = "32")]
+    Widened {
         offset: u16,
         len: u16,
     },

@@ -4,11 +4,11 @@ use super::{
     MemoryWrite, Origin, Record,
     compressor::{Backlog, Compressor},
     hashed::HashedRecord,
-    journal::{Journal, journal_path},
+    journal::{Journal, journal_path, salvage},
     record::{RECORD_HEADER_BYTES, tag},
 };
 use crate::{
-    container::{ChunkWriter, FileKind},
+    container::{ChunkFile, ChunkWriter, FileKind},
     os::KeptFile,
     packed,
     schema::Spelling,
@@ -223,6 +223,28 @@ impl TraceWriter {
         self.file.get()?.set_len(end.file_size)?;
         self.file.seek(SeekFrom::Start(end.file_size))?;
         ChunkWriter::resume(self.file, id, end.stream_offset)?.finish().map(drop)
+    }
+
+    /// Either of those, in a process whose other threads were ended wherever they were, as Windows does on exit. What
+    /// the compressor had yet to do is taken from the journal.
+    #[doc(hidden)]
+    pub fn finish_alone(mut self, end: Option<Checkpoint>) -> io::Result<()> {
+        // Its thread may have had a lock.
+        std::mem::forget(self.compressor);
+        drop(self.journal);
+        salvage(&self.path)?;
+        end.map_or(Ok(()), |end| self.file.get()?.set_len(end.file_size))?;
+        let stored = ChunkFile::open(&self.path, FileKind::Trace).map_err(io::Error::other)?;
+        let mut chunks = stored.reopen()?;
+        if end.is_none() {
+            let known = chunks.stream_size().checked_sub(self.chunk_offset);
+            match known.and_then(|known| self.chunk.get(known as usize..)) {
+                None => return Err(io::Error::other("the program exited while a thread was in a call")),
+                Some([]) => {}
+                Some(rest) => chunks.append(rest)?,
+            }
+        }
+        chunks.finish().map(drop)
     }
 }
 

@@ -13,7 +13,7 @@ use std::{
 };
 
 /// Kept descriptors are among the last this many below 1024, or below the process's limit.
-const TOP_NUMBERS: u64 = 32;
+const TOP_NUMBERS: RawFd = 32;
 
 /// Runs `open` while the numbers of closed standard streams are taken, by descriptors that cannot be read or written.
 pub fn past_standard_streams<T>(open: impl FnOnce() -> T) -> T {
@@ -41,7 +41,7 @@ impl Descriptor {
         let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
         // SAFETY: `limit` outlives the call.
         unsafe { libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) };
-        Self::from(file, limit.rlim_cur.min(1024).saturating_sub(TOP_NUMBERS).max(3) as RawFd)
+        Self::from(file, (limit.rlim_cur.min(1024) as RawFd - TOP_NUMBERS).max(3))
     }
 
     fn from(file: &File, lowest: RawFd) -> io::Result<Self> {

@@ -12,7 +12,7 @@ use std::{
     },
 };
 
-pub(super) struct Drafts(Vec<CString>);
+pub struct Drafts(Vec<CString>);
 
 static DRAFTS: Mutex<Drafts> = Mutex::new(Drafts(Vec::new()));
 /// A signal that came while the list was in use.
