@@ -2,6 +2,7 @@
 
 use crate::{
     driver::{Call, InstanceDriver, Registry},
+    os::pages::CAN_SHARE,
     output::{Session, Settings, Tracking},
     panics,
 };
@@ -72,7 +73,7 @@ impl Instance {
 
             let api_version = info.p_application_info.as_ref().map_or(0, |application| application.api_version);
             let decided = panics::catch(|| Settings::read().tracking == Some(Tracking::Import) || !is_validated(&info));
-            let may_import = decided.unwrap_or(false);
+            let may_import = CAN_SHARE && decided.unwrap_or(false);
             let more = if may_import && api_version < vk::API_VERSION_1_1 { &FOR_IMPORT[..] } else { &[] };
             let extensions = with_added(slice(info.pp_enabled_extension_names, info.enabled_extension_count), more);
             (info.pp_enabled_extension_names, info.enabled_extension_count) =

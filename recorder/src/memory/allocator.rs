@@ -6,6 +6,7 @@ use super::{
     import::{Importer, Unmarked},
     mirror::Mirror,
     placement::Placement,
+    sharing,
 };
 use crate::{
     driver::{Driver, chain},
@@ -167,7 +168,8 @@ impl Allocator {
 
     fn shadow(&self, device: Live) -> Option<View> {
         let watcher = self.watcher.as_ref().filter(|_| device.len() > UNWATCHED_BYTES);
-        Mirror::shadow(Watched::new(Pages::private(device.len()).ok()?, watcher), device).ok().map(View::Mirrored)
+        let pages = if watcher.is_some() { Pages::watchable } else { Pages::private };
+        Mirror::shadow(Watched::new(pages(device.len()).ok()?, watcher), device).ok().map(View::Mirrored)
     }
 }
 
@@ -198,13 +200,13 @@ impl Origin {
         // SAFETY: the caller vouches for the chain.
         unsafe {
             let host = find::<vk::ImportMemoryHostPointerInfoEXT>(info.p_next).filter(|it| !it.handle_type.is_empty());
-            let imports = find::<vk::ImportMemoryFdInfoKHR>(info.p_next).is_some_and(|it| !it.handle_type.is_empty());
-            let exports =
-                find::<vk::ExportMemoryAllocateInfo>(info.p_next).is_some_and(|it| !it.handle_types.is_empty());
+            let exports = find::<vk::ExportMemoryAllocateInfo>(info.p_next)
+                .is_some_and(|it| !it.handle_types.is_empty())
+                || find::<vk::ExportMemoryAllocateInfoNV>(info.p_next).is_some_and(|it| !it.handle_types.is_empty());
             let harmless = [S::MEMORY_ALLOCATE_FLAGS_INFO, S::MEMORY_PRIORITY_ALLOCATE_INFO_EXT];
             match host {
                 Some(host) => Self::HostPointer(host.p_host_pointer),
-                None if imports || exports => Self::External,
+                None if sharing::imports(info) || exports => Self::External,
                 None if pointers::chain(info.p_next).all(|node| harmless.contains(&(*node).s_type)) => Self::Plain,
                 None => Self::Particular,
             }

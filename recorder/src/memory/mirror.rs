@@ -115,15 +115,8 @@ impl Mirror {
         for range in detach.iter().map(|range| overlap(range, &all)) {
             self.device.read(range.start, self.baseline.get(range));
         }
-        for page in self.view.take_written().into_iter().flat_map(|range| pages::split(overlap(&range, &all))) {
-            if self.private.contains(&page.start) {
-                self.push(page, hazards, &mut found.exact);
-            } else {
-                found.contested |= hazards.shaded.overlaps(&page);
-                for part in hazards.of_the_program(page) {
-                    found.whole.push(part, 0);
-                }
-            }
+        for written in self.view.take_written() {
+            self.note_written(overlap(&written, &all), pages::system_page(), hazards, &mut found);
         }
         for range in detach {
             if self.spare.as_ref().is_some_and(|spare| self.view.pages.detach(range.clone(), spare).is_ok()) {
@@ -135,6 +128,18 @@ impl Mirror {
             }
         }
         found
+    }
+
+    /// The program has written somewhere in each page of `page_size` in `written`.
+    fn note_written(&mut self, written: Range<usize>, page_size: usize, hazards: &Hazards, found: &mut Found) {
+        for page in pages::split_by(page_size, written) {
+            if self.private.contains(&page.start) {
+                pages::split(page).for_each(|part| self.push(part, hazards, &mut found.exact));
+            } else {
+                found.contested |= hazards.shaded.overlaps(&page);
+                hazards.of_the_program(page).into_iter().for_each(|part| found.whole.push(part, 0));
+            }
+        }
     }
 
     fn push(&mut self, page: Range<usize>, hazards: &Hazards, runs: &mut Runs) {
@@ -252,5 +257,18 @@ mod tests {
             let view = watch(program);
             run(Mirror::shared(view, spare, device.live()).unwrap(), device.live(), seed);
         }
+    }
+
+    #[test]
+    fn a_large_page_that_the_program_wrote_is_recorded_without_what_the_device_is_writing() {
+        const LARGE: usize = 16 * PAGE;
+        let Views { program, device, spare } = Views::new(LARGE).unwrap();
+        let mut mirror = Mirror::shared(Watched::new(program, None), spare, device.live()).unwrap();
+        let (none, opaque) = (RangeSet::new(), RangeSet::from_iter(std::iter::once(PAGE..LARGE - 8)));
+        let hazards =
+            Hazards { shaded: &none, transferred: &RangeMap::new(), opaque: &opaque, aliased: &none, word: 4 };
+        let mut found = Found::default();
+        mirror.note_written(0..LARGE, LARGE, &hazards, &mut found);
+        assert_eq!(found.whole.0, [0..PAGE, LARGE - 8..LARGE]);
     }
 }

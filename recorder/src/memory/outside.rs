@@ -77,6 +77,10 @@ impl Outside {
                 && info.handle_type != vk::ExternalSemaphoreHandleTypeFlags::SYNC_FD
             {
                 lock(&self.state).semaphores.insert(info.semaphore);
+            } else if let Some(call) = call.get::<ImportFenceWin32HandleKHR>() {
+                lock(&self.state).fences.insert((*call.p_import_fence_win32_handle_info).fence);
+            } else if let Some(call) = call.get::<ImportSemaphoreWin32HandleKHR>() {
+                lock(&self.state).semaphores.insert((*call.p_import_semaphore_win32_handle_info).semaphore);
             }
         }
     }

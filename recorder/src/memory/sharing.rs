@@ -11,11 +11,34 @@ use vklap_format::{
     trace::{Resource, UNRECORDED_IMPORT},
 };
 
+/// Whether the memory comes from a file descriptor or a Win32 handle.
+///
+/// # Safety
+/// `info` is valid.
+pub unsafe fn imports(info: &vk::MemoryAllocateInfo) -> bool {
+    // SAFETY: as for this function.
+    unsafe {
+        find::<vk::ImportMemoryFdInfoKHR>(info.p_next).is_some_and(|it| !it.handle_type.is_empty())
+            || find::<vk::ImportMemoryWin32HandleInfoKHR>(info.p_next).is_some_and(|it| !it.handle_type.is_empty())
+            || find::<vk::ImportMemoryWin32HandleInfoNV>(info.p_next).is_some_and(|it| !it.handle_type.is_empty())
+    }
+}
+
+/// The memory that a call hands to others.
+unsafe fn exported(call: &Call) -> Option<vk::DeviceMemory> {
+    // SAFETY: the caller vouches for the call.
+    unsafe {
+        (call.get::<GetMemoryFdKHR>().map(|call| (*call.p_get_fd_info).memory))
+            .or_else(|| call.get::<GetMemoryWin32HandleKHR>().map(|call| (*call.p_get_win32_handle_info).memory))
+            .or_else(|| call.get::<GetMemoryWin32HandleNV>().map(|call| call.memory))
+    }
+}
+
 /// The call has not failed, and the tracker has seen it.
 pub fn after(session: &Session, tracker: &Mutex<Tracker>, call: &Call) {
     let bound = |resource, memory| {
         if lock(tracker).misses_input(resource, memory)
-            && session.warn("the program reads memory that it imports from a file descriptor, whose contents cannot be recorded. A replay is refused")
+            && session.warn("the program reads memory that it imports from a file descriptor or handle, whose contents cannot be recorded. A replay is refused")
         {
             session.note_setting(UNRECORDED_IMPORT, "yes");
         }
@@ -23,12 +46,11 @@ pub fn after(session: &Session, tracker: &Mutex<Tracker>, call: &Call) {
     // SAFETY: the call is valid, and has written its handle.
     unsafe {
         if let Some(call) = call.get::<AllocateMemory>() {
-            let import = find::<vk::ImportMemoryFdInfoKHR>((*call.p_allocate_info).p_next);
-            if import.is_some_and(|import| !import.handle_type.is_empty()) {
+            if imports(&*call.p_allocate_info) {
                 lock(tracker).share(*call.p_memory, Shared::Imported);
             }
-        } else if let Some(call) = call.get::<GetMemoryFdKHR>() {
-            if !lock(tracker).share((*call.p_get_fd_info).memory, Shared::Exported) {
+        } else if let Some(memory) = exported(call) {
+            if !lock(tracker).share(memory, Shared::Exported) {
                 session.warn(
                     "the program exports memory that the host cannot see; what others write there is not recorded",
                 );

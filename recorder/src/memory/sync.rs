@@ -28,7 +28,10 @@ pub fn before(session: &Session, tracker: &Mutex<Tracker>, call: &Call) {
                 let (call, mut tracker) = (call.args::<ResetFences>(), tracker());
                 slice(call.p_fences, call.fence_count).iter().for_each(|&fence| tracker.progress.forget_fence(fence));
             }
-            Command::ImportSemaphoreFdKHR | Command::ImportFenceFdKHR => {
+            Command::ImportSemaphoreFdKHR
+            | Command::ImportFenceFdKHR
+            | Command::ImportSemaphoreWin32HandleKHR
+            | Command::ImportFenceWin32HandleKHR => {
                 session
                     .warn("the program imports a semaphore or fence; work that others signal it for is not recorded");
             }

@@ -1,12 +1,25 @@
-//! Living in somebody else's process on Linux.
+//! Living in somebody else's process.
 //!
-//! - `pages`: private and shared mappings. `watch`: which of their pages were written.
-//! - `process`: threads, fork, unloading and exit.
+//! - `watch`: which pages were written. `pages`: runs of whole pages. `live`: bytes that somebody else may be writing.
+//!
+//! `linux` and `windows` each have the rest:
+//!
+//! - `mapping`: private and shared mappings. `scanner`: asks the system for their written pages.
+//! - `process`: the program's name, threads, fork, unloading and exit.
 //! - `signals`: keeps the recorder's work from raising or taking the program's signals.
 //! - `disk`: how much may still be written.
 
-pub mod disk;
+#[cfg(unix)]
+mod linux;
+mod live;
 pub mod pages;
-pub mod process;
-pub mod signals;
 pub mod watch;
+#[cfg(windows)]
+mod windows;
+
+#[cfg(unix)]
+use linux as system;
+#[cfg(windows)]
+use windows as system;
+
+pub use system::{disk, process, signals};

@@ -1,8 +1,8 @@
 //! Creates this process's files.
 
 use super::protocol;
+use crate::os::process;
 use std::{
-    env,
     fs::{self, File},
     io,
     path::{self, Path, PathBuf},
@@ -19,10 +19,9 @@ pub fn create_new(output: &Path) -> io::Result<(File, PathBuf)> {
 }
 
 pub fn create_trace(output: Option<&Path>) -> io::Result<(TraceWriter, PathBuf)> {
-    let program = env::current_exe().ok().and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
     let origin = Origin {
         tool_version: env!("CARGO_PKG_VERSION").into(),
-        program: program.unwrap_or_else(|| "program".into()),
+        program: process::program().unwrap_or_else(|| "program".into()),
         process_id: std::process::id(),
         started_unix: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs()),
     };

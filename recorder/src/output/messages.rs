@@ -11,7 +11,7 @@ use std::{
     path::Path,
     sync::Mutex,
 };
-use vklap_format::os::KeptFile;
+use vklap_format::os::{KeptFile, files::try_lock};
 
 #[derive(Default)]
 pub struct Messages(Mutex<Option<KeptFile>>);
@@ -23,7 +23,7 @@ impl Messages {
         // Before the lock is taken, since closing any descriptor of the file gives that up.
         let events = events.and_then(|(file, path)| KeptFile::new(&file, &path).ok());
         // `vklap record` takes the lock only for a moment, to see whether it is free.
-        Self(Mutex::new(events.inspect(|file| while !protocol::try_lock(file.unchecked()) {})))
+        Self(Mutex::new(events.inspect(|file| while !try_lock(file.unchecked()) {})))
     }
 
     pub fn tell(&self, event: &Event) {

@@ -3,8 +3,6 @@
 use serde::{Deserialize, Serialize};
 use std::{
     ffi::OsString,
-    fs::File,
-    os::fd::AsRawFd,
     path::{Path, PathBuf},
 };
 use vklap_format::schema::EXTENSIONS;
@@ -66,15 +64,4 @@ pub fn trace_names(output: &Path, process_id: u32) -> impl Iterator<Item = PathB
         output.with_file_name(name).with_added_extension(output.extension().unwrap_or_default())
     });
     std::iter::once(output.to_owned()).chain(numbered)
-}
-
-/// Locks an events file until it is closed. Unlike `flock`, the lock does not pass to a forked child.
-pub fn try_lock(events: &File) -> bool {
-    // SAFETY: zeros are a valid `flock`, and mean the whole file.
-    let mut whole: libc::flock = unsafe { std::mem::zeroed() };
-    whole.l_type = libc::F_WRLCK as _;
-    // SAFETY: `whole` outlives the call.
-    let refused = unsafe { libc::fcntl(events.as_raw_fd(), libc::F_SETLK, &whole) } != 0;
-    // A file system without locks has no holders either.
-    !refused || !matches!(std::io::Error::last_os_error().raw_os_error(), Some(libc::EAGAIN | libc::EACCES))
 }

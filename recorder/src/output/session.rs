@@ -164,12 +164,17 @@ impl Session {
             let Some(stream) = slot.as_mut() else { return Ok(None) };
             let result = stream.check_room().and_then(|()| work(stream))?;
             match slot.take_if(|stream| stream.is_over()) {
-                Some(stream) => self.finish(stream).map(|()| None),
+                Some(stream) => self.finish(stream, false).map(|()| None),
                 None => Ok(Some(result)),
             }
         };
+        self.writing(work)?
+    }
+
+    /// None if `work` fails, which ends the trace.
+    fn writing<T>(&self, work: impl FnOnce() -> io::Result<T>) -> Option<T> {
         let result = if self.limits_file_size { without_signals(work) } else { work() };
-        result.inspect_err(|error| self.fail(&format!("the trace could not be written in full: {error}"))).ok()?
+        result.inspect_err(|error| self.fail(&format!("the trace could not be written in full: {error}"))).ok()
     }
 
     /// Runs `append` under the lock. If that says so, commits the trace up to there.
@@ -240,8 +245,8 @@ impl Session {
         }
     }
 
-    fn finish(&self, stream: Stream) -> io::Result<()> {
-        let totals = stream.finish()?;
+    fn finish(&self, stream: Stream, is_alone: bool) -> io::Result<()> {
+        let totals = stream.finish(is_alone)?;
         self.is_stopped.store(true, Relaxed);
         self.messages.tell(&Event::Finished(totals));
         self.messages.close();
@@ -252,15 +257,15 @@ impl Session {
         let Some(session) = Self::started() else { return };
         let asked = Instant::now();
         while session.stream.try_lock().is_err() {
-            if session.is_stopped() || asked.elapsed() > PATIENCE_AT_EXIT {
+            if process::EXITS_ALONE || session.is_stopped() || asked.elapsed() > PATIENCE_AT_EXIT {
                 return;
             }
             thread::yield_now();
         }
-        session.with_stream(|stream| {
-            stream.end();
-            Ok(())
-        });
+        let mut slot = lock(&session.stream);
+        if let Some(stream) = slot.take_if(|_| !session.is_stopped()) {
+            session.writing(|| session.finish(stream, process::EXITS_ALONE));
+        }
     }
 }
 

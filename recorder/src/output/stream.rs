@@ -107,11 +107,7 @@ impl Stream {
         Ok(self.writer.append(call))
     }
 
-    pub fn end(&mut self) {
-        self.is_over = true;
-    }
-
-    /// Whether it was ended, or has all the frames that `--stop-after` asks for.
+    /// Whether it has all the frames that `--stop-after` asks for.
     pub fn is_over(&self) -> bool {
         self.is_over
     }
@@ -121,11 +117,15 @@ impl Stream {
         Totals { frames, calls: self.calls, work: self.work + u64::from(self.submissions) }
     }
 
-    pub fn finish(self) -> io::Result<Totals> {
-        let totals = self.totals();
-        match self.provisional_end.filter(|_| self.marks == 0) {
-            Some((end, totals_then)) => self.writer.finish_at(end).map(|()| totals_then),
-            None => self.writer.finish().map(|()| totals),
+    /// `is_alone` says that the process's other threads are gone.
+    pub fn finish(self, is_alone: bool) -> io::Result<Totals> {
+        let (end, earlier) = self.provisional_end.filter(|_| self.marks == 0).unzip();
+        let totals = earlier.unwrap_or(self.totals());
+        match end {
+            _ if is_alone => self.writer.finish_alone(end),
+            Some(end) => self.writer.finish_at(end),
+            None => self.writer.finish(),
         }
+        .map(|()| totals)
     }
 }

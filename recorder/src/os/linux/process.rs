@@ -1,8 +1,25 @@
-//! Threads, fork, unloading and exit.
+//! The program's name, threads, fork, unloading and exit.
 
 use crate::panics;
-use std::{cell::Cell, mem::MaybeUninit, sync::OnceLock};
+use std::{cell::Cell, env, mem::MaybeUninit, sync::OnceLock};
 use vklap_format::ThreadId;
+
+/// Whether a process's other threads are gone by the time of [`Hooks::at_exit`].
+pub const EXITS_ALONE: bool = false;
+
+/// The file name of the program, and not of what runs it.
+pub fn program() -> Option<String> {
+    let file = env::current_exe().ok()?.file_name()?.to_string_lossy().into_owned();
+    // Wine and the dynamic linker both put the program in their own place among the arguments.
+    let first = env::args_os().next().filter(|_| is_runner(&file)).unwrap_or_default();
+    let first = first.to_string_lossy();
+    first.rsplit(['/', '\\']).next().filter(|name| !name.is_empty()).map(String::from).or(Some(file))
+}
+
+fn is_runner(file: &str) -> bool {
+    let loader = file.trim_end_matches("-preloader").trim_end_matches("64");
+    loader == "wine" || file.starts_with("ld-linux")
+}
 
 thread_local!(static THREAD: Cell<u32> = const { Cell::new(0) });
 

@@ -1,0 +1,7 @@
+//! Linux.
+
+pub mod disk;
+pub mod mapping;
+pub mod process;
+pub mod scanner;
+pub mod signals;

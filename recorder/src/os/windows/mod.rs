@@ -1,0 +1,7 @@
+//! Windows.
+
+pub mod disk;
+pub mod mapping;
+pub mod process;
+pub mod scanner;
+pub mod signals;
