@@ -80,6 +80,7 @@ pub unsafe fn structure(plan: &Plan, id: StructId, at: *mut u8) {
             }
             StructId::ImageCreateInfo => {
                 let info = &mut *at.cast::<vk::ImageCreateInfo>();
+                info.samples = plan.changes.image_samples.get(&ImageKind::of(info)).copied().unwrap_or(info.samples);
                 info.usage = image_usage(plan, info);
             }
             StructId::EventCreateInfo if plan.changes.allows_snapshots => {

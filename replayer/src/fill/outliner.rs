@@ -8,7 +8,7 @@ use super::{
 use crate::{
     adapt::{DeviceIndex, Live, Translator, render_pass::Opening},
     error::Result,
-    measure::{Detail, Item, ItemId, ItemKind, Labels, Naming, Outline, Position, Side, Splits, label_of},
+    measure::{Detail, Item, ItemId, ItemKind, Label, Labels, Naming, Outline, Position, Side, Splits},
     roster::{Listing, Roll},
     state::{Recording, Step, Walk},
 };
@@ -241,8 +241,8 @@ impl<'a> Outliner<'a, '_> {
             Cmd::Action(work) => self.action(step, call, work),
             Cmd::Label(edge) => {
                 let call = codec::decode(call.spelling.command(), call.payload, arena, &mut Verbatim)?;
-                let label = (edge == Edge::Begin).then(|| label_of(&call));
-                let kept = self.with.labels.follow(self.with.naming, false, label.as_deref());
+                let label = (edge == Edge::Begin).then(|| Label::of(&call));
+                let kept = self.with.labels.follow(self.with.naming, false, label.as_ref());
                 self.close_regions(step, kept);
                 self.open_regions(step);
             }

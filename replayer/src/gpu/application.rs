@@ -1,7 +1,7 @@
 //! Who an instance is for. Drivers choose workarounds and tuning by that.
 
 use ash::vk;
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use vklap_format::view::View;
 
 /// The names and versions that a program gave its instance.
@@ -26,6 +26,10 @@ impl Application {
             engine: text(info.p_engine_name.is_null(), &info.engine_name()),
             engine_version: info.engine_version,
         }
+    }
+
+    pub fn has_engine(&self, name: &CStr) -> bool {
+        self.engine.as_deref() == Some(name)
     }
 
     pub fn info(&self) -> vk::ApplicationInfo<'_> {

@@ -1,6 +1,12 @@
 //! The label regions that are open on a queue. Those of command buffers carry over from one buffer to the next.
+//!
+//! A translator's labels begin and end across the program's. So they are no regions, and come last in a call's path.
 
-use super::{selection::Selection, sites::Sites};
+use super::{
+    selection::Selection,
+    sites::Sites,
+    translators::{self, Author},
+};
 use crate::survey::Survey;
 use std::{borrow::Cow, collections::BTreeSet, sync::Arc};
 use vklap_format::{codec::Decoded, results::PathId, schema::args};
@@ -49,13 +55,23 @@ impl Unended {
     }
 }
 
-/// The text of a command that begins a label.
-pub fn label_of<'a>(call: &'a Decoded) -> Cow<'a, str> {
-    let text = match call.try_view::<args::CmdDebugMarkerBeginEXT>() {
-        Some(args) => args.marker_info().map(|marker| marker.marker_name()),
-        None => call.view::<args::CmdBeginDebugUtilsLabelEXT>().label_info().map(|label| label.label_name()),
-    };
-    text.unwrap_or_default()
+/// What a command that begins a label says.
+#[derive(Clone, Default)]
+pub struct Label<'a> {
+    pub text: Cow<'a, str>,
+    pub colour: [f32; 4],
+}
+
+impl<'a> Label<'a> {
+    /// `call` begins one, on a queue or in a command buffer.
+    pub fn of(call: &'a Decoded) -> Self {
+        if let Some(marker) = call.try_view::<args::CmdDebugMarkerBeginEXT>().map(|args| args.marker_info()) {
+            return marker.map(|it| Self { text: it.marker_name(), colour: it.color }).unwrap_or_default();
+        }
+        let on_queue = call.try_view::<args::QueueBeginDebugUtilsLabelEXT>().map(|args| args.label_info());
+        let info = on_queue.unwrap_or_else(|| call.view::<args::CmdBeginDebugUtilsLabelEXT>().label_info());
+        info.map(|it| Self { text: it.label_name(), colour: it.color }).unwrap_or_default()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,29 +86,38 @@ pub struct Labels {
     /// The queue's own regions, which enclose those of its command buffers.
     on_queue: Stack,
     in_buffers: Stack,
-    /// Outermost first.
+    /// The program's, outermost first.
     regions: Vec<Region>,
+    /// The last of those with a translator's labels inside it, while there are any.
+    detail: Option<Region>,
 }
 
 #[derive(Clone, Default)]
 struct Stack {
-    labels: Vec<String>,
+    labels: Vec<(Label<'static>, Author)>,
     ignored: usize,
 }
 
 impl Stack {
-    /// Returns how many of its labels stay as they were.
-    fn push(&mut self, Naming { survey, unended, .. }: &Naming, label: &str) -> usize {
+    fn by(&self, author: Author) -> impl Iterator<Item = &str> + Clone {
+        self.labels.iter().filter(move |open| open.1 == author).map(|open| &*open.0.text)
+    }
+
+    /// Returns how many of the program's labels stay as they were.
+    fn push(&mut self, Naming { survey, unended, .. }: &Naming, Label { text, colour }: &Label) -> usize {
         if unended.all().next().is_some() {
-            let begun = survey.labels.stable(label);
-            if let Some(at) = self.labels.iter().position(|open| unended.ends(&begun, &survey.labels.stable(open))) {
+            let begun = survey.labels.stable(text);
+            if let Some(at) =
+                self.labels.iter().position(|open| unended.ends(&begun, &survey.labels.stable(&open.0.text)))
+            {
                 self.labels.truncate(at);
                 self.ignored = 0;
             }
         }
-        let kept = self.labels.len();
-        if kept < DEEPEST {
-            self.labels.push(label.into())
+        let kept = self.by(Author::Program).count();
+        if self.labels.len() < DEEPEST {
+            let author = translators::author(&survey.application, text, *colour);
+            self.labels.push((Label { text: text.to_string().into(), colour: *colour }, author))
         } else {
             self.ignored += 1
         }
@@ -104,19 +129,19 @@ impl Stack {
             0 => _ = self.labels.pop(),
             _ => self.ignored -= 1,
         }
-        self.labels.len()
+        self.by(Author::Program).count()
     }
 }
 
 impl Labels {
     #[inline]
     pub fn innermost(&self) -> Region {
-        self.regions.last().copied().unwrap_or(Region { path: PathId::ROOT, is_selected: false })
+        self.detail.or(self.regions.last().copied()).unwrap_or(Region { path: PathId::ROOT, is_selected: false })
     }
 
     /// The open labels, outermost first: the queue's own, and those of its command buffers.
-    pub fn open(&self) -> [&[String]; 2] {
-        [&self.on_queue.labels, &self.in_buffers.labels]
+    pub fn open(&self) -> [Vec<&Label<'static>>; 2] {
+        [&self.on_queue, &self.in_buffers].map(|stack| stack.labels.iter().map(|open| &open.0).collect())
     }
 
     pub fn regions(&self) -> &[Region] {
@@ -124,9 +149,12 @@ impl Labels {
     }
 
     /// Begins `label`, or ends one. Returns how many regions stay as they were.
-    pub fn follow(&mut self, naming: &mut Naming, is_on_queue: bool, label: Option<&str>) -> usize {
-        let (outer, stack) =
-            if is_on_queue { (0, &mut self.on_queue) } else { (self.on_queue.labels.len(), &mut self.in_buffers) };
+    pub fn follow(&mut self, naming: &mut Naming, is_on_queue: bool, label: Option<&Label>) -> usize {
+        let (outer, stack) = if is_on_queue {
+            (0, &mut self.on_queue)
+        } else {
+            (self.on_queue.by(Author::Program).count(), &mut self.in_buffers)
+        };
         let kept = outer
             + match label {
                 Some(label) => stack.push(naming, label),
@@ -144,14 +172,17 @@ impl Labels {
     }
 
     fn name_new_regions(&mut self, Naming { sites, selection, survey, .. }: &mut Naming) {
-        let open = || self.on_queue.labels.iter().chain(&self.in_buffers.labels).map(String::as_str);
-        for (depth, label) in open().enumerate().skip(self.regions.len()) {
+        let by = |author| self.on_queue.by(author).chain(self.in_buffers.by(author));
+        let (open, own) = (by(Author::Program).chain(by(Author::Detail)), by(Author::Program).count());
+        self.detail = None;
+        for (depth, label) in open.clone().enumerate().skip(self.regions.len()) {
             let (outer, stable) = (self.innermost(), survey.labels.stable(label));
             let path = sites.path(outer.path, &stable);
             let is_selected = outer.is_selected
                 || [label, &stable, sites.path_text(path)].iter().any(|text| selection.takes(text))
-                || selection.takes(&open().take(depth + 1).collect::<Vec<_>>().join("/"));
-            self.regions.push(Region { path, is_selected });
+                || selection.takes(&open.clone().take(depth + 1).collect::<Vec<_>>().join("/"));
+            let region = Region { path, is_selected };
+            if depth < own { self.regions.push(region) } else { self.detail = Some(region) }
         }
     }
 }
@@ -161,6 +192,10 @@ mod tests {
     use super::*;
     use vklap_format::schema::Spelling;
 
+    fn plain(text: &str) -> Label<'_> {
+        Label { text: text.into(), ..Label::default() }
+    }
+
     #[test]
     fn a_label_that_never_ends_ends_with_all_inside_it_where_its_like_begins() {
         let mut naming = Naming::new(&[], Arc::default());
@@ -168,7 +203,7 @@ mod tests {
         naming.unended.one_after_another.extend(["a".into(), "b".into()]);
         let mut labels = Labels::default();
         let paths = ["all", "token", "node", "node", "token", "a", "b"].map(|label| {
-            labels.follow(&mut naming, false, Some(label));
+            labels.follow(&mut naming, false, Some(&plain(label)));
             naming.sites.path_text(labels.innermost().path).to_owned()
         });
         assert_eq!(paths[3..], ["all/token/node/node", "all/token", "all/token/a", "all/token/b"]);
@@ -179,7 +214,7 @@ mod tests {
         let mut naming = Naming::new(&["vkCmdCopy*".into(), "shadow?".into(), "post/blur".into()], Arc::default());
         let is_selected = |path: &[&str]| {
             let mut labels = Labels::default();
-            path.iter().for_each(|label| _ = labels.follow(&mut naming, false, Some(label)));
+            path.iter().for_each(|label| _ = labels.follow(&mut naming, false, Some(&plain(label))));
             labels.innermost().is_selected
         };
         let paths = [&["scene", "shadows", "sun"][..], &["post", "blur"], &["post"], &["blur"]];

@@ -7,7 +7,7 @@
 //! - `cuts`, `pairs`, `isolated`, `counts`, `emptied`: the methods.
 //! - `probe`: pictures instead of times.
 //! - `laps`: which method runs when.
-//! - `sites`, `labels`, `selection`: what is timed, in terms that hold across laps.
+//! - `sites`, `labels`, `selection`: what is timed, in terms that hold across laps. `translators`: whose a label is.
 #![deny(unsafe_code)]
 
 mod counts;
@@ -24,10 +24,11 @@ mod selection;
 mod sites;
 #[cfg(test)]
 mod tests;
+mod translators;
 
 pub use cuts::{BatchWeights, Weights};
 pub use emptied::Emptied;
-pub use labels::{Labels, Naming, Unended, label_of};
+pub use labels::{Label, Labels, Naming, Unended};
 pub use laps::{Cutting, LapPlan, Purpose, Quirks, levels, measured_lap, method, schedule};
 pub use outline::{Detail, Item, ItemId, ItemKind, Outline, Position, Side, Splits};
 pub use probe::{BatchId, Probe, Target};

@@ -3,16 +3,13 @@
 use serde::{Serialize, de::DeserializeOwned};
 use std::{
     io::{self, BufRead, BufReader, Write},
-    os::{
-        fd::{AsFd, OwnedFd},
-        unix::net::UnixStream,
-    },
     process::Stdio,
     time::Duration,
 };
+use vklap_format::os::Socket;
 
 pub struct Channel {
-    socket: BufReader<UnixStream>,
+    socket: BufReader<Socket>,
     /// What has arrived of the next message.
     line: Vec<u8>,
 }
@@ -25,19 +22,17 @@ pub enum Received<T> {
 }
 
 impl Channel {
-    fn new(socket: UnixStream) -> Self {
+    fn new(socket: Socket) -> Self {
         Self { socket: BufReader::new(socket), line: Vec::new() }
     }
 
     /// This side, on which a read gives up after `tick`, and the other side.
     pub fn pair(tick: Duration) -> io::Result<(Self, Stdio)> {
-        let (ours, theirs) = UnixStream::pair()?;
-        ours.set_read_timeout(Some(tick))?;
-        Ok((Self::new(ours), OwnedFd::from(theirs).into()))
+        Socket::pair(tick).map(|(ours, theirs)| (Self::new(ours), theirs))
     }
 
     pub fn from_standard_input() -> io::Result<Self> {
-        io::stdin().as_fd().try_clone_to_owned().map(|socket| Self::new(socket.into()))
+        Socket::from_standard_input().map(Self::new)
     }
 
     /// If the other side is gone, the next read says so.

@@ -1,13 +1,10 @@
 //! A few words of memory that a worker shares with its supervisor.
 
+use super::system::inheritance::{self, Inherited};
 use memmap2::{MmapMut, MmapRaw};
 use std::{
     fs::File,
     io,
-    os::{
-        fd::{FromRawFd, OwnedFd, RawFd},
-        unix::process::CommandExt,
-    },
     process::Command,
     sync::atomic::{AtomicU64, Ordering::Relaxed},
 };
@@ -29,28 +26,16 @@ struct Words {
 pub struct SharedProgress(MmapRaw);
 
 impl SharedProgress {
-    /// For the process that `command` starts, which inherits it. The descriptor must stay open until then.
-    pub fn for_child(command: &mut Command) -> io::Result<(Self, OwnedFd)> {
-        // SAFETY: the name is a C string.
-        let descriptor = unsafe { libc::memfd_create(c"vklap".as_ptr(), libc::MFD_CLOEXEC) };
-        if descriptor < 0 {
-            return Err(io::Error::last_os_error());
-        }
-        // SAFETY: the descriptor is new, and the closure makes one system call, which is safe between fork and exec.
-        let file = unsafe {
-            command.pre_exec(move || {
-                libc::fcntl(descriptor, libc::F_SETFD, 0);
-                Ok(())
-            });
-            File::from_raw_fd(descriptor)
-        };
+    /// For the process that `command` starts, which inherits the file. That must stay open until then.
+    pub fn for_child(command: &mut Command) -> io::Result<(Self, File)> {
+        let file = inheritance::scratch_file(command)?;
         file.set_len(size_of::<Words>() as u64)?;
-        Ok((Self(MmapRaw::map_raw(&file)?), file.into()))
+        Ok((Self(MmapRaw::map_raw(&file)?), file))
     }
 
     /// In that process.
-    pub fn inherited(descriptor: RawFd) -> io::Result<Self> {
-        MmapRaw::map_raw(descriptor).map(Self)
+    pub fn inherited(file: Inherited) -> io::Result<Self> {
+        file.map().map(Self)
     }
 
     /// For a replay that no other process watches.

@@ -14,6 +14,8 @@ pub struct Changes {
     values: FxHashMap<EnumId, Vec<(i64, i64)>>,
     /// What is left of the usage of images that the device cannot make with all of it.
     pub image_usages: FxHashMap<ImageKind, vk::ImageUsageFlags>,
+    /// What stands in for a sample count that the device lacks, in images that are only placeholders.
+    pub image_samples: FxHashMap<ImageKind, vk::SampleCountFlags>,
     /// To be trimmed from shaders.
     pub capabilities: Vec<spirv::Capability>,
     pub spirv_extensions: Vec<Box<str>>,

@@ -145,6 +145,25 @@ impl Formats<'_> {
         })
     }
 
+    /// Layers over other APIs bind an image of one texel where the program has bound none, and do not ask whether its
+    /// sample count is there. It can only be cleared, so all its samples are alike and another count will do.
+    fn adapt_placeholder(&mut self, kind: ImageKind, used: &ImageUse) -> ImageKind {
+        let is_placeholder = used.largest[..3] == [1; 3] && (Usage::SAMPLED | Usage::TRANSFER_DST).contains(kind.usage);
+        if !is_placeholder || kind.samples == vk::SampleCountFlags::TYPE_1 {
+            return kind;
+        }
+        let counts = (1..=6).map(|power| vk::SampleCountFlags::from_raw(1 << power));
+        let mut kinds = std::iter::once(kind.samples).chain(counts).map(|samples| ImageKind { samples, ..kind });
+        let adapted = kinds.find(|kind| self.obstacle(kind, used, kind.usage).is_none()).unwrap_or(kind);
+        if adapted != kind {
+            let format = self.live(kind.format).unwrap_or(kind.format);
+            self.changes.image_samples.insert(ImageKind { format, ..kind }, adapted.samples);
+            let item = format!("{} for {} in {}", adapted.samples.as_raw(), kind.samples.as_raw(), name(kind.format));
+            self.findings.note("formats", "Other sample counts in images of one texel that nothing draws to", item);
+        }
+        adapted
+    }
+
     /// Checks each kind of image, and leaves out the usages that the device lacks and nothing relies on.
     pub fn check_images(&mut self) {
         // Layers over other APIs ask for every usage that the recording device allowed.
@@ -160,6 +179,7 @@ impl Formats<'_> {
                 usage: Usage::from_raw(flags(EnumId::ImageUsageFlagBits, recorded.usage.as_raw())),
                 ..*recorded
             };
+            let kind = self.adapt_placeholder(kind, used);
             // An image that has views keeps some usage that allows them.
             let is_viewable = |usage: &Usage| {
                 used.views.is_empty()

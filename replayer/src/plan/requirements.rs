@@ -68,6 +68,15 @@ pub(super) struct Requirements<'a, 'device> {
     pub findings: &'a mut Findings,
 }
 
+/// What a struct imports memory from, if that is outside the process.
+fn import_source(id: StructId) -> Option<&'static str> {
+    match id {
+        StructId::ImportMemoryFdInfoKHR => Some("file descriptor"),
+        StructId::ImportMemoryWin32HandleInfoKHR | StructId::ImportMemoryWin32HandleInfoNV => Some("Win32 handle"),
+        _ => None,
+    }
+}
+
 impl Requirements<'_, '_> {
     pub fn check(&mut self, uses: &Uses) {
         for (need, &place) in &uses.needs {
@@ -185,13 +194,14 @@ impl Requirements<'_, '_> {
     fn need(&mut self, need: &Need, place: CallPlace) -> Met {
         match *need {
             Need::Command(command) => self.command(command)?,
-            Need::Struct(StructId::ImportMemoryFdInfoKHR)
-                if self.survey.contents.settings.iter().any(|(name, _)| name == UNRECORDED_IMPORT) =>
+            Need::Struct(id)
+                if let Some(source) = import_source(id)
+                    && self.survey.contents.settings.iter().any(|(name, _)| name == UNRECORDED_IMPORT) =>
             {
                 self.findings.lack(
                     place,
-                    "VK_KHR_external_memory_fd",
-                    " with the contents of the program's file descriptor",
+                    id.info().providers[0],
+                    format!(" with the contents of the program's {source}"),
                 )
             }
             Need::Struct(id) => self.support.item(Needs::of_struct(id), id.info().providers, IfEnabled)?,

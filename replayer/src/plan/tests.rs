@@ -32,6 +32,14 @@ fn an_image_of_a_type_that_vulkan_lacks_is_refused_without_asking_the_driver() {
 }
 
 #[test]
+fn only_a_placeholder_gets_by_with_a_sample_count_that_the_device_lacks() {
+    let placeholder = ImageKind { samples: vk::SampleCountFlags::TYPE_64, ..TEXTURE };
+    assert_eq!(lacks_for(placeholder), [""; 0]);
+    let target = ImageKind { usage: TEXTURE.usage | vk::ImageUsageFlags::COLOR_ATTACHMENT, ..placeholder };
+    assert_eq!(lacks_for(target), ["VK_FORMAT_R8G8B8A8_UNORM with 64 samples"]);
+}
+
+#[test]
 fn the_driver_is_not_asked_about_image_flags_that_it_does_not_know() {
     let usage = TEXTURE.usage | vk::ImageUsageFlags::from_raw(1 << 30);
     assert_eq!(lacks_for(ImageKind { usage, flags: vk::ImageCreateFlags::from_raw(1 << 30), ..TEXTURE }), [""; 0]);

@@ -9,6 +9,7 @@ use crate::{
     error::Result,
     fill::Filled,
     measure::BatchId,
+    measure::Label,
     queue::{Batch, Operation, QueueKey, Queues, Ticket},
     state::{State, Walk, binds_of},
     survey::{SubmittedBatch, batches},
@@ -38,13 +39,7 @@ pub fn get(live: &mut Live, submitter: &mut Submitter, call: &Call) -> Result {
 pub fn label(submitter: &mut Submitter, call: &Call, edge: Edge) -> Result {
     let queue = submitter.queue(call.recorded(HandleKind::Queue))?;
     let (labels, naming) = (&mut submitter.labels[queue.index()], &mut submitter.filler.naming);
-    match edge {
-        Edge::Begin => {
-            let label = required(call.decoded.view::<args::QueueBeginDebugUtilsLabelEXT>().label_info())?;
-            labels.follow(naming, true, Some(&label.label_name()))
-        }
-        Edge::End => labels.follow(naming, true, None),
-    };
+    labels.follow(naming, true, (edge == Edge::Begin).then(|| Label::of(&call.decoded)).as_ref());
     Ok(())
 }
 

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     error::{Error, Fault, Result},
-    measure::{Labels, Naming, SiteKey, label_of},
+    measure::{Label, Labels, Naming, SiteKey},
     os::SharedProgress,
     state::{State, Step, Walk},
     survey::batches,
@@ -22,7 +22,7 @@ use vklap_format::{
     codec::{self, Arena, Verbatim},
     results::{SiteKind, Size},
     schema::{
-        Spelling, args,
+        Spelling,
         role::{Cmd, Edge, Role, Setting, Work},
     },
     trace::{BlockCall, Call, Record, Shaders, Trace},
@@ -160,11 +160,7 @@ impl<V: Visitor> Reader<'_, V> {
                     self.batch(target, attention, Walk::new(&state.recordings, trace.commands(), &batch.primaries))?;
                 }
             }
-            Role::QueueLabel(Edge::Begin) => {
-                let call = decode()?;
-                let info = call.view::<args::QueueBeginDebugUtilsLabelEXT>().label_info();
-                self.label(target, true, Some(&info.map(|info| info.label_name()).unwrap_or_default()));
-            }
+            Role::QueueLabel(Edge::Begin) => self.label(target, true, Some(&Label::of(&decode()?))),
             Role::QueueLabel(Edge::End) => self.label(target, true, None),
             _ if self.depth == Depth::Labels => {}
             Role::Create(kind) if Objects::KINDS.contains(&kind) => {
@@ -176,8 +172,8 @@ impl<V: Visitor> Reader<'_, V> {
         Ok(())
     }
 
-    fn label(&mut self, queue: u64, is_on_queue: bool, label: Option<&str>) {
-        self.visitor.label(queue, is_on_queue, label);
+    fn label(&mut self, queue: u64, is_on_queue: bool, label: Option<&Label>) {
+        self.visitor.label(queue, is_on_queue, label.map(|label| &*label.text));
         // Nothing is named in that reading, which finds out how to.
         if self.depth > Depth::Labels {
             self.labels.entry(queue).or_default().follow(self.naming, is_on_queue, label);
@@ -252,7 +248,7 @@ impl<V: Visitor> Reader<'_, V> {
             reader.visitor.call(reader.naming, sighting);
         };
         match role {
-            Cmd::Label(Edge::Begin) => self.label(queue, false, Some(&label_of(&decode()?))),
+            Cmd::Label(Edge::Begin) => self.label(queue, false, Some(&Label::of(&decode()?))),
             Cmd::Label(Edge::End) => self.label(queue, false, None),
             _ if self.depth == Depth::Labels => {}
             Cmd::Pass(Edge::Begin) => {

@@ -79,8 +79,8 @@ pub fn write(uploader: &mut Uploader, cut: &Cut, signals: &Signals) -> Result {
 /// `uploader` is the queue's.
 pub fn open_labels(uploader: &mut Uploader, queue: &NamedQueue) -> Result {
     for (is_on_queue, labels) in [true, false].into_iter().zip(queue.labels.open()) {
-        for name in labels.iter().filter_map(|label| CString::new(&**label).ok()) {
-            let label = vk::DebugUtilsLabelEXT::default().label_name(&name);
+        for (name, colour) in labels.iter().filter_map(|label| Some((CString::new(&*label.text).ok()?, label.colour))) {
+            let label = vk::DebugUtilsLabelEXT::default().label_name(&name).color(colour);
             let (command_buffer, p_label_info) = (uploader.buffer, pointer(&label));
             // SAFETY: the pointer leads to a local.
             unsafe {

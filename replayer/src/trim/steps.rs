@@ -78,7 +78,7 @@ fn fill(
         structures::write(&mut uploader, cut, &halted.inputs)?;
         uploader.end()?;
     }
-    for queue in own.filter(|queue| !queue.labels.regions().is_empty()) {
+    for queue in own.filter(|queue| queue.labels.open().iter().any(|open| !open.is_empty())) {
         let mut uploader = Uploader::begin(scribe, queue, &physical)?;
         signals::open_labels(&mut uploader, queue)?;
         uploader.end()?;

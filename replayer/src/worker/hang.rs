@@ -12,7 +12,7 @@ use crate::{
     replayer::SeriesPlan,
 };
 use std::{process::Command, time::Instant};
-use vklap_format::{FrameRange, results::Level};
+use vklap_format::{FrameRange, os::files::NOWHERE, results::Level};
 
 /// What a worker had been given when it timed out.
 pub struct Hang<'a> {
@@ -57,7 +57,7 @@ impl Hang<'_> {
         }
         let (stamps_in_passes, alternation, loops, screenshots, difference) = Default::default();
         let plan =
-            SeriesPlan { stamps_in_passes, alternation, loops, results: "/dev/null".into(), screenshots, difference };
+            SeriesPlan { stamps_in_passes, alternation, loops, results: NOWHERE.into(), screenshots, difference };
         worker.ask(&Request::Begin(plan), patience, drop)?;
         // A hang may need the laps before it. Those get only so much time.
         let (lap, began) =

@@ -3,11 +3,10 @@
 use super::protocol::{Job, Reply, Request, Settings};
 use crate::{
     error::{Error, ErrorKind, SEE_TIMEOUT},
-    os::{Channel, Received, SharedProgress, process, signals},
+    os::{Channel, Inherited, Received, SharedProgress, process, signals},
 };
 use std::{
     io,
-    os::fd::AsRawFd,
     path::PathBuf,
     process::{Child, Command},
     time::{Duration, Instant},
@@ -49,9 +48,9 @@ impl Worker {
             command.env("VK_DRIVER_FILES", driver).env("VK_ICD_FILENAMES", driver);
         }
         // What drivers and layers print is no result.
-        let child = command.stdin(theirs).stdout(io::stderr()).spawn()?;
+        let child = process::start(command.stdin(theirs).stdout(io::stderr()))?;
         let (trace, device, settings) = (job.trace.clone().into(), job.device.clone(), settings.clone());
-        channel.send(&Request::Open { trace, device, settings, copies_images, progress: shared.as_raw_fd() });
+        channel.send(&Request::Open { trace, device, settings, copies_images, progress: Inherited::of(&shared) });
         Ok(Self {
             child,
             channel,

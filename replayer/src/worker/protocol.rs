@@ -3,10 +3,11 @@
 use crate::{
     error::{Error, ErrorKind},
     measure::LapPlan,
+    os::Inherited,
     replayer::{Lapped, Looking, Opened, Options, Seen, SeriesPlan},
 };
 use serde::{Deserialize, Serialize};
-use std::{ffi::OsString, os::fd::RawFd, path::PathBuf, time::Duration};
+use std::{ffi::OsString, path::PathBuf, time::Duration};
 use vklap_format::{
     FrameRange,
     experiments::{DeviceLimits, Examined, Subject},
@@ -69,7 +70,7 @@ pub enum Request {
         settings: Settings,
         /// Every image is made so that it can be copied.
         copies_images: bool,
-        progress: RawFd,
+        progress: Inherited,
     },
     SelfTest,
     Begin(SeriesPlan),

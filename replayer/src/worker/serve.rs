@@ -17,7 +17,7 @@ use vklap_format::{FrameRange, os};
 /// The calls of the trace that the supervisor names go to the driver as they are, and invalid ones may do anything to
 /// this process. It must exist for nothing else.
 pub unsafe fn serve_supervisor() -> ! {
-    process::end_with_parent();
+    process::become_worker();
     os::survive_size_limit();
     os::remove_drafts_on_signals();
     if let Ok(mut channel) = Channel::from_standard_input() {

@@ -1,8 +1,9 @@
-//! How a worker process ends.
+//! How a worker process starts and ends.
 
 use std::{
+    io,
     os::unix::process::ExitStatusExt,
-    process::{Child, ExitStatus},
+    process::{Child, Command, ExitStatus},
     thread,
     time::{Duration, Instant},
 };
@@ -11,8 +12,12 @@ use vklap_format::os::STOP_SIGNALS;
 /// How long a worker gets to remove the screenshot that it was writing.
 const GRACE: Duration = Duration::from_millis(500);
 
-/// A worker must not go on using the device once its supervisor is gone.
-pub fn end_with_parent() {
+pub fn start(command: &mut Command) -> io::Result<Child> {
+    command.spawn()
+}
+
+/// In the worker, which must not go on using the device once its supervisor is gone.
+pub fn become_worker() {
     // SAFETY: only asks for a signal.
     unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) };
 }

@@ -1,0 +1,5 @@
+//! Linux.
+
+pub mod inheritance;
+pub mod machine;
+pub mod process;

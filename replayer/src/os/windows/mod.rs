@@ -1,0 +1,5 @@
+//! Windows.
+
+pub mod inheritance;
+pub mod machine;
+pub mod process;
