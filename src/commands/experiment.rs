@@ -17,7 +17,11 @@ use vklap_analyzer::{
     output::Folder,
     text::{counted, time},
 };
-use vklap_format::{FrameNumber, FrameRange, os::Staged, results::Detailed};
+use vklap_format::{
+    FrameNumber, FrameRange,
+    os::{Staged, files},
+    results::Detailed,
+};
 use vklap_replayer::{
     Camera, Edits, Job, Seen,
     inspect::{Inspector, ShaderCode},
@@ -120,7 +124,7 @@ fn conclusion(
 
 pub fn run(Args { trace, output, skip, shader, threshold, choosing, options }: Args) -> Outcome {
     let (original, edited_path) = (Inspector::open(&trace)?, output.join("edited.vklap"));
-    if replay::is_same_file(&trace, &edited_path) {
+    if files::is_same(&trace, &edited_path) {
         return Err(Failure::new(
             Exit::Usage,
             format!("{} would be replaced; give -o another folder", trace.display()),

@@ -1,9 +1,6 @@
 //! `vklap merge`.
 
-use super::{
-    ledger::{self, Ledger},
-    replay::is_same_file,
-};
+use super::ledger::{self, Ledger};
 use crate::{
     console,
     exit::{Exit, Failure, Outcome},
@@ -13,6 +10,7 @@ use vklap_analyzer::lab::{self, Overview};
 
 /// Shards that were replayed further apart than this are likely of different nights.
 const NIGHT_HOURS: u64 = 12;
+use vklap_format::os::files;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,7 +29,7 @@ pub fn run(args: Args) -> Outcome {
     };
     let shards: Vec<_> = args.shards.iter().filter_map(read).collect();
     let folder = &args.output;
-    let is_a_shard = args.shards.iter().any(|shard| is_same_file(shard, folder));
+    let is_a_shard = args.shards.iter().any(|shard| files::is_same(shard, folder));
     if let Some(shard) = Overview::read(folder).ok().and_then(|found| found.shard).filter(|_| !is_a_shard) {
         let message = format!(
             "{} holds shard {shard}, which would be lost. Merge it too, or give -o another folder.",

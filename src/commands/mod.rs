@@ -1,4 +1,4 @@
-//! One module for each subcommand: its arguments and a `run` function. `frames`, `ledger` and `unrecorded` serve several.
+//! One module for each subcommand: its arguments and a `run` function. `frames`, `ledger` and `protocol` serve several.
 
 mod check;
 mod compare;
@@ -14,6 +14,8 @@ mod layer;
 mod ledger;
 mod merge;
 mod profile;
+#[path = "../../recorder/src/output/protocol.rs"]
+mod protocol;
 pub mod record;
 mod replay;
 pub mod report;
@@ -21,14 +23,14 @@ mod shaders;
 mod show;
 mod suite;
 mod trim;
-mod unrecorded;
 mod why;
 
 use crate::exit::Outcome;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Runs a Vulkan program and writes a trace of it; SIGUSR1 marks the present frame
+    #[cfg_attr(unix, doc = "Runs a Vulkan program and writes a trace of it; SIGUSR1 marks the present frame")]
+    #[cfg_attr(windows, doc = "Runs a Vulkan program and writes a trace of it; the event vklap-mark-PID marks a frame")]
     Record(record::Args),
     /// Runs a trace on a device and times its calls
     Replay(replay::Args),
@@ -77,6 +79,10 @@ pub enum Command {
     /// One replay of a suite, which tells the suite why it failed
     #[command(hide = true, name = suite::REPLAY)]
     SuiteReplay(suite::ReplayArgs),
+    /// Takes a recording's layer out of the registry when that ends
+    #[cfg(windows)]
+    #[command(hide = true, name = crate::os::registry::REMOVER)]
+    Unregister,
     /// Runs a built-in Vulkan program with a known answer
     #[command(hide = true)]
     Fixture(vklap_fixtures::Invocation),
@@ -89,7 +95,7 @@ impl Command {
             vklap_format::os::survive_size_limit();
             vklap_format::os::remove_drafts_on_signals();
             // SAFETY: no thread has been started yet.
-            unsafe { unrecorded::leave_the_recorder_out() };
+            unsafe { layer::unrecorded::leave_the_recorder_out() };
         }
         match self {
             Self::Record(args) => record::run(args),
@@ -119,6 +125,8 @@ impl Command {
             Self::Completions { shell } => completions::print(shell),
             Self::Man { folder } => completions::write_man_pages(&folder),
             Self::Report(args) => report::run(args),
+            #[cfg(windows)]
+            Self::Unregister => record::unregister(),
             Self::Fixture(options) => fixture::run(&options),
         }
     }

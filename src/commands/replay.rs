@@ -4,11 +4,10 @@ use super::frames;
 use crate::{
     console,
     exit::{Exit, Failure, Outcome},
-    os::child,
+    os::{child, privileges},
 };
 use std::{
     fs,
-    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     process::Command,
     time::Duration,
@@ -16,6 +15,7 @@ use std::{
 use vklap_analyzer::compare::{self, Assessment, DEFAULT_THRESHOLD, Verdict};
 use vklap_format::{
     FrameChoice,
+    os::files,
     results::{Detailed, Level},
 };
 use vklap_replayer::{ErrorKind, Event, Job, Keeps, Settings, Until};
@@ -200,10 +200,6 @@ fn each<T: Clone>(given: &[T]) -> Vec<Option<T>> {
     if given.is_empty() { vec![None] } else { given.iter().cloned().map(Some).collect() }
 }
 
-pub fn is_same_file(a: &Path, b: &Path) -> bool {
-    fs::metadata(a).is_ok_and(|a| fs::metadata(b).is_ok_and(|b| (a.dev(), a.ino()) == (b.dev(), b.ino())))
-}
-
 /// Every trace on every device of every driver. In a folder, later results of one name get `-2`, `-3` and so on.
 fn jobs(args: &Args) -> Vec<Job> {
     let (mut jobs, is_one) =
@@ -233,6 +229,11 @@ fn jobs(args: &Args) -> Vec<Job> {
 }
 
 pub fn check_drivers(drivers: &[PathBuf]) -> Outcome<()> {
+    if !drivers.is_empty() && privileges::is_elevated() {
+        let refusal =
+            "--driver does not work as administrator, for whom the Vulkan loader takes only the installed drivers";
+        return Err(Failure::new(Exit::Usage, refusal));
+    }
     drivers.iter().find(|driver| !driver.is_file()).map_or(Ok(()), |driver| {
         Err(Failure::new(
             Exit::Device,
@@ -243,7 +244,7 @@ pub fn check_drivers(drivers: &[PathBuf]) -> Outcome<()> {
 
 pub fn run(args: Args) -> Outcome {
     let jobs = jobs(&args);
-    if let Some(job) = jobs.iter().find(|job| args.traces.iter().any(|trace| is_same_file(trace, &job.output))) {
+    if let Some(job) = jobs.iter().find(|job| args.traces.iter().any(|trace| files::is_same(trace, &job.output))) {
         return Err(Failure::new(
             Exit::Usage,
             format!("{} is a trace to replay; give the results another name", job.output.display()),

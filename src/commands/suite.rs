@@ -20,7 +20,7 @@ use std::{
 use vklap_analyzer::lab::{self, Job, LabError, Row, Shard};
 use vklap_format::{
     FrameChoice,
-    os::{Catching, caught_signal},
+    os::{Catching, caught_signal, files},
     results::{Detailed, Results},
     trace::Trace,
 };
@@ -64,7 +64,7 @@ pub struct ReplayArgs {
 
 pub fn run(args: Args) -> Outcome {
     let folder = &args.output;
-    if args.baseline.as_ref().is_some_and(|baseline| replay::is_same_file(baseline, folder)) {
+    if args.baseline.as_ref().is_some_and(|baseline| files::is_same(baseline, folder)) {
         return Err(Failure::new(Exit::Usage, "the results would overwrite the baseline. Give -o another folder."));
     }
     let jobs = jobs(&args).inspect_err(|_| Ledger::withdraw(folder, args.shard))?;

@@ -8,6 +8,7 @@ use crate::{
 use indicatif::HumanBytes;
 use std::path::PathBuf;
 use vklap_format::FrameChoice;
+use vklap_format::os::files;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,7 +26,7 @@ pub struct Args {
 }
 
 pub fn run(Args { trace, frames: choice, output, choosing, watching }: Args) -> Outcome {
-    if replay::is_same_file(&trace, &output) {
+    if files::is_same(&trace, &output) {
         let message = format!("{} is the trace to trim; give the trimmed one another name", output.display());
         return Err(Failure::new(Exit::Usage, message));
     }

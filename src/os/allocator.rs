@@ -11,10 +11,11 @@ static ALLOCATOR: Explaining = Explaining;
 
 #[inline(always)]
 fn or_end(block: *mut u8) -> *mut u8 {
+    const STANDARD_ERROR: libc::c_int = 2;
     const SAID: &[u8] = b"vklap: there is not enough memory for this input. Allow more, or use fewer frames or laps.\n";
     if block.is_null() {
         // SAFETY: the bytes are static. Rust's own standard error takes a lock, which this thread may hold.
-        unsafe { libc::write(libc::STDERR_FILENO, SAID.as_ptr().cast(), SAID.len()) };
+        unsafe { libc::write(STANDARD_ERROR, SAID.as_ptr().cast(), SAID.len() as _) };
         vklap_format::os::end_at_once(Exit::Input.code());
     }
     block
@@ -46,7 +47,7 @@ unsafe impl GlobalAlloc for Explaining {
 /// Fresh pages cost a quarter of the time that it takes to unpack a trace. In a replay on lavapipe they can double a
 /// frame's time, and whether a frame needs any would depend on how the lap before it was measured.
 pub fn keep_freed_pages() {
-    #[cfg(target_env = "gnu")]
+    #[cfg(all(unix, target_env = "gnu"))]
     // SAFETY: the calls only tune the allocator.
     unsafe {
         libc::mallopt(libc::M_MMAP_THRESHOLD, 16 << 20);

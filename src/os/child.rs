@@ -3,20 +3,17 @@
 //! Drivers, layers and the system's loader write to standard error whenever they like, so a child sends its reason for
 //! failing over a socket, which it gets as standard input.
 
+use super::system::processes;
 use crate::exit::{Exit, Failure, Outcome};
 use std::{
     env,
     io::{self, BufRead, BufReader, Read, Write},
-    os::{
-        fd::{AsFd, OwnedFd},
-        unix::{net::UnixStream, process::CommandExt},
-    },
     path::PathBuf,
     process::{Command, ExitStatus, Stdio},
     thread,
     time::Duration,
 };
-use vklap_format::os::caught_signal;
+use vklap_format::os::{Socket, caught_signal};
 
 /// How often a caught signal is looked for.
 const TICK: Duration = Duration::from_millis(50);
@@ -35,19 +32,8 @@ pub struct Ended {
 /// Runs `command` to its end, and shows each line of its standard error. A request to stop that this process has
 /// caught is passed on, and the child gets one if this process dies.
 pub fn run(mut command: Command, show: impl Fn(&str) + Send) -> io::Result<Ended> {
-    let (mut ours, theirs) = UnixStream::pair()?;
-    ours.set_read_timeout(Some(TICK))?;
-    command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(Stdio::piped());
-    let end_with_parent = || {
-        // SAFETY: the calls take no pointer.
-        unsafe {
-            libc::signal(libc::SIGTERM, libc::SIG_DFL);
-            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM);
-        }
-        Ok(())
-    };
-    // SAFETY: the closure makes two system calls, which are safe between fork and exec.
-    let mut child = unsafe { command.pre_exec(end_with_parent) }.spawn()?;
+    let (mut ours, theirs) = Socket::pair(TICK)?;
+    let mut child = processes::start_tied(command.stdin(theirs).stdout(Stdio::null()).stderr(Stdio::piped()))?;
     // It holds the child's end of the socket, which must close with the child.
     drop(command);
     let (errors, mut reason) = (child.stderr.take().map(BufReader::new), Vec::new());
@@ -59,8 +45,7 @@ pub fn run(mut command: Command, show: impl Fn(&str) + Send) -> io::Result<Ended
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
                 received => break received,
             }
-            // SAFETY: no memory is involved, and the number is our child's until it has been waited for.
-            caught_signal().into_iter().for_each(|signal| _ = unsafe { libc::kill(child.id() as i32, signal.into()) });
+            caught_signal().into_iter().for_each(|signal| processes::pass_on(signal, &child));
         }
     });
     let status = child.wait()?;
@@ -70,5 +55,5 @@ pub fn run(mut command: Command, show: impl Fn(&str) + Send) -> io::Result<Ended
 /// In a child of [`run`], tells the parent why it fails.
 pub fn send_reason(reason: &str) {
     // A parent that is gone needs no reason.
-    let _ = io::stdin().as_fd().try_clone_to_owned().and_then(|socket| writeln!(UnixStream::from(socket), "{reason}"));
+    let _ = Socket::from_standard_input().and_then(|mut socket| writeln!(socket, "{reason}"));
 }

@@ -1,16 +1,16 @@
 //! `vklap record`.
 //!
 //! - `traces`: what each process left behind, and which trace gets the name.
+//! - `nothing`: why there is no trace.
 
-#[path = "../../../recorder/src/output/protocol.rs"]
-pub mod protocol;
+mod nothing;
 mod traces;
 
-use super::{info, layer};
+use super::{info, layer, protocol};
 use crate::{
     console,
     exit::{Exit, Failure, Outcome},
-    os::{launch, privileges},
+    os::{launch, loader},
 };
 use std::{
     env,
@@ -21,7 +21,10 @@ use std::{
     process::Command,
 };
 use tempfile::TempDir;
-use vklap_format::container::{self, FileKind};
+use vklap_format::{
+    container::{self, FileKind},
+    os::files,
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -84,7 +87,8 @@ pub fn record(output: &Path, program: &[OsString], options: &Options) -> Outcome
 
     let name = program[0].to_string_lossy();
     let mut command = Command::new(&program[0]);
-    command.args(&program[1..]).envs(layer::environment(folder.path())).env_remove(layer::DISABLE);
+    let _activation = layer::activation::activate(folder.path(), command.args(&program[1..]))
+        .map_err(|error| Failure::new(Exit::Output, format!("the recorder cannot be registered: {error}")))?;
     command.env(protocol::OUTPUT, &destination).env(protocol::EVENTS, &events);
     // Each is set, so that nothing left in a settings file applies.
     command.env(protocol::DIGESTS, u8::from(options.digests).to_string());
@@ -115,18 +119,9 @@ pub fn record(output: &Path, program: &[OsString], options: &Options) -> Outcome
         status => Exit::Program(status),
     };
     if run.traces.is_empty() {
-        let reason = match ended.status {
-            _ if !run.failures.is_empty() => format!("{} cannot be written", output.display()),
-            _ if let Some(privilege) = privileges::of(&program[0]) => format!(
-                "{name} {privilege}, and the Vulkan loader adds no layer to a privileged process. Record a copy without that"
-            ),
-            0 => format!(
-                "{name} created no Vulkan instance. If it should have, \"vklap devices\" shows whether there is a driver. \
-                 A child process that is privileged, or has its environment cleared, does not load the recorder"
-            ),
-            status => format!(
-                "{name} ended with status {status} before it created a Vulkan instance. \"vklap devices\" shows whether there is a driver"
-            ),
+        let reason = match run.failures.is_empty() {
+            true => nothing::reason(program, ended.status),
+            false => format!("{} cannot be written", output.display()),
         };
         return Err(Failure::new(exit, format!("nothing was recorded: {reason}")));
     }
@@ -135,15 +130,23 @@ pub fn record(output: &Path, program: &[OsString], options: &Options) -> Outcome
     Ok(Recorded { trace, exit })
 }
 
+#[cfg(windows)]
+pub fn unregister() -> Outcome {
+    let misused = |_| Failure::new(Exit::Usage, "this command is for \"vklap record\" alone");
+    crate::os::registry::remove_when_released().map(|()| Exit::Done).map_err(misused)
+}
+
 /// Where `output` really is, once it is known that a trace can be written there.
 fn destination(output: &Path) -> io::Result<PathBuf> {
-    let path = fs::canonicalize(output).or_else(|_| path::absolute(output))?;
+    let path = dunce::canonicalize(output).or_else(|_| path::absolute(output))?;
     container::check_replaceable(&path, FileKind::Trace)?;
+    if files::is_named_as_a_device(&path) || path.metadata().is_ok_and(|existing| !existing.is_file()) {
+        return Err(io::Error::other("it is not a regular file"));
+    }
     match path.metadata() {
-        Ok(existing) if !existing.is_file() => return Err(io::Error::other("it is not a regular file")),
         Ok(_) => drop(fs::File::options().append(true).open(&path)?),
         Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-        Err(_) if output.as_os_str().as_encoded_bytes().ends_with(b"/") => {
+        Err(_) if files::is_named_as_a_folder(output) => {
             return Err(io::ErrorKind::IsADirectory.into());
         }
         Err(_) => {}
@@ -157,26 +160,26 @@ fn destination(output: &Path) -> io::Result<PathBuf> {
 
 /// A private folder with the layer in it, somewhere that has room and lets libraries be loaded.
 fn unpack_layer(destination: &Path) -> Outcome<TempDir> {
-    let runtime = env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from);
-    let others = [runtime, Some("/tmp".into()), Some("/dev/shm".into()), destination.parent().map(PathBuf::from)];
+    let mut others = loader::spare_folders().into_iter().chain(destination.parent().map(PathBuf::from));
     let unpack = |place: &Path| {
-        if place.as_os_str().as_encoded_bytes().contains(&b':') || !launch::allows_libraries(place) {
+        if place.to_string_lossy().contains(loader::SEPARATOR) || !loader::can_load_from(place) {
             return Err(io::Error::other("the Vulkan loader cannot load a layer from there"));
         }
         let folder = tempfile::Builder::new().prefix("vklap-").tempdir_in(place)?;
         let events = folder.path().join("events");
         fs::create_dir(&events)?;
         fs::File::create(protocol::marks_file(&events))?;
-        layer::unpack(folder.path()).map(|()| folder)
+        layer::files::unpack(folder.path()).map(|()| folder)
     };
     unpack(&env::temp_dir()).or_else(|error| {
-        others.iter().flatten().find_map(|place| unpack(place).ok()).ok_or_else(|| {
+        others.find_map(|place| unpack(&place).ok()).ok_or_else(|| {
             let place = env::temp_dir();
             Failure::new(
                 Exit::Output,
                 format!(
-                    "the recorder cannot be unpacked into {}: {error}. Set TMPDIR to another folder",
-                    place.display()
+                    "the recorder cannot be unpacked into {}: {error}. Set {} to another folder",
+                    place.display(),
+                    loader::TEMPORARY
                 ),
             )
         })

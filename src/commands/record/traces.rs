@@ -1,10 +1,15 @@
 //! What the recording processes left behind, and which trace gets the name that was asked for.
 
-use super::protocol::{self, Event, Totals};
 use crate::{
-    commands::info::counted,
+    commands::{
+        info::counted,
+        protocol::{self, Event, Totals},
+    },
     console,
-    os::launch::{Activity, Ended},
+    os::{
+        launch::{Activity, Ended},
+        processes,
+    },
 };
 use std::{
     env,
@@ -14,6 +19,7 @@ use std::{
     path::{Path, PathBuf},
 };
 use vklap_format::{
+    os::files::try_lock,
     schema::Command,
     trace::{self, Census, Trace, journal_path},
 };
@@ -23,7 +29,7 @@ fn event_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 fn is_recording(events: &Path) -> bool {
-    File::options().write(true).open(events).is_ok_and(|file| !protocol::try_lock(&file))
+    File::options().write(true).open(events).is_ok_and(|file| !try_lock(&file))
         || has_lost_its_lock(events).unwrap_or(false)
 }
 
@@ -38,8 +44,7 @@ fn has_lost_its_lock(events: &Path) -> Option<bool> {
             _ => {}
         }
     }
-    let mapped = fs::read(format!("/proc/{}/maps", process?)).ok()?;
-    Some(String::from_utf8_lossy(&mapped).contains(events.ancestors().nth(2)?.file_name()?.to_str()?))
+    Some(processes::has_mapped(process?, events.ancestors().nth(2)?.file_name()?.to_str()?))
 }
 
 pub fn activity(folder: &Path) -> Activity {
@@ -189,5 +194,5 @@ impl Run {
 fn is_being_written(trace: &Trace) -> bool {
     !trace.is_complete()
         && journal_path(trace.file().path()).exists()
-        && Path::new(&format!("/proc/{}/fd", trace.origin().process_id)).exists()
+        && processes::is_running(trace.origin().process_id)
 }

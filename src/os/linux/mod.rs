@@ -1,0 +1,6 @@
+//! Linux.
+
+pub mod family;
+pub mod loader;
+pub mod privileges;
+pub mod processes;
