@@ -8,7 +8,7 @@ use crate::{
     registry::{Registry, Xml, child_text, children, grandchildren, name_of},
     rules::{self, Kind, Names},
 };
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// The structs that `replace` lines of the policy name.
 const OWN_STRUCTS: [&str; 4] = [
@@ -235,14 +235,14 @@ fn spirv(registry: &Registry) -> String {
     text
 }
 
-/// The released enums number their variants by place and cannot grow. So the definitions that the `previous` schema has
-/// from that release keep their order, and all others follow and are marked `later`.
+/// The enums number their variants by place, so the definitions that the `previous` schema has keep their order, and new
+/// ones follow. The first release's enums cannot grow: all that they lack is marked `later`.
 fn keep_released(definitions: &mut [String], previous: &str) {
     let head = |line: &str| line.split([' ', '\n']).take(2).collect::<String>();
-    let released = previous.lines().filter(|line| !line.ends_with(LATER));
-    let places: HashMap<_, _> = released.map(head).zip(0..).collect();
+    let places: HashMap<_, _> = previous.lines().map(head).zip(0..).collect();
     definitions.sort_by_cached_key(|text| places.get(&head(text)).copied().unwrap_or(usize::MAX));
-    let mark = |line: &str| if line.starts_with(' ') || places.contains_key(&head(line)) { "" } else { LATER };
+    let released: HashSet<_> = previous.lines().filter(|line| !line.ends_with(LATER)).map(head).collect();
+    let mark = |line: &str| if line.starts_with(' ') || released.contains(&head(line)) { "" } else { LATER };
     for text in definitions {
         *text = text.lines().map(|line| format!("{line}{}\n", mark(line))).collect();
     }
