@@ -1,7 +1,7 @@
 //! The trace writer and reader, through real files.
 
 use ash::vk::{self, Handle};
-use std::{fs, path::Path};
+use std::{fs, io::Write, path::Path};
 use vklap_format::{
     codec::Verbatim,
     schema::{Spelling, args},
@@ -76,6 +76,24 @@ fn what_was_committed_outlives_the_writer() {
     salvage(&killed).unwrap();
     assert!(!journal_path(&killed).exists());
     assert!(uploads(&killed) == (false, parts.concat()));
+}
+
+#[test]
+fn a_writer_whose_compressor_was_ended_finishes_by_itself() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("t.vklap");
+    for ends_early in [false, true] {
+        let mut writer = writer(&path);
+        upload(&mut writer, &noise(1, 3 << 20));
+        let end = writer.checkpoint().unwrap();
+        // The compressor is now idle for good, as if it had been ended. It leaves half a chunk.
+        fs::File::options().append(true).open(&path).unwrap().write_all(&[0xc7, 0x6e, 0x6b, 1]).unwrap();
+        upload(&mut writer, b"never committed");
+        writer.finish_alone(ends_early.then_some(end)).unwrap();
+        let rest = if ends_early { &b""[..] } else { b"never committed" };
+        assert!(uploads(&path) == (true, [&noise(1, 3 << 20), rest].concat()));
+        assert!(!journal_path(&path).exists());
+    }
 }
 
 #[test]

@@ -28,6 +28,7 @@ mod outputs;
 mod packages;
 mod partial_timing;
 mod phases;
+mod platforms;
 mod pointers;
 mod portability;
 mod presents;

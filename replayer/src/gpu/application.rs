@@ -28,6 +28,11 @@ impl Application {
         }
     }
 
+    #[cfg(test)]
+    pub fn on_engine(name: &CStr) -> Self {
+        Self { engine: Some(name.into()), ..Self::default() }
+    }
+
     pub fn has_engine(&self, name: &CStr) -> bool {
         self.engine.as_deref() == Some(name)
     }

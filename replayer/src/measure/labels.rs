@@ -190,10 +190,35 @@ impl Labels {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::gpu::Application;
     use vklap_format::schema::Spelling;
 
     fn plain(text: &str) -> Label<'_> {
         Label { text: text.into(), ..Label::default() }
+    }
+
+    #[test]
+    fn a_translators_labels_come_after_the_programs_wherever_they_begin() {
+        let coloured = |text: &'static str, colour: u32| {
+            let [_, red, green, blue] = colour.to_be_bytes().map(|part| f32::from(part) / 255.0);
+            Some(Label { text: text.into(), colour: [red, green, blue, 1.0] })
+        };
+        let (wrapper, pass) = (coloured("Graphics commands", 0xdcc0a2), coloured("Color pass", 0xf0e6dc));
+        let [scene, light, heavy] = ["Scene", "Light", "Heavy"].map(|text| coloured(text, 0xffffff));
+        let steps = [wrapper, scene, light, pass.clone(), None, None, pass, heavy, None, None];
+        let paths = |engine| {
+            let mut survey = Survey::default();
+            survey.application = Application::on_engine(engine);
+            let (mut naming, mut labels) = (Naming::new(&[], Arc::new(survey)), Labels::default());
+            steps.each_ref().map(|step| {
+                labels.follow(&mut naming, false, step.as_ref());
+                naming.sites.path_text(labels.innermost().path).to_owned()
+            })
+        };
+        let translated = paths(c"DXVK");
+        assert_eq!(translated[..4], ["", "Scene", "Scene/Light", "Scene/Light/Color pass"]);
+        assert_eq!(translated[6..], ["Scene/Color pass", "Scene/Heavy/Color pass", "Scene/Color pass", "Scene"]);
+        assert_eq!(paths(c"another")[7], "Graphics commands/Scene/Color pass/Heavy");
     }
 
     #[test]
