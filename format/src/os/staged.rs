@@ -56,7 +56,7 @@ impl Staged {
         let staged = target(output)?.map(|_| Self::new(output)).transpose()?;
         let file = match &staged {
             Some(staged) => File::options().write(true).open(staged.path())?,
-            None => File::create(output)?,
+            None => files::create(output)?,
         };
         let mut file = BufWriter::with_capacity(1 << 16, file);
         fill(&mut file).and_then(|()| file.flush())?;
@@ -76,7 +76,7 @@ impl Staged {
     pub fn publish(self) -> io::Result<()> {
         match &self.target {
             Some(target) => Drafts::change(|_| fs::rename(&self.draft, target)),
-            None => io::copy(&mut File::open(&self.draft)?, &mut File::create(&self.output)?).map(drop),
+            None => io::copy(&mut File::open(&self.draft)?, &mut files::create(&self.output)?).map(drop),
         }
     }
 }

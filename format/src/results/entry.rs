@@ -3,7 +3,9 @@
 use super::{Detail, lap::*, run::*, site::*};
 use crate::{
     container::{ChunkFile, ChunkWriter, FileKind},
-    limits, packed,
+    limits,
+    os::files,
+    packed,
 };
 use serde::{Deserialize, Serialize};
 use std::{fs::File, io, path::Path};
@@ -38,11 +40,11 @@ pub struct ResultsWriter {
 impl ResultsWriter {
     /// A file of format 1, which takes no details.
     pub fn create(path: &Path, run: &Run) -> io::Result<Self> {
-        Self::begin(ChunkWriter::new(File::create(path)?, FileKind::Results)?, run)
+        Self::begin(ChunkWriter::new(files::create(path)?, FileKind::Results)?, run)
     }
 
     pub fn create_detailed(path: &Path, run: &Run) -> io::Result<Self> {
-        Self::begin(ChunkWriter::of_version(File::create(path)?, FileKind::Results, FileKind::Results.version())?, run)
+        Self::begin(ChunkWriter::of_version(files::create(path)?, FileKind::Results, FileKind::Results.version())?, run)
     }
 
     fn begin(chunks: ChunkWriter<File>, run: &Run) -> io::Result<Self> {

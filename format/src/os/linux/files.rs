@@ -20,6 +20,11 @@ pub fn is_named_as_a_device(_absolute: &Path) -> bool {
     false
 }
 
+/// Opens an output, empty.
+pub fn create(path: &Path) -> io::Result<File> {
+    File::create(path)
+}
+
 pub fn is_named_as_a_folder(path: &Path) -> bool {
     path.as_os_str().as_encoded_bytes().ends_with(b"/")
 }

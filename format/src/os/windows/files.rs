@@ -21,6 +21,11 @@ pub fn is_named_as_a_device(absolute: &Path) -> bool {
     matches!(absolute.components().next(), Some(Component::Prefix(start)) if matches!(start.kind(), Prefix::DeviceNS(_)))
 }
 
+/// Opens an output, empty. A device refuses to be emptied.
+pub fn create(path: &Path) -> io::Result<File> {
+    File::options().write(true).create(true).truncate(!is_named_as_a_device(&std::path::absolute(path)?)).open(path)
+}
+
 pub fn is_named_as_a_folder(path: &Path) -> bool {
     matches!(path.as_os_str().as_encoded_bytes(), [.., b'/' | b'\\'])
 }
