@@ -4,14 +4,12 @@ use crate::{
     console,
     exit::{Exit, Failure, Outcome},
 };
-use std::{
-    fs::{File, TryLockError},
-    path::Path,
-};
+use std::{fs::File, path::Path};
 use vklap_analyzer::{
     lab::{Overview, Row, Shard},
     output::Folder,
 };
+use vklap_format::os::files;
 
 pub struct Ledger<'a> {
     folder: &'a Path,
@@ -37,10 +35,8 @@ impl<'a> Ledger<'a> {
     /// Takes the folder for this run, and withdraws the last one's verdicts.
     pub fn open(folder: &'a Path, shard: Option<Shard>) -> Outcome<Self> {
         Folder::create(folder)?;
-        let lock = File::open(folder).map_err(|error| Failure::unwritable(folder, error))?;
-        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            return Err(taken(folder, "is in use by another suite or merge"));
-        }
+        let lock = files::hold_folder(folder).map_err(|error| Failure::unwritable(folder, error))?;
+        let lock = lock.ok_or_else(|| taken(folder, "is in use by another suite or merge"))?;
         let Ok(mut overview) = Overview::read(folder) else {
             return Ok(Self { folder, overview: Overview { shard, ..Overview::default() }, _lock: lock });
         };

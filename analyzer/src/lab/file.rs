@@ -12,6 +12,7 @@ use std::{
     str::FromStr,
 };
 use toml::Spanned;
+use vklap_format::os::files;
 use vklap_format::{FrameChoice, Nanos};
 
 /// Leaves room for a device and an extension within a file name's 255 bytes.
@@ -129,7 +130,8 @@ pub fn read(path: &Path, devices: &[String]) -> Result<Vec<Job>, LabError> {
         let (name, file) =
             (entry.name.as_ref().ok_or_else(|| lacks("name"))?, entry.file.as_ref().ok_or_else(|| lacks("file"))?);
         if !Identity::is_file_name(name.get_ref()) || name.get_ref().len() > LONGEST_NAME {
-            let rule = format!("1 to {LONGEST_NAME} bytes, with no slash and no leading dot");
+            let others: String = files::NOT_IN_NAMES.chars().map(|other| format!(", no {other}")).collect();
+            let rule = format!("1 to {LONGEST_NAME} bytes, with no slash{others} and no leading dot");
             return Err(at(name.span(), format!("a name becomes a file name, so it has {rule}")));
         }
         let threshold = entry.threshold.as_ref().or(defaults.threshold.as_ref());

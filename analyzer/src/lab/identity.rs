@@ -3,7 +3,9 @@
 use crate::{compare::Comparison, output, report::Report};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
-use vklap_format::container::Contents;
+use vklap_format::{container::Contents, os::files::NOT_IN_NAMES};
+
+const REPORTS: &str = "reports";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Identity {
@@ -17,7 +19,8 @@ pub struct Identity {
 
 impl Identity {
     pub(super) fn is_file_name(name: &str) -> bool {
-        !name.is_empty() && !name.starts_with('.') && !name.contains(|c: char| c == '/' || c == '\\' || c.is_control())
+        let is_refused = |c: char| c == '/' || c == '\\' || c.is_control() || NOT_IN_NAMES.contains(c);
+        !name.is_empty() && !name.starts_with('.') && !name.contains(is_refused)
     }
 
     /// Whichever stem each has.
@@ -41,7 +44,12 @@ impl Identity {
     }
 
     pub fn report(&self, folder: &Path) -> PathBuf {
-        folder.join("reports").join(&self.stem)
+        folder.join(REPORTS).join(&self.stem)
+    }
+
+    /// From the overview to that file of its report.
+    pub(super) fn link(&self, file: &str) -> String {
+        format!("{REPORTS}/{}/{file}", self.stem)
     }
 
     /// Removes an earlier run's results and report, which would pass for those of a replay that fails.

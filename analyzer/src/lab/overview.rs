@@ -122,11 +122,10 @@ impl Overview {
         picture.into_iter().for_each(|svg| document.picture(svg));
         document.table("Traces", table);
         let links = |row: &Row| {
-            let (stem, folder) = (&row.identity.stem, row.identity.report(Path::new("")));
-            let report = row.ran_on.as_ref().map(|_| (stem.clone(), format!("{}/index.html", folder.display())));
-            let changes = row
-                .verdict
-                .map(|_| (format!("{stem} against the baseline"), format!("{}/compare.svg", folder.display())));
+            let Identity { stem, .. } = &row.identity;
+            let report = row.ran_on.as_ref().map(|_| (stem.clone(), row.identity.link("index.html")));
+            let changes =
+                row.verdict.map(|_| (format!("{stem} against the baseline"), row.identity.link("compare.svg")));
             report.into_iter().chain(changes)
         };
         document.links(self.rows.iter().flat_map(links).collect());

@@ -2,7 +2,7 @@
 
 use memmap2::{MmapRaw, UncheckedAdvice};
 use std::{
-    fs::{self, File},
+    fs::{self, File, TryLockError},
     io,
     ops::Range,
     os::{
@@ -14,6 +14,8 @@ use std::{
 
 /// It takes all that is written to it.
 pub const NOWHERE: &str = "/dev/null";
+/// What a file's name cannot hold, besides slashes and control characters.
+pub const NOT_IN_NAMES: &str = "";
 
 /// Here only its metadata tells.
 pub fn is_named_as_a_device(_absolute: &Path) -> bool {
@@ -56,4 +58,10 @@ pub fn try_lock(file: &File) -> bool {
     let refused = unsafe { libc::fcntl(file.as_raw_fd(), libc::F_SETLK, &whole) } != 0;
     // A file system without locks has no holders either.
     !refused || !matches!(io::Error::last_os_error().raw_os_error(), Some(libc::EAGAIN | libc::EACCES))
+}
+
+/// Keeps others who ask the same out of `folder`, until the file is closed. None if another has it.
+pub fn hold_folder(folder: &Path) -> io::Result<Option<File>> {
+    let held = File::open(folder)?;
+    Ok((!matches!(held.try_lock(), Err(TryLockError::WouldBlock))).then_some(held))
 }

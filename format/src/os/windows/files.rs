@@ -6,15 +6,22 @@ use std::{
     fs::File,
     io,
     ops::Range,
-    os::windows::{fs::FileExt, io::AsRawHandle},
+    os::windows::{
+        fs::{FileExt, OpenOptionsExt},
+        io::AsRawHandle,
+    },
     path::{Component, Path, Prefix},
 };
 use windows_sys::Win32::{
-    Foundation::ERROR_LOCK_VIOLATION, Storage::FileSystem::LockFile, System::Memory::VirtualUnlock,
+    Foundation::{ERROR_LOCK_VIOLATION, ERROR_SHARING_VIOLATION},
+    Storage::FileSystem::{FILE_FLAG_DELETE_ON_CLOSE, LockFile},
+    System::Memory::VirtualUnlock,
 };
 
 /// It takes all that is written to it.
 pub const NOWHERE: &str = "NUL";
+/// What a file's name cannot hold, besides slashes and control characters.
+pub const NOT_IN_NAMES: &str = "<>:\"|?*";
 
 /// Such as `NUL` or a pipe, which must not be opened just to look at them.
 pub fn is_named_as_a_device(absolute: &Path) -> bool {
@@ -56,4 +63,15 @@ pub fn try_lock(file: &File) -> bool {
     let locked = check(unsafe { LockFile(file.as_raw_handle(), 0, 1 << 30, 1, 0) });
     // A file system without locks has no holders either.
     !locked.is_err_and(|error| error.raw_os_error() == Some(ERROR_LOCK_VIOLATION as i32))
+}
+
+/// Keeps others who ask the same out of `folder`, until the file is closed. None if another has it.
+pub fn hold_folder(folder: &Path) -> io::Result<Option<File>> {
+    // A folder cannot be locked. The system removes this file however the process ends.
+    let mut options = File::options();
+    options.write(true).create(true).share_mode(0).custom_flags(FILE_FLAG_DELETE_ON_CLOSE);
+    match options.open(folder.join(".vklap-lock")) {
+        Err(error) if error.raw_os_error() == Some(ERROR_SHARING_VIOLATION as i32) => Ok(None),
+        opened => opened.map(Some),
+    }
 }
