@@ -1,6 +1,6 @@
 //! Files that a released format version wrote, which every later build must open whole. Never regenerate them.
 //!
-//! The traces are fixtures that were recorded with digests on NVIDIA GPUs, so they also carry another device's
+//! Most traces are fixtures that were recorded with digests on NVIDIA GPUs, so they also carry another device's
 //! memory types, alignments, pitches, addresses and queue families.
 
 use crate::{
@@ -47,6 +47,15 @@ fn version_1_traces_with_a_gpus_handles_tiles_and_descriptors_replay_on_lavapipe
         fs::copy(frozen(&format!("v1/nvidia-{name}.vklap")), lab.path("t.vklap")).unwrap();
         let replay = lab.vklap("replay t.vklap -o t.laps --laps 1 --warmup 0 --verify");
         replay.on(Driver::Mesa26).validated().succeeds().says("outputs verified");
+    }
+}
+
+#[test]
+fn version_1_traces_from_other_platforms_replay_with_the_same_results() {
+    let lab = Lab::new();
+    for (name, outputs) in [("windows-maps", 8), ("i386-templates", 4), ("arm64-linear", 8)] {
+        fs::copy(frozen(&format!("v1/{name}.vklap")), lab.path("t.vklap")).unwrap();
+        checked_replay(&lab, "").succeeds().says(&format!("{outputs} outputs verified"));
     }
 }
 
