@@ -15,7 +15,7 @@ use crate::{
 use ash::vk::{self, Handle};
 use vklap_format::{
     codec::{self, Arena, Verbatim},
-    results::PathId,
+    results::{PathId, SiteKind},
     schema::{
         Command, HandleKind,
         role::{Cmd, Edge, Work},
@@ -294,7 +294,8 @@ impl<'a> Outliner<'a, '_> {
         let opening = Opening::of(&codec::decode(call.spelling.command(), call.payload, arena, &mut translator)?)?;
         let views = self.with.live.cache.descriptions.passes.views(&opening, 0);
         let kind = ItemKind::Pass { is_selected: self.is_selected(), splits: Splits::No, views: [views; 2] };
-        let item = self.begin(kind, What::Pass(call, opening.pass), self.with.labels.innermost().path, before(step));
+        let path = self.with.labels.around(SiteKind::Pass, self.with.naming).path;
+        let item = self.begin(kind, What::Pass(call, opening.pass), path, before(step));
         self.pass = Some(OpenPass { item, opening, subpass: 0, actions: 0, has_scopes: false, open_scopes: 0 });
         (self.views, self.state_calls) = (Some(views), 0);
         Ok(())

@@ -9,7 +9,11 @@ use super::{
 };
 use crate::survey::Survey;
 use std::{borrow::Cow, collections::BTreeSet, sync::Arc};
-use vklap_format::{codec::Decoded, results::PathId, schema::args};
+use vklap_format::{
+    codec::Decoded,
+    results::{PathId, SiteKind},
+    schema::args,
+};
 
 /// Deeper labels are ignored.
 const DEEPEST: usize = 64;
@@ -139,6 +143,17 @@ impl Labels {
         self.detail.or(self.regions.last().copied()).unwrap_or(Region { path: PathId::ROOT, is_selected: false })
     }
 
+    /// The region of a site that begins now. A translator begins a pass when it first draws, and goes on with it past
+    /// the program's label, so that pass is under the translator's labels alone.
+    pub fn around(&self, kind: SiteKind, Naming { sites, survey, .. }: &mut Naming) -> Region {
+        let Some(detail) = self.detail.filter(|_| kind == SiteKind::Pass) else { return self.innermost() };
+        let labels = self.on_queue.by(Author::Detail).chain(self.in_buffers.by(Author::Detail));
+        Region {
+            path: labels.fold(PathId::ROOT, |outer, label| sites.path(outer, &survey.labels.stable(label))),
+            ..detail
+        }
+    }
+
     /// The open labels, outermost first: the queue's own, and those of its command buffers.
     pub fn open(&self) -> [Vec<&Label<'static>>; 2] {
         [&self.on_queue, &self.in_buffers].map(|stack| stack.labels.iter().map(|open| &open.0).collect())
@@ -206,19 +221,21 @@ mod tests {
         let (wrapper, pass) = (coloured("Graphics commands", 0xdcc0a2), coloured("Color pass", 0xf0e6dc));
         let [scene, light, heavy] = ["Scene", "Light", "Heavy"].map(|text| coloured(text, 0xffffff));
         let steps = [wrapper, scene, light, pass.clone(), None, None, pass, heavy, None, None];
-        let paths = |engine| {
+        let paths = |engine, kind| {
             let mut survey = Survey::default();
             survey.application = Application::on_engine(engine);
             let (mut naming, mut labels) = (Naming::new(&[], Arc::new(survey)), Labels::default());
             steps.each_ref().map(|step| {
                 labels.follow(&mut naming, false, step.as_ref());
-                naming.sites.path_text(labels.innermost().path).to_owned()
+                let path = labels.around(kind, &mut naming).path;
+                naming.sites.path_text(path).to_owned()
             })
         };
-        let translated = paths(c"DXVK");
+        let translated = paths(c"DXVK", SiteKind::Call);
         assert_eq!(translated[..4], ["", "Scene", "Scene/Light", "Scene/Light/Color pass"]);
         assert_eq!(translated[6..], ["Scene/Color pass", "Scene/Heavy/Color pass", "Scene/Color pass", "Scene"]);
-        assert_eq!(paths(c"another")[7], "Graphics commands/Scene/Color pass/Heavy");
+        assert_eq!(paths(c"DXVK", SiteKind::Pass)[2..4], ["Scene/Light", "Color pass"]);
+        assert_eq!(paths(c"another", SiteKind::Pass)[7], "Graphics commands/Scene/Color pass/Heavy");
     }
 
     #[test]

@@ -229,7 +229,7 @@ impl<V: Visitor> Reader<'_, V> {
         }
         let pipeline =
             work.and_then(|work| place.bound.pipeline(work, place.device, &self.shaders, &mut self.naming.sites));
-        let path = self.labels.entry(queue).or_default().innermost().path;
+        let path = self.labels.entry(queue).or_default().around(kind, self.naming).path;
         let key = SiteKey { kind, command: Some(first.spelling), path, pipeline };
         self.visitor.run(self.naming, Run { key, calls, sizes: sizes.finish() });
         Ok(())
@@ -241,7 +241,7 @@ impl<V: Visitor> Reader<'_, V> {
         let Role::Cmd(role) = command.role() else { return Ok(()) };
         let target = self.names.of(place.device, command, call.payload, arena)?;
         let show = |reader: &mut Self, kind, pipeline, prints, size: &Size, constants| {
-            let region = reader.labels.entry(queue).or_default().innermost();
+            let region = reader.labels.entry(queue).or_default().around(kind, reader.naming);
             let key = SiteKey { kind, command: Some(call.spelling), path: region.path, pipeline };
             let sighting =
                 Sighting { step, key, is_in_selected_region: region.is_selected, prints, size, constants, target };

@@ -22,8 +22,9 @@ pub struct Build {
     library: &'static [u8],
 }
 
-pub const NATIVE: Build = Build { is_32_bit: false, library: include_bytes!(concat!(env!("OUT_DIR"), "/layer")) };
-pub const NARROW: Build = Build { is_32_bit: true, library: include_bytes!(concat!(env!("OUT_DIR"), "/layer-32")) };
+// Constants would put a copy of the libraries at each use.
+pub static NATIVE: Build = Build { is_32_bit: false, library: include_bytes!(concat!(env!("OUT_DIR"), "/layer")) };
+pub static NARROW: Build = Build { is_32_bit: true, library: include_bytes!(concat!(env!("OUT_DIR"), "/layer-32")) };
 
 /// Those that this binary has.
 pub fn builds() -> impl Iterator<Item = Build> {
