@@ -101,6 +101,8 @@ architecture=$([ "$target" = "$ARM" ] && echo arm64 || dpkg --print-architecture
 # Not for the 32-bit layer: a program that loads it has brought its libraries.
 libraries=$(cd "$work" && DEB_HOST_ARCH=$architecture dpkg-shlibdeps -O ${tools:+-l"/usr/${tools%-}/lib"} \
   "$prefix/bin/vklap" "$prefix"/lib/vklap/*recorder.so)
+# A cross-compiler has the target's libraries in packages of its own.
+libraries=$(sed -E "s/-$architecture-cross|:$architecture//g" <<<"$libraries")
 cat >"$root/DEBIAN/control" <<CONTROL
 Package: vklap
 Version: $version
