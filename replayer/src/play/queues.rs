@@ -8,8 +8,7 @@ use crate::{
     adapt::Live,
     error::Result,
     fill::Filled,
-    measure::BatchId,
-    measure::Label,
+    measure::{BatchId, Label},
     queue::{Batch, Operation, QueueKey, Queues, Ticket},
     state::{State, Walk, binds_of},
     survey::{SubmittedBatch, batches},
@@ -39,6 +38,9 @@ pub fn get(live: &mut Live, submitter: &mut Submitter, call: &Call) -> Result {
 pub fn label(submitter: &mut Submitter, call: &Call, edge: Edge) -> Result {
     let queue = submitter.queue(call.recorded(HandleKind::Queue))?;
     let (labels, naming) = (&mut submitter.labels[queue.index()], &mut submitter.filler.naming);
+    if edge == Edge::Begin {
+        required(call.decoded.view::<args::QueueBeginDebugUtilsLabelEXT>().label_info())?;
+    }
     labels.follow(naming, true, (edge == Edge::Begin).then(|| Label::of(&call.decoded)).as_ref());
     Ok(())
 }
