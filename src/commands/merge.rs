@@ -7,10 +7,10 @@ use crate::{
 };
 use std::path::PathBuf;
 use vklap_analyzer::lab::{self, Overview};
+use vklap_format::os::files;
 
 /// Shards that were replayed further apart than this are likely of different nights.
 const NIGHT_HOURS: u64 = 12;
-use vklap_format::os::files;
 
 #[derive(clap::Args)]
 pub struct Args {

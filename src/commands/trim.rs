@@ -7,8 +7,7 @@ use crate::{
 };
 use indicatif::HumanBytes;
 use std::path::PathBuf;
-use vklap_format::FrameChoice;
-use vklap_format::os::files;
+use vklap_format::{FrameChoice, os::files};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -12,8 +12,7 @@ use std::{
     str::FromStr,
 };
 use toml::Spanned;
-use vklap_format::os::files;
-use vklap_format::{FrameChoice, Nanos};
+use vklap_format::{FrameChoice, Nanos, os::files};
 
 /// Leaves room for a device and an extension within a file name's 255 bytes.
 const LONGEST_NAME: usize = 150;

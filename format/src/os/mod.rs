@@ -22,6 +22,8 @@ use linux as system;
 use windows as system;
 
 pub use staged::Staged;
+#[doc(hidden)]
+pub use staged::is_named_as_a_folder;
 pub use system::{
     drafts::{end_at_once, remove_drafts_on_signals},
     kept::{KeptFile, past_standard_streams},

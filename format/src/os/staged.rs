@@ -17,6 +17,10 @@ pub struct Staged {
     target: Option<PathBuf>,
 }
 
+pub fn is_named_as_a_folder(path: &Path) -> bool {
+    path.to_string_lossy().ends_with(path::is_separator)
+}
+
 /// The file to replace, if `output` is one or is to be one. A link stays, and what it leads to is replaced.
 fn target(output: &Path) -> io::Result<Option<PathBuf>> {
     let output = path::absolute(output)?;
@@ -25,7 +29,7 @@ fn target(output: &Path) -> io::Result<Option<PathBuf>> {
         Ok(found) if found.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
         Ok(found) if !found.is_file() => Ok(None),
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
-        Err(_) if files::is_named_as_a_folder(&output) => Err(io::ErrorKind::IsADirectory.into()),
+        Err(_) if is_named_as_a_folder(&output) => Err(io::ErrorKind::IsADirectory.into()),
         _ if !output.is_symlink() => Ok(Some(output)),
         // Such as /dev/stdout, whose file someone has open.
         _ if output.starts_with("/dev") || output.starts_with("/proc") => Ok(None),

@@ -23,7 +23,7 @@ use std::{
 use tempfile::TempDir;
 use vklap_format::{
     container::{self, FileKind},
-    os::files,
+    os::{files, is_named_as_a_folder},
 };
 
 #[derive(clap::Args)]
@@ -146,7 +146,7 @@ fn destination(output: &Path) -> io::Result<PathBuf> {
     match path.metadata() {
         Ok(_) => drop(fs::File::options().append(true).open(&path)?),
         Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-        Err(_) if files::is_named_as_a_folder(output) => {
+        Err(_) if is_named_as_a_folder(output) => {
             return Err(io::ErrorKind::IsADirectory.into());
         }
         Err(_) => {}

@@ -27,10 +27,6 @@ pub fn create(path: &Path) -> io::Result<File> {
     File::create(path)
 }
 
-pub fn is_named_as_a_folder(path: &Path) -> bool {
-    path.as_os_str().as_encoded_bytes().ends_with(b"/")
-}
-
 pub fn is_same(a: &Path, b: &Path) -> bool {
     fs::metadata(a).is_ok_and(|a| fs::metadata(b).is_ok_and(|b| (a.dev(), a.ino()) == (b.dev(), b.ino())))
 }

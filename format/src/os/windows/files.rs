@@ -33,10 +33,6 @@ pub fn create(path: &Path) -> io::Result<File> {
     File::options().write(true).create(true).truncate(!is_named_as_a_device(&std::path::absolute(path)?)).open(path)
 }
 
-pub fn is_named_as_a_folder(path: &Path) -> bool {
-    matches!(path.as_os_str().as_encoded_bytes(), [.., b'/' | b'\\'])
-}
-
 pub fn is_same(a: &Path, b: &Path) -> bool {
     same_file::is_same_file(a, b).unwrap_or(false)
 }
