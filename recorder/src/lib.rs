@@ -9,6 +9,7 @@
 //! - `memory`: what the program writes to mapped memory.
 //! - `driver`: the next layer's functions, and a call on its way to them.
 //! - `output`: this process's trace and its lock, the settings, and messages to `vklap record`.
+//! - `lanes`: where threads leave things without waiting for one another.
 //! - `os`: watched and shared pages, signals, fork and exit.
 //! - `panics`: a panic stops the recording and not the program.
 
@@ -17,6 +18,7 @@ mod captures;
 mod copies;
 mod driver;
 mod intercept;
+mod lanes;
 mod layer;
 mod memory;
 mod os;

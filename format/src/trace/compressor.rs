@@ -82,6 +82,11 @@ impl Compressor {
         Ok(self.in_flight.iter().rfind(|(start, _)| *start < end).map(|(_, backlog)| backlog.clone()))
     }
 
+    /// Where in the stream the first chunk starts that it is still at work on.
+    pub fn unfinished(&self) -> Option<u64> {
+        self.in_flight.iter().find(|(_, backlog)| backlog.0.get().is_none()).map(|&(start, _)| start)
+    }
+
     /// Waits for the thread to end.
     pub fn finish(self) -> io::Result<FileId> {
         drop(self.chunks);

@@ -1,7 +1,7 @@
 //! The file beside a trace that holds, uncompressed, what is committed but not yet in the trace.
 //!
-//! It is a ring of slots, one for each chunk that can be on its way to the compressor. Its entries are ordinary
-//! chunks that name their place in the stream, so the reader needs no knowledge of the ring.
+//! It is a row of slots, one for each chunk that can be on its way to the compressor. Its entries are ordinary
+//! chunks that name their place in the stream, so the reader needs no knowledge of the slots.
 
 use crate::{
     container::{self, ChunkFile, FileId, FileKind},
@@ -61,10 +61,11 @@ impl Journal {
         Ok(())
     }
 
-    /// Ends the current slot's chunk at `chunk_end`, and moves on to the oldest slot.
-    pub fn next_slot(&mut self, chunk_end: u64) -> io::Result<()> {
+    /// Ends the current slot's chunk at `chunk_end`. Moves on to the first slot whose chunk is `written` to the trace,
+    /// since a slot's first use takes several times as long as a later one, or else to the oldest.
+    pub fn next_slot(&mut self, chunk_end: u64, written: u64) -> io::Result<()> {
         self.ends[self.slot] = chunk_end;
-        (self.slot, self.used) = ((self.slot + 1) % SLOTS, 0);
+        (self.slot, self.used) = ((0..SLOTS).min_by_key(|&slot| self.ends[slot].max(written)).unwrap_or(0), 0);
         self.file.seek(SeekFrom::Start(self.slot as u64 * SLOT_BYTES)).map(drop)
     }
 }
@@ -96,5 +97,23 @@ pub fn salvage(trace: &Path) -> io::Result<()> {
             fs::remove_file(journal).and_then(|()| append_rest())
         }
         appended => appended.and_then(|()| fs::remove_file(journal)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slot_is_used_again_as_soon_as_its_chunk_is_written_and_else_the_oldest_is_waited_for() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut journal = Journal::create(&folder.path().join("t.vklap"), FileId(1)).unwrap();
+        let mut next = |chunk_end, written| {
+            journal.next_slot(chunk_end, written).unwrap();
+            (journal.slot, journal.replaces_up_to())
+        };
+        assert_eq!([next(10, 1), next(20, 10), next(30, 10)], [(1, 0), (0, 10), (2, 0)]);
+        let behind = [40, 50, 60, 70, 80, 90, 100].map(|chunk_end| next(chunk_end, 10));
+        assert_eq!(behind[4..], [(7, 0), (1, 20), (0, 30)]);
     }
 }

@@ -174,7 +174,9 @@ impl TraceWriter {
         self.chunk.clear();
         self.chunk.shrink_to(4 * CHUNK_TARGET);
         (self.chunk_offset, self.committed, self.chunk_began) = (end, 0, Instant::now());
-        self.journal.as_mut().map_or(Ok(()), |journal| journal.next_slot(end))
+        self.journal
+            .as_mut()
+            .map_or(Ok(()), |journal| journal.next_slot(end, self.compressor.unfinished().unwrap_or(end)))
     }
 
     /// Waits until all records so far are in the trace itself.

@@ -70,3 +70,9 @@ impl<'a> Call<'a> {
         returned
     }
 }
+
+/// Whether programs make thousands of such calls a frame, on many threads. None of them gives the device work.
+pub fn is_frequent(command: Command) -> bool {
+    use Command::*;
+    matches!(command, AllocateDescriptorSets | UpdateDescriptorSets | UpdateDescriptorSetWithTemplate)
+}

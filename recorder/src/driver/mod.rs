@@ -15,7 +15,7 @@ mod registry;
 mod submit;
 pub mod texels;
 
-pub use call::{AnyArgs, Call};
+pub use call::{AnyArgs, Call, is_frequent};
 pub use device::Driver;
 pub use instance::InstanceDriver;
 pub use registry::Registry;

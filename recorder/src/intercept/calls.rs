@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     copies,
-    driver::{AnyArgs, Call},
+    driver::{AnyArgs, Call, is_frequent},
     os::process,
     output::{Marking, Session},
     sanitize::{Sanitizer, hidden},
@@ -173,6 +173,9 @@ unsafe fn write(session: &Session, header: CallHeader, args: &dyn Recordable, sa
     sanitizer.report(session, command);
     let commits = Order::of(command) == Order::Committed;
     match encoded {
+        Ok(()) if is_frequent(command) && sanitizer.bulk.is_empty() => {
+            session.write_frequent_call(trace::Call { header, payload: &payload })
+        }
         Ok(()) => session.write_call(trace::Call { header, payload: &payload }, &sanitizer.bulk, commits, work),
         Err(reason) => session.refuse_call(header.spelling, &reason),
     }

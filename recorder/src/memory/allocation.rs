@@ -36,6 +36,8 @@ struct Ranges {
     shaded: RangeSet<usize>,
     /// By which roads.
     roads: RangeMap<usize, Roads>,
+    /// All that have ever been among those.
+    any_road: Roads,
     /// To be added to both with the next submission.
     announced: Vec<(Range<usize>, Roads)>,
     /// Parts of `shaded` that are best made private, once the device is not writing there.
@@ -54,7 +56,7 @@ struct Ranges {
 }
 
 pub struct Allocation {
-    handle: vk::DeviceMemory,
+    pub handle: vk::DeviceMemory,
     pub backing: Backing,
     pub occupants: Occupants,
     ranges: Ranges,
@@ -137,6 +139,7 @@ impl Allocation {
         for (range, road) in self.ranges.announced.drain(..) {
             update(&mut self.ranges.roads, &range, |_, open| open | road);
             self.ranges.shaded.insert(range);
+            self.ranges.any_road |= road;
         }
     }
 
@@ -159,6 +162,17 @@ impl Allocation {
         if range.end <= self.backing.size {
             self.ranges.landed.insert(range);
         }
+    }
+
+    /// Those that may lead to bytes which the program can see.
+    pub fn roads(&self) -> Roads {
+        self.ranges.any_road | if self.occupants.aliased.is_empty() { Roads::empty() } else { Roads::IMAGES }
+    }
+
+    /// Whether there is nothing to do until the program writes to it, or work takes one of its roads.
+    pub fn is_at_rest(&self) -> bool {
+        let Ranges { to_detach, transferred, landed, painted, spilled, output, .. } = &self.ranges;
+        transferred.is_empty() && [to_detach, landed, painted, spilled, output].iter().all(|ranges| ranges.is_empty())
     }
 
     /// The shared pages to make private now.

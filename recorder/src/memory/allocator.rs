@@ -22,7 +22,7 @@ use std::{
     ffi::c_void,
     sync::{
         Arc, Mutex,
-        atomic::{AtomicBool, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
 };
 use vklap_format::{
@@ -32,8 +32,9 @@ use vklap_format::{
 
 /// Up to this size a shadow is cheap, and it is exact whatever the program does.
 const SMALL_BYTES: usize = 64 << 10;
-/// Up to this size comparing is as quick as asking the system for the written pages.
+/// A few allocations of up to this size are quicker to compare than to watch.
 const UNWATCHED_BYTES: usize = 2 * PAGE;
+const MOST_UNWATCHED: usize = 32;
 /// `VK_MEMORY_ALLOCATE_ZERO_INITIALIZE_BIT_EXT`, which is newer than ash.
 const ZERO_INITIALIZE: vk::MemoryAllocateFlags = vk::MemoryAllocateFlags::from_raw(8);
 
@@ -41,7 +42,9 @@ pub struct Allocator {
     pub driver: Arc<Driver>,
     /// Whether even small allocations are imported.
     is_forced: bool,
-    watcher: Option<Arc<Watcher>>,
+    pub watcher: Option<Arc<Watcher>>,
+    /// How many such there have been.
+    tiny: AtomicUsize,
     /// None if all memory is shadowed.
     pub importer: Option<Importer>,
     pub unmarked: Mutex<Unmarked>,
@@ -74,8 +77,8 @@ impl Allocator {
 
     /// The method that needs no trial.
     pub fn comparing(driver: Arc<Driver>) -> Self {
-        let (unmarked, placement, has_sparse) = Default::default();
-        Self { driver, is_forced: false, watcher: None, importer: None, unmarked, placement, has_sparse }
+        let (tiny, unmarked, placement, has_sparse) = Default::default();
+        Self { driver, is_forced: false, watcher: None, tiny, importer: None, unmarked, placement, has_sparse }
     }
 
     /// Does the program's `vkAllocateMemory`. There is no backing for memory that the host cannot write.
@@ -167,7 +170,8 @@ impl Allocator {
     }
 
     fn shadow(&self, device: Live) -> Option<View> {
-        let watcher = self.watcher.as_ref().filter(|_| device.len() > UNWATCHED_BYTES);
+        let is_compared = device.len() <= UNWATCHED_BYTES && self.tiny.fetch_add(1, Relaxed) < MOST_UNWATCHED;
+        let watcher = self.watcher.as_ref().filter(|_| !is_compared);
         let pages = if watcher.is_some() { Pages::watchable } else { Pages::private };
         Mirror::shadow(Watched::new(pages(device.len()).ok()?, watcher), device).ok().map(View::Mirrored)
     }

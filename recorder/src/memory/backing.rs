@@ -27,6 +27,13 @@ impl View {
         }
     }
 
+    /// Those of the program's view, if the watcher tells of its writes together with those of others.
+    pub fn addresses_side_by_side(&self) -> Option<Range<usize>> {
+        let Self::Mirrored(mirror) = self else { return None };
+        let start = mirror.view().start().addr();
+        mirror.is_side_by_side().then(|| start..start + mirror.view().len())
+    }
+
     /// The bytes as they were last collected or pulled.
     pub fn known(&mut self, range: Range<usize>) -> &[u8] {
         match self {

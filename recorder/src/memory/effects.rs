@@ -10,7 +10,7 @@ use vklap_format::{
 };
 
 /// Bytes of a buffer. The size may reach past its end.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Span {
     pub buffer: vk::Buffer,
     pub offset: u64,

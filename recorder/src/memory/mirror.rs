@@ -96,6 +96,10 @@ impl Mirror {
         self.view.pages.live()
     }
 
+    pub fn is_side_by_side(&self) -> bool {
+        self.view.is_side_by_side()
+    }
+
     pub fn baseline(&mut self) -> &mut Baseline {
         &mut self.baseline
     }

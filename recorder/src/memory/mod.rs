@@ -2,7 +2,7 @@
 //!
 //! - `mapping`, `resources`, `sharing`, `sparse`, `sync`: the commands that matter here. `outside`: waits that no command shows.
 //! - `tracker`: one device's allocations and resources. `allocation`: one of them, and its records.
-//!   `occupants`: what is bound to it. `addresses`: which buffer lies where.
+//!   `occupants`: what is bound to it. `addresses`: which buffer lies where. `open`: which need a look.
 //! - `allocator`, `placement`, `import`: how an allocation is made. `backing`: where its bytes then are.
 //! - `mirror`, `foreign`: how its writes are found. `diff`: byte ranges.
 //! - `effects`, `roads`, `progress`: what the device may write, by which ways, and until when. `queries`: which of that
@@ -19,6 +19,7 @@ mod import;
 mod mapping;
 mod mirror;
 mod occupants;
+mod open;
 mod outside;
 mod placement;
 mod progress;
@@ -31,15 +32,19 @@ mod sync;
 mod tracker;
 
 use crate::{
-    driver::{Call, Driver, Submission, texels::ImageShape},
+    driver::{Call, Driver, Submission, is_frequent, texels::ImageShape},
+    lanes::Lanes,
     output::Session,
     panics::lock,
 };
 use allocator::Allocator;
 use ash::vk::{self, Handle};
-use effects::Effect;
+use effects::{Effect, Span};
+use open::Open;
 use outside::Outside;
 use progress::Batch;
+use roads::Roads;
+use rustc_hash::FxHashSet;
 use std::sync::{Arc, Mutex};
 use tracker::Tracker;
 use vklap_format::{schema::Returned, trace::Resource};
@@ -49,6 +54,8 @@ pub struct Memory {
     allocator: Allocator,
     tracker: Mutex<Tracker>,
     outside: Outside,
+    /// What descriptors have named since the last call that was not a [frequent](is_frequent) one.
+    shaded: Lanes<FxHashSet<Span>>,
 }
 
 impl Memory {
@@ -56,11 +63,16 @@ impl Memory {
     pub fn new(session: &'static Session, driver: &Arc<Driver>, can_import: bool, has_addresses: bool) -> Self {
         let allocator = session.guard(|| Allocator::choose(session, driver, can_import));
         let allocator = allocator.unwrap_or_else(|| Allocator::comparing(driver.clone()));
-        let tracker = Mutex::new(Tracker::new(session, driver.calls.handle(), has_addresses));
-        Self { session, allocator, tracker, outside: Outside::new(session, driver.clone()) }
+        let open = Open::new(allocator.watcher.clone());
+        let tracker = Mutex::new(Tracker::new(session, driver.calls.handle(), has_addresses, open));
+        Self { session, allocator, tracker, outside: Outside::new(session, driver.clone()), shaded: Lanes::default() }
     }
 
     pub fn before(&self, call: &Call) {
+        if !is_frequent(call.command()) && self.shaded.are_used() {
+            let mut tracker = lock(&self.tracker);
+            self.shaded.take().into_iter().flatten().for_each(|span| tracker.shade(span, Roads::BINDINGS));
+        }
         mapping::before(&self.tracker, call);
         resources::before(&self.allocator, &self.tracker, call);
         sparse::before(&self.tracker, call);
@@ -115,8 +127,11 @@ impl Memory {
 
     /// Lets all later work write what these descriptors name.
     pub fn shade(&self, effects: &[Effect]) {
-        if !effects.is_empty() {
-            lock(&self.tracker).shade_all(effects);
+        for effect in effects {
+            match *effect {
+                Effect::Shaded(span) => _ = self.shaded.with_own(|spans| spans.insert(span)),
+                _ => lock(&self.tracker).shade_all(std::slice::from_ref(effect)),
+            }
         }
     }
 

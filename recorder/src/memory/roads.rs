@@ -10,7 +10,7 @@ use vklap_format::{
 };
 
 bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Roads: u8 {
         /// Passes, layout transitions, and copies and stores to images.
         const IMAGES = 1;

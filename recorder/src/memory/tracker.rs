@@ -6,6 +6,7 @@ use super::{
     backing::Backing,
     effects::{Effect, Span},
     occupants::Layout,
+    open::Open,
     progress::{Batch, Point, Progress, Transfer, TransferId},
     queries::QueryResults,
     roads::{Roads, Shaders},
@@ -52,8 +53,7 @@ struct Known {
 pub struct Tracker {
     context: Context,
     allocations: FxHashMap<vk::DeviceMemory, Allocation>,
-    /// The allocations that the program can write right now.
-    open: FxHashSet<vk::DeviceMemory>,
+    open: Open,
     announcing: FxHashSet<vk::DeviceMemory>,
     shared: FxHashMap<vk::DeviceMemory, Shared>,
     resources: FxHashMap<Resource, Known>,
@@ -71,12 +71,12 @@ fn buffer(handle: vk::Buffer) -> Resource {
 }
 
 impl Tracker {
-    pub fn new(session: &'static Session, device: vk::Device, has_addresses: bool) -> Self {
+    pub fn new(session: &'static Session, device: vk::Device, has_addresses: bool, open: Open) -> Self {
         let word = if has_addresses { 8 } else { 4 };
         Self {
             context: Context { session, device, word, busy: false, detachable: DETACHABLE_BYTES, scratch: Vec::new() },
             allocations: FxHashMap::default(),
-            open: FxHashSet::default(),
+            open,
             announcing: FxHashSet::default(),
             shared: FxHashMap::default(),
             resources: FxHashMap::default(),
@@ -90,17 +90,18 @@ impl Tracker {
     }
 
     pub fn add_memory(&mut self, memory: vk::DeviceMemory, backing: Backing) {
-        if backing.is_always_open {
-            self.open.insert(memory);
+        let allocation = Allocation::new(memory, backing);
+        if allocation.backing.is_always_open {
+            self.open.insert(&allocation);
         }
-        self.allocations.insert(memory, Allocation::new(memory, backing));
+        self.allocations.insert(memory, allocation);
     }
 
     /// The result must outlive the driver's use of the memory.
     pub fn remove_memory(&mut self, memory: vk::DeviceMemory) -> Option<Allocation> {
-        self.open.remove(&memory);
         self.shared.remove(&memory);
         let mut allocation = self.allocations.remove(&memory)?;
+        self.open.remove(&allocation);
         self.context.detachable += allocation.backing.detached;
         allocation.backing.free_stand_in();
         Some(allocation)
@@ -114,8 +115,8 @@ impl Tracker {
     /// Catches up on what the device wrote while the memory was not mapped.
     pub fn mapped(&mut self, memory: vk::DeviceMemory) {
         if let Some(allocation) = self.allocations.get_mut(&memory) {
-            self.open.insert(memory);
             allocation.pull(&self.context, Roads::all(), true);
+            self.open.insert(allocation);
         }
     }
 
@@ -123,10 +124,17 @@ impl Tracker {
     pub fn unmap(&mut self, memory: vk::DeviceMemory) -> bool {
         self.collect_one(memory);
         let allocation = self.allocations.get(&memory);
-        if allocation.is_some_and(|allocation| !allocation.backing.is_always_open) {
-            self.open.remove(&memory);
+        if let Some(allocation) = allocation.filter(|allocation| !allocation.backing.is_always_open) {
+            self.open.remove(allocation);
         }
         allocation.is_some()
+    }
+
+    fn change(&mut self, memory: vk::DeviceMemory, change: impl FnOnce(&mut Allocation)) {
+        if let Some(allocation) = self.allocations.get_mut(&memory) {
+            change(allocation);
+            self.open.stir(allocation);
+        }
     }
 
     pub fn add_resource(&mut self, resource: Resource, described: Described) {
@@ -142,11 +150,11 @@ impl Tracker {
             self.queries.forget(Handle::from_raw(handle));
             self.addresses.remove(Handle::from_raw(handle));
             for (memory, page) in self.pages.remove(&Handle::from_raw(handle)).into_iter().flatten() {
-                self.allocations.entry(memory).and_modify(|allocation| allocation.unbind(page));
+                self.change(memory, |allocation| allocation.unbind(page));
             }
         }
         for memory in self.resources.remove(&resource).into_iter().flat_map(|known| known.memories) {
-            self.allocations.entry(memory).and_modify(|allocation| allocation.unbind(resource));
+            self.change(memory, |allocation| allocation.unbind(resource));
         }
     }
 
@@ -158,7 +166,7 @@ impl Tracker {
         };
         known.memories.push(memory);
         let size = plane_size.unwrap_or(known.described.size);
-        if allocation.bind(resource, offset, size, known.described.layout) && self.open.contains(&memory) {
+        if allocation.bind(resource, offset, size, known.described.layout) && self.open.contains(memory) {
             allocation.collect(&mut self.context);
             allocation.pull(&self.context, Roads::empty(), false);
         }
@@ -168,6 +176,7 @@ impl Tracker {
             allocation.announce(resource, range, Roads::IMAGES);
             self.announcing.insert(memory);
         }
+        self.open.stir(allocation);
         self.follow_shared(memory);
     }
 
@@ -180,11 +189,12 @@ impl Tracker {
             allocation.announce(page, range, Roads::BINDINGS | Roads::ADDRESSES);
             self.announcing.insert(bind.memory);
         }
+        self.open.stir(allocation);
     }
 
     /// For imported memory: ordinary memory of its size, and whether the program has it mapped.
     pub fn stand_in(&mut self, memory: vk::DeviceMemory) -> Option<(vk::DeviceMemory, bool)> {
-        Some((self.allocations.get_mut(&memory)?.backing.stand_in()?, self.open.contains(&memory)))
+        Some((self.allocations.get_mut(&memory)?.backing.stand_in()?, self.open.contains(memory)))
     }
 
     pub fn add_address(&mut self, handle: vk::Buffer, address: vk::DeviceAddress) {
@@ -207,13 +217,13 @@ impl Tracker {
     /// Starts to compare shared memory, once it holds something that means the same on any device.
     fn follow_shared(&mut self, memory: vk::DeviceMemory) {
         if self.shared.contains_key(&memory)
-            && let Some(Allocation { backing, occupants, .. }) = self.allocations.get_mut(&memory)
-            && backing.is_coherent
-            && occupants.all().any(|bound| bound.layout == Layout::Linear)
-            && backing.map().is_ok()
+            && let Some(allocation) = self.allocations.get_mut(&memory)
+            && allocation.backing.is_coherent
+            && allocation.occupants.all().any(|bound| bound.layout == Layout::Linear)
+            && allocation.backing.map().is_ok()
         {
-            backing.is_always_open = true;
-            self.open.insert(memory);
+            allocation.backing.is_always_open = true;
+            self.open.insert(allocation);
         }
     }
 
@@ -239,6 +249,7 @@ impl Tracker {
             && allocation.announce(buffer(span.buffer), range, road)
         {
             self.announcing.insert(memory);
+            self.change(memory, |_| ());
         }
     }
 
@@ -258,15 +269,18 @@ impl Tracker {
     }
 
     pub fn collect_one(&mut self, memory: vk::DeviceMemory) {
-        if let Some(allocation) = self.allocations.get_mut(&memory).filter(|_| self.open.contains(&memory)) {
+        if let Some(allocation) = self.allocations.get_mut(&memory).filter(|_| self.open.contains(memory)) {
             allocation.collect(&mut self.context);
         }
     }
 
     /// Records all that the program has written, and lets the device see it.
     pub fn collect(&mut self) {
-        for memory in &self.open {
-            self.allocations.entry(*memory).and_modify(|allocation| allocation.collect(&mut self.context));
+        for memory in self.open.to_collect() {
+            self.allocations.entry(memory).and_modify(|allocation| {
+                allocation.collect(&mut self.context);
+                self.open.settle(allocation)
+            });
         }
         self.apply_announced();
     }
@@ -287,8 +301,8 @@ impl Tracker {
     }
 
     fn apply_announced(&mut self) {
-        for memory in self.announcing.drain() {
-            self.allocations.entry(memory).and_modify(Allocation::apply_announced);
+        for memory in std::mem::take(&mut self.announcing) {
+            self.change(memory, Allocation::apply_announced);
         }
     }
 
@@ -330,7 +344,8 @@ impl Tracker {
         let parts = results.iter().map(|part| span.part(part));
         let volatile =
             parts.filter_map(|part| allocation.occupants.locate(buffer(span.buffer), part.offset, part.size));
-        allocation.begin_transfer(range.clone(), id, volatile.collect());
+        let volatile = volatile.collect();
+        self.change(memory, |allocation| allocation.begin_transfer(range.clone(), id, volatile));
         Some(Transfer { id, memory, range })
     }
 
@@ -357,15 +372,18 @@ impl Tracker {
     }
 
     fn pull(&mut self, unfinished: bool) {
-        for Transfer { id, memory, range } in self.progress.landed.drain(..) {
-            self.allocations.entry(memory).and_modify(|allocation| allocation.end_transfer(range, id));
+        for Transfer { id, memory, range } in std::mem::take(&mut self.progress.landed) {
+            self.change(memory, |allocation| allocation.end_transfer(range, id));
         }
         let mut roads = std::mem::take(&mut self.progress.travelled);
         if unfinished {
             roads |= self.progress.in_use;
         }
-        for memory in &self.open {
-            self.allocations.entry(*memory).and_modify(|allocation| allocation.pull(&self.context, roads, unfinished));
+        for memory in self.open.to_pull(roads) {
+            self.allocations.entry(memory).and_modify(|allocation| {
+                allocation.pull(&self.context, roads, unfinished);
+                self.open.settle(allocation)
+            });
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Living in somebody else's process.
 //!
-//! - `watch`: which pages were written. `pages`: runs of whole pages. `live`: bytes that somebody else may be writing.
+//! - `watch`: which pages were written. `fields`: where small mappings lie side by side for that.
+//! - `pages`: runs of whole pages. `live`: bytes that somebody else may be writing.
 //!
 //! `linux` and `windows` each have the rest:
 //!
@@ -9,6 +10,7 @@
 //! - `signals`: keeps the recorder's work from raising or taking the program's signals.
 //! - `disk`: how much may still be written.
 
+mod fields;
 #[cfg(unix)]
 mod linux;
 mod live;

@@ -1,4 +1,4 @@
-//! The trace of this process. Its lock is the one ticket that orders all calls but `vkCmd*`.
+//! The trace of this process. Its lock orders all calls but `vkCmd*`, and the frequent ones among themselves.
 //!
 //! A thread hashes its record before it takes the lock, and waits for the compressor after it has let go.
 
@@ -8,6 +8,7 @@ use super::{
     protocol::Event,
     settings::Settings,
     stream::{Marking, Stream},
+    waiting::Waiting,
 };
 use crate::{
     os::{disk, process, signals::without_signals},
@@ -42,6 +43,7 @@ pub struct Session {
     pub settings: Settings,
     began: Instant,
     stream: Mutex<Option<Stream>>,
+    waiting: Waiting,
     is_stopped: AtomicBool,
     /// In a forked child, which must leave its parent's trace and locks alone.
     is_inherited: AtomicBool,
@@ -70,6 +72,7 @@ impl Session {
             settings,
             began: Instant::now(),
             stream: Mutex::new(None),
+            waiting: Waiting::default(),
             is_stopped: AtomicBool::new(false),
             is_inherited: AtomicBool::new(false),
             limits_file_size: disk::limits_file_size(),
@@ -181,7 +184,7 @@ impl Session {
     fn append(&self, append: impl FnOnce(&mut Stream) -> io::Result<bool>) {
         let mut end = 0;
         let mut waiting = self.with_stream(|stream| {
-            let commits = append(stream)?;
+            let commits = self.waiting.drain(stream)? | append(stream)?;
             end = stream.writer.stream_size();
             if commits { stream.writer.try_commit(end) } else { Ok(None) }
         });
@@ -208,6 +211,13 @@ impl Session {
         if !self.is_stopped() {
             let record = HashedRecord::with_bulk(&Record::Call(call), bulk);
             self.append(|stream| Ok(stream.append_call(&call.header, &record, work)? || commits));
+        }
+    }
+
+    /// For one that has no bulk data, submits nothing and need not survive a crash by itself.
+    pub fn write_frequent_call(&self, call: Call) {
+        if !self.is_stopped() && self.waiting.add(call) {
+            self.append(|_| Ok(false));
         }
     }
 
@@ -256,15 +266,16 @@ impl Session {
     fn finish_at_exit() {
         let Some(session) = Self::started() else { return };
         let asked = Instant::now();
-        while session.stream.try_lock().is_err() {
+        while session.stream.try_lock().is_err() || session.waiting.is_held() {
             if process::EXITS_ALONE || session.is_stopped() || asked.elapsed() > PATIENCE_AT_EXIT {
                 return;
             }
             thread::yield_now();
         }
         let mut slot = lock(&session.stream);
-        if let Some(stream) = slot.take_if(|_| !session.is_stopped()) {
-            session.writing(|| session.finish(stream, process::EXITS_ALONE));
+        if let Some(mut stream) = slot.take_if(|_| !session.is_stopped()) {
+            let drained = session.waiting.drain(&mut stream);
+            session.writing(|| drained.and_then(|_| session.finish(stream, process::EXITS_ALONE)));
         }
     }
 }
@@ -273,10 +284,40 @@ impl Session {
 mod tests {
     use super::*;
     use std::{fs::File, io::Read, os::fd::OwnedFd, sync::mpsc};
-    use vklap_format::trace::{MemoryWrite, Origin, TraceWriter};
+    use vklap_format::trace::{CallHeader, MemoryWrite, Origin, Trace, TraceWriter};
 
     /// It turns a hang into a failure.
     const PATIENCE: Duration = Duration::from_secs(30);
+
+    #[test]
+    fn frequent_calls_keep_their_order_across_threads_and_among_other_records() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, session) = (folder.path().join("t.vklap"), Session::new(Settings::default(), Messages::default()));
+        let writer = TraceWriter::new(File::create(&path).unwrap(), &path, &Origin::default()).unwrap();
+        *lock(&session.stream) = Some(Stream::new(writer, None));
+        let (spelling, turn) = (Spelling::named("vkUpdateDescriptorSets").unwrap(), Mutex::new(0u64));
+        let write = || {
+            let mut turn = lock(&turn);
+            let header =
+                CallHeader { spelling, thread: process::thread(), start: Nanos(0), outcome: None, ends_frame: false };
+            let call = Call { header, payload: &[turn.to_le_bytes(); 64].concat() };
+            match *turn % 3000 {
+                0 => session.write_call(call, &[], false, 0),
+                _ => session.write_frequent_call(call),
+            }
+            *turn += 1;
+            drop(turn);
+            thread::yield_now();
+        };
+        thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(|| (0..2000).for_each(|_| write())))));
+        session.commit();
+
+        let (mut records, mut turns) = (Trace::open(&path).unwrap().records(), Vec::new());
+        while let Some(Record::Call(call)) = records.read().unwrap() {
+            turns.push(call.target());
+        }
+        assert!(turns.into_iter().eq(0..8000));
+    }
 
     #[test]
     fn other_threads_record_while_one_waits_for_the_compressor() {

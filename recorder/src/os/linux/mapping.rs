@@ -5,6 +5,7 @@ use crate::os::live::Live;
 use std::{
     fs::File,
     io,
+    mem::ManuallyDrop,
     ops::Range,
     os::fd::{AsRawFd, FromRawFd, RawFd},
     ptr,
@@ -74,11 +75,36 @@ impl Pages {
         Self::map(len, libc::MAP_SHARED | libc::MAP_ANONYMOUS, -1)
     }
 
+    /// Addresses for other pages to [move](Self::move_into) to.
+    pub fn reserve(len: usize) -> io::Result<Self> {
+        Self::map_for(libc::PROT_NONE, len, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1)
+    }
+
     fn map(len: usize, flags: libc::c_int, file: RawFd) -> io::Result<Self> {
+        Self::map_for(libc::PROT_READ | libc::PROT_WRITE, len, flags, file)
+    }
+
+    fn map_for(access: libc::c_int, len: usize, flags: libc::c_int, file: RawFd) -> io::Result<Self> {
         let len = len.max(1).checked_next_multiple_of(system_page()).ok_or(io::ErrorKind::OutOfMemory)?;
-        let access = libc::PROT_READ | libc::PROT_WRITE;
         // SAFETY: a new mapping at an address of the system's choice disturbs nothing.
         Self::own(unsafe { libc::mmap(ptr::null_mut(), len, access, flags | libc::MAP_NORESERVE, file, 0) }, len)
+    }
+
+    /// Replaces the pages from `offset` of `other` with these, or gives them back. The result is a part of `other`.
+    ///
+    /// # Safety
+    /// Nobody uses the pages in either place.
+    pub unsafe fn move_into(self, other: &Self, offset: usize) -> Result<ManuallyDrop<Self>, Self> {
+        let (to, len) = (other.0.at(offset, self.0.len()), self.0.len());
+        // SAFETY: both ranges are the recorder's own, and the old one is forgotten.
+        unsafe {
+            let flags = libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED;
+            if libc::mremap(self.0.start().cast(), len, len, flags, to) == libc::MAP_FAILED {
+                return Err(self);
+            }
+            std::mem::forget(self);
+            Ok(ManuallyDrop::new(Self(Live::new(to, len))))
+        }
     }
 
     /// Turns whole pages of a shared view into a private copy, in one step, so that no thread's write is lost.

@@ -84,11 +84,19 @@ impl Scanner {
 
     /// The pages written since the last scan, in order.
     pub fn scan(&self, pages: &Pages) -> io::Result<Vec<Range<usize>>> {
+        self.list(pages, pages.live().len(), PM_SCAN_WP_MATCHING | PM_SCAN_CHECK_WPASYNC)
+    }
+
+    /// What a scan of the first `len` bytes would find, and still will.
+    pub fn peek(&self, pages: &Pages, len: usize) -> io::Result<Vec<Range<usize>>> {
+        self.list(pages, len, PM_SCAN_CHECK_WPASYNC)
+    }
+
+    fn list(&self, pages: &Pages, len: usize, flags: u64) -> io::Result<Vec<Range<usize>>> {
         let base = pages.live().start() as u64;
-        let (mut from, end) = (base, base + pages.live().len() as u64);
+        let (mut from, end) = (base, base + len as u64);
         let (mut written, mut regions) = (Vec::new(), [[0u64; 3]; 128]);
         while from < end {
-            let flags = PM_SCAN_WP_MATCHING | PM_SCAN_CHECK_WPASYNC;
             let (list, room) = (regions.as_mut_ptr() as u64, regions.len() as u64);
             let mut scan = [96, flags, from, end, 0, list, room, 0, 0, PAGE_IS_WRITTEN, 0, PAGE_IS_WRITTEN];
             // Any other file refuses the request.

@@ -1,7 +1,7 @@
 //! Runs of whole pages from the system.
 
 use crate::os::live::Live;
-use std::{io, ops::Range, ptr};
+use std::{io, mem::ManuallyDrop, ops::Range, ptr};
 use windows_sys::Win32::System::{
     Diagnostics::Debug::ReadProcessMemory,
     Memory::{MEM_COMMIT, MEM_RELEASE, MEM_RESERVE, PAGE_READWRITE, VirtualAlloc, VirtualFree},
@@ -50,6 +50,17 @@ impl Pages {
 
     pub fn shared(len: usize) -> io::Result<Self> {
         Views::new(len).map(|views| views.device)
+    }
+
+    /// Windows cannot move pages.
+    pub fn reserve(_len: usize) -> io::Result<Self> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// # Safety
+    /// As on Linux.
+    pub unsafe fn move_into(self, _other: &Self, _offset: usize) -> Result<ManuallyDrop<Self>, Self> {
+        Err(self)
     }
 
     fn allocate(len: usize, flags: u32) -> io::Result<Self> {

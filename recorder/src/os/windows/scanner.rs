@@ -27,6 +27,11 @@ impl Scanner {
         check(unsafe { ResetWriteWatch(pages.live().at(range.start, range.len()).cast(), range.len()) })
     }
 
+    /// No pages are reserved here, so none need be looked at together.
+    pub fn peek(&self, _pages: &Pages, _len: usize) -> io::Result<Vec<Range<usize>>> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
     /// The pages written since the last scan, in order.
     pub fn scan(&self, pages: &Pages) -> io::Result<Vec<Range<usize>>> {
         let (all, mut written, mut from) = (pages.live(), Vec::<Range<usize>>::new(), 0);
