@@ -13,11 +13,13 @@ use crate::{
 use std::{
     collections::VecDeque,
     io,
+    ops::RangeInclusive,
     path::Path,
     sync::{Arc, mpsc},
 };
 
-const CHUNKS_AHEAD: usize = 4;
+/// It is one for each thread, within these.
+const CHUNKS_AHEAD: RangeInclusive<usize> = 4..=16;
 /// No chunk is unpacked ahead that ends further on than this.
 const BYTES_AHEAD: u64 = 256 << 20;
 
@@ -173,7 +175,8 @@ impl Records {
     fn next_chunk(&mut self) -> Result<bool, ReadError> {
         let chunks = self.trace.file().chunks();
         let reach = chunks[self.index].stream_range().end + BYTES_AHEAD;
-        let indices = self.index + 1 + self.ahead.len()..chunks.len().min(self.index + 2 + CHUNKS_AHEAD);
+        let ahead = rayon::current_num_threads().clamp(*CHUNKS_AHEAD.start(), *CHUNKS_AHEAD.end());
+        let indices = self.index + 1 + self.ahead.len()..chunks.len().min(self.index + 2 + ahead);
         for index in indices.take_while(|&index| index == self.index + 1 || chunks[index].stream_range().end <= reach) {
             let (trace, (sender, receiver)) = (self.trace.clone(), mpsc::sync_channel(1));
             let unpack = move || drop(sender.send(trace.file().read(&trace.file().chunks()[index])));

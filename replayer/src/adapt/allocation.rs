@@ -251,7 +251,13 @@ impl Allocation {
             return;
         }
         for gap in self.homes.gaps(&range).collect::<Vec<_>>() {
-            self.visit(home, gap, |_, bytes| bytes.fill(0));
+            match home {
+                Home::Mirror(index) => {
+                    let mirror = &mut self.mirrors[index];
+                    mirror.block.zero(mirror.position(gap.start), gap.end - gap.start)
+                }
+                Home::Repitched(_) => self.visit(home, gap, |_, bytes| bytes.fill(0)),
+            }
         }
         for (part, old) in self.parts(&range).into_iter().filter(|&(_, old)| old != home) {
             let mut contents = vec![0; (part.end - part.start) as usize];

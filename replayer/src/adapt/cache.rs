@@ -95,6 +95,11 @@ impl Description {
         Ok(Self { hash: xxh3_128(&inputs) ^ call.command() as u128, inputs })
     }
 
+    /// Equal for equal calls.
+    pub fn hash(&self) -> u128 {
+        self.hash
+    }
+
     fn names(&self, command: Command) -> Result<Vec<Object>> {
         struct Names(Vec<Object>);
         impl Observer for Names {
@@ -127,7 +132,13 @@ impl ObjectCache {
         (call, record): (&mut Decoded, Option<RecordNumber>),
         description: &Description,
     ) -> Result {
-        let (hash, names) = (description.hash, description.names(call.command())?);
+        self.prepare(device, call, description)?;
+        device.forward(device.handle(), call)?;
+        self.add(device, (call, record), description)
+    }
+
+    /// What [`create`](Self::create) does before the call.
+    pub fn prepare(&mut self, device: &Device, call: &mut Decoded, &Description { hash, .. }: &Description) -> Result {
         if device.plan.changes.makes_modules {
             // SAFETY: the call is translated.
             for module in unsafe { rewrite::make_modules(device, call) }? {
@@ -135,7 +146,17 @@ impl ObjectCache {
                 self.all.push(Cached { object, hash, names: Vec::new(), is_stale: false, id: None });
             }
         }
-        device.forward(device.handle(), call)?;
+        Ok(())
+    }
+
+    /// And what it does after it.
+    pub fn add(
+        &mut self,
+        device: &Device,
+        (call, record): (&Decoded, Option<RecordNumber>),
+        description: &Description,
+    ) -> Result {
+        let (hash, names) = (description.hash, description.names(call.command())?);
         let (kind, made) = call.outputs().expect("the call creates objects");
         self.all.extend((0..).zip(made).map(|(element, &live)| Cached {
             object: (kind, live),
@@ -175,10 +196,14 @@ impl ObjectCache {
         self.has_spare_samplers = true;
     }
 
-    /// If one more sampler would pass the device's limit, gives up the samplers that the program no longer has.
+    /// Whether one more would pass the device's limit.
+    pub fn is_full_of_samplers(&self, device: &Device) -> bool {
+        self.samplers >= device.gpu.properties.limits.max_sampler_allocation_count
+    }
+
+    /// If it is, gives up the samplers that the program no longer has.
     pub fn make_room_for_sampler(&mut self, device: &Device) -> Vec<Remains> {
-        let is_full = self.samplers >= device.gpu.properties.limits.max_sampler_allocation_count;
-        if !is_full || !std::mem::take(&mut self.has_spare_samplers) {
+        if !self.is_full_of_samplers(device) || !std::mem::take(&mut self.has_spare_samplers) {
             return Vec::new();
         }
         let (mut stale, mut evicted) = (FxHashSet::default(), Vec::new());

@@ -21,6 +21,10 @@ impl CarriedCounts {
         self.0.lock().expect("nothing panics under this lock")
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.counts().is_empty()
+    }
+
     pub fn get(&self, pool: vk::QueryPool, query: u32) -> Option<u64> {
         self.counts().get(&(pool, query)).copied()
     }

@@ -104,6 +104,12 @@ impl Handles {
         self.layouts_at_end.get(&buffer).map(Arc::as_ref)
     }
 
+    /// Whether ending the command buffer now would leave its view of the pipeline layouts as it is.
+    pub fn has_current_layouts(&self, buffer: vk::CommandBuffer) -> bool {
+        let current = &self.maps[HandleKind::PipelineLayout as usize];
+        self.layouts_at_end.get(&buffer).is_none_or(|own| Arc::ptr_eq(own, current))
+    }
+
     pub fn set_name(&mut self, kind: HandleKind, recorded: u64, name: &str) {
         match name {
             "" => self.names.remove(&(kind, recorded)),

@@ -1,7 +1,10 @@
 //! Real memory: which type suits an intent, and blocks of it from the sub-allocator.
 
 use super::open::Device;
-use crate::error::{Fault, Result};
+use crate::{
+    error::{Fault, Result},
+    os::pages,
+};
 use ash::vk::{self, MemoryPropertyFlags as Flags};
 use gpu_allocator::{
     AllocationError, MemoryLocation,
@@ -10,6 +13,8 @@ use gpu_allocator::{
 use std::{num::NonZeroUsize, ptr::NonNull};
 
 const LEAST_WORTH_A_SUBMISSION: u64 = 64 << 10;
+/// Below this the host touches all pages, so that none is first touched in timed work.
+const LEAST_LEFT_UNTOUCHED: u64 = 16 << 20;
 const NO_TYPE: &str = "it has no suitable memory type for a resource";
 
 fn no_room(size: u64) -> String {
@@ -63,6 +68,8 @@ pub struct Block {
     mapped: Option<NonZeroUsize>,
     memory_type: u32,
     properties: Flags,
+    /// It is ordinary memory of this process, as a software driver's is.
+    is_plain: bool,
 }
 
 impl Block {
@@ -104,7 +111,17 @@ impl Block {
 
     /// Fresh memory from a driver is zeroed in practice, and programs come to rely on it.
     pub fn clear(&mut self) {
-        self.bytes(0, self.size).into_iter().for_each(|bytes| bytes.fill(0));
+        self.zero(0, self.size)
+    }
+
+    /// Does nothing unless the block is mapped and has that range.
+    pub fn zero(&mut self, at: u64, len: u64) {
+        let is_sparing = self.is_plain && len >= LEAST_LEFT_UNTOUCHED;
+        match self.bytes(at, len) {
+            Some(bytes) if is_sparing => pages::zero_sparingly(bytes),
+            Some(bytes) => bytes.fill(0),
+            None => {}
+        }
     }
 }
 
@@ -112,6 +129,7 @@ pub struct Heaps {
     allocator: Allocator,
     device: ash::Device,
     types: vk::PhysicalDeviceMemoryProperties,
+    is_software: bool,
     /// In bytes: now, and at most so far.
     used: u64,
     peak: u64,
@@ -131,7 +149,16 @@ impl Heaps {
             allocation_sizes: gpu_allocator::AllocationSizes::new(64 << 20, 16 << 20),
         };
         let allocator = Allocator::new(&description).map_err(|error| Fault::Unsupported(error.to_string()))?;
-        Ok(Self { allocator, device: device.raw.clone(), types: device.gpu.memory, used: 0, peak: 0, spilled: 0 })
+        let is_software = device.gpu.is_software();
+        Ok(Self {
+            allocator,
+            device: device.raw.clone(),
+            types: device.gpu.memory,
+            is_software,
+            used: 0,
+            peak: 0,
+            spilled: 0,
+        })
     }
 
     pub fn allocate(
@@ -159,8 +186,17 @@ impl Heaps {
                     let (mapped, properties) =
                         (allocation.mapped_ptr().map(NonNull::expose_provenance), allocation.memory_properties());
                     self.spilled += u64::from(rank > 0);
-                    let allocation = Some(allocation);
-                    return Ok(self.count(Block { allocation, memory, offset, size, mapped, memory_type, properties }));
+                    let (allocation, is_plain) = (Some(allocation), self.is_software);
+                    return Ok(self.count(Block {
+                        allocation,
+                        memory,
+                        offset,
+                        size,
+                        mapped,
+                        memory_type,
+                        properties,
+                        is_plain,
+                    }));
                 }
                 Err(AllocationError::OutOfMemory) => reason = no_room(wanted.size),
                 Err(error) => reason = error.to_string(),
@@ -195,7 +231,17 @@ impl Heaps {
             let start = properties.contains(Flags::HOST_VISIBLE).then(map).transpose();
             let start = start.inspect_err(|_| self.device.free_memory(memory, None))?;
             let mapped = start.and_then(NonNull::new).map(NonNull::expose_provenance);
-            Ok(self.count(Block { allocation: None, memory, offset: 0, size, mapped, memory_type, properties }))
+            let is_plain = self.is_software;
+            Ok(self.count(Block {
+                allocation: None,
+                memory,
+                offset: 0,
+                size,
+                mapped,
+                memory_type,
+                properties,
+                is_plain,
+            }))
         }
     }
 

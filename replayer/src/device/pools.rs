@@ -66,8 +66,7 @@ impl CommandPools {
     }
 
     /// Takes back the pool of a finished batch.
-    pub fn recycle(&mut self, device: &Device, pool: Option<CommandPool>) -> Result {
-        let Some(mut pool) = pool else { return Ok(()) };
+    pub fn recycle(&mut self, device: &Device, mut pool: CommandPool) -> Result {
         // SAFETY: none of its buffers is pending.
         unsafe { device.raw.reset_command_pool(pool.handle, vk::CommandPoolResetFlags::empty()) }?;
         pool.pushed.reset(device)?;

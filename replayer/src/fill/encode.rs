@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     adapt::{
-        HandleMap, Live, Relocation, Translator,
+        DeviceIndex, HandleMap, Live, Relocation, Translator,
         aligned_copies::Stale,
         render_pass::{self, Piece},
     },
@@ -29,7 +29,10 @@ use crate::{
 use ash::vk;
 use vklap_format::{
     codec::{self, Arena},
-    schema::role::{Cmd, Edge, Work},
+    schema::{
+        Spelling,
+        role::{Cmd, Edge, Work},
+    },
     trace::BlockCall,
 };
 
@@ -47,7 +50,7 @@ pub struct Sources<'a> {
     pub captures: &'a [(usize, Captures)],
     pub altered: &'a [Altered],
     pub translated: &'a Plan<'a>,
-    pub progress: &'a SharedProgress,
+    pub progress: Option<&'a SharedProgress>,
 }
 
 #[derive(Default)]
@@ -56,6 +59,27 @@ pub struct Encoded {
     pub buffers: Vec<vk::CommandBuffer>,
     /// Those of them that must begin a submission.
     pub breaks: Vec<usize>,
+    pub last_action: Option<Spelling>,
+}
+
+impl Encoded {
+    /// Adds the next share of the batch. Only the first has breaks that count.
+    pub fn append(&mut self, next: Self) {
+        if self.buffers.is_empty() {
+            self.breaks = next.breaks;
+        }
+        self.buffers.extend(next.buffers);
+        self.last_action = next.last_action.or(self.last_action);
+    }
+}
+
+fn places(script: &Script) -> usize {
+    script.ops.iter().filter(|(_, op)| *op == Op::MayBreak).count()
+}
+
+/// Whether each command buffer of a batch is filled just the same without those before it.
+pub fn can_share(live: &Live, owner: DeviceIndex, script: &Script) -> bool {
+    places(script) <= PLACES_IN_A_SUBMISSION && live.devices[owner].aligned_copies.is_empty()
 }
 
 struct Encoder<'a> {
@@ -81,9 +105,9 @@ struct Encoder<'a> {
     executed: Option<&'a mut [u64]>,
 }
 
-/// `executed` tallies the actions, by spelling.
+/// Goes from where `walk` is to before the step `end`. `executed` tallies the actions, by spelling.
 pub fn encode<'a>(
-    mut walk: Walk<'a>,
+    (mut walk, end): (Walk<'a>, u64),
     with: Sources<'a>,
     translator: Translator<'a>,
     pool: &'a mut CommandPool,
@@ -91,7 +115,7 @@ pub fn encode<'a>(
 ) -> Result<Encoded> {
     let (device, descriptions) = (&*with.live.device, &with.live.cache.descriptions);
     let (mut arena, mut buffers) = (Arena::with_capacity(4 * ARENA_LOW), Vec::new());
-    if with.queries.needs_reset(device) {
+    if walk.steps() == 0 && with.queries.needs_reset(device) {
         buffers.push(pool.begin(device)?);
         with.queries.record_reset(device, buffers[0]);
         // SAFETY: the buffer is recording.
@@ -110,11 +134,11 @@ pub fn encode<'a>(
         addressed: None,
     };
     let (outer_layouts, is_in_pass, split, splits_next, skips_next, hoists_next) = Default::default();
-    let (ops, stale) = (&with.script.ops[..], Stale::All);
-    let places = ops.iter().filter(|(_, op)| *op == Op::MayBreak).count();
+    let ops = &with.script.ops[with.script.ops.partition_point(|(at, _)| at.step < walk.steps())..];
+    let (places, stale) = (places(with.script), Stale::All);
     let mut encoder = Encoder {
         // Many short batches add up too.
-        made: Encoded { buffers, breaks: Vec::from_iter((places > 0).then_some(0)) },
+        made: Encoded { buffers, breaks: Vec::from_iter((places > 0).then_some(0)), last_action: None },
         carried: (places > PLACES_IN_A_SUBMISSION).then(Carried::default),
         places_since_break: 0,
         with,
@@ -131,7 +155,9 @@ pub fn encode<'a>(
         interruptions: Interruptions::new(&with.translated.points),
         executed,
     };
-    while let Some((step, what)) = walk.step()? {
+    while walk.steps() < end
+        && let Some((step, what)) = walk.step()?
+    {
         match what {
             Step::Enter { recording, begins_buffer } => encoder.enter(recording, begins_buffer)?,
             Step::Call(call) => {
@@ -266,7 +292,7 @@ impl<'a> Encoder<'a> {
         // Outside a pass, work may need aligned copies refreshed.
         let takes_actions =
             self.is_in_pass || self.stale == Stale::None || translator.handles.aligned_copies.is_empty();
-        let (buffer, shortcuts, mut has_acted) = (*buffer, treatments.shortcuts(), false);
+        let (buffer, shortcuts, mut last_action) = (*buffer, treatments.shortcuts(), None);
         let mut executed = self.executed.as_deref_mut();
         let mut left = self.ops.first().map_or(u64::MAX, |(at, _)| at.step - walk.steps());
         walk.take_while(|spelling, payload| {
@@ -281,14 +307,15 @@ impl<'a> Encoder<'a> {
                 return Ok(false);
             };
             if is_action {
-                progress.set_action(spelling);
+                progress.inspect(|progress| progress.set_action(spelling));
                 executed.iter_mut().for_each(|executed| executed[spelling.index()] += 1);
-                has_acted = true;
+                last_action = Some(spelling);
             }
             left -= 1;
             made.map(|()| true)
         })?;
-        *is_fenced &= !has_acted;
+        *is_fenced &= last_action.is_none();
+        self.made.last_action = last_action.or(self.made.last_action);
         Ok(())
     }
 
@@ -343,7 +370,8 @@ impl<'a> Encoder<'a> {
                 self.out.replay(call, arena)
             }
             Cmd::Action(_) => {
-                self.with.progress.set_action(call.spelling);
+                self.with.progress.inspect(|progress| progress.set_action(call.spelling));
+                self.made.last_action = Some(call.spelling);
                 self.executed.iter_mut().for_each(|executed| executed[call.spelling.index()] += 1);
                 self.work(call, arena)
             }

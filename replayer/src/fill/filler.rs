@@ -2,15 +2,16 @@
 
 use super::{
     capture::{Captures, Texels},
-    encode::{Encoded, Sources, encode},
+    encode::{Encoded, can_share},
     indirect::Readback,
     outliner::{Outlined, Request, outline},
+    shares::{Scripted, Surroundings},
     subjects::{Origin, Siting, What},
     treatments::Treatments,
     trial::Trial,
 };
 use crate::{
-    adapt::{DeviceIndex, Live, Translator, sparse::LiveBinds},
+    adapt::{DeviceIndex, Live, sparse::LiveBinds},
     device::{CommandPool, CommandPools, Device},
     error::Result,
     measure::{self, BatchId, ItemId, Labels, Naming, Op, Probe, Script, TimingMethod},
@@ -23,6 +24,7 @@ use crate::{
     translate::{Held, Translating},
 };
 use ash::vk::{self, Handle};
+use rayon::prelude::*;
 use std::sync::Arc;
 use vklap_format::{
     CallNumber, FrameNumber,
@@ -34,7 +36,7 @@ use vklap_format::{
 #[derive(Default)]
 pub struct Filled {
     encoded: Encoded,
-    pub pool: Option<CommandPool>,
+    pub pools: Vec<CommandPool>,
     pub queries: BatchQueries,
     pub marks: Option<Marks>,
     /// In the first lap, each with its item.
@@ -47,6 +49,10 @@ pub struct Filled {
 impl Filled {
     pub fn binding(binds: LiveBinds) -> Self {
         Self { binds: Some(binds), ..Self::default() }
+    }
+
+    pub fn last_action(&self) -> Option<Spelling> {
+        self.encoded.last_action
     }
 }
 
@@ -93,6 +99,15 @@ pub struct Order<'a, 'e> {
     pub buffer_writes: Option<&'e mut Vec<BlockCall<'a>>>,
 }
 
+/// A batch that lacks only its command buffers.
+pub struct Draft<'a> {
+    id: BatchId,
+    is_measured: bool,
+    scripted: Scripted<'a>,
+    runs: Vec<(usize, CallRun)>,
+    held: Held,
+}
+
 pub struct Filler {
     pub naming: Naming,
     /// None while only command buffers are measured, and all of them.
@@ -113,7 +128,7 @@ pub struct Filler {
     pub query_pools: QueryPools,
     pub translating: Translating,
     treatments: Treatments,
-    progress: Arc<SharedProgress>,
+    pub progress: Arc<SharedProgress>,
 }
 
 impl Filler {
@@ -161,11 +176,12 @@ impl Filler {
         self.naming.sites.begin_lap();
     }
 
-    pub fn fill(&mut self, live: &mut Live, order: Order) -> Result<Filled> {
+    /// Batches must be drafted in the order of the trace.
+    pub fn draft<'a>(&mut self, live: &mut Live, order: Order<'a, '_>) -> Result<Draft<'a>> {
         let Order { walk, id, frame, owner, family, recorded_family, labels, measuring, buffer_writes } = order;
         let is_tried = self.trial.as_ref().is_some_and(|trial| trial.looks_at(frame));
         let probed = (is_tried || self.probes.iter().any(|probe| probe.batch == id)).then_some(measure::Detail::Calls);
-        let (mut translated, held) = self.translating.plan((live, owner), id.submit, walk.clone())?;
+        let (translated, held) = self.translating.plan((live, owner), id.submit, walk.clone())?;
         let request = Request {
             live,
             owner,
@@ -187,10 +203,10 @@ impl Filler {
                 self.captures.push((index, Captures::new(live, owner, probe)?));
             }
         }
-        let (mut filled, mut altered) = (Filled { held, ..Filled::default() }, Vec::new());
+        let (mut queries, mut marks, mut readback, mut altered, mut runs) = Default::default();
         if let Some(trial) = self.trial.as_mut().filter(|_| is_tried) {
-            (script, altered, filled.readback) = trial.script((live, owner), (id, walk.clone()), &outlined)?;
-            filled.queries =
+            (script, altered, readback) = trial.script((live, owner), (id, walk.clone()), &outlined)?;
+            queries =
                 BatchQueries::new(&live.device, &mut self.query_pools, family, QueryKind::Timestamp, &script.slots)?;
         }
         prepare_splits(live, &outlined, &script)?;
@@ -201,39 +217,72 @@ impl Filler {
                 (self.roster.as_ref(), &live.devices[owner], &live.cache.descriptions.passes);
             let sites =
                 Siting { roster, handles, passes, sites: &mut self.naming.sites }.assign(outline, subjects, &script);
-            filled.queries = self.queries(live, family, (frame, measuring), &outlined, &script, &sites)?;
+            queries = self.queries(live, family, (frame, measuring), &outlined, &script, &sites)?;
             if measuring.kind == QueryKind::Marks {
-                filled.marks = Marks::new((&live.device, family), &script, &filled.queries, &self.progress)?;
+                marks = Marks::new((&live.device, family), &script, &queries, &self.progress)?;
             } else if self.lists_runs {
-                filled.runs = self.runs(frame, &outlined, &sites);
-                filled.readback = Readback::plan(live, owner, (outline, subjects), &mut script)?;
+                runs = self.runs(frame, &outlined, &sites);
+                readback = Readback::plan(live, owner, (outline, subjects), &mut script)?;
             }
         }
+        let starts = outlined.starts;
+        let scripted =
+            Scripted { starts, owner, family, recorded_family, script, queries, marks, readback, altered, translated };
+        Ok(Draft { id, is_measured: measuring.is_some(), scripted, runs, held })
+    }
 
-        let (mut pool, mut translator) = (self.command_pools.take(&live.device, family)?, Translator::new(live, owner));
-        translator.running_family = recorded_family;
-        let (treatments, progress) = (&self.treatments, &*self.progress);
-        let (queries, marks, readback) = (&filled.queries, filled.marks.as_ref(), filled.readback.as_ref());
-        let (script, captures, altered) = (&script, &self.captures[..], &altered[..]);
-        let sources = Sources {
-            live,
-            treatments,
-            script,
-            queries,
-            marks,
-            readback,
-            captures,
-            altered,
-            translated: &translated,
-            progress,
-        };
-        let executed = measuring.map(|_| &mut self.executed[..]);
-        let encoded = encode(walk, sources, translator, &mut pool, executed)?;
-        filled.held.workspace = std::mem::take(&mut translated.workspace);
-        if let Some(trial) = &mut self.trial {
-            trial.keep(id, std::mem::take(&mut filled.queries), filled.readback.take());
+    /// On this thread.
+    pub fn encode(&mut self, live: &Live, mut draft: Draft) -> Result<Filled> {
+        let mut pool = self.command_pools.take(&live.device, draft.scripted.family)?;
+        let (treatments, captures, progress) = (&self.treatments, &self.captures[..], Some(&*self.progress));
+        let executed = draft.is_measured.then_some(&mut self.executed[..]);
+        draft.scripted.join_shares();
+        let encoded =
+            draft.scripted.encode(0, Surroundings { live, treatments, captures, progress }, &mut pool, executed)?;
+        Ok(self.complete(draft, encoded, vec![pool]))
+    }
+
+    /// On several threads. None of the drafts may have been translated. Each batch has its own error, for its own turn.
+    pub fn encode_together(&mut self, live: &Live, mut drafts: Vec<Draft>) -> Result<Vec<Result<Filled>>> {
+        let mut shares = Vec::new();
+        for Draft { scripted, .. } in &mut drafts {
+            if !can_share(live, scripted.owner, &scripted.script) {
+                scripted.join_shares();
+            }
+            for share in 0..scripted.starts.len() {
+                shares.push((&*scripted, share, self.command_pools.take(&live.device, scripted.family)?));
+            }
         }
-        Ok(Filled { encoded, pool: Some(pool), ..filled })
+        let around = Surroundings { live, treatments: &self.treatments, captures: &self.captures, progress: None };
+        let encode = |(scripted, share, mut pool): (&Scripted, usize, CommandPool)| {
+            let mut executed = vec![0; Spelling::COUNT];
+            Ok((scripted.encode(share, around, &mut pool, Some(&mut executed))?, pool, executed))
+        };
+        let all = || shares.into_par_iter().with_max_len(1).map(encode).collect::<Vec<Result<_>>>();
+        let mut shares = self.progress.on_several_threads(all).into_iter();
+        let join = |draft: Draft| {
+            let (mut whole, mut pools) = (Encoded::default(), Vec::new());
+            for share in Vec::from_iter(shares.by_ref().take(draft.scripted.starts.len())) {
+                let (encoded, pool, executed) = share?;
+                whole.append(encoded);
+                pools.push(pool);
+                let counts = self.executed.iter_mut().zip(executed).filter(|_| draft.is_measured);
+                counts.for_each(|(sum, count)| *sum += count);
+            }
+            Ok(self.complete(draft, whole, pools))
+        };
+        Ok(drafts.into_iter().map(join).collect())
+    }
+
+    fn complete(&mut self, draft: Draft, encoded: Encoded, pools: Vec<CommandPool>) -> Filled {
+        let Draft {
+            id, scripted: Scripted { mut queries, marks, mut readback, translated, .. }, runs, mut held, ..
+        } = draft;
+        held.workspace = translated.workspace;
+        if let Some(trial) = &mut self.trial {
+            trial.keep(id, std::mem::take(&mut queries), readback.take());
+        }
+        Filled { encoded, pools, queries, marks, runs, readback, held, binds: None }
     }
 
     /// By probe. The device must be idle.
@@ -262,9 +311,9 @@ impl Filler {
         runs
     }
 
-    /// Notes what a batch that has finished ran, and returns its queries and its pool.
-    pub fn finish(&mut self, device: &Device, filled: Filled) -> Result<(BatchQueries, Option<CommandPool>)> {
-        let (Filled { pool, queries, marks, runs, readback, held, .. }, sites) = (filled, &mut self.naming.sites);
+    /// Notes what a batch that has finished ran, and returns its queries and its pools.
+    pub fn finish(&mut self, device: &Device, filled: Filled) -> Result<(BatchQueries, Vec<CommandPool>)> {
+        let (Filled { pools, queries, marks, runs, readback, held, .. }, sites) = (filled, &mut self.naming.sites);
         self.translating.finish(device, held)?;
         marks.into_iter().for_each(Marks::destroy);
         let sizes = readback.map(|readback| readback.finish(device, Records::size)).transpose()?.unwrap_or_default();
@@ -276,7 +325,7 @@ impl Filler {
         if !runs.is_empty() {
             sites.add_detail(Detail::Runs(runs));
         }
-        Ok((queries, pool))
+        Ok((queries, pools))
     }
 
     /// The queries that a script needs, and what each pair stands for.

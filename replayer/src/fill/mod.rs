@@ -3,6 +3,7 @@
 //!
 //! - `filler`: the three steps for a batch: its outline, a method's script for that, and the real command buffers.
 //! - `outliner`: recordings to an outline. `subjects`: its items as sites. `indirect`: what their buffers hold.
+//! - `shares`: the parts of batches that can be filled at once.
 //! - `encode`: recordings and a script to command buffers. `pieces`: passes that it splits, and `feedback`: the
 //!   captures in them. `breaks`: batches that it divides. `emit`: single calls.
 //! - `capture`: images that are copied between calls. `trial`: draws that are changed for an experiment.
@@ -19,10 +20,12 @@ pub mod indirect;
 mod interruptions;
 mod outliner;
 mod pieces;
+mod shares;
 mod subjects;
 mod treatments;
 mod trial;
 
 pub use capture::Texels;
-pub use filler::{Filled, Filler, Measuring, Order};
+pub use filler::{Draft, Filled, Filler, Measuring, Order};
+pub use outliner::LEAST_SHARE;
 pub use trial::{Surveyed, Trial};

@@ -23,10 +23,12 @@ use vklap_format::{
     trace::BlockCall,
 };
 
+/// Fewer steps of a walk are not worth waking a thread for.
+pub const LEAST_SHARE: u64 = 1000;
 /// Under multiview each piece needs all state set again. Past this many repeated calls the pass is timed whole.
 const MOST_REPEATED_CALLS: u64 = 1 << 18;
 
-/// All lists are empty for a batch that is not measured, but for `buffer_writes`.
+/// The outline and the two lists after it are empty for a batch that is not measured.
 #[derive(Default)]
 pub struct Outlined<'a> {
     pub outline: Outline,
@@ -36,6 +38,8 @@ pub struct Outlined<'a> {
     pub executions: Vec<&'a Recording>,
     /// The actions that write to a buffer, if they were asked for.
     pub buffer_writes: Vec<BlockCall<'a>>,
+    /// Where the batch starts, and where it can be shared out.
+    pub starts: Vec<Walk<'a>>,
 }
 
 pub struct Request<'e> {
@@ -88,7 +92,7 @@ pub fn outline<'a>(mut walk: Walk<'a>, with: Request) -> Result<Outlined<'a>> {
     let (made, here, outer, buffer, regions, pass, views, state_calls, listing, own_counts) = Default::default();
     let mut outliner =
         Outliner { with, made, here, outer, buffer, regions, pass, views, state_calls, listing, own_counts };
-    let mut arena = Arena::new();
+    let (mut arena, mut starts) = (Arena::new(), vec![walk.clone()]);
     while let Some((step, what)) = walk.step()? {
         match what {
             Step::Enter { recording, begins_buffer } => {
@@ -107,8 +111,13 @@ pub fn outline<'a>(mut walk: Walk<'a>, with: Request) -> Result<Outlined<'a>> {
         }
         arena.reset();
         outliner.skim(&mut walk)?;
+        if walk.is_between_buffers() && walk.steps() >= starts[starts.len() - 1].steps() + LEAST_SHARE {
+            starts.push(walk.clone());
+        }
     }
-    Ok(outliner.made)
+    // A short rest goes with the share before it.
+    starts.pop_if(|last| last.steps() > 0 && walk.steps() < last.steps() + LEAST_SHARE);
+    Ok(Outlined { starts, ..outliner.made })
 }
 
 fn before(step: u64) -> Position {

@@ -27,6 +27,10 @@ fn text<E>(name: Result<&CStr, E>) -> String {
 }
 
 impl Gpu {
+    pub(crate) fn is_software(&self) -> bool {
+        self.properties.device_type == vk::PhysicalDeviceType::CPU
+    }
+
     /// # Safety
     /// `raw` is alive and was made for the version `newest`, and `handle` is one of its devices.
     pub(super) unsafe fn query(

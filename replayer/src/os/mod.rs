@@ -8,7 +8,7 @@
 //! `linux` and `windows` each have the rest:
 //!
 //! - `process`: how a worker starts and ends. `inheritance`: a file that it gets.
-//! - `machine`: what the users of one machine share.
+//! - `machine`: what the users of one machine share. `pages`: zeros in memory that was never touched.
 
 mod channel;
 #[cfg(unix)]
@@ -25,5 +25,5 @@ use linux as system;
 use windows as system;
 
 pub use channel::{Channel, Received};
-pub use progress::SharedProgress;
-pub use system::{inheritance::Inherited, process};
+pub use progress::{SharedProgress, THREADS};
+pub use system::{inheritance::Inherited, pages, process};

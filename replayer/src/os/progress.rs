@@ -6,9 +6,12 @@ use std::{
     fs::File,
     io,
     process::Command,
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
 };
 use vklap_format::{CallNumber, FrameNumber, schema::Spelling};
+
+/// The variable that says how many threads a process works on.
+pub const THREADS: &str = "RAYON_NUM_THREADS";
 
 #[repr(C)]
 struct Words {
@@ -21,6 +24,8 @@ struct Words {
     action: AtomicU64,
     /// Of the lap, in millionths.
     progress: AtomicU64,
+    /// Whether several threads are in the driver, of which the call and the action say nothing.
+    is_shared: AtomicBool,
 }
 
 pub struct SharedProgress(MmapRaw);
@@ -68,6 +73,17 @@ impl SharedProgress {
         self.words().action.store(action.index() as u64 + 1, Relaxed);
     }
 
+    pub fn on_several_threads<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.words().is_shared.store(true, Relaxed);
+        let done = work();
+        self.words().is_shared.store(false, Relaxed);
+        done
+    }
+
+    pub fn is_on_several_threads(&self) -> bool {
+        self.words().is_shared.load(Relaxed)
+    }
+
     pub fn set_progress(&self, done: u64, all: u64) {
         self.words().progress.store(done * 1_000_000 / all.max(1), Relaxed);
     }
@@ -83,6 +99,9 @@ impl SharedProgress {
     }
 
     pub fn last_call(&self) -> String {
+        if self.is_on_several_threads() {
+            return format!("in one of several calls at once. With {THREADS}=1 they take turns");
+        }
         let name =
             |word: &AtomicU64| Spelling::all().nth(word.load(Relaxed).checked_sub(1)? as usize).map(Spelling::name);
         let Some(call) = name(&self.words().call) else { return "before the first call".into() };

@@ -5,7 +5,7 @@ use crate::{
     adapt::{Handles, Live},
     error::{Result, unknown},
 };
-use ash::vk::Handle;
+use ash::vk::{self, Handle};
 use vklap_format::{
     codec::pointers,
     schema::{HandleKind, args},
@@ -39,15 +39,25 @@ pub fn forget(handles: &mut Handles, recorded_sets: impl IntoIterator<Item = u64
     recorded_sets.into_iter().for_each(|set| _ = handles.remove(HandleKind::DescriptorSet, set));
 }
 
-/// The recorder has turned the template's data into writes.
-pub fn update_with_template(live: &Live, call: &mut Call) -> Result {
-    // SAFETY: the pointers are decoded, and the writes are as valid as the recorded update was.
+/// All that an update does, unless it also copies. The recorder has turned a template's data into writes.
+pub fn writes_of<'a>(call: &'a mut Call) -> Option<&'a [vk::WriteDescriptorSet<'static>]> {
+    // SAFETY: the pointers are decoded.
     unsafe {
+        if let Some(args) = call.decoded.try_view::<args::UpdateDescriptorSets>() {
+            return (args.descriptor_copy_count == 0)
+                .then(|| pointers::slice(args.p_descriptor_writes, args.descriptor_write_count));
+        }
         let args = call.decoded.args_mut::<args::UpdateDescriptorSetWithTemplate>();
-        let data = args.p_data.as_ref().ok_or_else(|| unknown("an update template"))?;
+        let data = args.p_data.as_ref()?;
         let writes = pointers::slice_mut(data.p_descriptor_writes, data.descriptor_write_count);
         writes.iter_mut().for_each(|write| write.dst_set = args.descriptor_set);
-        live.device.raw.update_descriptor_sets(writes, &[]);
+        Some(writes)
     }
+}
+
+pub fn update_with_template(live: &Live, call: &mut Call) -> Result {
+    let writes = writes_of(call).ok_or_else(|| unknown("an update template"))?;
+    // SAFETY: the writes are as valid as the recorded update was.
+    unsafe { live.device.raw.update_descriptor_sets(writes, &[]) };
     Ok(())
 }

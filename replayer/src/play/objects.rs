@@ -8,7 +8,8 @@ use super::{
 };
 use crate::{
     adapt::{
-        Description, Live, QueryPool, Spare, Swapchain, aligned_copies, arguments::create_info, rewrite, stand_in,
+        Description, DeviceIndex, Live, QueryPool, Spare, Swapchain, aligned_copies, arguments::create_info, rewrite,
+        stand_in,
     },
     device::run_once,
     error::Result,
@@ -19,9 +20,10 @@ use crate::{
 use ash::vk::{self, Handle};
 use std::time::Instant;
 use vklap_format::{
-    codec::{Decoded, pointers::find},
+    codec::{self, Arena, Decoded, Verbatim, pointers::find},
     results::Activity,
     schema::{HandleKind, args},
+    trace,
 };
 
 pub fn name(live: &mut Live, call: &Call) -> Result {
@@ -55,11 +57,23 @@ pub fn create_cached(live: &mut Live, submitter: &mut Submitter, call: &mut Call
             live.descriptors.add_layout(Handle::from_raw(call.output()?), required(args.create_info())?);
         }
     }
-    let made = live.cache.find(&description).unwrap_or_default().to_vec();
-    for (recorded, made) in recorded.into_iter().zip(made).filter(|&(recorded, _)| recorded != 0) {
-        live.devices[call.owner].insert(kind, recorded, made);
+    name_cached(live, call.owner, kind, &recorded, &description);
+    Ok(())
+}
+
+/// Has the `recorded` handles stand for what the cache has under a description.
+pub fn name_cached(live: &mut Live, owner: DeviceIndex, kind: HandleKind, recorded: &[u64], description: &Description) {
+    let made = live.cache.find(description).unwrap_or_default().to_vec();
+    for (&recorded, made) in recorded.iter().zip(made).filter(|&(&recorded, _)| recorded != 0) {
+        live.devices[owner].insert(kind, recorded, made);
         live.cache.hold(kind, made);
     }
+}
+
+pub fn create_device(live: &mut Live, recorded: &trace::Call, arena: &Arena) -> Result {
+    let call = codec::decode(recorded.header.spelling.command(), recorded.payload, arena, &mut Verbatim)?;
+    let args = call.view::<args::CreateDevice>();
+    live.devices.add(*required(args.device())?, args.physical_device);
     Ok(())
 }
 

@@ -1,8 +1,11 @@
 //! The place in the trace, and the state there.
 
 use super::{
-    adjustments, failure,
+    adjustments,
+    ahead::Ahead,
+    compiling, failure,
     halted::Halted,
+    queues::Before,
     router::Router,
     snapshot::{ImageCopies, NoRoom, Rewind, Saved},
     submitter::Submitter,
@@ -17,7 +20,7 @@ use crate::{
     queue::QueueKey,
     reach,
     roster::{self, Roster},
-    state::{State, structures::BuildId},
+    state::{Frames, State, structures::BuildId},
     survey::{ObjectId, RecordNumber, Span, Survey},
     timing::{Tally, Timing},
     verify::{Picture, Verifier},
@@ -42,6 +45,7 @@ pub struct Player {
     end: Option<RecordNumber>,
     /// Where measured laps begin, unless that is the start of the trace.
     rewind: Option<Rewind>,
+    has_started: bool,
     router: Router,
     pub progress: Arc<SharedProgress>,
 }
@@ -63,7 +67,7 @@ impl Player {
         let router =
             Router { live: Live::new(device, survey.clone())?, survey, submitter, verifier, depth_upload: None };
         let end = router.survey.span(FrameRange::ALL).end;
-        Ok(Self { trace, place: None, end, rewind: None, router, progress })
+        Ok(Self { trace, place: None, end, rewind: None, has_started: false, router, progress })
     }
 
     pub fn device(&self) -> &Arc<Device> {
@@ -170,24 +174,29 @@ impl Player {
         self.router.submitter.timing.take().map_or(Ok(()), Timing::finish)
     }
 
-    fn go_to_start(&mut self, follows_objects: bool) -> Result<(), Error> {
+    /// `end` is how far it will be playing, unless that is to the end of the trace.
+    fn go_to_start(&mut self, follows_objects: bool, end: Option<RecordNumber>) -> Result<(), Error> {
         self.stop()?;
+        if !mem::replace(&mut self.has_started, true) {
+            let end = end.unwrap_or(self.survey().edges.past_all);
+            compiling::ahead(&mut self.router, &self.trace, end, &self.progress);
+        }
         self.place = Some((State::new(self.survey(), follows_objects), self.trace.records()));
         self.explained(|player| player.router.clear())
     }
 
     /// Plays from the start of the trace to before `record`, following the objects.
-    fn approach(&mut self, record: RecordNumber) -> Result<(), Error> {
-        self.go_to_start(true)?;
+    fn approach(&mut self, record: RecordNumber, end: Option<RecordNumber>) -> Result<(), Error> {
+        self.go_to_start(true, end)?;
         self.explained(|player| player.play(Some(record), |_| false))
     }
 
     fn loop_over(&mut self, frames: FrameRange) -> Result<(), Error> {
         let (survey, trace) = (self.survey().clone(), self.trace.clone());
         // Putting contents back leaves a GPU's caches cold, which costs the next frame some microseconds.
-        let is_gpu = self.device().gpu.properties.device_type != vk::PhysicalDeviceType::CPU;
+        let is_gpu = !self.device().gpu.is_software();
         let Span { start, end, .. } = survey.span_of_laps(if is_gpu { survey.with_run_up(frames) } else { frames });
-        self.approach(start)?;
+        self.approach(start, end)?;
         let (state, records) = self.place.as_ref().expect("a lap is in progress");
         let here = (state.clone(), records.position());
         let reach = reach::find((&trace, &survey), here.clone(), end, &self.progress)?;
@@ -211,7 +220,7 @@ impl Player {
     pub fn look_at<T>(&mut self, record: RecordNumber, act: impl FnOnce(Halted) -> Result<T>) -> Result<T, Error> {
         roster::find_unended(&self.trace, &mut self.router.submitter.filler.naming, &self.progress)?;
         self.router.verifier.notes_writes = true;
-        self.approach(record)?;
+        self.approach(record, Some(record))?;
         let seen = self.explained(|player| act(Halted::new(&mut player.router)?))?;
         self.stop().map(|()| seen)
     }
@@ -227,9 +236,10 @@ impl Player {
         frame: FrameNumber,
         probes: Vec<Probe>,
     ) -> Result<(Vec<Vec<Texels>>, Option<Picture>), Error> {
-        self.go_to_start(false)?;
+        let end = self.survey().span(FrameRange { first: frame, last: frame }).end;
+        self.go_to_start(false, end)?;
         (self.router.submitter.filler.probes, self.router.verifier.keeps) = (probes, Some(frame));
-        let captured = self.play_probed(self.survey().span(FrameRange { first: frame, last: frame }).end)?;
+        let captured = self.play_probed(end)?;
         self.router.verifier.keeps = None;
         Ok((captured, self.router.verifier.kept.take()))
     }
@@ -283,7 +293,7 @@ impl Player {
         self.stop()?;
         match &self.rewind {
             Some(rewind) => self.place = Some((rewind.state.clone(), self.trace.records_from(rewind.position)?)),
-            None => self.go_to_start(self.device().plan.changes.allows_snapshots && plan.is_none())?,
+            None => self.go_to_start(self.device().plan.changes.allows_snapshots && plan.is_none(), self.end)?,
         }
         self.explained(|Self { trace, rewind, router, .. }| {
             rewind.iter().try_for_each(|rewind| rewind.go_back(router, trace.commands()))?;
@@ -315,24 +325,26 @@ impl Player {
     fn play(&mut self, end: Option<RecordNumber>, is_there: impl Fn(&State) -> bool) -> Result {
         let Self { trace, place: Some((state, records)), router, progress, .. } = self else { return Ok(()) };
         let (first, end, mut arena) = (state.next_record, end.unwrap_or(router.survey.edges.past_all), Arena::new());
+        let (mut ahead, commands) = (Ahead::new(router, trace.commands(), progress), trace.commands());
         while state.next_record < end && !is_there(state) {
             let Some(record) = records.read().map_err(Error::from)? else { break };
-            let (frames, mut is_wait) = (state.frames(), false);
-            if let Record::Call(call) = &record {
-                let role = call.header.spelling.command().role();
-                is_wait = matches!(role, Role::Wait(_));
-                let frame = if role == Role::Submit { frames.current } else { frames.awaited };
-                progress.set_call(call.header.spelling, frame, state.next_call);
-            }
-            router.submitter.frames = frames;
+            let before = Before::of(state, commands);
             if let Some(timing) = &mut router.submitter.timing {
-                timing.note_cpu_times(trace, &record, if is_wait { frames.awaited } else { frames.current })?;
+                let role =
+                    if let Record::Call(call) = &record { Some(call.header.spelling.command().role()) } else { None };
+                let Frames { current, awaited } = before.moment.frames;
+                timing.note_cpu_times(
+                    trace,
+                    &record,
+                    if matches!(role, Some(Role::Wait(_))) { awaited } else { current },
+                )?;
             }
-            router.record((state, trace.commands()), state.next_record, &record, &arena)?;
-            state.apply(&router.survey, trace.commands(), &record, &arena)?;
+            ahead.play(router, before, &record, &arena)?;
+            state.apply(&router.survey, commands, &record, &arena)?;
             arena.reset();
             progress.set_progress(state.next_record.0 - first.0, end.0 - first.0);
         }
+        ahead.catch_up(router)?;
         router.submitter.frames = state.frames();
         Ok(())
     }

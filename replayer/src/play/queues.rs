@@ -5,17 +5,19 @@ use super::{
     submitter::Submitter,
 };
 use crate::{
-    adapt::Live,
+    adapt::{DeviceIndex, Live},
     error::Result,
-    fill::Filled,
+    fill::{Draft, Filled},
     measure::{BatchId, Label},
     queue::{Batch, Operation, QueueKey, Queues, Ticket},
-    state::{State, Walk, binds_of},
+    state::{Moment, Recordings, State, Walk, binds_of},
     survey::{SubmittedBatch, batches},
     verify::Verifier,
 };
 use ash::vk::{self, Handle};
+use std::time::Instant;
 use vklap_format::{
+    results::{Activity, QueueId},
     schema::{HandleKind, args, role::Edge},
     trace::CommandTable,
 };
@@ -45,11 +47,42 @@ pub fn label(submitter: &mut Submitter, call: &Call, edge: Edge) -> Result {
     Ok(())
 }
 
+/// The state before a record, as far as a submission needs it.
+#[derive(Clone, Copy)]
+pub struct Before<'a> {
+    pub moment: Moment,
+    pub recordings: &'a Recordings,
+    /// What the numbers in those stand for.
+    pub commands: &'a CommandTable,
+}
+
+impl<'a> Before<'a> {
+    pub fn of(state: &'a State, commands: &'a CommandTable) -> Self {
+        Self { moment: state.moment(), recordings: &state.recordings, commands }
+    }
+}
+
+/// Of the batch that has `index` others with command buffers before it in its call.
+pub fn draft<'a>(
+    live: &mut Live,
+    submitter: &mut Submitter,
+    verifier: &mut Verifier,
+    Before { moment, recordings, commands }: Before<'a>,
+    (owner, queue): (DeviceIndex, QueueId),
+    (index, primaries): (usize, &[vk::CommandBuffer]),
+) -> Result<Draft<'a>> {
+    let place = (owner, queue, (moment.submissions + 1, BatchId { submit: moment.call, index }));
+    let (walk, mut writes) = (Walk::new(recordings, commands, primaries), Vec::new());
+    let draft =
+        submitter.draft(live, place, walk, (verifier.is_active || verifier.notes_writes).then_some(&mut writes))?;
+    verifier.note_writes(live, owner, &writes).map(|()| draft)
+}
+
 pub fn submit(
     live: &mut Live,
     submitter: &mut Submitter,
     verifier: &mut Verifier,
-    (state, commands): (&State, &CommandTable),
+    before: Before,
     call: &Call,
 ) -> Result<Ticket> {
     let (batches, fence) = batches(&call.decoded);
@@ -59,21 +92,21 @@ pub fn submit(
         submitter.with_queues(Queues::drain)?;
     }
     super::endings::destroy_finished(live, submitter)?;
-    let mut id = BatchId { submit: state.next_call, index: 0 };
+    let mut index = 0;
     for SubmittedBatch { waits, primaries, signals } in batches {
-        let (mut work, mut writes) = (Filled::default(), Vec::new());
-        if !primaries.is_empty() {
-            let (walk, place) =
-                (Walk::new(&state.recordings, commands, &primaries), (call.owner, queue, (state.submissions + 1, id)));
-            work = submitter.fill(
-                live,
-                place,
-                walk,
-                (verifier.is_active || verifier.notes_writes).then_some(&mut writes),
-            )?;
-            verifier.note_writes(live, call.owner, &writes)?;
-            id.index += 1;
-        }
+        let work = if primaries.is_empty() {
+            Filled::default()
+        } else if let Some(filled) = submitter.filled_ahead.pop_front().transpose()? {
+            filled.last_action().into_iter().for_each(|action| submitter.filler.progress.set_action(action));
+            filled
+        } else {
+            let began = Instant::now();
+            let draft = draft(live, submitter, verifier, before, (call.owner, queue), (index, &primaries))?;
+            let filled = submitter.filler.encode(live, draft)?;
+            submitter.host_span(Activity::Record, began);
+            filled
+        };
+        index += usize::from(!primaries.is_empty());
         submitter.push(queue, batch([waits, signals], work))?;
     }
     submitter.flush(queue, &[fence])

@@ -5,14 +5,16 @@ use super::{
     call::{Call, required},
     captures, descriptors, endings,
     keeping::Keeping,
-    memory, objects, polls, presents, questions, queues,
+    memory, objects, polls, presents, questions,
+    queues::{self, Before},
     submitter::Submitter,
     waits,
 };
 use crate::{
     adapt::{DepthTexel, Live},
     error::{Fault, Result},
-    state::State,
+    os::SharedProgress,
+    state::{Moment, State},
     survey::{RecordNumber, Survey},
     verify::Verifier,
 };
@@ -20,13 +22,13 @@ use ash::vk::{self, Handle};
 use std::{sync::Arc, time::Instant};
 use vklap_format::{
     Malformed, Nanos, ThreadId,
-    codec::{self, Arena, Verbatim},
+    codec::Arena,
     results::Activity,
     schema::{
         Command, EnumId, HandleKind, args,
         role::{DescriptorCall, Edge, MemoryCall, Role, SwapchainCall},
     },
-    trace::{self, CallHeader, CommandTable, Cue, MemoryWrite, Note, Record},
+    trace::{self, CallHeader, Cue, MemoryWrite, Note, Record},
 };
 
 /// All that records act on, apart from the [`State`].
@@ -38,9 +40,6 @@ pub struct Router {
     /// While a trimmed trace writes depth texels: their recorded format.
     pub depth_upload: Option<vk::Format>,
 }
-
-/// The state before a record, and what the numbers in its recordings stand for.
-pub type Before<'a> = (&'a State, &'a CommandTable);
 
 impl Router {
     /// Ends all that the last lap has left, and forgets it.
@@ -54,6 +53,22 @@ impl Router {
 
     pub fn close_devices(&mut self) -> Result {
         endings::close_devices(&mut self.live, &mut self.submitter)
+    }
+
+    /// A record in its turn in a lap.
+    #[inline]
+    pub fn play(&mut self, before: Before, record: &Record, arena: &Arena, progress: &SharedProgress) -> Result {
+        let Moment { record: number, call: call_number, frames, .. } = before.moment;
+        if let Record::Call(call) = record {
+            let is_submit = call.header.spelling.command().role() == Role::Submit;
+            progress.set_call(
+                call.header.spelling,
+                if is_submit { frames.current } else { frames.awaited },
+                call_number,
+            );
+        }
+        self.submitter.frames = frames;
+        self.record(before, number, record, arena)
     }
 
     pub fn record(&mut self, before: Before, number: RecordNumber, record: &Record, arena: &Arena) -> Result {
@@ -160,11 +175,7 @@ impl Router {
                 }),
                 Keeping::DescriptorSet => handle!(|call| descriptors::allocate(live, call)?),
                 Keeping::CommandBuffer => handle!(|call| objects::allocate_command_buffers(live, call)),
-                Keeping::Device => {
-                    let call = codec::decode(command, recorded.payload, arena, &mut Verbatim)?;
-                    let args = call.view::<args::CreateDevice>();
-                    live.devices.add(*required(args.device())?, args.physical_device);
-                }
+                Keeping::Device => objects::create_device(live, recorded, arena)?,
                 Keeping::Nothing => {}
             },
             Role::Destroy(kind) => match Keeping::of(kind) {

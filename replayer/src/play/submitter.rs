@@ -4,7 +4,7 @@ use crate::{
     adapt::{DeviceIndex, Live},
     device::Device,
     error::{Result, unknown},
-    fill::{Filled, Filler, Measuring, Order},
+    fill::{Draft, Filled, Filler, Measuring, Order},
     measure::{BatchId, Labels},
     queue::{Batch, Happened, Operation, QueueKey, Queues, Ticket},
     state::{Frames, Walk},
@@ -13,7 +13,7 @@ use crate::{
 };
 use ash::vk::{self, Handle};
 use rustc_hash::FxHashMap;
-use std::{ops::Range, sync::Arc, time::Instant};
+use std::{collections::VecDeque, ops::Range, sync::Arc, time::Instant};
 use vklap_format::{
     FrameNumber,
     results::{Activity, QueueId},
@@ -25,6 +25,8 @@ pub struct Submitter {
     pub device: Arc<Device>,
     pub queues: Queues<Filled>,
     pub filler: Filler,
+    /// The next batches of the trace that have command buffers, if they are filled already.
+    pub filled_ahead: VecDeque<Result<Filled>>,
     /// None while nothing is measured.
     pub timing: Option<Timing>,
     /// Of the call in hand.
@@ -44,10 +46,10 @@ pub struct Submitter {
 impl Submitter {
     pub fn new(device: Arc<Device>, recorded: impl Iterator<Item = QueueKey>, filler: Filler) -> Self {
         let queues = Queues::new(device.clone(), recorded);
-        let (labels, (fences, acquired, polled, queue_ids)) =
+        let (labels, (fences, acquired, polled, queue_ids, filled_ahead)) =
             (queues.ids().map(|_| Labels::default()).collect(), Default::default());
         let frames = Frames { current: FrameNumber(1), awaited: FrameNumber(1) };
-        Self { device, queues, filler, timing: None, frames, labels, fences, acquired, polled, queue_ids }
+        Self { device, queues, filler, filled_ahead, timing: None, frames, labels, fences, acquired, polled, queue_ids }
     }
 
     /// Forgets the last lap, whose batches have all finished.
@@ -88,27 +90,33 @@ impl Submitter {
                 Happened::Submitted(time) => note_span(&mut self.timing, self.frames, Activity::Submit, time),
                 Happened::Waited(time) => note_span(&mut self.timing, self.frames, Activity::Wait, time),
                 Happened::Finished(filled, window) => {
-                    let (queries, pool) = self.filler.finish(&self.device, filled)?;
+                    let (queries, pools) = self.filler.finish(&self.device, filled)?;
                     if let Some(timing) = &mut self.timing {
                         timing.collect(&mut self.filler.naming.sites, queries, window)?;
                     }
                     // After a failure the device is left alone.
-                    self.filler.command_pools.recycle(&self.device, pool.filter(|_| outcome.is_ok()))?;
+                    let mut pools = pools.into_iter().filter(|_| outcome.is_ok());
+                    pools.try_for_each(|pool| self.filler.command_pools.recycle(&self.device, pool))?;
                 }
             }
         }
         outcome
     }
 
+    /// False while a software driver has work, which would be timed with its cores taken away.
+    pub fn has_cores_to_spare(&mut self) -> Result<bool> {
+        Ok(!(self.with_queues(Queues::poll)? && self.device.gpu.is_software()))
+    }
+
     /// `count` is that of the submission, as in [`Measuring`].
-    pub fn fill<'a>(
+    pub fn draft<'a>(
         &mut self,
         live: &mut Live,
         (owner, queue, (count, id)): (DeviceIndex, QueueId, (u32, BatchId)),
         walk: Walk<'a>,
         buffer_writes: Option<&mut Vec<BlockCall<'a>>>,
-    ) -> Result<Filled> {
-        let (began, frame, target) = (Instant::now(), self.frames.current, self.queues.get(queue));
+    ) -> Result<Draft<'a>> {
+        let (frame, target) = (self.frames.current, self.queues.get(queue));
         let method = self.timing.as_ref().and_then(|timing| timing.method(frame));
         let order = Order {
             walk,
@@ -121,9 +129,7 @@ impl Submitter {
             measuring: method.map(|(method, kind)| Measuring { method, kind, submission: (count, id.submit), queue }),
             buffer_writes,
         };
-        let filled = self.filler.fill(live, order)?;
-        self.host_span(Activity::Record, began);
-        Ok(filled)
+        self.filler.draft(live, order)
     }
 
     /// Gives a queue one of the program's batches. A present holds back all that follows it on its own queue, so only

@@ -35,6 +35,6 @@ pub use history::Key;
 pub use layouts::{ImageLayouts, PLANES, aspects};
 pub use objects::{Inputs, Objects, named_object};
 pub use pages::{Binds, Pages, binds_of};
-pub use program::{Frames, State};
+pub use program::{Frames, Moment, State};
 pub use recordings::{Recording, Recordings};
 pub use walk::{Step, Walk};

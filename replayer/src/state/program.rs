@@ -24,6 +24,16 @@ pub struct Frames {
     pub awaited: FrameNumber,
 }
 
+/// The numbers that go with a record.
+#[derive(Clone, Copy)]
+pub struct Moment {
+    pub record: RecordNumber,
+    pub call: CallNumber,
+    /// Those before it.
+    pub submissions: u32,
+    pub frames: Frames,
+}
+
 #[derive(Clone)]
 pub struct State {
     pub next_record: RecordNumber,
@@ -70,6 +80,11 @@ impl State {
             FrameRule::Submissions | FrameRule::Marks => current,
         };
         Frames { current, awaited }
+    }
+
+    /// Of the next record.
+    pub fn moment(&self) -> Moment {
+        Moment { record: self.next_record, call: self.next_call, submissions: self.submissions, frames: self.frames() }
     }
 
     /// Whether the program's call did anything.

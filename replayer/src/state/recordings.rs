@@ -3,6 +3,7 @@
 use crate::survey::BlockFacts;
 use ash::vk;
 use rustc_hash::FxHashMap;
+use std::sync::Arc;
 use vklap_format::CallNumber;
 
 #[derive(Clone, Default)]
@@ -33,15 +34,24 @@ impl Recording {
 }
 
 #[derive(Clone, Default)]
-pub struct Recordings(FxHashMap<vk::CommandBuffer, Recording>);
+pub struct Recordings(FxHashMap<vk::CommandBuffer, Arc<Recording>>);
 
 impl Recordings {
     pub fn get(&self, handle: vk::CommandBuffer) -> Option<&Recording> {
-        self.0.get(&handle)
+        self.0.get(&handle).map(Arc::as_ref)
+    }
+
+    /// Takes in a recording of `all`, as it is now.
+    pub fn share(&mut self, all: &Self, handle: vk::CommandBuffer) {
+        self.0.extend(all.0.get(&handle).map(|recording| (handle, recording.clone())));
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.0.values().map(|recording| recording.calls.len()).sum()
     }
 
     pub fn allocate(&mut self, device: vk::Device, pool: vk::CommandPool, handle: vk::CommandBuffer) {
-        self.0.insert(handle, Recording { handle, device, pool, ..Recording::default() });
+        self.0.insert(handle, Arc::new(Recording { handle, device, pool, ..Recording::default() }));
     }
 
     pub fn free(&mut self, handle: vk::CommandBuffer) {
@@ -53,12 +63,14 @@ impl Recordings {
     }
 
     pub fn begin(&mut self, handle: vk::CommandBuffer) {
-        if let Some(recording) = self.0.get_mut(&handle) {
-            recording.calls.clear();
-            recording.blocks.clear();
-            recording.has_structure = false;
-            recording.fill += 1;
-        }
+        let Some(last) = self.0.get_mut(&handle) else { return };
+        let Recording { device, pool, fill, .. } = **last;
+        let mut calls = match Arc::get_mut(last) {
+            Some(own) => std::mem::take(&mut own.calls),
+            None => Vec::with_capacity(last.calls.len()),
+        };
+        calls.clear();
+        *last = Arc::new(Recording { handle, device, pool, fill: fill + 1, calls, ..Recording::default() });
     }
 
     /// `surveyed` is the number of the block's first call, and what the survey found in it.
@@ -69,7 +81,7 @@ impl Recordings {
         calls: &[u8],
         surveyed: Option<(CallNumber, BlockFacts)>,
     ) {
-        if let Some(recording) = self.0.get_mut(&handle) {
+        if let Some(recording) = self.0.get_mut(&handle).map(Arc::make_mut) {
             recording.fill = fill;
             recording.calls.extend_from_slice(calls);
             let Some((first, facts)) = surveyed else { return };

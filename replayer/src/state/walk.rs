@@ -130,7 +130,8 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn is_between_buffers(&self) -> bool {
+    /// Whether the next step begins a real command buffer, if there is one.
+    pub fn is_between_buffers(&self) -> bool {
         self.outer.is_empty() && self.in_pass == InPass::No
     }
 

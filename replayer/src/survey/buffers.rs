@@ -14,7 +14,7 @@ use vklap_format::{
 };
 
 /// The most alignment that a device may ask of a descriptor's offset.
-const ALWAYS_ALIGNED: u64 = 256;
+pub const ALWAYS_ALIGNED: u64 = 256;
 
 /// A recorded buffer. One that later has the same handle and size counts as the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

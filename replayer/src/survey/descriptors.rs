@@ -1,7 +1,7 @@
 //! Layouts against the limits on descriptors, and what is written into sets.
 
 use super::{
-    buffers::{Access, Buffers, StorageUse},
+    buffers::{ALWAYS_ALIGNED, Access, Buffers, StorageUse},
     context::{Context, Key},
     images::Images,
     needs::{Need, TexelOffset, TexelUse, Tiling},
@@ -9,7 +9,7 @@ use super::{
 };
 use ash::vk::{self, DescriptorType as Type, FormatFeatureFlags, Handle, ImageUsageFlags as Usage};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::{collections::BTreeMap, rc::Rc};
+use std::{collections::BTreeMap, ops::Range, rc::Rc};
 use vklap_format::{
     codec::DescriptorInfo,
     schema::{FormatInfo, StructId, args},
@@ -58,15 +58,16 @@ struct Binding {
 struct Layout {
     after_bind: bool,
     bindings: BTreeMap<u32, Binding>,
+    /// Each binding of dynamic descriptors in order, and how many come before it.
+    dynamic: Vec<(u32, usize)>,
     dynamic_count: usize,
 }
 
 impl Layout {
     /// Where a dynamic descriptor's offset is among those of its set.
     fn dynamic_index(&self, binding: u32, element: u32) -> Option<usize> {
-        self.bindings.get(&binding).filter(|binding| is_dynamic(binding.ty))?;
-        let earlier = self.bindings.range(..binding).filter(|(_, binding)| is_dynamic(binding.ty));
-        Some(earlier.map(|(_, binding)| binding.count as usize).sum::<usize>() + element as usize)
+        let at = self.dynamic.binary_search_by_key(&binding, |&(number, _)| number).ok()?;
+        Some(self.dynamic[at].1 + element as usize)
     }
 }
 
@@ -76,8 +77,23 @@ type Subjects<'a> = (&'a mut Images, &'a mut Buffers, &'a Writers);
 /// A set with dynamic descriptors.
 struct DynamicSet {
     layout: Rc<Layout>,
-    /// By dynamic index.
-    buffers: BTreeMap<usize, (Access, vk::DescriptorBufferInfo)>,
+    /// Those that are written, in the order of their dynamic indices.
+    buffers: Vec<(usize, DynamicBuffer)>,
+}
+
+type DynamicBuffer = (Access, vk::DescriptorBufferInfo);
+
+impl DynamicSet {
+    fn put(&mut self, (index, buffer): (usize, DynamicBuffer)) {
+        match self.buffers.binary_search_by_key(&index, |&(known, _)| known) {
+            Ok(at) => self.buffers[at].1 = buffer,
+            Err(at) => self.buffers.insert(at, (index, buffer)),
+        }
+    }
+
+    fn within(&self, indices: Range<usize>) -> impl Iterator<Item = (usize, DynamicBuffer)> {
+        self.buffers.iter().copied().filter(move |(index, _)| indices.contains(index))
+    }
 }
 
 #[derive(Default)]
@@ -85,6 +101,10 @@ pub struct Descriptors {
     layouts: FxHashMap<Key, Rc<Layout>>,
     dynamic_sets: FxHashMap<Key, DynamicSet>,
     linear_samplers: FxHashSet<Key>,
+    /// A dynamic offset that suits every device adds nothing to what the write has shown. So the writes are not
+    /// remembered until another kind turns up, and then the survey begins again.
+    pub remembers_writes: bool,
+    pub has_odd_dynamic_offset: bool,
 }
 
 fn is_dynamic(ty: Type) -> bool {
@@ -141,7 +161,12 @@ impl Descriptors {
             relied_on.into_iter().filter(|it| it.1).for_each(|(name, _)| context.need(Need::OnBothDevices(name)));
         }
         let after_bind = info.flags.contains(vk::DescriptorSetLayoutCreateFlags::UPDATE_AFTER_BIND_POOL);
-        let layout = Layout { after_bind, dynamic_count: total(is_dynamic) as usize, bindings };
+        let (mut dynamic, mut dynamic_count) = (Vec::new(), 0);
+        for (&number, binding) in bindings.iter().filter(|(_, binding)| is_dynamic(binding.ty)) {
+            dynamic.push((number, dynamic_count));
+            dynamic_count += binding.count as usize;
+        }
+        let layout = Layout { after_bind, bindings, dynamic, dynamic_count };
         self.layouts.insert(context.key(handle), Rc::new(layout));
         Some(())
     }
@@ -177,9 +202,7 @@ impl Descriptors {
     fn allocate(&mut self, context: &Context, args: View<args::AllocateDescriptorSets>) -> Option<()> {
         for (&set, &layout) in args.descriptor_sets().iter().zip(args.allocate_info()?.set_layouts()) {
             match self.layouts.get(&context.key(layout)).filter(|layout| layout.dynamic_count > 0).cloned() {
-                Some(layout) => {
-                    self.dynamic_sets.insert(context.key(set), DynamicSet { layout, buffers: BTreeMap::new() })
-                }
+                Some(layout) => self.dynamic_sets.insert(context.key(set), DynamicSet { layout, buffers: Vec::new() }),
                 None => self.dynamic_sets.remove(&context.key(set)),
             };
         }
@@ -271,12 +294,12 @@ impl Descriptors {
 
     /// Remembers what dynamic offsets will be added to.
     fn dynamic_write(&mut self, key: Key, write: View<vk::WriteDescriptorSet>, writers: &Writers) -> Option<()> {
-        is_dynamic(write.descriptor_type).then_some(())?;
+        (self.remembers_writes && is_dynamic(write.descriptor_type)).then_some(())?;
         let set = self.dynamic_sets.get_mut(&key)?;
         let first = set.layout.dynamic_index(write.dst_binding, write.dst_array_element)?;
         let access = |index| access(write.descriptor_type, writers.slot(key, write.dst_binding, index));
         let buffers = (0..).map(access).zip(write.buffer_info().iter().copied());
-        set.buffers.extend((first..).zip(buffers));
+        (first..).zip(buffers).for_each(|buffer| set.put(buffer));
         Some(())
     }
 
@@ -284,19 +307,26 @@ impl Descriptors {
         let (source, target) = (context.key(copy.src_set), context.key(copy.dst_set));
         let source = self.dynamic_sets.get(&source)?;
         let from = source.layout.dynamic_index(copy.src_binding, copy.src_array_element)?;
-        let copied = source.buffers.range(from..from + copy.descriptor_count as usize);
-        let copied: Vec<_> = copied.map(|(index, &buffer)| (index - from, buffer)).collect();
+        let copied = source.within(from..from + copy.descriptor_count as usize);
+        let copied: Vec<_> = copied.map(|(index, buffer)| (index - from, buffer)).collect();
         let target = self.dynamic_sets.get_mut(&target)?;
         let to = target.layout.dynamic_index(copy.dst_binding, copy.dst_array_element)?;
-        target.buffers.extend(copied.into_iter().map(|(index, buffer)| (to + index, buffer)));
+        copied.into_iter().for_each(|(index, buffer)| target.put((to + index, buffer)));
         Some(())
     }
 
-    fn bind_sets(&self, context: &mut Context, sets: &[vk::DescriptorSet], mut offsets: &[u32], buffers: &mut Buffers) {
+    fn bind_sets(
+        &mut self,
+        context: &mut Context,
+        sets: &[vk::DescriptorSet],
+        mut offsets: &[u32],
+        buffers: &mut Buffers,
+    ) {
+        self.has_odd_dynamic_offset |= offsets.iter().any(|&offset| !u64::from(offset).is_multiple_of(ALWAYS_ALIGNED));
         for &set in sets {
             let Some(set) = self.dynamic_sets.get(&context.key(set)) else { continue };
             let own = offsets.split_off(..set.layout.dynamic_count).unwrap_or_default();
-            for (&index, &(access, info)) in set.buffers.range(..own.len()) {
+            for (index, (access, info)) in set.within(0..own.len()) {
                 buffers.descriptor(context, access, info, own[index]);
             }
         }

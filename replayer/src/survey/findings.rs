@@ -67,6 +67,8 @@ pub struct Survey {
     pub(crate) labels: Labels,
     /// In order.
     pub(crate) blocks: Vec<BlockFacts>,
+    /// The calls that create pipelines or shader objects, in order.
+    pub(crate) compilations: Vec<RecordNumber>,
     pub(crate) edges: Edges,
     /// By each submission that waits for a later signal, the record that lets the last of it go.
     pub(crate) releases: FxHashMap<RecordNumber, RecordNumber>,
@@ -112,6 +114,9 @@ impl Survey {
         while let Some(record) = records.read()? {
             surveyor.record(trace, &record, &arena).map_err(|reason| records.damage(reason))?;
             arena.reset();
+            if let Some(next) = surveyor.successor() {
+                (surveyor, records) = (next, trace.records());
+            }
             let reached = records.progress();
             if reported.replace(reached) != Some(reached) {
                 progress(reached);
@@ -157,6 +162,7 @@ impl Survey {
             odd_offsets,
             labels: surveyor.labels.judge(census.frame_rule()),
             blocks: surveyor.blocks,
+            compilations: surveyor.compilations,
             is_complete: trace.is_complete(),
             idle_calls: idle.calls,
             failed_calls: surveyor.failures.failed,

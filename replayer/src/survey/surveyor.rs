@@ -10,7 +10,7 @@ use super::{
     failures::Failures,
     fixed_function,
     groups::Groups,
-    ids::BlockFacts,
+    ids::{BlockFacts, RecordNumber},
     images::Images,
     labels::LabelNumbers,
     maintenance,
@@ -33,7 +33,7 @@ use vklap_format::{
     Malformed,
     codec::{self, Arena, Verbatim},
     schema::{
-        Command, EnumId, HandleKind, Scope, Ty, args,
+        Command, EnumId, HandleKind, Scope, StructId, Ty, args,
         role::{Cmd, Edge, MemoryCall, Role},
     },
     trace::{BlockHeader, Call, Census, Cue, Note, Place, Record, Trace},
@@ -77,6 +77,7 @@ pub struct Surveyor {
     pub failures: Failures,
     pub names: Names,
     pub blocks: Vec<BlockFacts>,
+    pub compilations: Vec<RecordNumber>,
     pub edges: Edges,
     pub stalls: Stalls,
     pub addresses: RangeSet<u64>,
@@ -98,6 +99,11 @@ impl Observer for Surveyor {
 
     fn structure(&mut self, any: AnyView<'_>) {
         let (context, id) = (&mut self.context, any.id());
+        // Some programs have millions of these, and they are one subject's alone.
+        if matches!(id, StructId::WriteDescriptorSet | StructId::DescriptorBufferInfo | StructId::DescriptorImageInfo) {
+            self.descriptors.see(context, any, (&mut self.images, &mut self.buffers, &self.pipelines.writers));
+            return;
+        }
         if !id.info().extends.is_empty() && !Feature::are_in(id) && !is_neutral(any) {
             context.need(Need::Struct(id));
         }
@@ -134,6 +140,7 @@ impl Surveyor {
             failures: Failures::default(),
             names: Names::default(),
             blocks: Vec::new(),
+            compilations: Vec::new(),
             edges: Edges::default(),
             stalls: Stalls::default(),
             addresses: RangeSet::new(),
@@ -145,6 +152,15 @@ impl Surveyor {
             passes: Passes::default(),
             treatments: Command::ALL.iter().copied().map(Treatment::of).collect(),
         }
+    }
+
+    /// Another, which is to be given the trace from its start, if this one has passed over something that it needs.
+    pub fn successor(&self) -> Option<Self> {
+        (self.descriptors.has_odd_dynamic_offset && !self.descriptors.remembers_writes).then(|| {
+            let mut next = Self::new();
+            next.descriptors.remembers_writes = true;
+            next
+        })
     }
 
     /// Takes each record of the trace in turn.
@@ -223,6 +239,9 @@ impl Surveyor {
         self.enter(command);
         if role == Role::BindSparse {
             self.devices.note_binding(call.target());
+        }
+        if matches!(role, Role::Create(HandleKind::Pipeline | HandleKind::ShaderEXT)) {
+            self.compilations.push(self.context.record);
         }
         self.context.is_cited = false;
         if creates_shaders(command) {

@@ -101,6 +101,11 @@ impl Worker {
         }
     }
 
+    /// If so, a failure cannot name its call.
+    pub fn is_on_several_threads(&self) -> bool {
+        self.progress.is_on_several_threads()
+    }
+
     fn failure(&self, what: &str) -> Error {
         Error::new(
             ErrorKind::Replay,

@@ -59,7 +59,7 @@ unsafe fn work(channel: &mut Channel) -> Result<Reply, Error> {
     let (player, opened) = unsafe { replayer::open(trace.as_ref(), &options, Arc::new(shared)) }?;
     // After a fault nothing is cleaned up: the device may be lost, or still be running.
     let (mut player, frames) = (ManuallyDrop::new(player), opened.frames);
-    let is_software = player.device().gpu.properties.device_type == ash::vk::PhysicalDeviceType::CPU;
+    let is_software = player.device().gpu.is_software();
     channel.send(&Reply::Opened { opened, is_software });
 
     let warnings = match request(channel)? {
@@ -72,7 +72,11 @@ unsafe fn work(channel: &mut Channel) -> Result<Reply, Error> {
         next @ (Request::Examine(_) | Request::Limits { .. }) => run_trials(channel, &mut player, options.laps, next)?,
         next => run_laps(channel, &mut player, &options, frames, next)?,
     };
-    // The instance ends with the process, which is quicker.
+    // A GPU's driver takes longer to destroy a device than the system takes to end it with the process.
+    if !options.validate && !is_software {
+        return player.stop().map(|()| Reply::Finished { warnings });
+    }
+    // The instance ends with the process in any case.
     let device = ManuallyDrop::new(ManuallyDrop::into_inner(player).destroy()?);
     replayer::check_validation(&device, trace.as_ref())?;
     Ok(Reply::Finished { warnings })

@@ -9,6 +9,7 @@ use super::{
 use crate::{
     error::{Error, ErrorKind, check_replaceable},
     measure::{self, LapPlan, Purpose},
+    os::THREADS,
     replayer::{Keeps, Lapped, Opened, SeriesPlan},
 };
 use std::{
@@ -100,6 +101,18 @@ fn add(
     })
 }
 
+fn start<'a>(jobs: &'a [Job], settings: &Settings, worker: impl Fn() -> Command) -> Result<Vec<Running<'a>>, Error> {
+    let start = |job: &'a Job| {
+        let staged = Staged::new(&job.output).map_err(|error| Error::unwritable(&job.output, error))?;
+        if let Some(folder) = &job.screenshots {
+            fs::create_dir_all(folder).map_err(|error| Error::unwritable(folder, error))?;
+        }
+        let worker = Worker::start(worker(), job, settings)?;
+        Ok(Running { job, worker, staged, laps_begun: 0, laps_measured: 0, verified: 0, dropped: 0, has_ended: false })
+    };
+    jobs.iter().map(start).collect()
+}
+
 /// Replays `jobs` with their laps alternating. `worker` makes a command that calls [`serve_supervisor`](super::serve_supervisor).
 pub fn replay(
     jobs: &[Job],
@@ -116,32 +129,30 @@ pub fn replay_until(
     jobs: &[Job],
     settings: &Settings,
     keeps: Keeps,
-    until: Option<Until>,
+    mut until: Option<Until>,
     worker: impl Fn() -> Command,
     mut report: impl FnMut(Event),
 ) -> Result<(Vec<Replayed>, u32), Error> {
     jobs.iter().try_for_each(|job| Trace::open(&job.trace).map(drop))?;
     let _catching = Catching::start();
-    let mut all = Vec::new();
-    for job in jobs {
-        let staged = Staged::new(&job.output).map_err(|error| Error::unwritable(&job.output, error))?;
-        if let Some(folder) = &job.screenshots {
-            fs::create_dir_all(folder).map_err(|error| Error::unwritable(folder, error))?;
-        }
-        let worker = Worker::start(worker(), job, settings)?;
-        all.push(Running {
-            job,
-            worker,
-            staged,
-            laps_begun: 0,
-            laps_measured: 0,
-            verified: 0,
-            dropped: 0,
-            has_ended: false,
-        });
-    }
-    let mut outcome = run(&mut all, settings, keeps, until, &mut report);
+    let mut all = start(jobs, settings, &worker)?;
+    let mut outcome = run(&mut all, settings, keeps, until.as_mut(), &mut report);
     all.iter_mut().for_each(|running| running.worker.stop());
+    // A GPU is never made to hang twice.
+    let is_unplaced = |Running { worker, has_ended, .. }: &Running| {
+        !has_ended && worker.is_on_several_threads() && (worker.is_on_software || !worker.has_timed_out)
+    };
+    if outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::Replay) && all.iter().any(is_unplaced) {
+        report(Event::Warning("the driver failed in one of several calls at once; a second run takes turns".into()));
+        all.clear();
+        all = start(jobs, settings, || {
+            let mut command = worker();
+            command.env(THREADS, "1");
+            command
+        })?;
+        outcome = run(&mut all, settings, keeps, until.as_mut(), &mut report);
+        all.iter_mut().for_each(|running| running.worker.stop());
+    }
     for Running { job, worker: stopped, laps_begun: laps, .. } in all.iter().filter(|running| !running.has_ended) {
         let hang = Hang { job, settings, had_self_test: settings.level.is_none(), laps: *laps };
         outcome = outcome.map_err(|error| hang.narrow(error, stopped, &worker, &mut report));
@@ -244,14 +255,13 @@ fn run_laps(
 fn add_laps(
     all: &mut [Running],
     settings: &Settings,
-    until: Until,
+    until: &mut Until,
     began: Instant,
     report: &mut impl FnMut(Event),
 ) -> Result<u32, Error> {
     let (mut laps, mut next_look) = (settings.laps, settings.laps);
-    let (mut each, part) = (began.elapsed() / laps.saturating_add(settings.warmup).max(1), |time: Duration| {
-        time.div_duration_f64(until.limit).min(1.0)
-    });
+    let (mut each, limit) = (began.elapsed() / laps.saturating_add(settings.warmup).max(1), until.limit);
+    let part = |time: Duration| time.div_duration_f64(limit).min(1.0);
     while began.elapsed() + each < until.limit {
         if laps == next_look {
             let files: Vec<_> = all.iter().map(|running| running.staged.path()).collect();
@@ -274,7 +284,7 @@ fn run(
     all: &mut [Running],
     settings: &Settings,
     keeps: Keeps,
-    until: Option<Until>,
+    until: Option<&mut Until>,
     report: &mut impl FnMut(Event),
 ) -> Result<(Vec<Replayed>, u32), Error> {
     let opened = all.iter_mut().map(|running| await_opening(&mut running.worker, settings, report));

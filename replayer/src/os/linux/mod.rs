@@ -2,4 +2,5 @@
 
 pub mod inheritance;
 pub mod machine;
+pub mod pages;
 pub mod process;

@@ -108,7 +108,8 @@ impl Rig {
             measuring: Some(Measuring { method, kind, submission: (1, Default::default()), queue }),
             buffer_writes: None,
         };
-        queues.scheduler.push(queue, Batch { work: self.filler.fill(&mut self.live, order)?, ..Batch::default() });
+        let draft = self.filler.draft(&mut self.live, order)?;
+        queues.scheduler.push(queue, Batch { work: self.filler.encode(&self.live, draft)?, ..Batch::default() });
         queues.pump()?;
         queues.drain()?;
         let Some(Happened::Finished(filled, _)) = queues.happened.pop() else { unreachable!("the batch has finished") };
@@ -123,7 +124,7 @@ impl Rig {
         });
         let times = times.collect();
         filled.queries.give_back(&self.filler.query_pools.returns);
-        self.filler.command_pools.recycle(&device, filled.pool)?;
+        filled.pools.into_iter().try_for_each(|pool| self.filler.command_pools.recycle(&device, pool))?;
         Ok(times)
     }
 

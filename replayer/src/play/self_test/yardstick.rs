@@ -73,7 +73,7 @@ impl Yardstick {
 
     /// How much of a replay its readings may take. Those of a software driver are noisier, so it needs more.
     pub fn share_of_time(&self) -> f64 {
-        if self.rig.live.device.gpu.properties.device_type == vk::PhysicalDeviceType::CPU { 0.03 } else { 0.01 }
+        if self.rig.live.device.gpu.is_software() { 0.03 } else { 0.01 }
     }
 
     /// What one piece takes, or none where the stamps cannot be true. The device must be idle.

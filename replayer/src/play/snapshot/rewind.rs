@@ -6,7 +6,7 @@ use crate::{
     device::{run_once, transition},
     error::{Fault, Result},
     measure::Labels,
-    play::{endings, router::Router},
+    play::{endings, queues::Before, router::Router},
     reach::Reach,
     state::{Key, Objects, State, aspects},
     verify::Expectations,
@@ -166,7 +166,7 @@ impl Rewind {
         router.submitter.queue_ids.clone_from(&self.queue_ids);
         let mut arena = Arena::new();
         for (number, record) in self.objects.own_records(&self.remade) {
-            router.record((&self.state, commands), number, &record, &arena)?;
+            router.record(Before::of(&self.state, commands), number, &record, &arena)?;
             arena.reset();
         }
         for (&resource, changed) in &self.reach.rebound {

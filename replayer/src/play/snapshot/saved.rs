@@ -4,7 +4,7 @@ use super::{bytes::Bytes, descriptors, images::ImageCopies, signals::Signals};
 use crate::{
     error::{Error, ErrorKind, Result},
     measure::Labels,
-    play::router::Router,
+    play::{queues::Before, router::Router},
     queue::Queues,
     state::{Objects, State},
     verify::Expectations,
@@ -60,7 +60,7 @@ impl Saved {
         images: &ImageCopies,
     ) -> Result {
         router.clear()?;
-        let (before, mut arena) = ((&self.state, commands), Arena::new());
+        let (before, mut arena) = (Before::of(&self.state, commands), Arena::new());
         for (number, record) in self.state.followed().records() {
             router.record(before, number, &record, &arena)?;
             arena.reset();
