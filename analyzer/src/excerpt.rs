@@ -34,6 +34,7 @@ impl Excerpt<'_> {
             let results = self.results.to_mut();
             for Lap { executions, samples, host_spans, .. } in &mut results.laps {
                 samples.retain(|sample| frames.contains(executions[sample.execution.index()].frame));
+                samples.shrink_to_fit();
                 host_spans.retain(|span| frames.contains(span.frame));
             }
             results.recorded_calls.retain(|call| frames.contains(call.frame));

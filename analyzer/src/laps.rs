@@ -18,11 +18,15 @@ pub fn barest(results: &Results) -> Vec<&Lap> {
     at(results, |level| Some(level) == barest)
 }
 
+pub fn is_lavapipe(device: &Device) -> bool {
+    const MESA_SOFTWARE: u32 = 0x10005;
+    device.vendor_id == MESA_SOFTWARE
+}
+
 /// Whether the driver renders on the CPU.
 pub fn is_software(device: &Device) -> bool {
-    const MESA_SOFTWARE: u32 = 0x10005;
     const SWIFTSHADER: u32 = 0x1ae0;
-    matches!(device.vendor_id, MESA_SOFTWARE | SWIFTSHADER)
+    is_lavapipe(device) || device.vendor_id == SWIFTSHADER
 }
 
 pub fn is_call(kind: SiteKind) -> bool {

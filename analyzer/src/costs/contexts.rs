@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use vklap_format::results::{
-    SiteId,
+    Lap, SiteId,
     cuts::{Holds, least_costly},
 };
 
@@ -23,12 +23,13 @@ pub const CUT_DOUBT: f64 = 1.0 / 8.0;
 /// A context's stretches that have calls, each with the number of its lap among those with cuts.
 type Stretches<'a> = Vec<(usize, &'a Observed)>;
 
-pub struct FittedContext {
+pub struct FittedContext<'a> {
     pub context: Context,
     pub units: Vec<Vec<SiteId>>,
     pub solution: Solution,
-    /// The index of a lap and of a sample in it, and that sample's new start and duration.
-    pub samples: Vec<(usize, usize, u64, u64)>,
+    /// Each with whether it gave an equation.
+    stretches: Vec<((usize, &'a Observed), bool)>,
+    unknowns: FxHashMap<SiteId, usize>,
 }
 
 /// What a cut costs in each context, by lap.
@@ -79,7 +80,7 @@ fn equations(all: &Laps, stretches: &Stretches, unknowns: &FxHashMap<SiteId, usi
     equations
 }
 
-fn fit(all: &Laps, context: Context, stretches: &Stretches, frame: f64) -> FittedContext {
+fn fit<'a>(all: &Laps, context: Context, stretches: &Stretches<'a>, frame: f64) -> FittedContext<'a> {
     let (units, empty) = (units(all, stretches), all.empty.of(context));
     let unknowns: FxHashMap<_, _> =
         (1..).zip(&units).flat_map(|(unknown, sites)| sites.iter().map(move |&site| (site, unknown))).collect();
@@ -89,9 +90,23 @@ fn fit(all: &Laps, context: Context, stretches: &Stretches, frame: f64) -> Fitte
     let solution =
         Problem { equations, unknowns: units.len() + 1, sites: unknowns.len(), laps: all.laps.len(), empty, costly }
             .solve();
+    FittedContext {
+        context,
+        units,
+        solution,
+        stretches: stretches.iter().copied().zip(has_equation).collect(),
+        unknowns,
+    }
+}
 
-    let (mut outliers, mut samples) = (solution.is_outlier.iter(), Vec::new());
-    for (&(lap, stretch), has_equation) in stretches.iter().zip(has_equation) {
+/// Gives the calls in a context's stretches their shares. `laps` are a copy of those that were measured.
+pub fn share_out(
+    all: &Laps,
+    FittedContext { context, solution, stretches, unknowns, .. }: &FittedContext,
+    laps: &mut [Lap],
+) {
+    let (mut outliers, empty) = (solution.is_outlier.iter(), all.empty.of(*context));
+    for &((lap, stretch), has_equation) in stretches {
         let (costs, is_trusted) = (&solution.by_lap[lap], has_equation && outliers.next() == Some(&false));
         let is_single = stretch.kind.holds == Holds::Single;
         let cost = |site, known: Option<Costly>| match known {
@@ -107,19 +122,15 @@ fn fit(all: &Laps, context: Context, stretches: &Stretches, frame: f64) -> Fitte
         for (sample, site, known) in all.members(lap, stretch) {
             let from = f64::round(passed) as u64;
             passed += cost(site, known) * scale;
-            samples.push((
-                all.laps[lap].index,
-                sample,
-                stretch.start.saturating_add(from),
-                (passed.round() as u64).saturating_sub(from),
-            ));
+            let sample = &mut laps[all.laps[lap].index].samples[sample];
+            sample.start.0 = stretch.start.saturating_add(from);
+            sample.duration.0 = (passed.round() as u64).saturating_sub(from);
         }
     }
-    FittedContext { context, units, solution, samples }
 }
 
 /// In the order that the contexts first occur.
-pub fn fit_all(all: &Laps) -> Vec<FittedContext> {
+pub fn fit_all<'a>(all: &'a Laps) -> Vec<FittedContext<'a>> {
     let (mut contexts, mut numbers) = (Vec::<(Context, Stretches)>::new(), FxHashMap::default());
     for (lap, stretch) in all.stretches().filter(|(_, stretch)| !stretch.members.is_empty()) {
         let at = *numbers.entry(Context::of(stretch)).or_insert(contexts.len());

@@ -128,11 +128,9 @@ impl<'a> Refined<'a> {
         let (fits, is_costly, mut results) = (contexts::fit_all(&all), costly_sites(&all), Results::clone(&raw));
         let (constants, mut units, mut outliers) = (contexts::constants(&fits), Vec::new(), 0);
         let mut parts = parts_by_site(&all, &constants, &fits);
-        for (context, FittedContext { units: own, solution, samples, .. }) in fits.into_iter().enumerate() {
-            for (lap, sample, start, duration) in samples {
-                let sample = &mut results.laps[lap].samples[sample];
-                (sample.start, sample.duration) = (Nanos(start), Nanos(duration));
-            }
+        for (context, fit) in fits.into_iter().enumerate() {
+            contexts::share_out(&all, &fit, &mut results.laps);
+            let FittedContext { units: own, solution, .. } = fit;
             outliers += solution.is_outlier.iter().filter(|&&is_outlier| is_outlier).count();
             units.extend((1..).zip(own).map(|(unknown, mut sites)| {
                 sites.retain(|site| !is_costly[site.index()]);

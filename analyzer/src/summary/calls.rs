@@ -12,7 +12,7 @@ use serde::Serialize;
 use std::{cmp::Reverse, collections::BTreeMap};
 use vklap_format::{
     Nanos,
-    results::{Counters, Results, SiteId, SiteKind},
+    results::{Counters, PipelineId, Results, SiteId, SiteKind},
 };
 
 /// A call within this many floors cannot be told from an empty pair of stamps.
@@ -116,34 +116,18 @@ pub fn timed(source: &Source, frames: usize) -> Timed {
             by_pipeline.entry(pipeline).or_default().push(index);
         }
     }
-    let (times, (commands, pipelines)): (_, (Vec<_>, Vec<_>)) = rayon::join(
-        || grouped.each(),
-        || {
-            rayon::join(
-                || {
-                    by_command
-                        .par_iter()
-                        .map(|(&name, sites)| {
-                            (name.into(), Vec::new(), source.doubted(grouped.pooled(sites), sites.iter().copied()))
-                        })
-                        .collect()
-                },
-                || {
-                    let describe = |(id, sites): (&vklap_format::results::PipelineId, &Vec<usize>)| {
-                        let pipeline = &results.pipelines[id.index()];
-                        let shaders = pipeline.shaders.iter();
-                        let shaders = shaders.map(|s| format!("{} {} {:016x}", s.stage, s.entry_point, s.hash));
-                        (
-                            source.names.pipeline_name(*id).into(),
-                            shaders.collect(),
-                            source.doubted(grouped.pooled(sites), sites.iter().copied()),
-                        )
-                    };
-                    by_pipeline.par_iter().map(describe).collect()
-                },
-            )
-        },
-    );
+    let pooled = |sites: &[usize]| source.doubted(grouped.pooled(sites), sites.iter().copied());
+    let of_pipeline = |(id, sites): (&PipelineId, &Vec<usize>)| {
+        let shaders = results.pipelines[id.index()].shaders.iter();
+        let shaders = shaders.map(|s| format!("{} {} {:016x}", s.stage, s.entry_point, s.hash));
+        (source.names.pipeline_name(*id).into(), shaders.collect(), pooled(sites))
+    };
+    // One after the other, since each way of pooling copies all durations.
+    let groups = || -> (Vec<_>, Vec<_>) {
+        let commands = by_command.par_iter().map(|(&name, sites)| (name.into(), Vec::new(), pooled(sites))).collect();
+        (commands, by_pipeline.par_iter().map(of_pipeline).collect())
+    };
+    let (times, (commands, pipelines)) = rayon::join(|| grouped.each(), groups);
     let frames = frames * source.calls.len();
     let calls = rows(source, &times, laps::is_call, frames);
     let whole = calls.iter().map(|call| call.time.total_ns.0 as f64).sum();

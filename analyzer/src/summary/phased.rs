@@ -15,8 +15,9 @@ impl<'a> Phased<'a> {
         let excerpt = excerpt.into();
         let course = Course::of(&excerpt.results);
         let part = (course.focus != excerpt.results.run.frames).then(|| excerpt.clone());
-        let (whole, focus) =
-            rayon::join(|| Refined::new(excerpt), || part.map(|part| Refined::new(part.within(course.focus))));
+        // One after the other, since the part's samples are there twice while it is fitted.
+        let focus = part.map(|part| Refined::new(part.within(course.focus)));
+        let whole = Refined::new(excerpt);
         Self { course, whole, focus }
     }
 

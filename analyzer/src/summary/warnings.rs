@@ -5,7 +5,11 @@ use crate::{
     laps,
     text::{counted, number, percent, shortened},
 };
+use std::collections::BTreeSet;
 use vklap_format::results::{Dropped, Level, Results, SiteId};
+
+/// `LP_MAX_SHADER_VARIANTS` in Mesa.
+const KEPT_BY_LAVAPIPE: usize = 1024;
 
 pub fn of(results: &Results, laps: usize, dropped: Dropped) -> Vec<String> {
     let mut warnings = Vec::new();
@@ -20,6 +24,15 @@ pub fn of(results: &Results, laps: usize, dropped: Dropped) -> Vec<String> {
     }
     if laps > 0 && results.laps.iter().all(|lap| lap.summary.level != Level::Frame) {
         warnings.push("No lap of level frame ended, so frame times include the cost of finer stamps.".into());
+    }
+    let pipelines = BTreeSet::from_iter(results.sites.iter().filter_map(|site| site.pipeline)).len();
+    if laps::is_lavapipe(&results.run.device) && pipelines > KEPT_BY_LAVAPIPE {
+        warnings.push(format!(
+            "These frames use {}, and this driver keeps only {} compiled shaders. So it may compile them again in \
+             every lap, as a part of their calls' times. Replay fewer frames.",
+            counted(pipelines, "pipeline"),
+            number(KEPT_BY_LAVAPIPE as u64)
+        ));
     }
     let reasons = [
         (dropped.unavailable, "unavailable"),

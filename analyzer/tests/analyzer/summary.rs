@@ -150,3 +150,14 @@ fn an_idle_gpu_means_that_the_replayer_set_the_pace() {
         (0.25, true, 0.8, false)
     );
 }
+
+#[test]
+fn more_pipelines_than_lavapipe_keeps_compiled_are_warned_of_on_lavapipe_alone() {
+    let warns = |pipelines, vendor_id| {
+        let mut results =
+            Recipe::new((0..pipelines).map(|shader| dispatch("", shader)).collect(), 1, 1).build(|_| 9000);
+        results.run.device.vendor_id = vendor_id;
+        summary(&results).warnings.iter().any(|warning| warning.contains("keeps only 1,024 compiled shaders"))
+    };
+    assert_eq!([warns(1025, 0x10005), warns(1024, 0x10005), warns(1025, 0x10de)], [true, false, false]);
+}
