@@ -62,9 +62,9 @@ fn the_driver_gets_the_same_commands_in_the_same_order_from_several_threads() {
 }
 
 #[test]
-fn a_long_run_of_descriptor_updates_is_made_in_few_calls_on_other_threads() {
+fn a_long_run_of_descriptor_updates_is_made_in_few_calls_and_each_set_keeps_its_order() {
     let lab = Lab::new();
-    lab.record("t.vklap", "updates --count 1100 --threads 3 --frames 2");
+    lab.record("t.vklap", "updates --count 275 --scale 4 --threads 3 --frames 2");
     on_threads(checked_replay(&lab, "--timing frame"), 4).succeeds();
 
     on_threads(observed_replay(&lab, "--timing frame --laps 1 --warmup 0"), 4).succeeds();

@@ -249,7 +249,7 @@ impl Tracker {
             && allocation.announce(buffer(span.buffer), range, road)
         {
             self.announcing.insert(memory);
-            self.change(memory, |_| ());
+            self.open.stir(&self.allocations[&memory]);
         }
     }
 

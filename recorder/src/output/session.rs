@@ -1,4 +1,4 @@
-//! The trace of this process. Its lock orders all calls but `vkCmd*`, and the frequent ones among themselves.
+//! The trace of this process. Its lock orders all calls but `vkCmd*` and those that are `waiting`.
 //!
 //! A thread hashes its record before it takes the lock, and waits for the compressor after it has let go.
 
