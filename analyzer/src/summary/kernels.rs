@@ -2,16 +2,23 @@
 
 use super::Source;
 use crate::{
-    laps,
+    laps::{self, FramedLap},
     names::titled,
     runs::Whereabouts,
-    stats::{Distribution, ratio, sum},
+    stats::{Block, Distribution, Grouped, ratio, sum},
     text::counted,
 };
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
-use std::{cmp::Reverse, collections::BTreeMap};
-use vklap_format::{FrameNumber, FrameRange, Nanos, results::SiteId};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
+use vklap_format::{
+    FrameNumber, FrameRange, Nanos,
+    results::{Sample, SiteId},
+};
 
 /// More values of push constants than this are a counter or an offset, not kernels of their own.
 const MOST_CONSTANTS: usize = 16;
@@ -47,12 +54,42 @@ impl Kernel {
     }
 }
 
-/// One site in one frame, with its push constants' hash and its time in each lap that has it.
+/// One site in one frame, with its push constants' hash.
 struct Run {
     site: SiteId,
     frame: FrameNumber,
     constants: u32,
-    times: Vec<(usize, u64)>,
+    /// Of the laps that have it.
+    fastest: u64,
+    total: u64,
+}
+
+fn is_call(source: &Source, sample: &Sample) -> bool {
+    laps::is_call(source.results.sites[sample.site.index()].kind)
+}
+
+fn runs_in(source: &Source, frame: FrameNumber) -> impl Iterator<Item = Run> + use<> {
+    let mut runs = FxHashMap::default();
+    for call in source.calls.iter().flat_map(|lap| lap.samples(frame)).filter(|sample| is_call(source, sample)) {
+        let run =
+            runs.entry(call.site).or_insert(Run { site: call.site, frame, constants: 0, fastest: u64::MAX, total: 0 });
+        (run.fastest, run.total) = (run.fastest.min(call.duration.0), run.total.saturating_add(call.duration.0));
+    }
+    runs.into_values()
+}
+
+/// The times of each kernel's executions. Every run of a call is in one of them.
+fn times(source: &Source, kernels: &[Vec<&Run>]) -> Vec<Distribution> {
+    let mut owners = FxHashMap::<_, FxHashMap<_, _>>::default();
+    for (kernel, runs) in (0u32..).zip(kernels) {
+        runs.iter().for_each(|run| _ = owners.entry(run.frame).or_default().insert(run.site, kernel));
+    }
+    let block = |(number, lap): (usize, &FramedLap)| {
+        let calls = lap.samples_in(FrameRange::ALL).filter(|(_, sample)| is_call(source, sample));
+        let pairs = Vec::from_iter(calls.map(|(frame, call)| (owners[&frame][&call.site] as usize, call.duration.0)));
+        Block::new(number, kernels.len(), pairs.iter().copied())
+    };
+    Grouped::new(kernels.len(), source.calls.par_iter().enumerate().map(block).collect()).each()
 }
 
 /// Whether there are a few values that each come again, or that each belong to a call of their own.
@@ -62,13 +99,16 @@ fn constants_are_steady(runs: &[Run]) -> bool {
     (2..=MOST_CONSTANTS).contains(&values) && (values * 2 <= runs.len() || sites == runs.len())
 }
 
-fn kernel(source: &Source, runs: &[&Run], size: Option<&str>, constants: Option<u32>) -> Kernel {
+fn kernel(
+    source: &Source,
+    (runs, each): (&[&Run], Distribution),
+    size: Option<&str>,
+    constants: Option<u32>,
+) -> Kernel {
     let (Source { results, names, .. }, constants) = (source, constants.map(|hash| format!("{hash:08x}")));
     let site = |run: &Run| &results.sites[run.site.index()];
-    let (first, mut laps) = (site(runs[0]), vec![Vec::new(); source.calls.len()]);
-    runs.iter().flat_map(|run| &run.times).for_each(|&(lap, time)| laps[lap].push(time));
-    let worst = runs.iter().max_by_key(|run| (run.times.iter().map(|&(_, time)| time).min(), Reverse(run.frame)));
-    let (worst, each) = (worst.unwrap_or(&runs[0]), Distribution::of_laps(laps));
+    let worst = runs.iter().max_by_key(|run| (run.fastest, Reverse(run.frame)));
+    let (first, worst) = (site(runs[0]), worst.unwrap_or(&runs[0]));
     let (pipeline, hash) = (names.pipeline(first), constants.as_ref().map(|hash| format!("constants {hash}")));
     let parts = [Some(names.told_pipeline(first).unwrap_or(&first.command)), size, hash.as_deref()];
     let is_under_one = runs.iter().all(|run| site(run).path == first.path);
@@ -89,17 +129,14 @@ fn kernel(source: &Source, runs: &[&Run], size: Option<&str>, constants: Option<
 
 /// Costliest first. Where submissions are `uniform`, a site is one call, so its label and first size are its own.
 pub fn of(source: &Source, uniform: bool) -> Vec<Kernel> {
-    let (sites, mut times) = (&source.results.sites, FxHashMap::<_, Vec<_>>::default());
-    for (lap, framed) in source.calls.iter().enumerate() {
-        let calls = framed.samples_in(FrameRange::ALL).filter(|(_, call)| laps::is_call(sites[call.site.index()].kind));
-        calls.for_each(|(frame, call)| times.entry((call.site, frame)).or_default().push((lap, call.duration.0)));
-    }
+    let frames = BTreeSet::from_iter(source.calls.iter().flat_map(FramedLap::frames));
+    let runs: Vec<_> = frames.into_par_iter().flat_map_iter(|frame| runs_in(source, frame)).collect();
     let mut groups = BTreeMap::<_, Vec<_>>::new();
-    for ((id, frame), times) in times {
-        let (site, known) = (&sites[id.index()], source.runs.find(id, frame));
+    for run in runs {
+        let (site, known) = (&source.results.sites[run.site.index()], source.runs.find(run.site, run.frame));
         let size = known.map(|run| &source.runs.size(run).text).or(uniform.then_some(&site.size));
         let size = size.map(String::as_str).filter(|_| site.pipeline.is_some());
-        let run = Run { site: id, frame, constants: known.map_or(0, |run| run.constants), times };
+        let run = Run { constants: known.map_or(0, |run| run.constants), ..run };
         groups.entry((site.pipeline, &site.command, size, uniform.then_some(site.path))).or_default().push(run);
     }
     groups.values_mut().for_each(|runs| runs.sort_unstable_by_key(|run| (run.constants, run.site, run.frame)));
@@ -109,18 +146,22 @@ pub fn of(source: &Source, uniform: bool) -> Vec<Kernel> {
         let parts = runs.chunk_by(|a, b| !splits || a.constants == b.constants);
         all.extend(parts.map(|runs| (runs, size, splits.then_some(runs[0].constants))));
     }
-    all.sort_by_cached_key(|(runs, ..)| Reverse(sum(runs.iter().flat_map(|run| &run.times).map(|&(_, time)| time))));
+    all.sort_by_cached_key(|(runs, ..)| Reverse(sum(runs.iter().map(|run| run.total))));
     let rest = all.split_off(all.len().min(LISTED));
-    let one = |&(runs, size, constants): &(&[Run], _, _)| kernel(source, &Vec::from_iter(runs), size, constants);
-    let mut kernels: Vec<_> = all.iter().map(one).collect();
+    let others = Vec::from_iter(rest.iter().flat_map(|&(runs, ..)| runs));
+    let members = Vec::from_iter(all.iter().map(|&(runs, ..)| Vec::from_iter(runs)).chain([others]));
+    let mut timed = members.iter().map(Vec::as_slice).zip(times(source, &members));
+    let mut kernels = Vec::from_iter(
+        all.iter().zip(&mut timed).map(|(&(_, size, constants), runs)| kernel(source, runs, size, constants)),
+    );
     kernels.sort_by_key(|kernel| Reverse(kernel.total_ns));
     let mut paths = kernels.iter().filter(|kernel| kernel.pipeline.is_some()).map(|kernel| &kernel.path);
     if paths.next().zip(paths.next()).is_some_and(|(first, second)| first == second && paths.all(|path| path == first))
     {
         kernels.iter_mut().for_each(|kernel| kernel.path.clear());
     }
-    if !rest.is_empty() {
-        let others = kernel(source, &Vec::from_iter(rest.iter().flat_map(|&(runs, ..)| runs)), None, None);
+    if let Some(others) = timed.next().filter(|_| !rest.is_empty()) {
+        let others = kernel(source, others, None, None);
         kernels.push(Kernel {
             name: counted(rest.len(), "other kernel"),
             command: String::new(),
