@@ -43,7 +43,7 @@ pub struct Allocator {
     /// Whether even small allocations are imported.
     is_forced: bool,
     pub watcher: Option<Arc<Watcher>>,
-    /// How many such there have been.
+    /// How many allocations of up to `UNWATCHED_BYTES` there have been.
     tiny: AtomicUsize,
     /// None if all memory is shadowed.
     pub importer: Option<Importer>,

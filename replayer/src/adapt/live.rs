@@ -16,7 +16,7 @@ use super::{
 use crate::{
     device::Device,
     error::Result,
-    survey::{ObjectId, Survey},
+    survey::{ObjectId, RecordNumber, Survey},
 };
 use ash::vk;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -72,6 +72,11 @@ impl Live {
             spares,
             generalised,
         })
+    }
+
+    /// Whether what this call creates is idle, and the plan leaves such objects out.
+    pub fn skips_creation(&self, survey: &Survey, call: RecordNumber) -> bool {
+        self.device.plan.changes.skips_idle && survey.is_idle(call)
     }
 
     /// Has an object that this lap made outlast it, for the next to take over.

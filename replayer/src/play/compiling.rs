@@ -58,9 +58,7 @@ impl Reading {
     ) -> Result<Option<Job<'a>>> {
         let command = recorded.header.spelling.command();
         let Role::Create(kind) = command.role() else { return Ok(None) };
-        if !State::took_effect(survey, number, recorded)
-            || (live.device.plan.changes.skips_idle && survey.is_idle(number))
-        {
+        if !State::took_effect(survey, number, recorded) || live.skips_creation(survey, number) {
             return Ok(None);
         }
         match Keeping::of(kind) {

@@ -163,7 +163,7 @@ impl Router {
         match command.role() {
             // Destroying a null device is allowed, and does nothing.
             Role::Destroy(_) if recorded.target() == 0 => {}
-            Role::Create(_) if live.device.plan.changes.skips_idle && survey.is_idle(number) => {}
+            Role::Create(_) if live.skips_creation(survey, number) => {}
             Role::Create(kind) => match Keeping::of(kind) {
                 Keeping::Cached => handle!(|call| objects::create_cached(live, submitter, call, kind)?),
                 Keeping::Real => handle!(|call| objects::create_real(live, submitter, call, kind)?),
