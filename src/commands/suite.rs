@@ -144,7 +144,7 @@ fn fingerprint(job: &Job, machine: &[u8]) -> Option<String> {
     let (options, version) = (&job.options, env!("CARGO_PKG_VERSION"));
     let facts =
         format!("{:?} {} {:?} {options:?} {version}", job.file.file_name(), trace.len(), trace.modified().ok()?);
-    Some(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&[facts.as_bytes(), machine].concat())))
+    Some(format!("{:016x}", twox_hash::XxHash3_64::oneshot(&[facts.as_bytes(), machine].concat())))
 }
 
 /// The results, and the seconds that they took.

@@ -12,7 +12,7 @@ pub use read::{Chunk, ChunkFile, kind_of};
 pub use replacing::{Contents, check_replaceable};
 pub use write::{ChunkWriter, frame_plain};
 
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use twox_hash::XxHash3_64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {
@@ -43,7 +43,7 @@ pub struct FileId(pub u64);
 
 impl FileId {
     fn checksum(self, bytes: &[u8]) -> u64 {
-        xxh3_64_with_seed(bytes, self.0)
+        XxHash3_64::oneshot_with_seed(self.0, bytes)
     }
 }
 

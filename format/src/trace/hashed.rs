@@ -37,7 +37,7 @@ impl<'a> HashedRecord<'a> {
             .iter()
             .flat_map(|range| range.clone().step_by(PIECE_BYTES).map(|at| at..range.end.min(at + PIECE_BYTES)))
             .filter(|piece| piece.len() >= LEAST_PIECE_BYTES)
-            .map(|piece| (piece.clone(), xxhash_rust::xxh3::xxh3_128(&tail[piece])));
+            .map(|piece| (piece.clone(), twox_hash::XxHash3_128::oneshot(&tail[piece])));
         Self { tag, head, tail, pieces: pieces.collect() }
     }
 }

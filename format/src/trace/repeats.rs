@@ -108,7 +108,7 @@ struct Pieces {
 
 impl Pieces {
     fn key(piece: Piece) -> (u64, Piece) {
-        (xxhash_rust::xxh3::xxh3_64(&piece.offset.to_le_bytes()), piece)
+        (twox_hash::XxHash3_64::oneshot(&piece.offset.to_le_bytes()), piece)
     }
 
     fn get(&self, piece: Piece) -> Option<&[u8]> {

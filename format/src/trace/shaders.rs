@@ -9,7 +9,7 @@ use crate::{
 use ash::vk::{self, Handle};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+use twox_hash::XxHash3_64;
 
 #[derive(Clone, Default)]
 struct Module {
@@ -85,7 +85,11 @@ impl Module {
         const CAPABILITY: [[u8; 4]; 2] = [(2u32 << 16 | 17).to_le_bytes(), 5347u32.to_le_bytes()];
         let after_header = code.as_chunks::<4>().0.get(5..).unwrap_or_default();
         let mut declared = after_header.as_chunks::<2>().0.iter().take_while(|words| words[0] == CAPABILITY[0]);
-        Self { hash: xxh3_64(code), has_addresses: declared.any(|words| *words == CAPABILITY), ..Self::default() }
+        Self {
+            hash: XxHash3_64::oneshot(code),
+            has_addresses: declared.any(|words| *words == CAPABILITY),
+            ..Self::default()
+        }
     }
 
     fn made_from(info: View<vk::ShaderModuleCreateInfo>) -> Self {
@@ -131,18 +135,13 @@ impl Shaders {
         entry: &str,
         constants: Option<View<vk::SpecializationInfo>>,
     ) -> Shader {
-        let mut hash = Xxh3::with_seed(module.hash);
-        match constants {
-            Some(constants) if module.has_addresses => hash.update(&self.without_addresses(constants.data())),
-            Some(constants) => hash.update(constants.data()),
-            None => {}
-        }
-        Shader {
-            stage: stage_name(stage).into(),
-            entry_point: entry.into(),
-            hash: hash.digest(),
-            name: module.name.clone(),
-        }
+        let hash = |data: &[u8]| XxHash3_64::oneshot_with_seed(module.hash, data);
+        let hash = match constants {
+            Some(constants) if module.has_addresses => hash(&self.without_addresses(constants.data())),
+            Some(constants) => hash(constants.data()),
+            None => hash(&[]),
+        };
+        Shader { stage: stage_name(stage).into(), entry_point: entry.into(), hash, name: module.name.clone() }
     }
 
     /// A pipeline or a shader object.

@@ -12,12 +12,12 @@ use crate::{
 };
 use ash::vk::{self, Handle};
 use rustc_hash::{FxHashMap, FxHashSet};
+use twox_hash::XxHash3_128;
 use vklap_format::{
     codec::{self, Arena, Decoded, pointers},
     schema::{Command, HandleKind, args},
     view::Observer,
 };
-use xxhash_rust::xxh3::xxh3_128;
 
 /// A kind and a live handle.
 type Object = (HandleKind, u64);
@@ -92,7 +92,7 @@ impl Description {
         let added = device.plan.changes.captures_statistics.then_some(vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR);
         insist_on_compiling(call, added.unwrap_or_default());
         let inputs = call.encode_inputs()?;
-        Ok(Self { hash: xxh3_128(&inputs) ^ call.command() as u128, inputs })
+        Ok(Self { hash: XxHash3_128::oneshot(&inputs) ^ call.command() as u128, inputs })
     }
 
     /// Equal for equal calls.

@@ -9,6 +9,7 @@ use std::{
     collections::BTreeMap,
     rc::Rc,
 };
+use twox_hash::XxHash3_128;
 use vklap_format::{
     CallNumber,
     codec::Decoded,
@@ -16,7 +17,6 @@ use vklap_format::{
     trace::PipelineParts,
     view::View,
 };
-use xxhash_rust::xxh3::xxh3_128;
 
 /// Of the shaders in one pipeline's libraries.
 const MOST_LINKED: usize = 1 << 16;
@@ -87,7 +87,7 @@ impl Shaders {
     fn code(&mut self, words: &[u32]) -> Rc<Code> {
         let (number, bytes) = (self.codes.len(), Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes())));
         let new = || Code { number, words: Cell::new(words.into()), flow: OnceCell::new(), has_followed: false.into() };
-        self.codes.entry(xxh3_128(&bytes)).or_insert_with(|| new().into()).clone()
+        self.codes.entry(XxHash3_128::oneshot(&bytes)).or_insert_with(|| new().into()).clone()
     }
 
     fn module(&mut self, info: View<vk::ShaderModuleCreateInfo>) -> Option<Rc<Code>> {

@@ -4,7 +4,7 @@
 //! its place. Where they do, they are told apart by what they do, and by no more of that than it takes.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use xxhash_rust::xxh3::xxh3_64;
+use twox_hash::XxHash3_64;
 
 const FEATURES: usize = 5;
 /// Hashes of what a call does, the most telling first. For a draw: its pass, size, geometry, descriptors and constants.
@@ -18,7 +18,7 @@ const MOST_RECURRING: [usize; FEATURES] = [64, 64, 16, 3, 3];
 const SPARE: usize = 8;
 
 pub fn hash<const N: usize>(words: [u64; N]) -> u64 {
-    xxh3_64(words.map(u64::to_le_bytes).as_flattened())
+    XxHash3_64::oneshot(words.map(u64::to_le_bytes).as_flattened())
 }
 
 /// A set that gives up when it grows past what it may hold.

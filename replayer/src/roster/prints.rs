@@ -4,13 +4,13 @@ use super::identity::{Prints, hash};
 use crate::{adapt::render_pass::Opening, error::Result};
 use ash::vk::{self, Handle};
 use rustc_hash::FxHashMap;
+use twox_hash::XxHash3_64;
 use vklap_format::{
     codec::{self, Arena, DecodeHooks, Decoded, Verbatim},
     results::Size,
     schema::{Command, HandleKind, args, role::Work},
     trace::BlockCall,
 };
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// So many calls' arguments are remembered, since frames repeat most of them.
 pub const REMEMBERED: usize = 1 << 16;
@@ -34,7 +34,8 @@ impl Objects {
         for &handle in made {
             let count = self.counts.entry(kind).or_default();
             *count += 1;
-            let token = if kind == HandleKind::RenderPass { xxh3_64(&call.encode_inputs()?) } else { *count };
+            let token =
+                if kind == HandleKind::RenderPass { XxHash3_64::oneshot(&call.encode_inputs()?) } else { *count };
             if self.tokens.insert((kind, handle), token).is_some() {
                 self.bindings.clear();
             }
@@ -64,7 +65,7 @@ impl Inputs {
         let print = match command {
             Command::CmdPushConstants => {
                 let decoded = codec::decode(command, call.payload, arena, &mut Verbatim)?;
-                self.constants = xxh3_64(decoded.view::<args::CmdPushConstants>().values());
+                self.constants = XxHash3_64::oneshot(decoded.view::<args::CmdPushConstants>().values());
                 return Ok(());
             }
             // Addresses differ from recording to recording, and offsets in a ring from frame to frame.
@@ -78,12 +79,12 @@ impl Inputs {
             Command::CmdBindIndexBuffer | Command::CmdBindIndexBuffer2 => &mut self.indices,
             _ => &mut self.descriptors,
         };
-        let key = xxh3_64_with_seed(call.payload, command as u64);
+        let key = XxHash3_64::oneshot_with_seed(command as u64, call.payload);
         if let Some(&known) = objects.bindings.get(&key) {
             *print = known;
             return Ok(());
         }
-        *print = xxh3_64(&codec::decode(command, call.payload, arena, objects)?.encode_inputs()?);
+        *print = XxHash3_64::oneshot(&codec::decode(command, call.payload, arena, objects)?.encode_inputs()?);
         if objects.bindings.len() >= REMEMBERED {
             objects.bindings.clear();
         }
@@ -149,7 +150,7 @@ impl Action {
         };
         match direct {
             Some((count, first, is_indexed)) => Self { amount: count.into(), first, is_indexed },
-            None => Self { amount: xxh3_64(size.text.as_bytes()), first: 0, is_indexed: false },
+            None => Self { amount: XxHash3_64::oneshot(size.text.as_bytes()), first: 0, is_indexed: false },
         }
     }
 }

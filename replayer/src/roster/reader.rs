@@ -279,7 +279,7 @@ impl<V: Visitor> Reader<'_, V> {
     }
 
     fn action(&mut self, call: BlockCall, arena: &Arena) -> Result<Rc<(Action, Size)>> {
-        let key = (call.spelling, xxhash_rust::xxh3::xxh3_64(call.payload));
+        let key = (call.spelling, twox_hash::XxHash3_64::oneshot(call.payload));
         if let Some(known) = self.actions.get(&key) {
             return Ok(known.clone());
         }

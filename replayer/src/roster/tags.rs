@@ -3,8 +3,8 @@
 use super::{identity::hash, scales::Scale};
 use crate::measure::{SiteKey, Sites};
 use rustc_hash::{FxHashMap, FxHashSet};
+use twox_hash::XxHash3_64;
 use vklap_format::{results::SiteKind, schema::Spelling};
-use xxhash_rust::xxh3::xxh3_64;
 
 /// The calls whose ids differ only in their tags.
 type Scope = (SiteKind, Option<Spelling>, String);
@@ -48,7 +48,7 @@ impl Tags {
         }
         let pipeline = key.pipeline.map(|id| sites.pipeline_of(id).full_title()).unwrap_or_default();
         let mark = scale.suffix().map_or(mark, |suffix| hash([mark, suffix.into()]));
-        let mut digest = hash([mark, xxh3_64(pipeline.as_bytes())]);
+        let mut digest = hash([mark, XxHash3_64::oneshot(pipeline.as_bytes())]);
         while !self.taken.insert((scope.clone(), digest as u32)) {
             digest = hash([digest]);
         }

@@ -95,7 +95,7 @@ impl Seen<'_> {
     }
 
     fn question(&self) -> FollowUp {
-        FollowUp::Asked(xxhash_rust::xxh3::xxh3_64(self.call.payload))
+        FollowUp::Asked(twox_hash::XxHash3_64::oneshot(self.call.payload))
     }
 
     fn stored(&self) -> Stored {

@@ -44,7 +44,7 @@ pub struct ConstantsHash(u64);
 
 impl ConstantsHash {
     pub fn of(data: &[u8]) -> Self {
-        Self(xxhash_rust::xxh3::xxh3_64(data))
+        Self(twox_hash::XxHash3_64::oneshot(data))
     }
 }
 
