@@ -22,6 +22,7 @@ mod hangs;
 mod identity;
 mod inspecting;
 mod loads;
+mod long_fills;
 mod looping;
 mod mapped_memory;
 mod object_lifetimes;

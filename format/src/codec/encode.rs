@@ -3,6 +3,7 @@
 use super::{
     hooks::{EncodeHooks, Keep},
     pointers,
+    short::copy_short,
 };
 use crate::{
     Malformed, limits,
@@ -44,20 +45,11 @@ pub(crate) fn append(out: &mut Vec<u8>, bytes: &[u8]) {
     if out.capacity() - used < len {
         out.reserve(len);
     }
-    // SAFETY: there is room for `len` bytes, and each pair of copies covers exactly those.
+    // SAFETY: there is room for `len` bytes.
     unsafe {
         let (from, to) = (bytes.as_ptr(), out.as_mut_ptr().add(used));
-        macro_rules! both_ends {
-            ($size:literal) => {{
-                to.copy_from_nonoverlapping(from, $size);
-                to.add(len - $size).copy_from_nonoverlapping(from.add(len - $size), $size);
-            }};
-        }
-        match len {
-            4..8 => both_ends!(4),
-            8..16 => both_ends!(8),
-            16..=32 => both_ends!(16),
-            _ => to.copy_from_nonoverlapping(from, len),
+        if !copy_short(from, to, len) {
+            to.copy_from_nonoverlapping(from, len);
         }
         out.set_len(used + len);
     }

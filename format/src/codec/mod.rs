@@ -9,6 +9,7 @@ mod encode;
 mod hooks;
 pub mod pointers;
 mod print;
+mod short;
 #[cfg(test)]
 mod tests;
 
@@ -20,3 +21,4 @@ pub(crate) use encode::append;
 pub use encode::{Outputs, encode};
 pub use hooks::{DecodeHooks, EncodeHooks, Keep, Verbatim};
 pub use print::{print_args, print_returned};
+pub(crate) use short::{encode_short, short_room};

@@ -4,10 +4,11 @@
 use super::{decode::decode_struct, encode::encode_struct, print::print_struct, *};
 use crate::{
     limits,
-    schema::{Command, EnumId, Function, Len, Shape, Step, StructId, Ty, args},
+    schema::{Args, Command, EnumId, Function, Len, Shape, Spelling, Step, StructId, Ty, Visitor, args},
+    trace::{BlockCall, BlockWriter},
 };
 use ash::vk;
-use std::ptr;
+use std::{collections::BTreeSet, ptr};
 
 /// Fills padding and omitted pointers.
 const POISON: u8 = 0xEE;
@@ -137,6 +138,54 @@ fn every_struct_and_command_survives_a_round_trip() {
     });
 }
 
+/// What a block holds after `push_short`, if that takes the call.
+fn pushed_short<A: Args>(args: &A) -> Option<Vec<u8>> {
+    let (mut block, spelling) = (BlockWriter::default(), A::COMMAND.spellings().next().unwrap());
+    // SAFETY: the arguments are valid.
+    let push = |block: &mut BlockWriter| unsafe { block.push_short(spelling, args) };
+    assert!(!push(&mut block), "an empty writer has no room");
+    block.copy(BlockCall { spelling, payload: &[POISON; 4096], cpu_time: None });
+    block.clear();
+    let bytes = push(&mut block).then(|| block.bytes().to_vec());
+    assert_eq!(bytes.is_none(), block.bytes().is_empty());
+    block.clear();
+    // SAFETY: as above.
+    unsafe { block.push(spelling, args, &mut Verbatim) }.unwrap();
+    bytes.inspect(|bytes| assert_eq!(bytes, block.bytes(), "{}", spelling.name()))
+}
+
+#[test]
+fn the_short_way_writes_the_same_bytes_for_every_command_that_it_takes() {
+    struct Pushes(*mut u8);
+    impl Visitor for Pushes {
+        type Output = bool;
+        fn visit<A: Args>(self) -> bool {
+            // SAFETY: the value was made for this command.
+            pushed_short(unsafe { &*self.0.cast::<A>() }).is_some()
+        }
+    }
+    let mut taken = BTreeSet::new();
+    for (command, seed) in Spelling::all().flat_map(|it| (0..20).map(move |seed| (it.command(), seed))) {
+        let arena = Arena::new();
+        let value = Maker { random: fastrand::Rng::with_seed(seed), arena: &arena }.make(command.info().args, 0);
+        taken
+            .extend(args::visit_flat(command, Pushes(value)).filter(|&is_taken| is_taken).map(|_| command.info().name));
+    }
+    let common = ["vkCmdDrawIndexed", "vkCmdBindDescriptorSets", "vkCmdBindVertexBuffers", "vkCmdSetViewport"];
+    assert!(common.iter().all(|name| taken.contains(name)), "{taken:?}");
+}
+
+#[test]
+fn the_short_way_takes_arrays_of_4_to_128_bytes() {
+    let mut values: Vec<u8> = (0..200).collect();
+    let (command_buffer, layout, stage_flags, offset) = Default::default();
+    let p_values = values.as_mut_ptr().cast();
+    let is_taken = |&size: &u32| {
+        pushed_short(&args::CmdPushConstants { command_buffer, layout, stage_flags, offset, size, p_values }).is_some()
+    };
+    assert!((1..200).filter(is_taken).eq(4..=128));
+}
+
 #[test]
 fn padding_and_host_pointers_never_reach_the_file() {
     for_all(2, |id, _, bytes| assert!(!bytes.windows(2).any(|pair| pair == [POISON; 2]), "{id:?}"));
@@ -163,7 +212,7 @@ fn conditional_structs_fit_the_scratch_space() {
     assert!(conditional.map(|info| usize::from(info.size)).max().unwrap() <= encode::SCRATCH_WORDS * 8);
 }
 
-fn encoded<A: crate::schema::Args>(args: &A) -> Result<Vec<u8>, crate::Malformed> {
+fn encoded<A: Args>(args: &A) -> Result<Vec<u8>, crate::Malformed> {
     let mut bytes = Vec::new();
     // SAFETY: the tests pass valid arguments.
     unsafe { encode(args, Outputs::Absent, &mut bytes, &mut Verbatim) }.map(|()| bytes)

@@ -15,6 +15,9 @@ const CPU_TIME: u16 = u16::MAX;
 /// That mark, a start and a duration.
 const CPU_TIME_BYTES: usize = 18;
 
+#[cfg(target_arch = "x86_64")]
+const PREFETCH_BYTES: usize = 2048;
+
 /// Gathers a command buffer's calls. It allocates only to grow.
 #[derive(Default)]
 pub struct BlockWriter(Vec<u8>);
@@ -30,13 +33,7 @@ impl BlockWriter {
         hooks: &mut impl EncodeHooks,
     ) -> Result<(), Malformed> {
         let start = self.0.len();
-        // The driver's own work between two fills pushes the buffer out of the cache.
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: a prefetch of any address is harmless.
-        unsafe {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            _mm_prefetch::<_MM_HINT_T0>(self.0.as_ptr().wrapping_add(start + 512).cast());
-        }
+        self.prefetch();
         codec::append(&mut self.0, &(spelling.index() as u32).to_le_bytes());
         // SAFETY: the caller vouches for `args`.
         unsafe { codec::encode(args, Outputs::Absent, &mut self.0, hooks) }.inspect_err(|_| self.0.truncate(start))?;
@@ -46,6 +43,41 @@ impl BlockWriter {
             self.insert_length(start + 4, len);
         }
         Ok(())
+    }
+
+    /// The same for most calls, in fewer instructions. False if nothing was added: the call is not short, or there is no
+    /// room for it yet.
+    ///
+    /// # Safety
+    /// As for [`codec::encode`].
+    #[doc(hidden)]
+    #[inline(always)]
+    pub unsafe fn push_short<A: Args>(&mut self, spelling: Spelling, args: &A) -> bool {
+        let (Some(room), start) = (const { codec::short_room::<A>() }, self.0.len()) else { return false };
+        if start + 4 + room > self.0.capacity() {
+            return false;
+        }
+        self.prefetch();
+        // SAFETY: the caller vouches for `args`, there is room, and all up to the new length has been written.
+        unsafe {
+            let head = self.0.as_mut_ptr().add(start);
+            let Some(end) = codec::encode_short(args, head.add(4)) else { return false };
+            let len = end.offset_from_unsigned(head.add(4));
+            *head.cast() = ((len << 16 | spelling.index()) as u32).to_le_bytes();
+            self.0.set_len(start + 4 + len);
+        }
+        true
+    }
+
+    /// Another core has read the buffer since it was last filled, and a store would wait for it to give the line up.
+    #[inline(always)]
+    fn prefetch(&self) {
+        #[cfg(target_arch = "x86_64")]
+        if self.0.len() + PREFETCH_BYTES < self.0.capacity() {
+            let ahead = self.0.as_ptr().wrapping_add(self.0.len() + PREFETCH_BYTES);
+            // SAFETY: it changes nothing, and an Intel processor from before 2014 takes it for a no-op.
+            unsafe { std::arch::asm!("prefetchw [{}]", in(reg) ahead, options(nostack, preserves_flags, readonly)) }
+        }
     }
 
     /// Adds a call of another block, which may have had another numbering.

@@ -99,7 +99,7 @@ unsafe fn create_instance(spelling: Spelling, args: &dyn Recordable) -> Returned
     returned
 }
 
-unsafe fn run(session: &Session, owner: Owner, call: &Call, args: &dyn Recordable) -> Returned {
+unsafe fn run(session: &'static Session, owner: Owner, call: &Call, args: &dyn Recordable) -> Returned {
     let (command, thread) = (call.command(), process::thread());
     let is_recorded_first = Order::of(command) != Order::After;
     let device = if let Owner::Device(device) = owner { Some(device) } else { None };
@@ -152,7 +152,7 @@ unsafe fn run(session: &Session, owner: Owner, call: &Call, args: &dyn Recordabl
     returned
 }
 
-fn write_own_wait(session: &Session, queue: vk::Queue, start: Nanos) {
+fn write_own_wait(session: &'static Session, queue: vk::Queue, start: Nanos) {
     let outcome = Outcome { duration: Nanos(session.now().0 - start.0), returned: vk::Result::SUCCESS.erase() };
     let spelling = Command::QueueWaitIdle.spellings().next().expect("every command has a spelling");
     let header = CallHeader { spelling, thread: process::thread(), start, outcome: Some(outcome), ends_frame: false };
@@ -161,7 +161,13 @@ fn write_own_wait(session: &Session, queue: vk::Queue, start: Nanos) {
 }
 
 /// Encodes the call outside the lock, then takes its ticket. `work` counts the timed commands that it submits.
-unsafe fn write(session: &Session, header: CallHeader, args: &dyn Recordable, sanitizer: &mut Sanitizer, work: u64) {
+unsafe fn write(
+    session: &'static Session,
+    header: CallHeader,
+    args: &dyn Recordable,
+    sanitizer: &mut Sanitizer,
+    work: u64,
+) {
     let command = header.spelling.command();
     // Creating several pipelines can fail for some and succeed for the others.
     let is_partial = matches!(command.role(), Role::Create(HandleKind::Pipeline | HandleKind::ShaderEXT));
@@ -172,8 +178,9 @@ unsafe fn write(session: &Session, header: CallHeader, args: &dyn Recordable, sa
     let encoded = unsafe { args.encode(outputs, &mut payload, sanitizer) };
     sanitizer.report(session, command);
     let commits = Order::of(command) == Order::Committed;
+    let can_wait = is_frequent(command) || matches!(command.role(), Role::Recording(_));
     match encoded {
-        Ok(()) if is_frequent(command) && sanitizer.bulk.is_empty() => {
+        Ok(()) if can_wait && sanitizer.bulk.is_empty() => {
             session.write_frequent_call(trace::Call { header, payload: &payload })
         }
         Ok(()) => session.write_call(trace::Call { header, payload: &payload }, &sanitizer.bulk, commits, work),

@@ -1,5 +1,5 @@
 //! The `vkCmd*` calls of one command buffer. It is externally synchronised, so they go into a block of its own with no
-//! lock and no shared store, and the block joins the trace when the buffer is ended.
+//! lock and no shared store. The block joins the trace when it is full, or when the buffer is ended.
 
 use crate::{
     driver::{Driver, Registry},
@@ -14,35 +14,26 @@ use vklap_format::{
     Nanos,
     codec::pointers::slice,
     schema::{Args, Command, Function, Output, Returned, Spelling, args::*},
-    trace::{BlockHeader, BlockWriter, Record},
+    trace::{BlockHeader, BlockWriter},
 };
 
-/// A fill goes into the trace in blocks of about this size.
-const BLOCK_BYTES: usize = 256 << 10;
-/// A fill that grows past this size does not wait for its end.
-const HELD_BYTES: usize = 64 << 20;
+/// A fill goes into the trace in blocks of about this size, which leaves room for a call below a power of two.
+const BLOCK_BYTES: usize = 126 << 10;
 
 static BUFFERS: Registry<CommandBuffer, { 1 << 13 }> = Registry::new();
-
-/// A place between two calls of a fill.
-#[derive(Clone, Copy, Default)]
-struct Cut {
-    offset: usize,
-    calls: u64,
-    timed: u32,
-}
 
 pub struct CommandBuffer {
     session: &'static Session,
     driver: &'static Driver,
     block: BlockWriter,
+    /// In the block.
     calls: u64,
+    /// In the fill, and in its earlier blocks.
     timed: u32,
-    next_cut: usize,
-    times_commands: bool,
+    timed_before: u32,
+    /// From this size of the block on, calls [run slowly](Self::run_slowly).
+    slow_from: usize,
     sanitizer: Sanitizer<'static>,
-    /// The start of each block that is held.
-    cuts: Vec<Cut>,
     handle: vk::CommandBuffer,
     is_secondary: bool,
     fill: u32,
@@ -63,10 +54,9 @@ impl CommandBuffer {
             block: BlockWriter::default(),
             calls: 0,
             timed: 0,
-            next_cut: 0,
-            times_commands: session.settings.times_commands,
+            timed_before: 0,
+            slow_from: if session.settings.times_commands { 0 } else { BLOCK_BYTES },
             sanitizer: Sanitizer::for_commands(facts),
-            cuts: Vec::new(),
             handle,
             is_secondary: level == vk::CommandBufferLevel::SECONDARY,
             fill: 0,
@@ -117,7 +107,31 @@ impl CommandBuffer {
         u64::from(self.timed) + self.nested_work
     }
 
-    /// Records the call, and passes it on.
+    /// Records a call that needs nothing else done, and returns the function to pass it on to.
+    ///
+    /// # Safety
+    /// As for [`Self::record`].
+    #[inline(always)]
+    pub unsafe fn record_short<A: Args>(&mut self, spelling: Spelling, args: &A) -> Option<Function> {
+        if const { effects::has_any(A::COMMAND) || matches!(A::COMMAND, Command::CmdExecuteCommands) } {
+            return None;
+        }
+        let function = self.driver.functions.get(spelling)?;
+        // SAFETY: as for this function.
+        if self.block.bytes().len() >= self.slow_from || !unsafe { self.block.push_short(spelling, args) } {
+            return None;
+        }
+        self.count::<A>();
+        Some(function)
+    }
+
+    #[inline(always)]
+    fn count<A: Args>(&mut self) {
+        self.calls += 1;
+        self.timed += u32::from(A::TIMED);
+    }
+
+    /// Records any call, and passes it on.
     ///
     /// # Safety
     /// `args` are as the program passed them to `spelling`, a `vkCmd*` command on this buffer.
@@ -134,12 +148,8 @@ impl CommandBuffer {
                 self.session.fail_after_panic();
             }
             match self.driver.functions.get(spelling) {
-                Some(function) if self.block.bytes().len() < self.next_cut => args.call(function),
-                _ => {
-                    // A copy, so that on the usual path the arguments stay in registers.
-                    let args = *args;
-                    A::Output::restore(self.run_slowly(spelling, &move |function| args.call(function).erase()))
-                }
+                Some(function) if self.block.bytes().len() < self.slow_from => args.call(function),
+                _ => A::Output::restore(self.run_slowly(spelling, &|function| args.call(function).erase())),
             }
         }
     }
@@ -158,8 +168,7 @@ impl CommandBuffer {
             if let Err(reason) = self.block.push(spelling, args, &mut self.sanitizer) {
                 self.session.refuse_call(spelling, &reason);
             }
-            self.calls += 1;
-            self.timed += u32::from(A::TIMED);
+            self.count::<A>();
         }
     }
 
@@ -167,58 +176,43 @@ impl CommandBuffer {
     #[inline(never)]
     fn run_slowly(&mut self, spelling: Spelling, run: &dyn Fn(Function) -> Returned) -> Returned {
         let session = self.session;
-        let start = self.times_commands.then(|| session.now());
+        let start = session.settings.times_commands.then(|| session.now());
         let returned = self.driver.function(spelling).map(run).unwrap_or_default();
         session.guard(|| {
             if let Some(start) = start {
                 self.block.push_cpu_time(start, Nanos(session.now().0 - start.0));
             }
-            let len = self.block.bytes().len();
-            if len >= HELD_BYTES {
-                self.write_blocks();
-            } else if self.cuts.last().is_none_or(|last| len >= last.offset + BLOCK_BYTES) {
-                self.cut();
+            if self.block.bytes().len() >= BLOCK_BYTES {
+                self.write_block();
             }
         });
         returned
     }
 
-    fn cut(&mut self) {
-        let offset = self.block.bytes().len();
-        self.cuts.push(Cut { offset, calls: self.calls, timed: self.timed });
-        self.next_cut = if self.times_commands { 0 } else { offset + BLOCK_BYTES };
-        self.sanitizer.reset_scratch();
-    }
-
-    fn restart_blocks(&mut self) {
-        self.block.clear();
-        self.cuts.clear();
-        self.cut();
-    }
-
-    pub fn write_blocks(&mut self) {
-        let session = self.session;
-        self.sanitizer.report(session, Command::EndCommandBuffer);
-        self.cut();
-        for [from, to] in self.cuts.array_windows().filter(|[from, to]| from.offset < to.offset) {
-            let header = BlockHeader {
-                command_buffer: self.handle,
-                fill: self.fill,
-                first_index: from.timed,
-                thread: process::thread(),
-            };
-            session.write_block(
-                &Record::Block(header, &self.block.bytes()[from.offset..to.offset]),
-                to.calls - from.calls,
-            );
+    fn write_block(&mut self) {
+        let (command_buffer, fill, first_index) = (self.handle, self.fill, self.timed_before);
+        let header = BlockHeader { command_buffer, fill, first_index, thread: process::thread() };
+        if !self.block.bytes().is_empty() {
+            self.session.write_block(header, self.calls, &mut self.block);
         }
-        self.restart_blocks();
+        self.begin_block();
+    }
+
+    fn begin_block(&mut self) {
+        self.block.clear();
+        self.sanitizer.reset_scratch();
+        (self.calls, self.timed_before) = (0, self.timed);
     }
 
     pub fn begin(&mut self) {
         (self.fill, self.timed, self.nested_work) = (self.fill + 1, 0, 0);
         self.sanitizer.effects.clear();
-        self.restart_blocks();
+        self.begin_block();
+    }
+
+    pub fn end(&mut self) {
+        self.sanitizer.report(self.session, Command::EndCommandBuffer);
+        self.write_block();
     }
 
     unsafe fn execute(&mut self, call: &CmdExecuteCommands) {

@@ -24,7 +24,7 @@ impl Pools {
         // SAFETY: the call is valid, and this thread has its command buffers to itself.
         unsafe {
             if let Some(call) = call.get::<EndCommandBuffer>() {
-                CommandBuffer::find(call.command_buffer).into_iter().for_each(CommandBuffer::write_blocks);
+                CommandBuffer::find(call.command_buffer).into_iter().for_each(CommandBuffer::end);
             } else if let Some(call) = call.get::<FreeCommandBuffers>() {
                 let mut pools = lock(&self.0);
                 let pool = pools.entry(call.command_pool).or_default();

@@ -1,4 +1,4 @@
-//! The trace of this process. Its lock orders all calls but `vkCmd*` and those that are `waiting`.
+//! The trace of this process. Its lock orders all records but those that are `waiting`.
 //!
 //! A thread hashes its record before it takes the lock, and waits for the compressor after it has let go.
 
@@ -8,7 +8,7 @@ use super::{
     protocol::Event,
     settings::Settings,
     stream::{Marking, Stream},
-    waiting::Waiting,
+    waiting::{Drainer, Waiting},
 };
 use crate::{
     os::{disk, process, signals::without_signals},
@@ -23,14 +23,14 @@ use std::{
         Mutex, OnceLock,
         atomic::{AtomicBool, AtomicPtr, Ordering::*},
     },
-    thread,
+    thread::{self, Thread},
     time::{Duration, Instant},
 };
 use vklap_format::{
     Malformed, Nanos,
     os::past_standard_streams,
     schema::Spelling,
-    trace::{Call, HashedRecord, Note, Record},
+    trace::{BlockHeader, BlockWriter, Call, HashedRecord, Note, Record},
 };
 
 /// `exit` may be called by a signal handler that interrupted the holder of the lock.
@@ -44,6 +44,8 @@ pub struct Session {
     began: Instant,
     stream: Mutex<Option<Stream>>,
     waiting: Waiting,
+    /// Started when first needed.
+    helper: OnceLock<Option<Thread>>,
     is_stopped: AtomicBool,
     /// In a forked child, which must leave its parent's trace and locks alone.
     is_inherited: AtomicBool,
@@ -73,6 +75,7 @@ impl Session {
             began: Instant::now(),
             stream: Mutex::new(None),
             waiting: Waiting::default(),
+            helper: OnceLock::new(),
             is_stopped: AtomicBool::new(false),
             is_inherited: AtomicBool::new(false),
             limits_file_size: disk::limits_file_size(),
@@ -201,9 +204,9 @@ impl Session {
         }
     }
 
-    pub fn write_block(&self, block: &Record, calls: u64) {
-        let block = HashedRecord::new(block);
-        self.append(|stream| Ok(stream.append_block(&block, calls)));
+    /// Leaves `block` empty.
+    pub fn write_block(&'static self, header: BlockHeader, calls: u64, block: &mut BlockWriter) {
+        if self.is_stopped() { block.clear() } else { self.drain_by(self.waiting.add_block(header, calls, block)) }
     }
 
     /// With `commits`, the trace up to this call survives a crash. `work` counts the timed commands that it submits.
@@ -215,10 +218,31 @@ impl Session {
     }
 
     /// For one that has no bulk data, submits nothing and need not survive a crash by itself.
-    pub fn write_frequent_call(&self, call: Call) {
-        if !self.is_stopped() && self.waiting.add(call) {
-            self.append(|_| Ok(false));
+    pub fn write_frequent_call(&'static self, call: Call) {
+        if !self.is_stopped() {
+            self.drain_by(self.waiting.add_call(call));
         }
+    }
+
+    fn drain_by(&'static self, drainer: Drainer) {
+        match drainer {
+            Drainer::NextRecord => {}
+            Drainer::Helper => self.helper.get_or_init(|| self.start_helper()).iter().for_each(Thread::unpark),
+            Drainer::Caller => self.append(|_| Ok(false)),
+        }
+    }
+
+    /// It journals a frame while the program still records it, which leaves the submission little to write. Nothing
+    /// depends on it: what it has not done, the next record does.
+    fn start_helper(&'static self) -> Option<Thread> {
+        let help = move || {
+            while !self.is_stopped() {
+                self.guard(|| self.commit());
+                thread::park();
+            }
+        };
+        let started = without_signals(|| thread::Builder::new().name("vklap-journal".into()).spawn(help));
+        started.ok().map(|helper| helper.thread().clone())
     }
 
     pub fn commit(&self) {
@@ -284,18 +308,24 @@ impl Session {
 mod tests {
     use super::*;
     use std::{fs::File, io::Read, os::fd::OwnedFd, sync::mpsc};
-    use vklap_format::trace::{CallHeader, MemoryWrite, Origin, Trace, TraceWriter};
+    use vklap_format::trace::{BlockCall, CallHeader, MemoryWrite, Origin, Trace, TraceWriter};
 
     /// It turns a hang into a failure.
     const PATIENCE: Duration = Duration::from_secs(30);
 
+    fn new_session() -> &'static Session {
+        Box::leak(Box::new(Session::new(Settings::default(), Messages::default())))
+    }
+
     #[test]
-    fn frequent_calls_keep_their_order_across_threads_and_among_other_records() {
+    fn frequent_calls_and_blocks_keep_their_order_across_threads_and_among_other_records() {
         let folder = tempfile::tempdir().unwrap();
-        let (path, session) = (folder.path().join("t.vklap"), Session::new(Settings::default(), Messages::default()));
+        let (path, session) = (folder.path().join("t.vklap"), new_session());
         let writer = TraceWriter::new(File::create(&path).unwrap(), &path, &Origin::default()).unwrap();
         *lock(&session.stream) = Some(Stream::new(writer, None));
         let (spelling, turn) = (Spelling::named("vkUpdateDescriptorSets").unwrap(), Mutex::new(0u64));
+        // Some are copied, and some handed over.
+        let (update, block_repeats) = (Spelling::named("vkCmdUpdateBuffer").unwrap(), |turn| turn as usize % 250 + 1);
         let write = || {
             let mut turn = lock(&turn);
             let header =
@@ -303,6 +333,14 @@ mod tests {
             let call = Call { header, payload: &[turn.to_le_bytes(); 64].concat() };
             match *turn % 3000 {
                 0 => session.write_call(call, &[], false, 0),
+                some if some % 10 == 0 => {
+                    let (mut block, (command_buffer, first_index)) = (BlockWriter::default(), Default::default());
+                    let payload = &call.payload.repeat(block_repeats(*turn));
+                    block.copy(BlockCall { spelling: update, payload, cpu_time: None });
+                    let header = BlockHeader { command_buffer, fill: *turn as u32, first_index, thread: header.thread };
+                    session.write_block(header, 1, &mut block);
+                    assert!(block.bytes().is_empty());
+                }
                 _ => session.write_frequent_call(call),
             }
             *turn += 1;
@@ -312,9 +350,18 @@ mod tests {
         thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(|| (0..2000).for_each(|_| write())))));
         session.commit();
 
-        let (mut records, mut turns) = (Trace::open(&path).unwrap().records(), Vec::new());
-        while let Some(Record::Call(call)) = records.read().unwrap() {
-            turns.push(call.target());
+        let (trace, mut turns) = (Trace::open(&path).unwrap(), Vec::new());
+        let mut records = trace.records();
+        while let Some(record) = records.read().unwrap() {
+            turns.push(match record {
+                Record::Call(call) => call.target(),
+                Record::Block(BlockHeader { fill, .. }, block) => {
+                    let payloads = Vec::from_iter(trace.block_calls(block).map(|call| call.unwrap().payload));
+                    assert!(payloads == [u64::from(fill).to_le_bytes().repeat(64 * block_repeats(fill.into()))]);
+                    fill.into()
+                }
+                _ => panic!("no other record was written"),
+            });
         }
         assert!(turns.into_iter().eq(0..8000));
     }
@@ -325,7 +372,7 @@ mod tests {
         let (folder, (mut disk, pipe)) = (tempfile::tempdir().unwrap(), io::pipe().unwrap());
         let file = File::from(OwnedFd::from(pipe));
         let writer = TraceWriter::new(file, &folder.path().join("t.vklap"), &Origin::default()).unwrap();
-        let session: &Session = Box::leak(Box::new(Session::new(Settings::default(), Messages::default())));
+        let session = new_session();
         *lock(&session.stream) = Some(Stream::new(writer, None));
 
         // More than the journal holds.
