@@ -7,6 +7,7 @@ use std::{
     fs,
     io::{self, Write},
     path::{MAIN_SEPARATOR_STR, Path, PathBuf},
+    thread,
 };
 use vklap_format::schema::REGISTRY_VERSION;
 
@@ -93,14 +94,18 @@ fn replace(folder: &Path, name: &str, bytes: &[u8]) -> io::Result<PathBuf> {
     Ok(folder.join(name))
 }
 
-/// Writes each library, and its manifests as an explicit and as an implicit layer.
+/// Writes each library, and its manifests as an explicit and as an implicit layer. The program waits for this, so each
+/// build has a thread.
 pub fn unpack(folder: &Path) -> io::Result<()> {
-    builds().try_for_each(|build| {
+    let unpack = |build: Build| {
         replace(folder, &build.library_name(), build.library)?;
         build.write_manifest(folder, &build.manifest(&["."]))?;
-        build
-            .write_manifest(&implicit_folder(&folder.join(CONFIG_FOLDER)), &build.implicit_manifest(&[".."; 3]))
-            .map(drop)
+        build.write_manifest(&implicit_folder(&folder.join(CONFIG_FOLDER)), &build.implicit_manifest(&[".."; 3]))
+    };
+    thread::scope(|scope| {
+        let start = |build| thread::Builder::new().spawn_scoped(scope, move || unpack(build));
+        let mut all = Vec::from_iter(builds().map(start)).into_iter();
+        all.try_for_each(|started| started?.join().expect("unpacking does not panic").map(drop))
     })
 }
 
