@@ -39,6 +39,7 @@ mod recording;
 mod replay_options;
 mod replaying;
 mod reports;
+mod resubmitting;
 mod shader_costs;
 mod signals;
 mod submissions;

@@ -10,6 +10,7 @@ use crate::{
     container::{ChunkFile, FileId, FileKind},
     limits, packed,
 };
+use bytes::Bytes;
 use std::{
     collections::VecDeque,
     io,
@@ -95,7 +96,7 @@ impl Trace {
 
     pub fn records(&self) -> Records {
         let (trace, ahead, repeats) = (self.clone(), VecDeque::new(), Repeats::default());
-        Records { trace, ahead, repeats, index: 0, chunk: Vec::new(), position: 0, joined: Vec::new() }
+        Records { trace, ahead, repeats, index: 0, chunk: Bytes::new(), position: 0, joined: Vec::new() }
     }
 
     /// The records after `position`. Fails if the position was taken from another trace.
@@ -108,7 +109,7 @@ impl Trace {
         };
         let (mut records, range) = (Records { index, ..self.records() }, chunk.stream_range());
         if position.offset < range.end {
-            (records.chunk, records.position) = (file.read(chunk)?, (position.offset - range.start) as usize);
+            (records.chunk, records.position) = (file.read(chunk)?.into(), (position.offset - range.start) as usize);
         }
         Ok(records)
     }
@@ -128,7 +129,7 @@ pub struct Records {
     ahead: VecDeque<mpsc::Receiver<Result<Vec<u8>, ReadError>>>,
     /// Of the current chunk. The first holds only the opening.
     index: usize,
-    chunk: Vec<u8>,
+    chunk: Bytes,
     position: usize,
     /// The body of the last spliced record.
     joined: Vec<u8>,
@@ -138,6 +139,13 @@ pub struct Records {
 impl Records {
     /// The next record, or none at the end.
     pub fn read(&mut self) -> Result<Option<Record<'_>>, ReadError> {
+        Ok(self.read_with_chunk()?.map(|(record, _)| record))
+    }
+
+    /// The same, with the chunk that the record's bytes lie in unless it is spliced. They can then be kept without a copy.
+    #[doc(hidden)]
+    #[inline]
+    pub fn read_with_chunk(&mut self) -> Result<Option<(Record<'_>, Option<&Bytes>)>, ReadError> {
         while self.position == self.chunk.len() {
             if !self.next_chunk()? {
                 return Ok(None);
@@ -146,13 +154,14 @@ impl Records {
         let (mut tag, body) = split_record(&self.chunk[self.position..]).map_err(|reason| self.damage(reason))?;
         let range = self.position + RECORD_HEADER_BYTES..self.position + RECORD_HEADER_BYTES + body.len();
         self.position = range.end;
-        let body = if tag == tag::SPLICED {
+        let (body, chunk) = if tag == tag::SPLICED {
             tag = self.join(range)?;
-            &self.joined
+            (&self.joined[..], None)
         } else {
-            &self.chunk[range]
+            (&self.chunk[range], Some(&self.chunk))
         };
-        Record::parse(tag, body, &self.trace.0.commands).map(Some).map_err(|reason| self.damage(reason))
+        let record = Record::parse(tag, body, &self.trace.0.commands).map_err(|reason| self.damage(reason))?;
+        Ok(Some((record, chunk)))
     }
 
     /// The place before the next record.
@@ -190,7 +199,7 @@ impl Records {
         }
         let Some(next) = self.ahead.pop_front() else { return Ok(false) };
         self.index += 1;
-        (self.chunk, self.position) = (next.recv().expect("every job sends its result")?, 0);
+        (self.chunk, self.position) = (next.recv().expect("every job sends its result")?.into(), 0);
         Ok(true)
     }
 

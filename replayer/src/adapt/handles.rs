@@ -123,7 +123,7 @@ impl Handles {
 }
 
 /// A recorded device's place among those of the lap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
 pub struct DeviceIndex(usize);
 
 /// The recorded devices, all of which the one real device serves.

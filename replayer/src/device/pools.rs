@@ -10,6 +10,7 @@ pub struct CommandPool {
     pub family: u32,
     buffers: Vec<vk::CommandBuffer>,
     used: usize,
+    usage: vk::CommandBufferUsageFlags,
     pub pushed: PushedSets,
     feedback_counters: Option<OwnBuffer>,
 }
@@ -25,6 +26,7 @@ impl CommandPool {
             family,
             buffers: Vec::new(),
             used: 0,
+            usage: vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT,
             pushed: PushedSets::default(),
             feedback_counters: None,
         })
@@ -46,9 +48,9 @@ impl CommandPool {
                 let one = vk::CommandBufferAllocateInfo::default().command_pool(self.handle).command_buffer_count(1);
                 self.buffers.extend(device.raw.allocate_command_buffers(&one)?);
             }
-            let (buffer, once) = (self.buffers[self.used], vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+            let buffer = self.buffers[self.used];
             self.used += 1;
-            device.raw.begin_command_buffer(buffer, &vk::CommandBufferBeginInfo::default().flags(once))?;
+            device.raw.begin_command_buffer(buffer, &vk::CommandBufferBeginInfo::default().flags(self.usage))?;
             Ok(buffer)
         }
     }
@@ -58,11 +60,11 @@ impl CommandPool {
 pub struct CommandPools(Vec<CommandPool>);
 
 impl CommandPools {
-    pub fn take(&mut self, device: &Device, family: u32) -> Result<CommandPool> {
-        match self.0.iter().rposition(|pool| pool.family == family) {
-            Some(index) => Ok(self.0.swap_remove(index)),
-            None => CommandPool::new(device, family),
-        }
+    /// Its buffers are for one submission, unless they are `to_keep`.
+    pub fn take(&mut self, device: &Device, family: u32, to_keep: bool) -> Result<CommandPool> {
+        let free = self.0.iter().rposition(|pool| pool.family == family).map(|index| self.0.swap_remove(index));
+        let usage = if to_keep { Default::default() } else { vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT };
+        Ok(CommandPool { usage, ..free.map_or_else(|| CommandPool::new(device, family), Ok)? })
     }
 
     /// Takes back the pool of a finished batch.
@@ -74,9 +76,10 @@ impl CommandPools {
         Ok(())
     }
 
-    pub fn destroy(&mut self, device: &Device) {
-        for pool in self.0.drain(..) {
-            // SAFETY: recycled pools are unused.
+    /// Together with `others`, none of which is pending.
+    pub fn destroy(&mut self, device: &Device, others: impl Iterator<Item = CommandPool>) {
+        for pool in self.0.drain(..).chain(others) {
+            // SAFETY: none of its buffers is pending.
             unsafe { device.raw.destroy_command_pool(pool.handle, None) };
             pool.pushed.destroy(device);
             pool.feedback_counters.into_iter().for_each(|counters| counters.destroy(device));

@@ -1,5 +1,5 @@
 //! The second walk through a batch: records its calls, and a script's operations among them. It changes nothing but
-//! the command pool and the tally that it is given.
+//! the command pool that it is given.
 
 use super::{
     breaks::{Carried, PLACES_IN_A_SUBMISSION},
@@ -60,16 +60,19 @@ pub struct Encoded {
     /// Those of them that must begin a submission.
     pub breaks: Vec<usize>,
     pub last_action: Option<Spelling>,
+    /// Their actions, by spelling.
+    pub executed: Vec<u64>,
 }
 
 impl Encoded {
     /// Adds the next share of the batch. Only the first has breaks that count.
     pub fn append(&mut self, next: Self) {
         if self.buffers.is_empty() {
-            self.breaks = next.breaks;
+            return *self = next;
         }
         self.buffers.extend(next.buffers);
         self.last_action = next.last_action.or(self.last_action);
+        self.executed.iter_mut().zip(next.executed).for_each(|(sum, count)| *sum += count);
     }
 }
 
@@ -102,16 +105,14 @@ struct Encoder<'a> {
     alters_next: Option<&'a Altered>,
     stale: Stale,
     interruptions: Interruptions<'a>,
-    executed: Option<&'a mut [u64]>,
 }
 
-/// Goes from where `walk` is to before the step `end`. `executed` tallies the actions, by spelling.
+/// Goes from where `walk` is to before the step `end`.
 pub fn encode<'a>(
     (mut walk, end): (Walk<'a>, u64),
     with: Sources<'a>,
     translator: Translator<'a>,
     pool: &'a mut CommandPool,
-    executed: Option<&'a mut [u64]>,
 ) -> Result<Encoded> {
     let (device, descriptions) = (&*with.live.device, &with.live.cache.descriptions);
     let (mut arena, mut buffers) = (Arena::with_capacity(4 * ARENA_LOW), Vec::new());
@@ -136,9 +137,10 @@ pub fn encode<'a>(
     let (outer_layouts, is_in_pass, split, splits_next, skips_next, hoists_next) = Default::default();
     let ops = &with.script.ops[with.script.ops.partition_point(|(at, _)| at.step < walk.steps())..];
     let (places, stale) = (places(with.script), Stale::All);
+    // Many short batches add up too.
+    let breaks = Vec::from_iter((places > 0).then_some(0));
     let mut encoder = Encoder {
-        // Many short batches add up too.
-        made: Encoded { buffers, breaks: Vec::from_iter((places > 0).then_some(0)), last_action: None },
+        made: Encoded { buffers, breaks, last_action: None, executed: vec![0; Spelling::COUNT] },
         carried: (places > PLACES_IN_A_SUBMISSION).then(Carried::default),
         places_since_break: 0,
         with,
@@ -153,7 +155,6 @@ pub fn encode<'a>(
         alters_next: None,
         stale,
         interruptions: Interruptions::new(&with.translated.points),
-        executed,
     };
     while walk.steps() < end
         && let Some((step, what)) = walk.step()?
@@ -293,7 +294,7 @@ impl<'a> Encoder<'a> {
         let takes_actions =
             self.is_in_pass || self.stale == Stale::None || translator.handles.aligned_copies.is_empty();
         let (buffer, shortcuts, mut last_action) = (*buffer, treatments.shortcuts(), None);
-        let mut executed = self.executed.as_deref_mut();
+        let executed = &mut self.made.executed[..];
         let mut left = self.ops.first().map_or(u64::MAX, |(at, _)| at.step - walk.steps());
         walk.take_while(|spelling, payload| {
             let short = shortcuts[spelling.index()].filter(|short| left > 0 && (takes_actions || !short.is_action));
@@ -308,7 +309,7 @@ impl<'a> Encoder<'a> {
             };
             if is_action {
                 progress.inspect(|progress| progress.set_action(spelling));
-                executed.iter_mut().for_each(|executed| executed[spelling.index()] += 1);
+                executed[spelling.index()] += 1;
                 last_action = Some(spelling);
             }
             left -= 1;
@@ -372,7 +373,7 @@ impl<'a> Encoder<'a> {
             Cmd::Action(_) => {
                 self.with.progress.inspect(|progress| progress.set_action(call.spelling));
                 self.made.last_action = Some(call.spelling);
-                self.executed.iter_mut().for_each(|executed| executed[call.spelling.index()] += 1);
+                self.made.executed[call.spelling.index()] += 1;
                 self.work(call, arena)
             }
             Cmd::Barrier | Cmd::WaitEvents if self.with.translated.widened.contains(&step) => {

@@ -6,6 +6,7 @@ use super::{
     indirect::Readback,
     outliner::{Outlined, Request, outline},
     shares::{Scripted, Surroundings},
+    shelf::{Buffers, Contents, Found, Shelf},
     subjects::{Origin, Siting, What},
     treatments::Treatments,
     trial::Trial,
@@ -35,8 +36,7 @@ use vklap_format::{
 
 #[derive(Default)]
 pub struct Filled {
-    encoded: Encoded,
-    pub pools: Vec<CommandPool>,
+    buffers: Buffers,
     pub queries: BatchQueries,
     pub marks: Option<Marks>,
     /// In the first lap, each with its item.
@@ -52,7 +52,7 @@ impl Filled {
     }
 
     pub fn last_action(&self) -> Option<Spelling> {
-        self.encoded.last_action
+        self.buffers.encoded.last_action
     }
 }
 
@@ -62,11 +62,11 @@ impl Work for Filled {
     }
 
     fn buffers(&self) -> &[vk::CommandBuffer] {
-        &self.encoded.buffers
+        &self.buffers.encoded.buffers
     }
 
     fn breaks(&self) -> &[usize] {
-        &self.encoded.breaks
+        &self.buffers.encoded.breaks
     }
 
     fn marks_passed(&self) -> Option<usize> {
@@ -99,13 +99,27 @@ pub struct Order<'a, 'e> {
     pub buffer_writes: Option<&'e mut Vec<BlockCall<'a>>>,
 }
 
-/// A batch that lacks only its command buffers.
+/// A batch that lacks at most its command buffers.
 pub struct Draft<'a> {
     id: BatchId,
     is_measured: bool,
     scripted: Scripted<'a>,
+    found: Found,
     runs: Vec<(usize, CallRun)>,
     held: Held,
+}
+
+impl Draft<'_> {
+    /// How many parts of it are left to fill.
+    fn shares(&self) -> usize {
+        if matches!(self.found, Found::Filled(_)) { 0 } else { self.scripted.starts.len() }
+    }
+
+    /// One for each of those.
+    fn take_pools(&self, device: &Device, free: &mut CommandPools) -> Result<Vec<CommandPool>> {
+        let to_keep = matches!(self.found, Found::Nothing(Some(_)));
+        (0..self.shares()).map(|_| free.take(device, self.scripted.family, to_keep)).collect()
+    }
 }
 
 pub struct Filler {
@@ -124,7 +138,8 @@ pub struct Filler {
     captures: Vec<(usize, Captures)>,
     /// In a lap that is not measured either: the experiment that it runs.
     pub trial: Option<Trial>,
-    pub command_pools: CommandPools,
+    command_pools: CommandPools,
+    shelf: Shelf,
     pub query_pools: QueryPools,
     pub translating: Translating,
     treatments: Treatments,
@@ -145,6 +160,7 @@ impl Filler {
             captures: Vec::new(),
             trial: None,
             command_pools,
+            shelf: Shelf::default(),
             query_pools,
             translating: Translating::default(),
             treatments,
@@ -174,6 +190,13 @@ impl Filler {
         self.batches = 0;
         self.executed.fill(0);
         self.naming.sites.begin_lap();
+    }
+
+    /// Whether a batch is filled just the same whichever batches have run before it. What is translated or tried is not,
+    /// and filling a batch forgets the counts of the queries that it resets.
+    pub fn fills_alike(&self, live: &Live) -> bool {
+        let survey = &live.memory.survey;
+        !survey.has_rays() && !survey.has_descriptor_buffers() && self.trial.is_none() && live.carried_counts.is_empty()
     }
 
     /// Batches must be drafted in the order of the trace.
@@ -225,64 +248,84 @@ impl Filler {
                 readback = Readback::plan(live, owner, (outline, subjects), &mut script)?;
             }
         }
-        let starts = outlined.starts;
+        let Outlined { starts, fills, steps, .. } = outlined;
+        let found = if self.fills_alike(live) && probed.is_none() && marks.is_none() && readback.is_none() {
+            let (kind, ops, slots) = (measuring.map(|it| it.kind), script.ops[..].into(), script.slots[..].into());
+            let contents = Contents { owner, families: [family, recorded_family], fills, steps, kind, ops, slots };
+            self.shelf.take(contents, &mut queries, &mut self.query_pools)
+        } else {
+            Found::Nothing(None)
+        };
         let scripted =
             Scripted { starts, owner, family, recorded_family, script, queries, marks, readback, altered, translated };
-        Ok(Draft { id, is_measured: measuring.is_some(), scripted, runs, held })
+        Ok(Draft { id, is_measured: measuring.is_some(), scripted, found, runs, held })
     }
 
     /// On this thread.
     pub fn encode(&mut self, live: &Live, mut draft: Draft) -> Result<Filled> {
-        let mut pool = self.command_pools.take(&live.device, draft.scripted.family)?;
-        let (treatments, captures, progress) = (&self.treatments, &self.captures[..], Some(&*self.progress));
-        let executed = draft.is_measured.then_some(&mut self.executed[..]);
         draft.scripted.join_shares();
-        let encoded =
-            draft.scripted.encode(0, Surroundings { live, treatments, captures, progress }, &mut pool, executed)?;
-        Ok(self.complete(draft, encoded, vec![pool]))
+        let pools = draft.take_pools(&live.device, &mut self.command_pools)?;
+        let around = self.surroundings(live, Some(&self.progress));
+        let shares = Vec::from_iter(pools.into_iter().map(|pool| draft.scripted.encode(0, around, pool)));
+        self.complete(draft, shares)
     }
 
-    /// On several threads. None of the drafts may have been translated. Each batch has its own error, for its own turn.
+    /// On several threads, if it [fills alike](Self::fills_alike). Each batch has its own error, for its own turn.
     pub fn encode_together(&mut self, live: &Live, mut drafts: Vec<Draft>) -> Result<Vec<Result<Filled>>> {
         let mut shares = Vec::new();
-        for Draft { scripted, .. } in &mut drafts {
-            if !can_share(live, scripted.owner, &scripted.script) {
-                scripted.join_shares();
+        for draft in &mut drafts {
+            if !can_share(live, draft.scripted.owner, &draft.scripted.script) {
+                draft.scripted.join_shares();
             }
-            for share in 0..scripted.starts.len() {
-                shares.push((&*scripted, share, self.command_pools.take(&live.device, scripted.family)?));
-            }
+            let (pools, scripted) = (draft.take_pools(&live.device, &mut self.command_pools)?, &draft.scripted);
+            shares.extend(pools.into_iter().enumerate().map(|(share, pool)| (scripted, share, pool)));
         }
-        let around = Surroundings { live, treatments: &self.treatments, captures: &self.captures, progress: None };
-        let encode = |(scripted, share, mut pool): (&Scripted, usize, CommandPool)| {
-            let mut executed = vec![0; Spelling::COUNT];
-            Ok((scripted.encode(share, around, &mut pool, Some(&mut executed))?, pool, executed))
-        };
-        let all = || shares.into_par_iter().with_max_len(1).map(encode).collect::<Vec<Result<_>>>();
+        let around = self.surroundings(live, None);
+        let encode = |(scripted, share, pool): (&Scripted, _, _)| scripted.encode(share, around, pool);
+        let all = || shares.into_par_iter().with_max_len(1).map(encode).collect::<Vec<_>>();
         let mut shares = self.progress.on_several_threads(all).into_iter();
         let join = |draft: Draft| {
-            let (mut whole, mut pools) = (Encoded::default(), Vec::new());
-            for share in Vec::from_iter(shares.by_ref().take(draft.scripted.starts.len())) {
-                let (encoded, pool, executed) = share?;
-                whole.append(encoded);
-                pools.push(pool);
-                let counts = self.executed.iter_mut().zip(executed).filter(|_| draft.is_measured);
-                counts.for_each(|(sum, count)| *sum += count);
-            }
-            Ok(self.complete(draft, whole, pools))
+            let own = shares.by_ref().take(draft.shares()).collect();
+            self.complete(draft, own)
         };
         Ok(drafts.into_iter().map(join).collect())
     }
 
-    fn complete(&mut self, draft: Draft, encoded: Encoded, pools: Vec<CommandPool>) -> Filled {
-        let Draft {
-            id, scripted: Scripted { mut queries, marks, mut readback, translated, .. }, runs, mut held, ..
-        } = draft;
+    fn surroundings<'a>(&'a self, live: &'a Live, progress: Option<&'a SharedProgress>) -> Surroundings<'a> {
+        Surroundings { live, treatments: &self.treatments, captures: &self.captures, progress }
+    }
+
+    fn complete(&mut self, draft: Draft, shares: Vec<Result<(Encoded, CommandPool)>>) -> Result<Filled> {
+        let Draft { id, is_measured, scripted, found, runs, mut held } = draft;
+        let Scripted { mut queries, marks, mut readback, translated, .. } = scripted;
+        let mut buffers = match found {
+            Found::Filled(buffers) => buffers,
+            Found::Nothing(tag) => Buffers { tag, ..Buffers::default() },
+        };
+        for share in shares {
+            let (encoded, pool) = share?;
+            buffers.encoded.append(encoded);
+            buffers.pools.push(pool);
+        }
+        if is_measured {
+            self.executed.iter_mut().zip(&buffers.encoded.executed).for_each(|(sum, count)| *sum += count);
+        }
         held.workspace = translated.workspace;
         if let Some(trial) = &mut self.trial {
             trial.keep(id, std::mem::take(&mut queries), readback.take());
         }
-        Filled { encoded, pools, queries, marks, runs, readback, held, binds: None }
+        Ok(Filled { buffers, queries, marks, runs, readback, held, binds: None })
+    }
+
+    /// Takes back the buffers of a batch that has finished.
+    pub fn take_back(&mut self, device: &Device, buffers: Buffers) -> Result {
+        self.shelf.put(buffers).into_iter().try_for_each(|pool| self.command_pools.recycle(device, pool))
+    }
+
+    /// Before anything that may change how a batch is filled: none that is filled by now will run twice.
+    #[inline]
+    pub fn expect_change(&mut self, device: &Device) -> Result {
+        self.shelf.clear().try_for_each(|pool| self.command_pools.recycle(device, pool))
     }
 
     /// By probe. The device must be idle.
@@ -311,9 +354,9 @@ impl Filler {
         runs
     }
 
-    /// Notes what a batch that has finished ran, and returns its queries and its pools.
-    pub fn finish(&mut self, device: &Device, filled: Filled) -> Result<(BatchQueries, Vec<CommandPool>)> {
-        let (Filled { pools, queries, marks, runs, readback, held, .. }, sites) = (filled, &mut self.naming.sites);
+    /// Notes what a batch that has finished ran, and returns its queries and its buffers.
+    pub fn finish(&mut self, device: &Device, filled: Filled) -> Result<(BatchQueries, Buffers)> {
+        let (Filled { buffers, queries, marks, runs, readback, held, .. }, sites) = (filled, &mut self.naming.sites);
         self.translating.finish(device, held)?;
         marks.into_iter().for_each(Marks::destroy);
         let sizes = readback.map(|readback| readback.finish(device, Records::size)).transpose()?.unwrap_or_default();
@@ -325,7 +368,7 @@ impl Filler {
         if !runs.is_empty() {
             sites.add_detail(Detail::Runs(runs));
         }
-        Ok((queries, pools))
+        Ok((queries, buffers))
     }
 
     /// The queries that a script needs, and what each pair stands for.
@@ -372,9 +415,9 @@ impl Filler {
         Ok(queries)
     }
 
-    /// Every batch must have finished, and given back its pools.
+    /// Every batch must have finished, and been taken back.
     pub fn destroy(mut self, device: &Device) {
-        self.command_pools.destroy(device);
+        self.command_pools.destroy(device, self.shelf.clear());
         self.query_pools.destroy(device);
         self.translating.destroy(device);
     }

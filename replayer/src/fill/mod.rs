@@ -3,7 +3,7 @@
 //!
 //! - `filler`: the three steps for a batch: its outline, a method's script for that, and the real command buffers.
 //! - `outliner`: recordings to an outline. `subjects`: its items as sites. `indirect`: what their buffers hold.
-//! - `shares`: the parts of batches that can be filled at once.
+//! - `shares`: the parts of batches that can be filled at once. `shelf`: batches that need not be filled again.
 //! - `encode`: recordings and a script to command buffers. `pieces`: passes that it splits, and `feedback`: the
 //!   captures in them. `breaks`: batches that it divides. `emit`: single calls.
 //! - `capture`: images that are copied between calls. `trial`: draws that are changed for an experiment.
@@ -21,6 +21,7 @@ mod interruptions;
 mod outliner;
 mod pieces;
 mod shares;
+mod shelf;
 mod subjects;
 mod treatments;
 mod trial;

@@ -10,7 +10,7 @@ use crate::{
     error::Result,
     measure::{Detail, Item, ItemId, ItemKind, Label, Labels, Naming, Outline, Position, Side, Splits},
     roster::{Listing, Roll},
-    state::{Recording, Step, Walk},
+    state::{FillId, Recording, Step, Walk},
 };
 use ash::vk::{self, Handle};
 use vklap_format::{
@@ -40,6 +40,9 @@ pub struct Outlined<'a> {
     pub buffer_writes: Vec<BlockCall<'a>>,
     /// Where the batch starts, and where it can be shared out.
     pub starts: Vec<Walk<'a>>,
+    /// Of each command buffer that is entered, whether or not the batch is measured.
+    pub fills: Vec<FillId>,
+    pub steps: u64,
 }
 
 pub struct Request<'e> {
@@ -117,7 +120,7 @@ pub fn outline<'a>(mut walk: Walk<'a>, with: Request) -> Result<Outlined<'a>> {
     }
     // A short rest goes with the share before it.
     starts.pop_if(|last| last.steps() > 0 && walk.steps() < last.steps() + LEAST_SHARE);
-    Ok(Outlined { starts, ..outliner.made })
+    Ok(Outlined { starts, steps: walk.steps(), ..outliner.made })
 }
 
 fn before(step: u64) -> Position {
@@ -213,6 +216,7 @@ impl<'a> Outliner<'a, '_> {
     fn enter(&mut self, step: u64, recording: &'a Recording, begins_buffer: bool) {
         let inner = Origin { execution: self.made.executions.len() as u32, ..Origin::default() };
         self.outer.push(std::mem::replace(&mut self.here, inner));
+        self.made.fills.push(recording.id());
         self.made.executions.extend(self.with.detail.map(|_| recording));
         if begins_buffer && self.lists(Detail::Buffers) {
             self.buffer = Some(self.begin(ItemKind::Buffer, What::Buffer(recording.handle), PathId::ROOT, after(step)));

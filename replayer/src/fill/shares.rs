@@ -50,14 +50,13 @@ impl Scripted<'_> {
         self.starts.truncate(1);
     }
 
-    /// Fills the buffers from one start to the next. `executed` tallies the actions, by spelling.
+    /// Fills the buffers from one start to the next.
     pub fn encode(
         &self,
         share: usize,
         Surroundings { live, treatments, captures, progress }: Surroundings,
-        pool: &mut CommandPool,
-        executed: Option<&mut [u64]>,
-    ) -> Result<Encoded> {
+        mut pool: CommandPool,
+    ) -> Result<(Encoded, CommandPool)> {
         let Self { starts, script, queries, altered, translated, .. } = self;
         let (marks, readback) = (self.marks.as_ref(), self.readback.as_ref());
         let sources =
@@ -65,6 +64,6 @@ impl Scripted<'_> {
         let mut translator = Translator::new(live, self.owner);
         translator.running_family = self.recorded_family;
         let end = starts.get(share + 1).map_or(u64::MAX, Walk::steps);
-        encode((starts[share].clone(), end), sources, translator, pool, executed)
+        Ok((encode((starts[share].clone(), end), sources, translator, &mut pool)?, pool))
     }
 }

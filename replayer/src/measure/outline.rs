@@ -12,14 +12,14 @@ pub enum Detail {
     Calls,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Side {
     Before,
     After,
 }
 
 /// A place in the walk through a batch's recordings.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {
     /// How many steps come before.
     pub step: u64,

@@ -11,7 +11,7 @@ use vklap_format::{
 };
 
 /// One of a script's queries.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, Hash, PartialEq, Eq)]
 pub struct Slot(u32);
 
 impl Slot {
@@ -20,7 +20,7 @@ impl Slot {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
 pub enum Op {
     /// A timestamp for when all earlier work has finished.
     Stamp(Slot),

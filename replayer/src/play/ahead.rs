@@ -1,15 +1,17 @@
-//! Which records wait, so that work can be done ahead of its turn on several threads.
+//! Which records wait, so that work can be done ahead of its turn on several threads, and which end the reuse of
+//! command buffers.
 
 use super::{
-    backlog::Backlog,
+    backlog::{Backlog, leaves_filling_alone},
     queues::Before,
     router::Router,
     updates::{self, Updates},
 };
-use crate::{error::Result, os::SharedProgress};
+use crate::error::Result;
 use vklap_format::{
     codec::Arena,
-    trace::{CommandTable, Record},
+    schema::role::Role,
+    trace::{CommandTable, Note, Record},
 };
 
 const MOST_THREADS: usize = 16;
@@ -20,21 +22,38 @@ pub struct Ahead<'a> {
     updates: Updates,
     threads: usize,
     commands: &'a CommandTable,
-    progress: &'a SharedProgress,
+}
+
+/// Whether a batch that was filled before the record can run again after it.
+fn spares_filled_batches(router: &Router, record: &Record) -> bool {
+    match record {
+        Record::Call(call) => {
+            matches!(call.header.spelling.command().role(), Role::Submit | Role::QueueLabel(_))
+                || leaves_filling_alone(router, call)
+        }
+        Record::Block(..) | Record::Returned(..) | Record::MemoryWrite(_) => true,
+        Record::Note(note) => matches!(note, Note::Expected(_)),
+    }
+}
+
+fn expect_change(Router { submitter, live, .. }: &mut Router) -> Result {
+    submitter.filler.expect_change(&live.device)
 }
 
 impl<'a> Ahead<'a> {
-    pub fn new(router: &Router, commands: &'a CommandTable, progress: &'a SharedProgress) -> Self {
+    pub fn begin(router: &mut Router, commands: &'a CommandTable) -> Result<Self> {
+        expect_change(router)?;
         let threads = rayon::current_num_threads().min(MOST_THREADS);
-        Self { backlog: Backlog::new(router, threads), updates: Updates::default(), threads, commands, progress }
+        Ok(Self { backlog: Backlog::new(threads), updates: Updates::default(), threads, commands })
     }
 
-    /// Plays a record, now or by the next [`catch_up`](Self::catch_up).
+    /// Plays a record, now or by the [end](Self::finish).
     #[inline]
     pub fn play(&mut self, router: &mut Router, before: Before, record: &Record, arena: &Arena) -> Result {
         let is_due = match record {
             Record::Call(call) if self.threads > 1 && updates::is_update(call) => {
-                self.backlog.play(router, self.commands, self.progress)?;
+                self.backlog.play(router, self.commands)?;
+                expect_change(router)?;
                 self.updates.add(before.moment, call);
                 self.updates.is_full()
             }
@@ -43,8 +62,11 @@ impl<'a> Ahead<'a> {
                     self.catch_up(router)?;
                 }
                 if !self.backlog.take(router, before, record, arena) {
-                    self.backlog.play(router, self.commands, self.progress)?;
-                    return router.play(before, record, arena, self.progress);
+                    self.backlog.play(router, self.commands)?;
+                    if !spares_filled_batches(router, record) {
+                        expect_change(router)?;
+                    }
+                    return router.play(before, record, arena);
                 }
                 self.backlog.is_full()
             }
@@ -52,8 +74,14 @@ impl<'a> Ahead<'a> {
         if is_due { self.catch_up(router) } else { Ok(()) }
     }
 
-    pub fn catch_up(&mut self, router: &mut Router) -> Result {
-        self.updates.play(router, self.commands, self.threads, self.progress)?;
-        self.backlog.play(router, self.commands, self.progress)
+    fn catch_up(&mut self, router: &mut Router) -> Result {
+        self.updates.play(router, self.commands, self.threads)?;
+        self.backlog.play(router, self.commands)
+    }
+
+    /// Leaves no command buffer that the end of an object could spoil.
+    pub fn finish(mut self, router: &mut Router) -> Result {
+        self.catch_up(router)?;
+        expect_change(router)
     }
 }

@@ -10,7 +10,6 @@ use super::{
 use crate::{
     error::Result,
     fill::LEAST_SHARE,
-    os::SharedProgress,
     state::{Moment, Recordings, State, Step, Walk},
     survey::batches,
 };
@@ -29,7 +28,7 @@ use vklap_format::{
 /// A thread repays its waking with this many bytes of recordings, or else with this many shares, each of which needs a
 /// command pool of its own.
 const BYTES_FOR_A_THREAD: usize = 512 << 10;
-const SHARES_FOR_A_THREAD: usize = 4;
+const SHARES_FOR_A_THREAD: usize = 2;
 const MOST_RECORDS: usize = 4096;
 /// Of arguments, writes and recordings.
 const MOST_BYTES: usize = 64 << 20;
@@ -59,7 +58,7 @@ pub struct Backlog {
 }
 
 /// Whether a later batch is filled just the same before such a call as after it.
-fn leaves_filling_alone(router: &Router, call: &Call) -> bool {
+pub fn leaves_filling_alone(router: &Router, call: &Call) -> bool {
     use HandleKind::{CommandBuffer, CommandPool, Fence, Semaphore};
     let devices = &router.live.devices;
     match call.header.spelling.command().role() {
@@ -103,11 +102,7 @@ fn submitted(before: Before, call: &Call, arena: &Arena) -> Result<(Recordings, 
 }
 
 impl Backlog {
-    pub fn new(router: &Router, threads: usize) -> Self {
-        // What is translated or tried depends on the batches that have run before.
-        let Router { survey, submitter, .. } = router;
-        let is_serial = survey.has_rays() || survey.has_descriptor_buffers() || submitter.filler.trial.is_some();
-        let threads = if is_serial { 1 } else { threads };
+    pub fn new(threads: usize) -> Self {
         Self { held: Vec::new(), bytes: Vec::new(), recorded_bytes: 0, shares: 0, threads }
     }
 
@@ -138,8 +133,7 @@ impl Backlog {
 
     /// One that is damaged gets its error when it is played.
     fn admit(&mut self, router: &Router, before: Before, call: &Call, arena: &Arena) -> Option<Recordings> {
-        // Filling a batch forgets the counts of the queries that it resets.
-        let can_wait = self.threads > 1 && router.live.carried_counts.is_empty();
+        let can_wait = self.threads > 1 && router.submitter.filler.fills_alike(&router.live);
         (can_wait && State::took_effect(&router.survey, before.moment.record, call)).then_some(())?;
         let (used, shares) = submitted(before, call, arena).ok()?;
         (self.shares + shares > 0).then_some(())?;
@@ -157,13 +151,13 @@ impl Backlog {
 
     /// Plays all that is held.
     #[inline]
-    pub fn play(&mut self, router: &mut Router, commands: &CommandTable, progress: &SharedProgress) -> Result {
-        if self.held.is_empty() { Ok(()) } else { self.play_held(router, commands, progress) }
+    pub fn play(&mut self, router: &mut Router, commands: &CommandTable) -> Result {
+        if self.held.is_empty() { Ok(()) } else { self.play_held(router, commands) }
     }
 
-    fn play_held(&mut self, router: &mut Router, commands: &CommandTable, progress: &SharedProgress) -> Result {
+    fn play_held(&mut self, router: &mut Router, commands: &CommandTable) -> Result {
         if self.shares > 1 && router.submitter.has_cores_to_spare()? {
-            self.fill(router, commands, progress)?;
+            self.fill(router, commands)?;
         }
         let (mut arena, nothing) = (Arena::new(), Recordings::default());
         for Held { moment, head, bytes } in self.held.drain(..) {
@@ -172,7 +166,7 @@ impl Backlog {
                 Head::Call(header, ref used) => (Record::Call(Call { header, payload: bytes }), used),
                 Head::Write(write) => (Record::MemoryWrite(MemoryWrite { bytes, ..write }), &nothing),
             };
-            router.play(Before { moment, recordings, commands }, &record, &arena, progress)?;
+            router.play(Before { moment, recordings, commands }, &record, &arena)?;
             arena.reset();
         }
         self.bytes.clear();
@@ -181,7 +175,7 @@ impl Backlog {
     }
 
     /// Leaves the batches with the submitter.
-    fn fill(&self, router: &mut Router, commands: &CommandTable, progress: &SharedProgress) -> Result {
+    fn fill(&self, router: &mut Router, commands: &CommandTable) -> Result {
         let (Router { live, submitter, verifier, .. }, began) = (router, Instant::now());
         let (mut drafts, arena) = (Vec::new(), Arena::new());
         for Held { moment, head, bytes } in &self.held {
@@ -189,7 +183,7 @@ impl Backlog {
             if header.spelling.command().role() == Role::Submit {
                 let call = Call { header: *header, payload: &self.bytes[bytes.clone()] };
                 submitter.frames = moment.frames;
-                progress.set_call(header.spelling, moment.frames.current, moment.call);
+                submitter.filler.progress.set_call(header.spelling, moment.frames.current, moment.call);
                 let target = (live.devices.owner(call.target())?, submitter.queue(call.target())?);
                 for (index, primaries) in (0..).zip(primaries(&call, &arena)?) {
                     let before = Before { moment: *moment, recordings, commands };

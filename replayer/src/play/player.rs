@@ -325,9 +325,9 @@ impl Player {
     fn play(&mut self, end: Option<RecordNumber>, is_there: impl Fn(&State) -> bool) -> Result {
         let Self { trace, place: Some((state, records)), router, progress, .. } = self else { return Ok(()) };
         let (first, end, mut arena) = (state.next_record, end.unwrap_or(router.survey.edges.past_all), Arena::new());
-        let (mut ahead, commands) = (Ahead::new(router, trace.commands(), progress), trace.commands());
+        let (mut ahead, commands) = (Ahead::begin(router, trace.commands())?, trace.commands());
         while state.next_record < end && !is_there(state) {
-            let Some(record) = records.read().map_err(Error::from)? else { break };
+            let Some((record, chunk)) = records.read_with_chunk().map_err(Error::from)? else { break };
             let before = Before::of(state, commands);
             if let Some(timing) = &mut router.submitter.timing {
                 let role =
@@ -340,11 +340,11 @@ impl Player {
                 )?;
             }
             ahead.play(router, before, &record, &arena)?;
-            state.apply(&router.survey, commands, &record, &arena)?;
+            state.apply_from(&router.survey, commands, (&record, chunk), &arena)?;
             arena.reset();
             progress.set_progress(state.next_record.0 - first.0, end.0 - first.0);
         }
-        ahead.catch_up(router)?;
+        ahead.finish(router)?;
         router.submitter.frames = state.frames();
         Ok(())
     }

@@ -13,7 +13,6 @@ use super::{
 use crate::{
     adapt::{DepthTexel, Live},
     error::{Fault, Result},
-    os::SharedProgress,
     state::{Moment, State},
     survey::{RecordNumber, Survey},
     verify::Verifier,
@@ -57,11 +56,11 @@ impl Router {
 
     /// A record in its turn in a lap.
     #[inline]
-    pub fn play(&mut self, before: Before, record: &Record, arena: &Arena, progress: &SharedProgress) -> Result {
+    pub fn play(&mut self, before: Before, record: &Record, arena: &Arena) -> Result {
         let Moment { record: number, call: call_number, frames, .. } = before.moment;
         if let Record::Call(call) = record {
             let is_submit = call.header.spelling.command().role() == Role::Submit;
-            progress.set_call(
+            self.submitter.filler.progress.set_call(
                 call.header.spelling,
                 if is_submit { frames.current } else { frames.awaited },
                 call_number,

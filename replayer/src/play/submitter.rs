@@ -90,13 +90,14 @@ impl Submitter {
                 Happened::Submitted(time) => note_span(&mut self.timing, self.frames, Activity::Submit, time),
                 Happened::Waited(time) => note_span(&mut self.timing, self.frames, Activity::Wait, time),
                 Happened::Finished(filled, window) => {
-                    let (queries, pools) = self.filler.finish(&self.device, filled)?;
+                    let (queries, buffers) = self.filler.finish(&self.device, filled)?;
                     if let Some(timing) = &mut self.timing {
                         timing.collect(&mut self.filler.naming.sites, queries, window)?;
                     }
                     // After a failure the device is left alone.
-                    let mut pools = pools.into_iter().filter(|_| outcome.is_ok());
-                    pools.try_for_each(|pool| self.filler.command_pools.recycle(&self.device, pool))?;
+                    if outcome.is_ok() {
+                        self.filler.take_back(&self.device, buffers)?;
+                    }
                 }
             }
         }

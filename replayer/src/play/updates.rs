@@ -5,7 +5,6 @@ use super::{call::Call, descriptors::writes_of, queues::Before, router::Router};
 use crate::{
     adapt::Live,
     error::Result,
-    os::SharedProgress,
     state::{Moment, Recordings},
 };
 use ash::vk;
@@ -97,20 +96,16 @@ impl Updates {
     }
 
     /// Makes all that are held, on up to this many threads.
-    pub fn play(
-        &mut self,
-        router: &mut Router,
-        commands: &CommandTable,
-        threads: usize,
-        progress: &SharedProgress,
-    ) -> Result {
+    pub fn play(&mut self, router: &mut Router, commands: &CommandTable, threads: usize) -> Result {
         let threads = threads.min(self.held.len() / CALLS_FOR_A_THREAD);
         let is_shared = threads > 1 && router.submitter.has_cores_to_spare()?;
-        if !(is_shared && progress.on_several_threads(|| self.make_together(&router.live, threads))) {
+        if !(is_shared
+            && router.submitter.filler.progress.on_several_threads(|| self.make_together(&router.live, threads)))
+        {
             let (mut arena, recordings) = (Arena::new(), &Recordings::default());
             for &Held { moment, header, ref payload } in &self.held {
                 let record = Record::Call(trace::Call { header, payload: &self.payloads[payload.clone()] });
-                router.play(Before { moment, recordings, commands }, &record, &arena, progress)?;
+                router.play(Before { moment, recordings, commands }, &record, &arena)?;
                 arena.reset();
             }
         }

@@ -36,5 +36,5 @@ pub use layouts::{ImageLayouts, PLANES, aspects};
 pub use objects::{Inputs, Objects, named_object};
 pub use pages::{Binds, Pages, binds_of};
 pub use program::{Frames, Moment, State};
-pub use recordings::{Recording, Recordings};
+pub use recordings::{FillId, Recording, Recordings};
 pub use walk::{Step, Walk};

@@ -6,6 +6,7 @@ use crate::{
     survey::{RecordNumber, Survey},
 };
 use ash::vk::{self, Handle};
+use bytes::Bytes;
 use vklap_format::{
     CallNumber, FrameNumber,
     codec::{self, Arena, Verbatim},
@@ -103,6 +104,17 @@ impl State {
 
     /// Moves past the next record.
     pub fn apply(&mut self, survey: &Survey, commands: &CommandTable, record: &Record, arena: &Arena) -> Result {
+        self.apply_from(survey, commands, (record, None), arena)
+    }
+
+    /// The same for a record with the chunk that it lies in, which spares copying a large block.
+    pub fn apply_from(
+        &mut self,
+        survey: &Survey,
+        commands: &CommandTable,
+        (record, chunk): (&Record, Option<&Bytes>),
+        arena: &Arena,
+    ) -> Result {
         let number = self.next_record;
         match record {
             Record::Call(call) => {
@@ -119,12 +131,7 @@ impl State {
             }
             Record::Block(header, calls) => {
                 let facts = survey.blocks.get(self.blocks).copied();
-                self.recordings.append(
-                    header.command_buffer,
-                    header.fill,
-                    calls,
-                    facts.map(|facts| (self.next_call, facts)),
-                );
+                self.recordings.append((header.command_buffer, header.fill), (calls, chunk), (self.next_call, facts));
                 self.next_call.0 += facts.map_or(0, |facts| facts.calls);
                 self.blocks += 1;
             }

@@ -1,6 +1,6 @@
 //! A batch's calls in the order that they execute, with secondaries inlined and suspended passes joined.
 
-use super::recordings::{Recording, Recordings};
+use super::recordings::{Block, Recording, Recordings};
 use crate::error::{Result, unknown};
 use ash::vk;
 use vklap_format::{
@@ -30,8 +30,10 @@ pub enum Step<'a> {
 #[derive(Clone)]
 struct Level<'a> {
     recording: Option<&'a Recording>,
+    /// What is left of the block in hand, and the blocks after it.
     calls: BlockCalls<'a>,
-    /// How many of them it has passed.
+    later: &'a [Block],
+    /// How many calls it has passed.
     passed: u64,
     /// Command buffers to enter before the next call, the last first.
     upcoming: Vec<vk::CommandBuffer>,
@@ -59,7 +61,7 @@ pub struct Walk<'a> {
 impl<'a> Walk<'a> {
     pub fn new(recordings: &'a Recordings, commands: &'a CommandTable, primaries: &[vk::CommandBuffer]) -> Self {
         let upcoming = primaries.iter().rev().copied().collect();
-        let current = Level { recording: None, calls: BlockCalls::new(&[], commands), passed: 0, upcoming };
+        let current = Level { recording: None, calls: BlockCalls::new(&[], commands), later: &[], passed: 0, upcoming };
         Self { recordings, commands, current, outer: Vec::new(), in_pass: InPass::No, steps: 0 }
     }
 
@@ -83,6 +85,10 @@ impl<'a> Walk<'a> {
                 break self.enter(handle)?;
             }
             let Some(call) = self.current.calls.next().transpose()? else {
+                if let Some(block) = self.current.later.split_off_first() {
+                    self.current.calls = BlockCalls::new(&block.calls, self.commands);
+                    continue;
+                }
                 match self.outer.pop() {
                     Some(outer) => self.current = outer,
                     None if self.in_pass == InPass::No => return Ok(None),
@@ -101,7 +107,7 @@ impl<'a> Walk<'a> {
         Ok(Some((self.steps - 1, step)))
     }
 
-    /// Moves past calls of the current command buffer for as long as `take` takes them. It must take none that executes
+    /// Moves past calls of the current block for as long as `take` takes them. It must take none that executes
     /// secondaries, or begins or ends a pass.
     #[inline(always)]
     pub fn take_while(
@@ -126,7 +132,8 @@ impl<'a> Walk<'a> {
     /// Moves past all calls of the command buffer that it has just entered, unless that has structure.
     pub fn skip_if_plain(&mut self) {
         if let Some(calls) = self.current.recording.and_then(Recording::plain_calls) {
-            (self.current.calls, self.steps) = (BlockCalls::new(&[], self.commands), self.steps + calls);
+            (self.current.calls, self.current.later) = (BlockCalls::new(&[], self.commands), &[]);
+            self.steps += calls;
         }
     }
 
@@ -141,8 +148,9 @@ impl<'a> Walk<'a> {
         }
         let recording = self.recordings.get(handle).ok_or_else(|| unknown("a command buffer"))?;
         let begins_buffer = self.is_between_buffers();
-        let calls = BlockCalls::new(&recording.calls, self.commands);
-        let inner = Level { recording: Some(recording), calls, passed: 0, upcoming: Vec::new() };
+        let mut later = &recording.blocks[..];
+        let calls = BlockCalls::new(later.split_off_first().map_or(&[], |first| &first.calls), self.commands);
+        let inner = Level { recording: Some(recording), calls, later, passed: 0, upcoming: Vec::new() };
         self.outer.push(std::mem::replace(&mut self.current, inner));
         Ok(Step::Enter { recording, begins_buffer })
     }

@@ -16,7 +16,7 @@ use vklap_format::{
 
 const POOL_QUERIES: u32 = 2048;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, Hash, PartialEq, Eq)]
 pub enum QueryKind {
     #[default]
     Timestamp,
@@ -207,6 +207,26 @@ impl BatchQueries {
             queries.used += count;
         }
         Ok(queries)
+    }
+
+    pub fn pools(&self) -> &[vk::QueryPool] {
+        &self.pools
+    }
+
+    /// Gives up its pools, which are still unused, for those that a batch with the same slots had. False if one of them
+    /// is taken.
+    pub fn move_to(&mut self, wanted: &[vk::QueryPool], all: &mut QueryPools) -> bool {
+        if self.pools == wanted {
+            return true;
+        }
+        let free = &mut all.free[self.kind as usize];
+        let is_possible = wanted.iter().all(|pool| self.pools.contains(pool) || free.contains(pool));
+        if is_possible {
+            free.append(&mut self.pools);
+            free.retain(|pool| !wanted.contains(pool));
+            self.pools.extend(wanted);
+        }
+        is_possible
     }
 
     pub fn is_empty(&self) -> bool {

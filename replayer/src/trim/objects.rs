@@ -91,7 +91,7 @@ pub fn write(scribe: &mut Scribe, cut: &Cut) -> Result {
             scribe.copy(&Record::Call(begin))?;
         }
         let header = BlockHeader { command_buffer, fill: recording.fill, first_index: 0, thread: begin.header.thread };
-        scribe.copy_block(header, &recording.calls)?;
+        scribe.copy_block(header, &recording.joined_calls())?;
         end.filter(|_| !is_bracketed).map_or(Ok(()), |(_, end)| scribe.copy(&Record::Call(end)))?;
     }
     Ok(())

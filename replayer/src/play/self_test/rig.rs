@@ -94,7 +94,7 @@ impl Rig {
         let (device, buffer, mut recordings) =
             (self.live.device.clone(), vk::CommandBuffer::from_raw(1), Recordings::default());
         recordings.allocate(device.handle(), vk::CommandPool::null(), buffer);
-        recordings.append(buffer, 1, calls.0.bytes(), None);
+        recordings.append((buffer, 1), (calls.0.bytes(), None), Default::default());
         let mut queues = Queues::new(device.clone(), std::iter::empty());
         let (queue, kind) = (queues.own(), QueryKind::Timestamp);
         let order = Order {
@@ -115,16 +115,16 @@ impl Rig {
         let Some(Happened::Finished(filled, _)) = queues.happened.pop() else { unreachable!("the batch has finished") };
         queues.destroy();
 
-        let (readings, period) =
-            (filled.queries.read(&device.raw), f64::from(device.gpu.properties.limits.timestamp_period));
+        let (queries, buffers) = self.filler.finish(&device, filled)?;
+        let (readings, period) = (queries.read(&device.raw), f64::from(device.gpu.properties.limits.timestamp_period));
         let ticks = |query| Ticks(readings.get(query).map_or(0, |values| values[0]));
-        let spans = filled.queries.spans.iter().filter(|span| self.filler.naming.sites.is_call(span.what.site));
-        let times = spans.map(|span| {
-            ticks(span.end.first).since(ticks(span.begin.first), filled.queries.valid_bits) as f64 * period
-        });
+        let spans = queries.spans.iter().filter(|span| self.filler.naming.sites.is_call(span.what.site));
+        let times =
+            spans.map(|span| ticks(span.end.first).since(ticks(span.begin.first), queries.valid_bits) as f64 * period);
         let times = times.collect();
-        filled.queries.give_back(&self.filler.query_pools.returns);
-        filled.pools.into_iter().try_for_each(|pool| self.filler.command_pools.recycle(&device, pool))?;
+        queries.give_back(&self.filler.query_pools.returns);
+        self.filler.expect_change(&device)?;
+        self.filler.take_back(&device, buffers)?;
         Ok(times)
     }
 
