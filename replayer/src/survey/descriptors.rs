@@ -243,7 +243,7 @@ impl Descriptors {
         Some(())
     }
 
-    fn write(
+    pub fn write(
         &mut self,
         context: &mut Context,
         write: View<vk::WriteDescriptorSet>,
@@ -348,7 +348,6 @@ impl Descriptors {
                 self.pipeline_layout(context, info.set_layouts(), info.push_constant_ranges());
             }
             StructId::AllocateDescriptorSetsArgs => self.allocate(context, any.view())?,
-            StructId::WriteDescriptorSet => self.write(context, any.view(), (images, buffers, writers)),
             // A template's writes do not name their set.
             StructId::UpdateDescriptorSetWithTemplateArgs => {
                 let args = any.view::<args::UpdateDescriptorSetWithTemplate>();

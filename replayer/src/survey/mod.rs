@@ -1,7 +1,7 @@
 //! One pass over a trace that finds what it uses, as opposed to what it enabled. It needs no device.
 //!
 //! - `findings`: [`Survey`], the result.
-//! - `surveyor`, `skim`: the pass itself, and its short cut for the commonest commands.
+//! - `surveyor`, `skim`, `repeats`: the pass itself, and its short cuts for the commonest commands.
 //! - `applications`, `buffers`, `descriptors`, `devices`, `failures`, `fixed_function`, `groups`, `images`, `labels`,
 //!   `maintenance`, `memory`, `names`, `neutral`, `passes`, `pipelines`, `sparse`, `structures`, `writers`: the rules, by
 //!   subject.
@@ -36,6 +36,7 @@ mod neutral;
 mod passes;
 mod pipelines;
 mod polls;
+mod repeats;
 mod skim;
 mod sparse;
 mod stalls;

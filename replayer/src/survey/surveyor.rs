@@ -21,6 +21,7 @@ use super::{
     passes::Passes,
     pipelines::{Pipelines, creates_shaders},
     polls::PollFinder,
+    repeats::RepeatedUpdates,
     skim::Skim,
     sparse::Sparse,
     stalls::Stalls,
@@ -86,6 +87,7 @@ pub struct Surveyor {
     pub structures: Structures,
     sparse: Sparse,
     descriptors: Descriptors,
+    repeats: RepeatedUpdates,
     passes: Passes,
     /// By [`Command`].
     treatments: Vec<Treatment>,
@@ -97,13 +99,24 @@ impl Observer for Surveyor {
         self.context.value(id, value);
     }
 
+    #[inline]
     fn structure(&mut self, any: AnyView<'_>) {
-        let (context, id) = (&mut self.context, any.id());
-        // Some programs have millions of these, and they are one subject's alone.
-        if matches!(id, StructId::WriteDescriptorSet | StructId::DescriptorBufferInfo | StructId::DescriptorImageInfo) {
-            self.descriptors.see(context, any, (&mut self.images, &mut self.buffers, &self.pipelines.writers));
-            return;
+        // Some programs have millions of these, and they are one subject's at most.
+        match any.id() {
+            StructId::UpdateDescriptorSetsArgs | StructId::DescriptorBufferInfo | StructId::DescriptorImageInfo => {}
+            StructId::WriteDescriptorSet => {
+                let subjects = (&mut self.images, &mut self.buffers, &self.pipelines.writers);
+                self.descriptors.write(&mut self.context, any.view(), subjects)
+            }
+            _ => self.show_to_all(any),
         }
+    }
+}
+
+impl Surveyor {
+    #[inline(never)]
+    fn show_to_all(&mut self, any: AnyView<'_>) {
+        let (context, id) = (&mut self.context, any.id());
         if !id.info().extends.is_empty() && !Feature::are_in(id) && !is_neutral(any) {
             context.need(Need::Struct(id));
         }
@@ -122,9 +135,7 @@ impl Observer for Surveyor {
         self.labels.see(any);
         self.names.see(context, any);
     }
-}
 
-impl Surveyor {
     pub fn new() -> Self {
         Self {
             census: Census::default(),
@@ -149,6 +160,7 @@ impl Surveyor {
             structures: Structures::default(),
             sparse: Sparse::default(),
             descriptors: Descriptors::default(),
+            repeats: RepeatedUpdates::default(),
             passes: Passes::default(),
             treatments: Command::ALL.iter().copied().map(Treatment::of).collect(),
         }
@@ -237,6 +249,10 @@ impl Surveyor {
             return Ok(());
         }
         self.enter(command);
+        // Writes that are remembered replace one another, so each counts.
+        if !self.descriptors.remembers_writes && self.repeats.includes(call, self.pipelines.writers.relaid_sets) {
+            return Ok(());
+        }
         if role == Role::BindSparse {
             self.devices.note_binding(call.target());
         }

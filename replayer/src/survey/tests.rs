@@ -1,7 +1,7 @@
 //! Small traces are written call by call, and surveyed.
 #![allow(unsafe_code)]
 
-use super::{ObjectId, RecordNumber, Survey};
+use super::{ObjectId, RecordNumber, Survey, needs::Limit};
 use ash::vk::{self, Handle};
 use std::{ffi::CString, fs::File, ptr::null_mut};
 use tempfile::TempDir;
@@ -246,4 +246,25 @@ fn progress_rises_to_the_last_chunk() {
     Survey::read_watched(&trace, |progress| reports.push(progress)).unwrap();
     assert!(reports.len() > 1 && reports.is_sorted_by(|earlier, later| earlier.0 < later.0), "{reports:?}");
     assert!(reports.last().is_some_and(|(done, all)| done + 1 >= *all), "{reports:?}");
+}
+
+#[test]
+fn an_update_that_repeats_an_earlier_one_counts_once_its_buffer_is_another() {
+    let (mut script, range) = (Script::new(), Limit("maxUniformBufferRange", None));
+    let whole = [vk::DescriptorBufferInfo::default().buffer(handle(3)).range(vk::WHOLE_SIZE)];
+    let mut write =
+        vk::WriteDescriptorSet::default().descriptor_type(vk::DescriptorType::UNIFORM_BUFFER).buffer_info(&whole);
+    let update = args::UpdateDescriptorSets {
+        device: handle(1),
+        descriptor_write_count: 1,
+        p_descriptor_writes: (&raw mut write).cast(),
+        descriptor_copy_count: 0,
+        p_descriptor_copies: null_mut(),
+    };
+    for size in [256, 4096] {
+        script.buffer(3, size);
+        (0..3).for_each(|_| _ = script.call(update));
+    }
+    let (reached, place) = script.survey().uses.limits[&range];
+    assert_eq!((reached, place.call), (4096, 6));
 }

@@ -29,6 +29,8 @@ pub struct Writers {
     /// Set layouts and sets, whose handles may be the same numbers.
     layouts: FxHashMap<Key, LayoutPrint>,
     sets: FxHashMap<Key, LayoutPrint>,
+    /// How many sets have another layout than their handle had before.
+    pub relaid_sets: u64,
     pipeline_layouts: FxHashMap<Key, Vec<Option<LayoutPrint>>>,
     /// Of the stages that have been seen since the last pipeline.
     pub stages: Vec<Binding>,
@@ -91,7 +93,9 @@ impl Writers {
             StructId::AllocateDescriptorSetsArgs => {
                 let args = any.view::<args::AllocateDescriptorSets>();
                 for (&set, layout) in args.descriptor_sets().iter().zip(args.allocate_info()?.set_layouts()) {
-                    self.sets.insert(context.key(set), *self.layouts.get(&context.key(*layout))?);
+                    let layout = *self.layouts.get(&context.key(*layout))?;
+                    self.relaid_sets +=
+                        u64::from(self.sets.insert(context.key(set), layout).is_some_and(|it| it != layout));
                 }
             }
             StructId::CreatePipelineLayoutArgs => {
