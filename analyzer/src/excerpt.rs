@@ -1,27 +1,34 @@
 //! Some frames of a run, as if only they had been measured.
 
+use crate::measured::{Compact, Lap, Measured};
 use std::{borrow::Cow, collections::BTreeMap};
 use vklap_format::{
     FrameRange,
-    results::{Detailed, Details, Lap, Results, SiteKind},
+    results::{Detailed, Details, Results, SiteKind},
 };
 
-/// Results with their details, which either may be borrowed or made for the purpose.
+/// Results with their details, which may be borrowed or made for the purpose.
 #[derive(Clone)]
 pub struct Excerpt<'a> {
-    pub results: Cow<'a, Results>,
+    pub results: Measured<'a>,
     pub details: Cow<'a, Details>,
 }
 
 impl<'a> From<&'a Results> for Excerpt<'a> {
     fn from(results: &'a Results) -> Self {
-        Self { results: Cow::Borrowed(results), details: Cow::default() }
+        Self { results: results.into(), details: Cow::default() }
     }
 }
 
 impl<'a> From<&'a Detailed> for Excerpt<'a> {
     fn from(whole: &'a Detailed) -> Self {
-        Self { results: Cow::Borrowed(&whole.results), details: Cow::Borrowed(&whole.details) }
+        Self { results: (&whole.results).into(), details: Cow::Borrowed(&whole.details) }
+    }
+}
+
+impl<'a> From<&'a Compact> for Excerpt<'a> {
+    fn from(whole: &'a Compact) -> Self {
+        Self { results: whole.into(), details: Cow::Borrowed(&whole.rest.details) }
     }
 }
 
@@ -31,13 +38,13 @@ impl Excerpt<'_> {
         let measured = self.results.run.frames;
         let frames = FrameRange { first: frames.first.max(measured.first), last: frames.last.min(measured.last) };
         if frames != measured {
-            let results = self.results.to_mut();
+            let results = &mut self.results;
             for Lap { executions, samples, host_spans, .. } in &mut results.laps {
-                samples.retain(|sample| frames.contains(executions[sample.execution.index()].frame));
-                samples.shrink_to_fit();
-                host_spans.retain(|span| frames.contains(span.frame));
+                samples.change(|all| all.retain(|sample| frames.contains(executions[sample.execution.index()].frame)));
+                *host_spans = host_spans.iter().filter(|span| frames.contains(span.frame)).copied().collect();
             }
-            results.recorded_calls.retain(|call| frames.contains(call.frame));
+            results.recorded_calls =
+                results.recorded_calls.iter().filter(|it| frames.contains(it.frame)).copied().collect();
             results.run.frames = frames;
             self.details.to_mut().runs.retain(|run| frames.contains(run.frame));
             self.recount();
@@ -47,7 +54,7 @@ impl Excerpt<'_> {
 
     /// Counts `executed` again, from the details or else from the calls that were timed. With neither, it stays.
     fn recount(&mut self) {
-        let results = self.results.to_mut();
+        let results = &mut self.results;
         let timed =
             results.laps.iter().filter(|lap| lap.summary.level.times_calls()).max_by_key(|lap| lap.samples.len());
         let sites: Vec<_> = match timed {

@@ -1,19 +1,22 @@
 //! Views of the raw laps that summaries and comparisons share.
 
-use crate::stats::{Block, Grouped};
+use crate::{
+    measured::{Lap, Measured},
+    stats::{Block, Grouped},
+};
 use rayon::prelude::*;
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Range};
 use vklap_format::{
     FrameNumber, FrameRange,
-    results::{Device, Lap, Level, QueueId, Results, Sample, SiteKind},
+    results::{Device, Level, QueueId, Sample, SiteKind},
 };
 
-pub fn at(results: &Results, wanted: impl Fn(Level) -> bool) -> Vec<&Lap> {
+pub fn at<'a>(results: &'a Measured, wanted: impl Fn(Level) -> bool) -> Vec<&'a Lap<'a>> {
     results.laps.iter().filter(|lap| wanted(lap.summary.level)).collect()
 }
 
 /// The laps with the fewest stamps: of level `frame`, unless the replay stopped before one ended.
-pub fn barest(results: &Results) -> Vec<&Lap> {
+pub fn barest<'a>(results: &'a Measured) -> Vec<&'a Lap<'a>> {
     let barest = results.laps.iter().map(|lap| lap.summary.level).min();
     at(results, |level| Some(level) == barest)
 }
@@ -34,25 +37,24 @@ pub fn is_call(kind: SiteKind) -> bool {
 }
 
 /// Each site's durations in `laps`.
-pub fn by_site(results: &Results, laps: &[&Lap]) -> Grouped {
+pub fn by_site(results: &Measured, laps: &[&Lap]) -> Grouped {
     let sites = results.sites.len();
     // Small enough for a block's scattered writes to stay in cache, and large enough to dwarf its index.
     let size = (sites * 8).max(1 << 17);
-    let mut parts: Vec<(usize, &[Sample])> = Vec::new();
-    for (number, lap) in laps.iter().enumerate() {
-        parts.push((number, &lap.samples[..size.min(lap.samples.len())]));
-        parts.extend(lap.samples.chunks(size).skip(1).map(|part| (number, part)));
+    let mut parts = Vec::new();
+    for (number, Lap { samples, .. }) in laps.iter().enumerate() {
+        let starts = (0..samples.len().max(1)).step_by(size);
+        parts.extend(starts.map(|start| (number, samples.within(start..samples.len().min(start + size)))));
     }
-    let block = |&(lap, part): &(usize, &[Sample])| {
-        Block::new(lap, sites, part.iter().map(|sample| (sample.site.index(), sample.duration.0)))
-    };
-    Grouped::new(sites, parts.par_iter().map(block).collect())
+    let pair = |sample: Sample| (sample.site.index(), sample.duration.0);
+    let blocks = parts.into_par_iter().map(|(lap, part)| Block::new(lap, sites, part.map(pair)));
+    Grouped::new(sites, blocks.collect())
 }
 
 /// A lap's samples, found by frame.
 pub struct FramedLap<'a> {
-    pub lap: &'a Lap,
-    frames: BTreeMap<FrameNumber, Vec<&'a [Sample]>>,
+    pub lap: &'a Lap<'a>,
+    frames: BTreeMap<FrameNumber, Vec<Range<usize>>>,
 }
 
 impl<'a> FramedLap<'a> {
@@ -61,9 +63,13 @@ impl<'a> FramedLap<'a> {
     }
 
     pub fn new(lap: &'a Lap) -> Self {
-        let mut frames = BTreeMap::<_, Vec<_>>::new();
-        for run in lap.samples.chunk_by(|a, b| a.execution == b.execution) {
-            frames.entry(lap.executions[run[0].execution.index()].frame).or_default().push(run);
+        let (mut frames, mut start) = (BTreeMap::<_, Vec<_>>::new(), 0);
+        let frame_at = |index| lap.executions[lap.samples.get(index).execution.index()].frame;
+        while start < lap.samples.len() {
+            let frame = frame_at(start);
+            let end = (start..lap.samples.len()).find(|&index| frame_at(index) != frame).unwrap_or(lap.samples.len());
+            frames.entry(frame).or_default().push(start..end);
+            start = end;
         }
         Self { lap, frames }
     }
@@ -73,25 +79,25 @@ impl<'a> FramedLap<'a> {
         self.frames.keys().copied()
     }
 
-    pub fn samples(&self, frame: FrameNumber) -> impl Iterator<Item = &'a Sample> {
-        self.frames.get(&frame).into_iter().flatten().copied().flatten()
+    pub fn samples(&self, frame: FrameNumber) -> impl Iterator<Item = Sample> {
+        self.frames.get(&frame).into_iter().flatten().flat_map(|run| self.lap.samples.within(run.clone()))
     }
 
-    pub fn samples_in(&self, frames: FrameRange) -> impl Iterator<Item = (FrameNumber, &'a Sample)> {
+    pub fn samples_in(&self, frames: FrameRange) -> impl Iterator<Item = (FrameNumber, Sample)> {
         let within = self.frames.range(frames.first..).take_while(move |(frame, _)| **frame <= frames.last);
-        within.flat_map(|(&frame, runs)| runs.iter().copied().flatten().map(move |sample| (frame, sample)))
+        within.flat_map(|(&frame, _)| self.samples(frame).map(move |sample| (frame, sample)))
     }
 
     pub fn queue(&self, sample: &Sample) -> QueueId {
         self.lap.executions[sample.execution.index()].queue
     }
 
-    pub fn command_buffers(&self, results: &Results, frame: FrameNumber) -> impl Iterator<Item = &'a Sample> {
+    pub fn command_buffers(&self, results: &Measured, frame: FrameNumber) -> impl Iterator<Item = Sample> {
         self.samples(frame).filter(|sample| results.sites[sample.site.index()].kind == SiteKind::CommandBuffer)
     }
 
     /// The GPU time of each frame that has work.
-    pub fn frame_times(&self, results: &Results) -> Vec<(FrameNumber, u64)> {
+    pub fn frame_times(&self, results: &Measured) -> Vec<(FrameNumber, u64)> {
         let time = |frame| {
             let intervals: Vec<_> = self.command_buffers(results, frame).map(interval).collect();
             (!intervals.is_empty()).then(|| (frame, covered(intervals)))
@@ -100,7 +106,7 @@ impl<'a> FramedLap<'a> {
     }
 }
 
-pub fn interval(sample: &Sample) -> (u64, u64) {
+pub fn interval(sample: Sample) -> (u64, u64) {
     (sample.start.0, sample.start.0.saturating_add(sample.duration.0))
 }
 
@@ -114,17 +120,4 @@ pub fn covered(intervals: impl IntoIterator<Item = (u64, u64)>) -> u64 {
         reached = reached.max(end);
     }
     length
-}
-
-/// Why a run holds no time at all, if it does not.
-pub fn nothing_measured(results: &Results) -> Option<String> {
-    let (run, has_time) = (&results.run, results.laps.iter().any(|lap| !lap.samples.is_empty()));
-    let trace = crate::text::shortened(&run.trace.file, 80);
-    Some(match run.frames.count() {
-        _ if has_time => return None,
-        0 if run.trace.complete => format!("{trace} has no frames"),
-        0 => format!("{trace} was cut short before its first frame ended"),
-        _ if results.laps.is_empty() => format!("no lap of {trace} ended"),
-        _ => format!("no GPU work was timed in frames {} of {trace}", run.frames),
-    })
 }

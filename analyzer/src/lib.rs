@@ -3,6 +3,7 @@
 //! Results become a summary or a comparison, and those become documents and pictures, each beside its subject.
 //!
 //! - [`stats`]: exact distributions of durations, in parallel.
+//! - `measured`, `samples`: results in little memory, which [`Compact`] reads straight from a file.
 //! - `excerpt`, `laps`, `runs`, `names`: some frames of a run, its laps by frame and by site, each site's calls in the
 //!   trace, and what people call things.
 //! - `recorded`: the program's own API calls. `phases`: loading, steady stretches and repeats, found from what frames do.
@@ -25,6 +26,7 @@ mod excerpt;
 pub mod history;
 pub mod lab;
 mod laps;
+mod measured;
 mod names;
 pub mod output;
 mod phases;
@@ -32,7 +34,10 @@ pub mod pick;
 mod recorded;
 pub mod report;
 mod runs;
+mod samples;
 pub mod stats;
 pub mod summary;
 pub mod text;
 pub mod why;
+
+pub use measured::Compact;

@@ -1,12 +1,10 @@
 //! The names that people know things by.
 
-use crate::text;
+use crate::{measured::Measured, text};
 use rustc_hash::FxHashMap;
 use vklap_format::{
     limits::LABEL_DEPTH,
-    results::{
-        Activity, Attached, Details, PathId, Pipeline, PipelineId, Results, Site, SiteKind, Size, SizeId, call_id,
-    },
+    results::{Activity, Attached, Details, PathId, Pipeline, PipelineId, Site, SiteKind, Size, SizeId, call_id},
 };
 
 pub struct Names {
@@ -28,7 +26,7 @@ pub struct Names {
 }
 
 impl Names {
-    pub fn new(results: &Results, details: &Details) -> Self {
+    pub fn new(results: &Measured, details: &Details) -> Self {
         let (mut paths, mut depths, mut shown) = (vec![String::new()], vec![0], vec![PathId::ROOT]);
         for (id, path) in results.paths.iter().enumerate().skip(1) {
             let parent = shown[path.parent.index()];
@@ -44,7 +42,7 @@ impl Names {
         let mut kinds = FxHashMap::default();
         let mut counts = Vec::new();
         let mut places = Vec::with_capacity(results.sites.len());
-        for site in &results.sites {
+        for site in results.sites {
             let key = (site.kind, paths[shown[site.path.index()].index()].as_str(), site.command.as_str());
             let kind = *kinds.entry(key).or_insert(counts.len());
             counts.resize(kinds.len(), 0);
@@ -94,23 +92,23 @@ impl Names {
     }
 
     /// Its amount of work, or the range of that: `36 vertices to 90 vertices x 2`.
-    pub fn size<'a>(&'a self, results: &'a Results, index: usize) -> &'a str {
+    pub fn size<'a>(&'a self, results: &'a Measured<'a>, index: usize) -> &'a str {
         self.sizes.get(&index).unwrap_or(&results.sites[index].size)
     }
 
     /// Unique among sites of one kind, and the same in each replay of a trace: `scene/vkCmdDraw#3` or `vkCmdDraw@1a2b3c4d`.
-    pub fn id(&self, results: &Results, index: usize) -> String {
+    pub fn id(&self, results: &Measured, index: usize) -> String {
         let site = &results.sites[index];
         call_id(self.path(site.path), command(site), &self.tags[index].0)
     }
 
     /// What the site does, without its label path: `vkCmdDraw #3, sky, 36 vertices`.
-    pub fn what(&self, results: &Results, index: usize) -> String {
+    pub fn what(&self, results: &Measured, index: usize) -> String {
         self.what_together(results, index, 1)
     }
 
     /// The same for `count` sites with one command and pipeline, from the one at `index`: `40× vkCmdDraw, sky`.
-    pub fn what_together(&self, results: &Results, index: usize, count: usize) -> String {
+    pub fn what_together(&self, results: &Measured, index: usize, count: usize) -> String {
         let site = &results.sites[index];
         if count > 1 {
             let pipeline = self.told_pipeline(site).map(|name| format!(", {name}")).unwrap_or_default();
@@ -120,7 +118,7 @@ impl Names {
     }
 
     /// The same for one execution, which had this size.
-    pub fn what_sized(&self, results: &Results, index: usize, size: &str) -> String {
+    pub fn what_sized(&self, results: &Measured, index: usize, size: &str) -> String {
         let site = &results.sites[index];
         let mut what = command(site).to_owned();
         if let (tag, true) = &self.tags[index] {
@@ -153,14 +151,14 @@ fn command(site: &Site) -> &str {
 }
 
 /// By pipeline id. Those that would share a name get all their shaders.
-fn pipeline_names(results: &Results) -> Vec<String> {
+fn pipeline_names(results: &Measured) -> Vec<String> {
     let (titles, mut counts) = (Vec::from_iter(results.pipelines.iter().map(|one| one.title())), FxHashMap::default());
     titles.iter().for_each(|title| *counts.entry(title).or_insert(0) += 1);
     let both = results.pipelines.iter().zip(&titles);
     both.map(|(pipeline, title)| if counts[title] > 1 { pipeline.full_title() } else { title.clone() }).collect()
 }
 
-fn with_source_files(names: &[String], results: &Results, details: &Details) -> Vec<String> {
+fn with_source_files(names: &[String], results: &Measured, details: &Details) -> Vec<String> {
     let files: FxHashMap<_, _> = details.shaders.iter().map(|facts| (facts.shader.key(), &facts.file)).collect();
     let file = |pipeline: &Pipeline| {
         let shader = pipeline.main_shader().filter(|shader| pipeline.name.is_none() && shader.name.is_none())?;
@@ -175,7 +173,7 @@ pub fn magnitude(size: &str) -> u64 {
     size.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse().ok()).fold(1, u64::saturating_mul)
 }
 
-fn size_ranges(results: &Results, details: &Details) -> FxHashMap<usize, String> {
+fn size_ranges(results: &Measured, details: &Details) -> FxHashMap<usize, String> {
     let amount = |size: &Size| {
         if size.draws > 0 || size.groups > 0 { size.vertices.max(size.groups) } else { magnitude(&size.text) }
     };

@@ -2,6 +2,7 @@
 
 use crate::{
     laps::{self, FramedLap},
+    measured::Measured,
     phases::{Course, PhaseKind},
 };
 use std::collections::BTreeMap;
@@ -10,6 +11,10 @@ use vklap_format::{FrameRange, Pick, results::Results};
 /// The frames that `pick` stands for. Where a compute program repeats a pattern of submissions, one frame is one repeat.
 /// None if no frame has a time.
 pub fn frames(results: &Results, pick: Pick) -> Option<FrameRange> {
+    among(&results.into(), pick)
+}
+
+pub(crate) fn among(results: &Measured, pick: Pick) -> Option<FrameRange> {
     let course = Course::of(results);
     let times: BTreeMap<_, _> =
         FramedLap::new(laps::barest(results).first()?).frame_times(results).into_iter().collect();

@@ -1,9 +1,10 @@
 //! What the recorded program's own API calls tell. They are the same at every timing level.
 
+use crate::measured::Measured;
 use std::collections::BTreeSet;
 use vklap_format::{
     FrameNumber,
-    results::{RecordedCall, Results},
+    results::RecordedCall,
     schema::{
         Spelling,
         role::{Role, SwapchainCall},
@@ -15,7 +16,7 @@ pub fn role(command: &str) -> Option<Role> {
 }
 
 /// The calls but for `vkCmd*`, which only some recordings time, in the order that they began.
-pub fn calls(results: &Results) -> Vec<(Role, &RecordedCall)> {
+pub fn calls<'a>(results: &'a Measured) -> Vec<(Role, &'a RecordedCall)> {
     let roles: Vec<_> = results.run.command_names.iter().map(|name| role(name)).collect();
     let calls = results.recorded_calls.iter().filter_map(|call| Some((roles[usize::from(call.command)]?, call)));
     let mut calls: Vec<_> = calls.filter(|(role, _)| !matches!(role, Role::Cmd(_))).collect();

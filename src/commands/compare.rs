@@ -3,10 +3,14 @@
 use crate::{
     console,
     exit::{Exit, Failure, Outcome},
+    os::allocator,
 };
 use std::path::PathBuf;
-use vklap_analyzer::compare::{Assessment, DEFAULT_THRESHOLD, Options, Verdict, nothing_measured};
-use vklap_format::{FrameRange, results::Detailed};
+use vklap_analyzer::{
+    Compact,
+    compare::{Assessment, DEFAULT_THRESHOLD, Options, Verdict},
+};
+use vklap_format::FrameRange;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,18 +41,19 @@ pub fn percentage(text: &str) -> Result<f64, String> {
 }
 
 /// Measuring nothing must not pass for finding no regression.
-pub fn check_measured(runs: &[Detailed; 2]) -> Outcome<()> {
-    let lack = runs.iter().find_map(|run| nothing_measured(&run.results));
+pub fn check_measured(runs: &[Compact; 2]) -> Outcome<()> {
+    let lack = runs.iter().find_map(Compact::nothing_measured);
     lack.map_or(Ok(()), |lack| Err(Failure::new(Exit::Input, format!("there is nothing to compare: {lack}"))))
 }
 
 pub fn run(args: Args) -> Outcome {
+    allocator::share_freed_pages();
     let progress = console::progress("comparing", 3);
-    let read = |path: &PathBuf| Detailed::read(path).inspect(|_| progress.inc(1));
+    let read = |path: &PathBuf| Compact::read(path).inspect(|_| progress.inc(1));
     let mut options = Options::new(args.threshold);
     options.frames = args.frames;
     let runs = [read(&args.base)?, read(&args.new)?];
-    let assessment = Assessment::new(&runs[0], &runs[1], &options).map_err(|error| match args.frames {
+    let assessment = Assessment::compact(&runs[0], &runs[1], &options).map_err(|error| match args.frames {
         Some(_) => Failure::new(Exit::Usage, format!("{error}. Change --frames.")),
         None => Failure::new(Exit::Input, error),
     })?;

@@ -13,6 +13,7 @@ use std::{
     path::{Path, PathBuf},
 };
 use vklap_analyzer::{
+    Compact,
     compare::{Assessment, Change, DEFAULT_THRESHOLD, Options, Verdict},
     output::Folder,
     text::{counted, time},
@@ -20,7 +21,6 @@ use vklap_analyzer::{
 use vklap_format::{
     FrameNumber, FrameRange,
     os::{Staged, files},
-    results::Detailed,
 };
 use vklap_replayer::{
     Camera, Edits, Job, Seen,
@@ -152,8 +152,9 @@ pub fn run(Args { trace, output, skip, shader, threshold, choosing, options }: A
     replay::replay(&jobs, &settings, replay::Sharing { no_pictures: true, no_shader_code: false }, |_| Ok(()))?;
     let mut choices = Options::new(threshold);
     choices.frames = is_chosen.then_some(frames);
-    let runs = [Detailed::read(&jobs[0].output)?, Detailed::read(&jobs[1].output)?];
-    let assessment = Assessment::new(&runs[0], &runs[1], &choices).map_err(|error| Failure::new(Exit::Input, error))?;
+    let runs = [Compact::read(&jobs[0].output)?, Compact::read(&jobs[1].output)?];
+    let assessment =
+        Assessment::compact(&runs[0], &runs[1], &choices).map_err(|error| Failure::new(Exit::Input, error))?;
     assessment.write(&output)?;
     assessment.comparison.warnings.iter().for_each(console::warn);
     console::print(assessment.terminal())?;

@@ -12,12 +12,11 @@ use std::{
     process::Command,
     time::Duration,
 };
-use vklap_analyzer::compare::{self, Assessment, DEFAULT_THRESHOLD, Verdict};
-use vklap_format::{
-    FrameChoice,
-    os::files,
-    results::{Detailed, Level},
+use vklap_analyzer::{
+    Compact,
+    compare::{self, Assessment, DEFAULT_THRESHOLD, Verdict},
 };
+use vklap_format::{FrameChoice, os::files, results::Level};
 use vklap_replayer::{ErrorKind, Event, Job, Keeps, Settings, Until};
 
 /// The hidden subcommand that a replay starts for each job.
@@ -277,9 +276,9 @@ pub fn run(args: Args) -> Outcome {
 
 /// On the second of two results files against the first.
 fn verdict(files: &[&Path], options: &compare::Options) -> Outcome<Verdict> {
-    let runs = [Detailed::read(files[0])?, Detailed::read(files[1])?];
+    let runs = [Compact::read(files[0])?, Compact::read(files[1])?];
     super::compare::check_measured(&runs)?;
-    Ok(Assessment::new(&runs[0], &runs[1], options)
+    Ok(Assessment::compact(&runs[0], &runs[1], options)
         .map_err(|error| Failure::new(Exit::Input, error))?
         .comparison
         .verdict)

@@ -3,14 +3,16 @@
 use crate::{
     console,
     exit::{Exit, Failure, Outcome},
+    os::allocator,
 };
 use std::path::{Path, PathBuf};
 use vklap_analyzer::{
+    Compact,
     output::WriteError,
     report::{Options, Report},
     summary::{DEFAULT_WINDOW, Unit},
 };
-use vklap_format::{FrameRange, results::Detailed};
+use vklap_format::FrameRange;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -56,13 +58,14 @@ pub fn run(args: Args) -> Outcome {
 
 /// Writes the report's files into `folder`, and prints its table and where it is.
 pub fn write(paths: &[PathBuf], folder: &Path, options: &Options) -> Outcome {
+    allocator::share_freed_pages();
     let progress = console::progress("reporting", paths.len() as u64 * 3);
     let mut files = Vec::new();
     for path in paths {
-        files.push((path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), Detailed::read(path)?));
+        files.push((path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), Compact::read(path)?));
         progress.inc(1);
     }
-    let report = Report::with(&files, options).map_err(|error| Failure::new(Exit::Usage, error))?;
+    let report = Report::compact(&files, options).map_err(|error| Failure::new(Exit::Usage, error))?;
     progress.inc(paths.len() as u64);
     report.write(folder)?;
     progress.finish_and_clear();

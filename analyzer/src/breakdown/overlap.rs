@@ -21,7 +21,7 @@ fn within_passes(source: &Source, parts: &[Part], times: &[f64], frames: usize) 
     for (part, time) in parts.iter().zip(times) {
         pass(part).into_iter().for_each(|pass| passes.entry(pass).or_default()[0] += time);
     }
-    for sample in source.passes.iter().flat_map(|framed| &framed.lap.samples) {
+    for sample in source.passes.iter().flat_map(|framed| framed.lap.samples.iter()) {
         let time = sample.duration.0 as f64 / (frames * source.passes.len()) as f64;
         passes.entry(sample.site).and_modify(|[_, whole]| *whole += time);
     }
@@ -35,9 +35,9 @@ fn between_barriers(source: &Source, parts: &[Part], times: &[f64]) -> Vec<f64> 
     // By site: its time, and how much of that could be hidden.
     let mut totals = vec![[0.0; 2]; sites.len()];
     if let Some(lap) = source.calls.last().map(|framed| framed.lap) {
-        for buffer in cuts::in_order(sites, lap) {
+        for buffer in cuts::by_buffer(sites, lap.samples.iter()) {
             let site = |sample: &Sample| &sites[sample.site.index()];
-            let samples = buffer.iter().map(|&at| &lap.samples[at]);
+            let samples = buffer.iter().map(|(_, sample)| sample);
             let samples: Vec<_> =
                 samples.filter(|sample| site(sample).kind != SiteKind::Label || site(sample).pass.is_some()).collect();
             for run in samples.split(|sample| !laps::is_call(site(sample).kind) || site(sample).pass.is_some()) {

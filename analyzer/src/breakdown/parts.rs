@@ -3,10 +3,13 @@
 use crate::{
     costs::{Fitted, PassCost},
     laps::{self, FramedLap},
+    measured::Lap,
     stats::{mean_and_variance, median, t_critical, widened},
     summary::Source,
 };
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use std::cell::LazyCell;
 use vklap_format::results::{Sample, SiteId, SiteKind};
 
 /// A plain pair of stamps is believed only around a call that takes this many floors.
@@ -62,17 +65,25 @@ struct Totals {
 
 impl Totals {
     fn new(source: &Source, laps: &[FramedLap], frames: usize) -> Self {
-        let grouped = laps::by_site(source.results, &laps.iter().map(|framed| framed.lap).collect::<Vec<_>>());
-        let per_site = grouped.map(|values, ends| {
-            let each = || [0].iter().chain(ends).zip(ends).map(|(&start, &end)| &values[start..end]);
-            let runs = each().map(<[_]>::len).max().unwrap_or(0) as f64;
-            // A dropped sample must not read as time saved.
-            let usual = median(values.iter().map(|&value| value as f64));
-            let total =
-                |lap: &[u64]| lap.iter().map(|&value| value as f64).sum::<f64>() + usual * (runs - lap.len() as f64);
-            (each().map(total).collect::<Vec<_>>(), runs)
+        let (sites, laps) = (source.results.sites.len(), Vec::from_iter(laps.iter().map(|framed| framed.lap)));
+        let add_up = |lap: &&Lap| {
+            let mut sums = vec![(0.0, 0.0); sites];
+            for sample in lap.samples.iter() {
+                let (total, runs) = &mut sums[sample.site.index()];
+                (*total, *runs) = (*total + sample.duration.0 as f64, *runs + 1.0);
+            }
+            sums
+        };
+        let sums: Vec<_> = laps.par_iter().map(add_up).collect();
+        let runs = Vec::from_iter((0..sites).map(|site| sums.iter().map(|lap| lap[site].1).fold(0.0, f64::max)));
+        // A dropped sample must not read as time saved.
+        let usual = LazyCell::new(|| {
+            laps::by_site(source.results, &laps).map(|values, _| median(values.iter().map(|&value| value as f64)))
         });
-        let (by_site, runs) = per_site.into_iter().unzip();
+        let total = |site: usize, (total, own): (f64, f64)| {
+            if own < runs[site] { total + usual[site] * (runs[site] - own) } else { total }
+        };
+        let by_site = (0..sites).map(|site| sums.iter().map(|lap| total(site, lap[site])).collect()).collect();
         Self { by_site, runs, frames: frames.max(1) as f64, laps: laps.len() }
     }
 
@@ -87,7 +98,7 @@ impl Totals {
     fn singles(&self, source: &Source, wanted: impl Fn(SiteId, SiteKind) -> bool) -> Vec<Part> {
         let sites = (0..)
             .map(SiteId)
-            .zip(&source.results.sites)
+            .zip(source.results.sites)
             .filter(|&(id, site)| self.runs[id.index()] > 0.0 && wanted(id, site.kind));
         let what =
             |kind| if matches!(kind, SiteKind::Pass | SiteKind::WholePass) { What::WholePass } else { What::Alike };

@@ -6,6 +6,7 @@ use super::{
 };
 use crate::{
     costs::Fitted,
+    measured::Measured,
     names::titled,
     stats::{Distribution, ratio},
     summary::{Phased, Source},
@@ -85,7 +86,7 @@ fn rounded(time: f64) -> Nanos {
 }
 
 /// The innermost label that all the sites are under.
-fn common_path(results: &Results, sites: &[SiteId]) -> PathId {
+fn common_path(results: &Measured, sites: &[SiteId]) -> PathId {
     // A parent comes before its children.
     let meet = |mut a: PathId, mut b: PathId| {
         while a != b {

@@ -3,6 +3,7 @@
 use super::{change::Change, comparison::Comparison, context::Context, picture, scope};
 use crate::{
     excerpt::Excerpt,
+    measured::Compact,
     output::{Folder, WriteError},
     text::shortened,
 };
@@ -39,10 +40,10 @@ impl Default for Options {
 #[error("{0}")]
 pub struct NoFrames(String);
 
-fn chosen<'a>(role: &'static str, whole: &'a Detailed, frames: Option<FrameRange>) -> Result<Excerpt<'a>, NoFrames> {
-    let (Some(frames), run) = (frames, &whole.results.run) else { return Ok(whole.into()) };
-    let excerpt = Some(Excerpt::from(whole).within(frames)).filter(|within| within.results.run.frames.count() > 0);
+fn chosen<'a>(role: &'static str, whole: Excerpt<'a>, frames: Option<FrameRange>) -> Result<Excerpt<'a>, NoFrames> {
+    let (Some(frames), run) = (frames, &whole.results.run) else { return Ok(whole) };
     let (trace, measured) = (shortened(&run.trace.file, 80), run.frames);
+    let excerpt = Some(whole.within(frames)).filter(|within| within.results.run.frames.count() > 0);
     excerpt.ok_or_else(|| {
         NoFrames(format!("the {role} run, of {trace}, measured frames {measured}, and so none of the chosen ones"))
     })
@@ -62,9 +63,18 @@ pub struct Assessment {
 
 impl Assessment {
     pub fn new(base: &Detailed, new: &Detailed, options: &Options) -> Result<Self, NoFrames> {
-        let runs = [chosen("base", base, options.frames)?, chosen("new", new, options.frames)?];
-        let measured = [base, new].map(|run| run.results.run.frames);
+        Self::of(base.into(), new.into(), options)
+    }
+
+    /// The same in less memory.
+    pub fn compact(base: &Compact, new: &Compact, options: &Options) -> Result<Self, NoFrames> {
+        Self::of(base.into(), new.into(), options)
+    }
+
+    fn of(base: Excerpt, new: Excerpt, options: &Options) -> Result<Self, NoFrames> {
+        let measured = [&base, &new].map(|run| run.results.run.frames);
         let shared = scope::shared_by_cut([&base.results, &new.results]);
+        let runs = [chosen("base", base, options.frames)?, chosen("new", new, options.frames)?];
         if shared.is_some_and(|shared| shared.count() == 0) && measured.iter().all(|frames| frames.count() > 0) {
             let [base, new] = measured;
             return Err(NoFrames(format!(

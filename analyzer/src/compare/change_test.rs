@@ -4,8 +4,8 @@ use super::{
     inference::{Confidence, Design, Estimate},
     series::Series,
 };
-use crate::{laps, stats::median};
-use vklap_format::results::{Device, Results};
+use crate::{laps, measured::Measured, stats::median};
+use vklap_format::results::Device;
 
 /// The chance that a comparison of equal runs finds any regression. All of its tests share it.
 pub const FALSE_ALARMS: f64 = 0.02;
@@ -123,7 +123,7 @@ pub struct ChangeTest {
 
 impl ChangeTest {
     /// `total` is the base's time in a frame.
-    pub fn new(runs: [&Results; 2], rules: Rules, total: f64, references: Vec<Reference>) -> Self {
+    pub fn new(runs: [&Measured; 2], rules: Rules, total: f64, references: Vec<Reference>) -> Self {
         let [base, new] = runs.map(|results| &results.run);
         let design = |part: usize, persistent| match base.alternation == new.alternation {
             true => Design::Alternated,

@@ -19,6 +19,7 @@ use super::{
 use crate::{
     costs::Refined,
     excerpt::Excerpt,
+    measured::Measured,
     output::{Folder, WriteError},
     summary::Source,
     text::{self, counted, percent, shortened},
@@ -27,7 +28,7 @@ use serde::Serialize;
 use std::{cmp::Reverse, path::Path};
 use vklap_format::{
     FrameRange,
-    results::{Level, Results, cuts},
+    results::{Level, Results},
 };
 
 /// For "unchanged", calls with this share of the time must be shown not to have slowed by the threshold.
@@ -79,9 +80,9 @@ impl Comparison {
         chosen_from: Option<[FrameRange; 2]>,
     ) -> (Self, Context) {
         let measured = chosen_from.unwrap_or(runs.each_ref().map(|run| run.results.run.frames));
-        let shared = scope::shared_by_cut(runs.each_ref().map(|run| &*run.results)).filter(|both| both.count() > 0);
+        let shared = scope::shared_by_cut(runs.each_ref().map(|run| &run.results)).filter(|both| both.count() > 0);
         let runs = runs.map(|run| run.within(shared.unwrap_or(FrameRange::ALL)));
-        let results = runs.each_ref().map(|run| &*run.results);
+        let results = runs.each_ref().map(|run| &run.results);
         let (all, focus) = (results.map(|results| results.run.frames), scope::focus(results, chosen_from.is_some()));
         let (ranges, yardstick) = (focus.map_or(all, |focus| [focus.base, focus.new]), Yardstick::new(runs.each_ref()));
         let rules = Rules {
@@ -311,7 +312,7 @@ fn is_doubted(trial: &Trial) -> bool {
     groups.chain(trial.frame).any(|judgement| judgement.is_doubted)
 }
 
-fn warnings(base: &Results, new: &Results, trial: &Trial) -> Vec<String> {
+fn warnings(base: &Measured, new: &Measured, trial: &Trial) -> Vec<String> {
     let mut warnings = Vec::new();
     if base.run.alternation != new.run.alternation {
         warnings.push(
@@ -320,7 +321,7 @@ fn warnings(base: &Results, new: &Results, trial: &Trial) -> Vec<String> {
                 .into(),
         );
     }
-    let mut differ = |what: &str, of: fn(&Results) -> String| {
+    let mut differ = |what: &str, of: fn(&Measured) -> String| {
         if of(base) != of(new) {
             warnings.push(format!(
                 "The {what} differ: {} against {}.",
@@ -334,7 +335,7 @@ fn warnings(base: &Results, new: &Results, trial: &Trial) -> Vec<String> {
     differ("timing levels", |results| {
         results.run.method.levels.iter().copied().map(Level::name).collect::<Vec<_>>().join("+")
     });
-    differ("ways of timing calls", |results| if cuts::are_used(results) { "cuts" } else { "pairs of stamps" }.into());
+    differ("ways of timing calls", |results| if results.has_cuts() { "cuts" } else { "pairs of stamps" }.into());
     differ("--only patterns", |results| format!("{:?}", results.run.method.only));
     differ("lengths", |results| counted(results.run.frames.count() as usize, "frame"));
     for ((name, results), timings) in [("base", base), ("new", new)].into_iter().zip(&trial.timings) {

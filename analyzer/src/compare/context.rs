@@ -13,10 +13,11 @@ use super::{
 };
 use crate::{
     laps::{self, FramedLap},
+    measured::Measured,
     text::counted,
 };
 use serde::Serialize;
-use vklap_format::{FrameNumber, results::Results};
+use vklap_format::FrameNumber;
 
 #[derive(Debug, Serialize)]
 pub struct Context {
@@ -47,7 +48,7 @@ fn as_word<S: serde::Serializer>(unit: &Unit, serializer: S) -> Result<S::Ok, S:
 
 /// The change in the sum of the `wanted` frames of each side, and whether it is surely a slowdown.
 pub fn sum_of_frames(
-    runs: [&Results; 2],
+    runs: [&Measured; 2],
     rules: Rules,
     name: &str,
     wanted: impl Fn(usize, FrameNumber) -> bool,

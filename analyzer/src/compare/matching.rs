@@ -1,12 +1,12 @@
 //! Finds the same call in two runs: by label path and command, then by pipeline name or shaders, then by sizes and place.
 
-use crate::names::Names;
+use crate::{measured::Measured, names::Names};
 use rustc_hash::FxHashMap;
 use std::{
     collections::{BTreeMap, VecDeque},
     hash::Hash,
 };
-use vklap_format::results::{Details, Pipeline, Results, SiteId};
+use vklap_format::results::{Details, Pipeline, SiteId};
 
 /// Two pipelines that share this many different sizes draw the same things.
 const TELLING: usize = 3;
@@ -23,7 +23,7 @@ struct Family<'a> {
 pub struct Side<'a>(BTreeMap<(&'a str, &'a str), Vec<Family<'a>>>);
 
 impl<'a> Side<'a> {
-    pub fn new(results: &'a Results, names: &'a Names, calls: impl Iterator<Item = SiteId>) -> Self {
+    pub fn new(results: &'a Measured<'a>, names: &'a Names, calls: impl Iterator<Item = SiteId>) -> Self {
         let mut calls: Vec<_> = calls.collect();
         calls.sort_unstable();
         let (mut places, mut known) = (BTreeMap::<_, Vec<Family>>::new(), FxHashMap::default());

@@ -28,7 +28,7 @@ mod verdict;
 mod work;
 mod yardstick;
 
-pub use crate::laps::nothing_measured;
+pub use crate::measured::nothing_measured;
 pub use assessment::{Assessment, DEFAULT_THRESHOLD, NoFrames, Options};
 pub use change::{Blame, Change, Kind};
 pub use comparison::{Compared, Comparison};

@@ -2,13 +2,14 @@
 
 use crate::{
     laps::{self, FramedLap},
+    measured::Measured,
     phases::{Course, PhaseKind},
 };
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 use vklap_format::{
     FrameNumber, FrameRange,
-    results::{Level, PathId, PipelineId, Results, SiteKind},
+    results::{Level, PathId, PipelineId, SiteKind},
 };
 
 /// The same phase of two recordings may be found to differ in length by this share.
@@ -30,7 +31,7 @@ struct Shapes<'a> {
 }
 
 impl<'a> Shapes<'a> {
-    fn new(results: &'a Results) -> Self {
+    fn new(results: &'a Measured<'a>) -> Self {
         let finest = laps::at(results, Level::times_calls).first().copied().or(results.laps.first());
         let (mut counts, mut kinds) = (BTreeMap::new(), BTreeSet::new());
         for lap in finest.map(FramedLap::new).iter() {
@@ -52,7 +53,7 @@ impl<'a> Shapes<'a> {
 
 /// The frames that both runs have, if they differ and a trace was cut short: what that one lacks was lost, and is no
 /// change in the program. It is empty if there are none.
-pub fn shared_by_cut(runs: [&Results; 2]) -> Option<FrameRange> {
+pub fn shared_by_cut(runs: [&Measured; 2]) -> Option<FrameRange> {
     let [base, new] = runs.map(|results| results.run.frames);
     let is_cut = runs.iter().any(|results| !results.run.trace.complete);
     (is_cut && base != new).then(|| FrameRange { first: base.first.max(new.first), last: base.last.min(new.last) })
@@ -72,7 +73,7 @@ fn phases(courses: &[Course; 2]) -> [FrameRange; 2] {
 }
 
 /// The frames to compare, or none if the runs have only their totals to go by. With `is_chosen`, the user has chosen.
-pub fn focus(runs: [&Results; 2], is_chosen: bool) -> Option<Focus> {
+pub fn focus(runs: [&Measured; 2], is_chosen: bool) -> Option<Focus> {
     let (shapes, courses) = (runs.map(Shapes::new), runs.map(Course::of));
     // More of the same submissions make a longer run, and no slower one.
     let is_longer = shapes[0].counts.len() != shapes[1].counts.len() && shapes[0].kinds == shapes[1].kinds;

@@ -3,13 +3,14 @@
 use crate::{
     costs::PassCost,
     laps::{self, FramedLap},
+    measured::Measured,
     stats::{Grouped, median, quantile, sum},
     summary::{LabelTimes, Source},
 };
 use std::collections::BTreeMap;
 use vklap_format::{
     FrameNumber,
-    results::{PathId, Results, SiteId, SiteKind},
+    results::{PathId, SiteId, SiteKind},
 };
 
 /// The fit takes out some of what a stamp's cost differs by between two replays.
@@ -60,7 +61,7 @@ impl Series {
 
     /// The `wanted` frames in whole laps, and how many of them have work.
     pub fn of_frames(
-        results: &Results,
+        results: &Measured,
         laps: &[FramedLap],
         wanted: impl Fn(FrameNumber) -> bool,
     ) -> (Option<Self>, usize) {
@@ -148,7 +149,7 @@ impl<'a> Timings<'a> {
             Detail::Frames => (&[], |_| false),
         };
         let all = laps::by_site(results, &laps.iter().map(|framed| framed.lap).collect::<Vec<_>>()).map(Series::of);
-        let sites = all.into_iter().zip(&results.sites).map(|(series, site)| series.filter(|_| wanted(site.kind)));
+        let sites = all.into_iter().zip(results.sites).map(|(series, site)| series.filter(|_| wanted(site.kind)));
         let (mut sites, mut is_pooled): (Vec<_>, _) = (sites.collect(), vec![false; results.sites.len()]);
         for fitted in source.fitted.iter().filter(|_| detail == Detail::Calls) {
             for (at, series) in sites.iter_mut().enumerate().filter_map(|(at, series)| Some((at, series.as_mut()?))) {
@@ -166,7 +167,7 @@ impl<'a> Timings<'a> {
         Self { source, frames, frame, sites, is_pooled, detail }
     }
 
-    pub fn results(&self) -> &'a Results {
+    pub fn results(&self) -> &'a Measured<'a> {
         self.source.results
     }
 

@@ -44,7 +44,7 @@ impl Amounts {
         let mut areas = BTreeMap::<&str, f64>::new();
         for (lap, of_calls) in [(source.calls.first(), true), (source.passes.first(), false)] {
             let Some(lap) = lap.map(|framed| framed.lap) else { continue };
-            for sample in &lap.samples {
+            for sample in lap.samples.iter() {
                 let (site, frame) =
                     (&results.sites[sample.site.index()], lap.executions[sample.execution.index()].frame);
                 let size = |site| source.runs.find(site, frame).map(|run| source.runs.size(run));

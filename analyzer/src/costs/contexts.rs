@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use vklap_format::results::{
-    Lap, SiteId,
+    Sample, SiteId,
     cuts::{Holds, least_costly},
 };
 
@@ -27,7 +27,7 @@ pub struct FittedContext<'a> {
     pub context: Context,
     pub units: Vec<Vec<SiteId>>,
     pub solution: Solution,
-    /// Each with whether it gave an equation.
+    /// In the order of their laps, each with whether it gave an equation that is no outlier.
     stretches: Vec<((usize, &'a Observed), bool)>,
     unknowns: FxHashMap<SiteId, usize>,
 }
@@ -44,10 +44,10 @@ fn units(all: &Laps, stretches: &Stretches) -> Vec<Vec<SiteId>> {
     for (lap, stretch) in by_chance(stretches) {
         let samples = &all.results.laps[all.laps[lap].index].samples;
         for (sample, site, _) in all.members(lap, stretch).filter(|member| member.2.is_none()) {
-            *totals.entry(site).or_default() += samples[sample].duration.0 as f64;
+            *totals.entry(site).or_default() += samples.get(sample).duration.0 as f64;
         }
     }
-    units::pool(&all.results.sites, totals.into_iter().collect())
+    units::pool(all.results.sites, totals.into_iter().collect())
 }
 
 /// By stretch. There is none for one that holds a costly call, which would drown the others.
@@ -90,24 +90,22 @@ fn fit<'a>(all: &Laps, context: Context, stretches: &Stretches<'a>, frame: f64) 
     let solution =
         Problem { equations, unknowns: units.len() + 1, sites: unknowns.len(), laps: all.laps.len(), empty, costly }
             .solve();
-    FittedContext {
-        context,
-        units,
-        solution,
-        stretches: stretches.iter().copied().zip(has_equation).collect(),
-        unknowns,
-    }
+    let mut outliers = solution.is_outlier.iter();
+    let is_trusted = has_equation.into_iter().map(|has_equation| has_equation && outliers.next() == Some(&false));
+    let stretches = stretches.iter().copied().zip(is_trusted).collect();
+    FittedContext { context, units, solution, stretches, unknowns }
 }
 
-/// Gives the calls in a context's stretches their shares. `laps` are a copy of those that were measured.
+/// Gives the calls in a context's stretches of one lap their shares. `samples` are a copy of that lap's.
 pub fn share_out(
     all: &Laps,
     FittedContext { context, solution, stretches, unknowns, .. }: &FittedContext,
-    laps: &mut [Lap],
+    lap: usize,
+    samples: &mut [Sample],
 ) {
-    let (mut outliers, empty) = (solution.is_outlier.iter(), all.empty.of(*context));
-    for &((lap, stretch), has_equation) in stretches {
-        let (costs, is_trusted) = (&solution.by_lap[lap], has_equation && outliers.next() == Some(&false));
+    let (costs, empty) = (&solution.by_lap[lap], all.empty.of(*context));
+    let [first, end] = [lap, lap + 1].map(|lap| stretches.partition_point(|((own, _), _)| *own < lap));
+    for &((_, stretch), is_trusted) in &stretches[first..end] {
         let is_single = stretch.kind.holds == Holds::Single;
         let cost = |site, known: Option<Costly>| match known {
             _ if is_single && known.is_none_or(|known| stretch.time - empty <= known.most) => {
@@ -122,7 +120,7 @@ pub fn share_out(
         for (sample, site, known) in all.members(lap, stretch) {
             let from = f64::round(passed) as u64;
             passed += cost(site, known) * scale;
-            let sample = &mut laps[all.laps[lap].index].samples[sample];
+            let sample = &mut samples[sample];
             sample.start.0 = stretch.start.saturating_add(from);
             sample.duration.0 = (passed.round() as u64).saturating_sub(from);
         }

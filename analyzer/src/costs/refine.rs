@@ -8,13 +8,14 @@ use super::{
 };
 use crate::{
     excerpt::Excerpt,
+    measured::Measured,
     stats::{median, ratio},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
 use vklap_format::{
     Nanos,
-    results::{Details, Results, SiteId, cuts::Holds},
+    results::{Details, SiteId, cuts::Holds},
 };
 
 /// Like calls that were fitted together.
@@ -54,7 +55,7 @@ impl Fitted {
 
 /// Results whose calls have their own costs, without those of measuring.
 pub struct Refined<'a> {
-    pub results: Cow<'a, Results>,
+    pub results: Measured<'a>,
     pub details: Cow<'a, Details>,
     /// None unless they were measured by cuts; then they are as they were.
     pub fitted: Option<Fitted>,
@@ -125,11 +126,15 @@ impl<'a> Refined<'a> {
     pub fn new(excerpt: impl Into<Excerpt<'a>>) -> Self {
         let Excerpt { results: raw, details } = excerpt.into();
         let Some(all) = Laps::new(&raw) else { return Self { results: raw, details, fitted: None } };
-        let (fits, is_costly, mut results) = (contexts::fit_all(&all), costly_sites(&all), Results::clone(&raw));
+        let (fits, is_costly, mut results) = (contexts::fit_all(&all), costly_sites(&all), raw.clone());
         let (constants, mut units, mut outliers) = (contexts::constants(&fits), Vec::new(), 0);
         let mut parts = parts_by_site(&all, &constants, &fits);
+        for (number, lap) in all.laps.iter().enumerate() {
+            let share_out =
+                |samples: &mut Vec<_>| fits.iter().for_each(|fit| contexts::share_out(&all, fit, number, samples));
+            results.laps[lap.index].samples.change(share_out);
+        }
         for (context, fit) in fits.into_iter().enumerate() {
-            contexts::share_out(&all, &fit, &mut results.laps);
             let FittedContext { units: own, solution, .. } = fit;
             outliers += solution.is_outlier.iter().filter(|&&is_outlier| is_outlier).count();
             units.extend((1..).zip(own).map(|(unknown, mut sites)| {
@@ -158,6 +163,6 @@ impl<'a> Refined<'a> {
             cut: Nanos(median(cut_costs) as u64),
             outliers,
         };
-        Self { results: Cow::Owned(results), details, fitted: Some(fitted) }
+        Self { results, details, fitted: Some(fitted) }
     }
 }

@@ -1,11 +1,14 @@
 //! The laps that were measured by cuts, as stretches.
 
-use crate::stats::median;
+use crate::{
+    measured::{Lap, Measured},
+    stats::median,
+};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use vklap_format::results::{
-    Lap, QueueId, Results, SiteId, SiteKind,
+    QueueId, Sample, SiteId, SiteKind,
     cuts::{self, Holds, Place, Stretch},
 };
 
@@ -30,18 +33,17 @@ pub struct CutLap {
     pub index: usize,
     pub stretches: Vec<Observed>,
     /// Indices of samples.
-    pub members: Vec<usize>,
+    members: Vec<u32>,
 }
 
 impl CutLap {
-    fn new(results: &Results, kinds: &[Option<Stretch>], index: usize) -> Self {
+    fn new(results: &Measured, kinds: &[Option<Stretch>], index: usize) -> Self {
         let (lap, mut stretches, mut members) = (&results.laps[index], Vec::<Observed>::new(), Vec::new());
-        let is_buffer = |at: &usize| results.sites[lap.samples[*at].site.index()].kind == SiteKind::CommandBuffer;
-        for mut buffer in cuts::in_order(&results.sites, lap) {
-            let (first, run) =
-                (stretches.len(), buffer.extract_if(.., |at| is_buffer(at)).last().map(|at| run_of(lap, at)));
-            for (position, &at) in buffer.iter().enumerate() {
-                let sample = &lap.samples[at];
+        let is_buffer =
+            |(_, sample): &mut (_, Sample)| results.sites[sample.site.index()].kind == SiteKind::CommandBuffer;
+        for mut buffer in cuts::by_buffer(results.sites, lap.samples.iter()) {
+            let (first, run) = (stretches.len(), buffer.extract_if(.., is_buffer).last().map(|it| run_of(lap, it.1)));
+            for (position, &(at, sample)) in buffer.iter().enumerate() {
                 if let Some(kind) = kinds[sample.site.index()] {
                     let (queue, depth) =
                         (lap.executions[sample.execution.index()].queue, position as f32 / buffer.len() as f32);
@@ -49,28 +51,28 @@ impl CutLap {
                         (sample.start.0, sample.duration.0 as f64, members.len()..members.len());
                     stretches.push(Observed { kind, queue, buffer: run, start, time, members, depth });
                 } else if let Some(open) = stretches[first..].last_mut() {
-                    members.push(at);
+                    members.push(at as u32);
                     open.members.end = members.len();
                 }
             }
         }
+        members.shrink_to_fit();
         Self { index, stretches, members }
     }
 
-    pub fn all(results: &Results) -> Vec<Self> {
+    pub fn all(results: &Measured) -> Vec<Self> {
         let kinds: Vec<_> = results.sites.iter().map(Stretch::of).collect();
         let laps =
             (0..results.laps.len()).into_par_iter().filter(|&index| results.laps[index].summary.level.times_calls());
         laps.map(|index| Self::new(results, &kinds, index)).collect()
     }
 
-    pub fn samples(&self, stretch: &Observed) -> &[usize] {
-        &self.members[stretch.members.clone()]
+    pub fn samples(&self, stretch: &Observed) -> impl Iterator<Item = usize> + use<'_> {
+        self.members[stretch.members.clone()].iter().map(|&at| at as usize)
     }
 }
 
-pub fn run_of(lap: &Lap, sample: usize) -> Run {
-    let sample = &lap.samples[sample];
+pub fn run_of(lap: &Lap, sample: Sample) -> Run {
     (lap.executions[sample.execution.index()].frame.0, sample.site)
 }
 
@@ -129,13 +131,14 @@ impl Costly {
     }
 }
 
-fn costly_runs(results: &Results, laps: &[CutLap], empty: &Empty) -> FxHashMap<Run, Costly> {
+fn costly_runs(results: &Measured, laps: &[CutLap], empty: &Empty) -> FxHashMap<Run, Costly> {
     let mut times = FxHashMap::<_, Vec<_>>::default();
     for lap in laps {
         for stretch in lap.stretches.iter().filter(|stretch| stretch.kind.holds == Holds::Single) {
-            for &sample in lap.samples(stretch) {
+            let own = &results.laps[lap.index];
+            for at in lap.samples(stretch) {
                 let net = (stretch.time - empty.of(Context::of(stretch))).max(0.0);
-                times.entry(run_of(&results.laps[lap.index], sample)).or_default().push(net);
+                times.entry(run_of(own, own.samples.get(at))).or_default().push(net);
             }
         }
     }
@@ -148,7 +151,7 @@ fn costly_runs(results: &Results, laps: &[CutLap], empty: &Empty) -> FxHashMap<R
 
 /// All that the laps with cuts measured.
 pub struct Laps<'a> {
-    pub results: &'a Results,
+    pub results: &'a Measured<'a>,
     pub laps: Vec<CutLap>,
     pub empty: Empty,
     /// The runs that were cut out in at least half the laps.
@@ -157,8 +160,8 @@ pub struct Laps<'a> {
 
 impl<'a> Laps<'a> {
     /// None if there are none.
-    pub fn new(results: &'a Results) -> Option<Self> {
-        let laps = Some(cuts::are_used(results).then(|| CutLap::all(results))?).filter(|laps| !laps.is_empty())?;
+    pub fn new(results: &'a Measured<'a>) -> Option<Self> {
+        let laps = Some(results.has_cuts().then(|| CutLap::all(results))?).filter(|laps| !laps.is_empty())?;
         let empty = Empty::new(&laps);
         Some(Self { results, costly: costly_runs(results, &laps, &empty), laps, empty })
     }
@@ -173,10 +176,10 @@ impl<'a> Laps<'a> {
 
     /// The samples of a stretch, each with its site, and its time if it is a costly run.
     pub fn members(&self, lap: usize, stretch: &Observed) -> impl Iterator<Item = (usize, SiteId, Option<Costly>)> {
-        let samples = &self.results.laps[self.laps[lap].index];
-        self.laps[lap].samples(stretch).iter().map(|&sample| {
-            let run = run_of(samples, sample);
-            (sample, run.1, self.costly.get(&run).copied())
+        let own = &self.results.laps[self.laps[lap].index];
+        self.laps[lap].samples(stretch).map(|at| {
+            let run = run_of(own, own.samples.get(at));
+            (at, run.1, self.costly.get(&run).copied())
         })
     }
 }

@@ -3,7 +3,7 @@
 use super::{Budget, Identity, Job};
 use crate::{
     compare::{self, Assessment, Comparison, Verdict},
-    laps,
+    measured::nothing_measured,
     output::{self, WriteError},
     report::Report,
     summary::{DEFAULT_WINDOW, Summary},
@@ -186,7 +186,7 @@ impl Row {
         report.write(&folder)?;
         // An earlier run's comparison would pass for this one's.
         Comparison::FILES.iter().try_for_each(|name| output::remove(&folder.join(name), Contents::Other))?;
-        if let Some(lack) = laps::nothing_measured(&files[0].1.results) {
+        if let Some(lack) = nothing_measured(&files[0].1.results) {
             return Err(Fault(BAD_INPUT, format!("Nothing was measured: {lack}.")));
         }
         let Some(baseline) = baseline else { return Ok(()) };
@@ -200,7 +200,7 @@ impl Row {
             return Ok(());
         };
         let base = Detailed::read(&base)?;
-        if let Some(lack) = laps::nothing_measured(&base.results) {
+        if let Some(lack) = nothing_measured(&base.results) {
             self.comparison = Some(format!("The baseline measured nothing: {lack}."));
             self.warnings.extend(self.comparison.clone());
             return Ok(());

@@ -5,10 +5,10 @@ use super::{
     stretches::{self, usual},
     work::{self, FrameWork},
 };
-use crate::{recorded, stats::sum};
+use crate::{measured::Measured, recorded, stats::sum};
 use serde::Serialize;
 use std::ops::Range;
-use vklap_format::{FrameNumber, FrameRange, Nanos, results::Results, schema::role::Role};
+use vklap_format::{FrameNumber, FrameRange, Nanos, schema::role::Role};
 
 /// A shorter stretch matters only if there is no longer one.
 const SHORT: usize = 5;
@@ -113,7 +113,7 @@ fn are_uniform(frames: &[FrameWork], all: &[FrameWork]) -> bool {
     same * 4 >= frames.len() * 3 && usual.shaded.unwrap_or(usual.time) as f64 * frames.len() as f64 * 2.0 > amount(all)
 }
 
-fn draws(results: &Results) -> bool {
+fn draws(results: &Measured) -> bool {
     let mut executed = results.laps.iter().take(1).flat_map(|lap| lap.summary.executed.keys());
     let is_draw = |command: &String| recorded::role(command).and_then(Role::work).is_some_and(|work| work.is_draw());
     // Under `--only`, the draws may be unknown.
@@ -121,7 +121,7 @@ fn draws(results: &Results) -> bool {
 }
 
 impl Course {
-    pub fn of(results: &Results) -> Self {
+    pub fn of(results: &Measured) -> Self {
         let (calls, all) = (recorded::calls(results), results.run.frames);
         let frames = work::of_frames(results, &calls);
         let (is_unmarked, draws) = (recorded::frames_are_submissions(&calls), draws(results));

@@ -2,12 +2,13 @@
 
 use crate::{
     laps::{self, FramedLap},
+    measured::Measured,
     recorded,
 };
 use std::collections::BTreeMap;
 use vklap_format::{
     FrameNumber,
-    results::{Level, PipelineId, RecordedCall, Results, Site, SiteKind},
+    results::{Level, PipelineId, RecordedCall, Site, SiteKind},
     schema::{
         HandleKind,
         role::{Role, Work},
@@ -131,7 +132,7 @@ fn kind(site: &Site) -> Option<Kind> {
     }
 }
 
-pub fn of_frames(results: &Results, calls: &[(Role, &RecordedCall)]) -> Vec<FrameWork> {
+pub fn of_frames(results: &Measured, calls: &[(Role, &RecordedCall)]) -> Vec<FrameWork> {
     let mut frames = BTreeMap::<_, FrameWork>::new();
     for lap in FramedLap::all(&laps::barest(results)) {
         for (frame, time) in lap.frame_times(results) {

@@ -21,6 +21,7 @@ use crate::{
     costs::Refined,
     document::Document,
     excerpt::Excerpt,
+    measured::Compact,
     output::{Folder, WriteError},
     summary::{self, Account, Phased, Summary, Units, Worst},
 };
@@ -29,6 +30,9 @@ use serde::Serialize;
 use std::path::Path;
 use tables::Depth;
 use vklap_format::results::{Detailed, Results};
+
+/// Its name, all of it, and the frames to report.
+type File<'a> = (&'a str, &'a Results, Excerpt<'a>);
 
 pub struct Report<'a> {
     runs: Vec<Run<'a>>,
@@ -55,27 +59,35 @@ impl<'a> Report<'a> {
 
     /// The same of some frames, or in other units.
     pub fn with(files: &'a [(String, Detailed)], options: &Options) -> Result<Self, OptionError> {
-        let file = |(name, whole): &'a (String, Detailed)| {
-            let (excerpt, measured) = (Excerpt::from(whole), whole.results.run.frames);
-            let Some(frames) = options.frames else { return Ok((name.as_str(), &whole.results, excerpt)) };
-            let excerpt = excerpt.within(frames);
+        Self::chosen(files.iter().map(|(name, whole)| (name.as_str(), &whole.results, whole.into())), options)
+    }
+
+    /// The same in less memory. The laps in each [`Run::results`] then have no samples.
+    pub fn compact(files: &'a [(String, Compact)], options: &Options) -> Result<Self, OptionError> {
+        Self::chosen(files.iter().map(|(name, whole)| (name.as_str(), &whole.rest.results, whole.into())), options)
+    }
+
+    fn chosen(files: impl Iterator<Item = File<'a>>, options: &Options) -> Result<Self, OptionError> {
+        let file = |(name, results, excerpt): File<'a>| {
+            let Some(frames) = options.frames else { return Ok((name, results, excerpt)) };
+            let (excerpt, measured) = (excerpt.within(frames), results.run.frames);
             let reason = match (excerpt.results.run.frames.count(), measured.count()) {
-                (1.., _) => return Ok((name.as_str(), &whole.results, excerpt)),
+                (1.., _) => return Ok((name, results, excerpt)),
                 (_, 0) => "--frames has nothing to choose from, since no frame was measured".into(),
                 _ => {
                     format!("--frames has none of the measured frames, which are {}-{}", measured.first, measured.last)
                 }
             };
-            Err(OptionError { run: name.clone(), reason })
+            Err(OptionError { run: name.into(), reason })
         };
-        Self::of(files.iter().map(file).collect::<Result<_, _>>()?, options)
+        Self::of(files.map(file).collect::<Result<_, _>>()?, options)
     }
 
-    fn whole(files: Vec<(&str, &'a Results, Excerpt<'a>)>, window: usize) -> Self {
+    fn whole(files: Vec<File<'a>>, window: usize) -> Self {
         Self::of(files, &Options { window, ..Options::default() }).expect("only a chosen unit can be missing")
     }
 
-    fn of(files: Vec<(&str, &'a Results, Excerpt<'a>)>, options: &Options) -> Result<Self, OptionError> {
+    fn of(files: Vec<File<'a>>, options: &Options) -> Result<Self, OptionError> {
         let distinct = |names: &Vec<String>| names.iter().enumerate().all(|(at, name)| !names[..at].contains(name));
         let devices = files.iter().map(|(_, results, _)| results.run.device.name.clone()).collect();
         let stems = files.iter().map(|&(name, ..)| name.into()).collect();

@@ -4,6 +4,7 @@ use super::{run::Shown, submits::Submits};
 use crate::{
     document::clipped,
     laps::interval,
+    measured::Lap,
     names::{activity_name, titled},
     summary::Source,
     text::shortened,
@@ -18,7 +19,7 @@ use std::{
 };
 use vklap_format::{
     CallNumber, FrameNumber,
-    results::{Lap, PathId, SiteId, SiteKind},
+    results::{PathId, SiteId, SiteKind},
 };
 
 /// Viewers slow to a crawl beyond a few hundred thousand events. A process holds as many whole frames as fit.
@@ -148,9 +149,9 @@ impl<'a> Process<'a> {
             end: span.start.0.saturating_add(span.duration.0),
             args: Args::of(span.frame),
         }));
-        let submits = Submits::new(&host, &lap.executions);
+        let submits = Submits::new(&host, lap.executions);
         let (mut tracks, mut titles) = (BTreeMap::new(), FxHashMap::<_, Rc<str>>::default());
-        for sample in &lap.samples {
+        for sample in lap.samples.iter() {
             let (site, execution) = (&results.sites[sample.site.index()], lap.executions[sample.execution.index()]);
             let frame = execution.frame;
             if !shown(frame) {
@@ -164,7 +165,7 @@ impl<'a> Process<'a> {
                 SiteKind::Call | SiteKind::WholePass | SiteKind::Barrier => "calls",
             };
             if site.kind == SiteKind::CommandBuffer {
-                process.flows.extend(submits.of(&execution, sample).map(|submit| [submit, process.spans.len()]));
+                process.flows.extend(submits.of(&execution, &sample).map(|submit| [submit, process.spans.len()]));
             }
             let name = || format!("{} (GPU): {what}", results.run.queues[execution.queue.index()]);
             let track = process.track(&mut tracks, (execution.queue, what), name);
@@ -264,7 +265,7 @@ pub fn write(runs: &[Shown], mut file: impl Write) -> io::Result<()> {
     write!(file, "{{\"displayTimeUnit\":\"ns\",\"otherData\":{},\"traceEvents\":[", json!({ "clocks": clocks }))?;
     let (mut events, mut pid, mut recordings) = (Events { file, separator: "\n", flows: 0 }, 0, BTreeSet::new());
     for run in runs {
-        let (results, source) = (&*run.refined.results, Source::new(run.refined));
+        let (results, source) = (&run.refined.results, Source::new(run.refined));
         let recording = recordings.insert(results.run.trace.id).then(|| Process::recording(run));
         let typical_laps = results.run.method.levels.iter().filter_map(|&wanted| {
             let mut laps = crate::laps::at(results, |level| level == wanted);

@@ -3,6 +3,7 @@
 use super::Source;
 use crate::{
     laps::{self, FramedLap},
+    measured::Measured,
     names::titled,
     stats::{Block, Distribution, Grouped, ratio},
 };
@@ -12,7 +13,7 @@ use serde::Serialize;
 use std::{cmp::Reverse, collections::BTreeMap};
 use vklap_format::{
     Nanos,
-    results::{Counters, PipelineId, Results, SiteId, SiteKind},
+    results::{Counters, PipelineId, SiteId, SiteKind},
 };
 
 /// A call within this many floors cannot be told from an empty pair of stamps.
@@ -186,7 +187,7 @@ fn ranked(groups: Vec<(String, Vec<String>, Distribution)>, whole: f64) -> Vec<G
     groups
 }
 
-pub fn on_cpu(results: &Results) -> Vec<Group> {
+pub fn on_cpu(results: &Measured) -> Vec<Group> {
     let names = &results.run.command_names;
     let pairs = results.recorded_calls.iter().map(|call| (call.command.into(), call.duration.0));
     let times = Grouped::new(names.len(), vec![Block::new(0, names.len(), pairs)]).each();

@@ -202,7 +202,7 @@ impl Summary {
             warnings,
             cost,
             pace: Pace::new(source),
-            adjustments: results.adjustments.clone(),
+            adjustments: results.adjustments.into(),
             method: run.method.clone(),
         };
         (summary, account)

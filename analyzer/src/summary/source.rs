@@ -3,15 +3,16 @@
 use crate::{
     costs::{Fitted, Refined},
     laps::{self, FramedLap},
+    measured::Measured,
     names::Names,
     runs::Runs,
     stats::Distribution,
 };
-use vklap_format::results::{Details, Level, Results, SiteId};
+use vklap_format::results::{Details, Level, SiteId};
 
 /// The laps of a run, sorted by what each is good for.
 pub struct Source<'a> {
-    pub results: &'a Results,
+    pub results: &'a Measured<'a>,
     pub details: &'a Details,
     pub runs: Runs<'a>,
     /// None unless the calls were measured by cuts.
@@ -24,7 +25,7 @@ pub struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub fn new(refined: &'a Refined) -> Self {
-        let (results, fitted) = (&*refined.results, refined.fitted.as_ref());
+        let (results, fitted) = (&refined.results, refined.fitted.as_ref());
         let (names, calls) = rayon::join(
             || Names::new(results, &refined.details),
             || FramedLap::all(&laps::at(results, Level::times_calls)),

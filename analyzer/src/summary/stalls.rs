@@ -1,12 +1,11 @@
 //! Where the recorded program stood still for far longer than its GPU work takes.
 
 use super::FrameTime;
-use crate::{recorded, stats::sum, text::nanos};
+use crate::{measured::Measured, recorded, stats::sum, text::nanos};
 use serde::Serialize;
 use std::{cmp::Reverse, collections::BTreeSet};
 use vklap_format::{
     FrameNumber, Nanos,
-    results::Results,
     schema::{HandleKind, role::Role},
 };
 
@@ -39,7 +38,7 @@ impl Stall {
 }
 
 /// Longest first. Starting up and shutting down are none, but for compiling pipelines. `usual` is a frame's GPU time.
-pub fn of(results: &Results, times: &[FrameTime], usual: Nanos) -> Vec<Stall> {
+pub fn of(results: &Measured, times: &[FrameTime], usual: Nanos) -> Vec<Stall> {
     let calls = recorded::calls(results);
     let submits = || calls.iter().filter(|(role, _)| *role == Role::Submit).map(|(_, call)| call);
     let (Some(first), Some(last)) = (submits().next(), submits().next_back()) else { return Vec::new() };

@@ -3,15 +3,16 @@
 use super::{Call, Cost, Source};
 use crate::{
     laps,
+    measured::Measured,
     text::{counted, number, percent, shortened},
 };
 use std::collections::BTreeSet;
-use vklap_format::results::{Dropped, Level, Results, SiteId};
+use vklap_format::results::{Dropped, Level, SiteId};
 
 /// `LP_MAX_SHADER_VARIANTS` in Mesa.
 const KEPT_BY_LAVAPIPE: usize = 1024;
 
-pub fn of(results: &Results, laps: usize, dropped: Dropped) -> Vec<String> {
+pub fn of(results: &Measured, laps: usize, dropped: Dropped) -> Vec<String> {
     let mut warnings = Vec::new();
     let kept = counted(laps, "lap");
     match &results.failure {

@@ -74,7 +74,7 @@ impl Question {
     }
 
     pub fn all(source: &Source, breakdown: &Breakdown) -> Vec<Self> {
-        let typical = pick::frames(source.results, Pick::Typical).map_or(FrameNumber::NONE, |frames| frames.first);
+        let typical = pick::among(source.results, Pick::Typical).map_or(FrameNumber::NONE, |frames| frames.first);
         let rows = breakdown.with_twins_joined(source);
         let least = rows.iter().map(|row| row.share).sum::<f64>() * LEAST_SHARE;
         rows.iter()

@@ -1,6 +1,7 @@
 //! The analyzer against results whose right answers are known.
 
 mod assessment;
+mod compact;
 mod compare;
 mod costs;
 mod digging;

@@ -1,6 +1,6 @@
 //! Refuses results that would take far more memory than their size suggests.
 
-use super::{lap::Lap, site::*};
+use super::site::*;
 use crate::{Malformed, ReadError, container::ChunkFile, limits};
 
 /// From the chunks' headers alone, before any is unpacked.
@@ -17,9 +17,7 @@ pub fn check_size(file: &ChunkFile) -> Result<(), ReadError> {
 }
 
 /// Statistics keep a place for each site in each lap.
-pub fn check_laps(sites: &[Site], laps: &[Lap]) -> Result<(), Malformed> {
-    let samples: usize = laps.iter().map(|lap| lap.samples.len()).sum();
-    let (sites, laps) = (sites.len(), laps.len());
+pub fn check_laps(sites: usize, laps: usize, samples: usize) -> Result<(), Malformed> {
     if sites.saturating_mul(laps) <= limits::RESULTS_PLACES.plus(samples) {
         return Ok(());
     }

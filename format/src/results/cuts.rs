@@ -5,6 +5,7 @@
 //! durations are the replayer's running estimates; the stretches are what was measured.
 
 use super::{Lap, PathId, Results, Sample, Site, SiteId, SiteKind};
+use std::iter;
 
 /// Where the cuts at a stretch's ends are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -84,20 +85,25 @@ pub fn are_used(results: &Results) -> bool {
 /// The samples of each real command buffer of a lap, by their index and in the order that they start. So a stretch's
 /// calls follow it.
 pub fn in_order<'a>(sites: &'a [Site], lap: &'a Lap) -> impl Iterator<Item = Vec<usize>> + 'a {
-    let kind = |sample: &Sample| sites[sample.site.index()].kind;
-    let mut executions = lap.samples.chunk_by(|a, b| a.execution == b.execution).peekable();
-    let mut end = 0;
-    std::iter::from_fn(move || {
-        let start = end;
-        end += executions.next()?.len();
+    by_buffer(sites, lap.samples.iter().copied()).map(|buffer| buffer.into_iter().map(|(at, _)| at).collect())
+}
+
+/// The same from a lap's samples, each with its index.
+#[doc(hidden)]
+pub fn by_buffer(sites: &[Site], samples: impl Iterator<Item = Sample>) -> impl Iterator<Item = Vec<(usize, Sample)>> {
+    let (kind, mut samples) = (|sample: &Sample| sites[sample.site.index()].kind, samples.enumerate().peekable());
+    let execution = move || {
+        let own = samples.peek()?.1.execution;
+        Some(Vec::from_iter(iter::from_fn(|| samples.next_if(|(_, sample)| sample.execution == own))))
+    };
+    let mut executions = iter::from_fn(execution).peekable();
+    iter::from_fn(move || {
+        let mut buffer = executions.next()?;
         // Secondaries have no sample of their own.
-        while let Some(more) =
-            executions.next_if(|next| next.iter().all(|sample| kind(sample) != SiteKind::CommandBuffer))
-        {
-            end += more.len();
+        while let Some(more) = executions.next_if(|next| next.iter().all(|it| kind(&it.1) != SiteKind::CommandBuffer)) {
+            buffer.extend(more);
         }
-        let mut indices: Vec<_> = (start..end).collect();
-        indices.sort_by_key(|&at| (lap.samples[at].start, kind(&lap.samples[at]) != SiteKind::Label));
-        Some(indices)
+        buffer.sort_by_key(|(_, sample)| (sample.start, kind(sample) != SiteKind::Label));
+        Some(buffer)
     })
 }

@@ -114,6 +114,12 @@ impl From<Results> for Detailed {
 
 impl Detailed {
     pub fn read(path: &Path) -> Result<Self, ReadError> {
+        Self::read_taking(path, &mut |_| {})
+    }
+
+    /// `take` gets each lap's samples once they are checked, and may leave the lap without them.
+    #[doc(hidden)]
+    pub fn read_taking(path: &Path, take: &mut dyn FnMut(&mut Vec<Sample>)) -> Result<Self, ReadError> {
         let file = ChunkFile::open(path, FileKind::Results)?;
         bounds::check_size(&file)?;
         let mut gatherer = Gatherer::default();
@@ -123,14 +129,15 @@ impl Detailed {
             for (chunk, steps) in window.iter().zip(unpacked) {
                 steps?
                     .into_iter()
-                    .try_for_each(|step| gatherer.add(step))
+                    .try_for_each(|step| gatherer.add(step, take))
                     .map_err(|reason| file.damage(chunk, reason))?;
             }
         }
         let mut results = gatherer.results.ok_or_else(|| file.ends_too_early())?;
         let Results { paths, pipelines, sites, laps, .. } = &results;
-        (bounds::check_laps(sites, laps).and_then(|()| bounds::check_names(paths, pipelines, sites)))
-            .map_err(|reason| file.damage(&file.chunks()[0], reason))?;
+        (bounds::check_laps(sites.len(), laps.len(), gatherer.samples_in_laps)
+            .and_then(|()| bounds::check_names(paths, pipelines, sites)))
+        .map_err(|reason| file.damage(&file.chunks()[0], reason))?;
         results.complete = file.is_complete() && results.failure.is_none();
         Ok(Self { results, details: gatherer.details })
     }
@@ -171,6 +178,7 @@ struct Gatherer {
     executions: Vec<Execution>,
     samples: Vec<Sample>,
     host_spans: Vec<HostSpan>,
+    samples_in_laps: usize,
 }
 
 fn require(holds: bool, what: &str) -> Result<(), Malformed> {
@@ -178,9 +186,9 @@ fn require(holds: bool, what: &str) -> Result<(), Malformed> {
 }
 
 impl Gatherer {
-    fn add(&mut self, step: Step) -> Result<(), Malformed> {
+    fn add(&mut self, step: Step, take: &mut dyn FnMut(&mut Vec<Sample>)) -> Result<(), Malformed> {
         match step {
-            Step::Entry(entry) => self.add_entry(entry),
+            Step::Entry(entry) => self.add_entry(entry, take),
             Step::Detail(detail) => self.add_detail(detail),
         }
     }
@@ -214,7 +222,7 @@ impl Gatherer {
         Ok(())
     }
 
-    fn add_entry(&mut self, entry: Entry) -> Result<(), Malformed> {
+    fn add_entry(&mut self, entry: Entry, take: &mut dyn FnMut(&mut Vec<Sample>)) -> Result<(), Malformed> {
         let Some(results) = &mut self.results else {
             let Entry::Run(run) = entry else { return Err(Malformed::new("it does not start with its run")) };
             self.results = Some(Results::new(*run));
@@ -245,6 +253,8 @@ impl Gatherer {
             Entry::LapEnd(summary) => {
                 let known = |s: &Sample| s.site.index() < sites && s.execution.index() < self.executions.len();
                 require(self.samples.iter().all(known), "a sample")?;
+                self.samples_in_laps += self.samples.len();
+                take(&mut self.samples);
                 self.samples.shrink_to_fit();
                 let (executions, samples) = (mem::take(&mut self.executions), mem::take(&mut self.samples));
                 results.laps.push(Lap { summary, executions, samples, host_spans: mem::take(&mut self.host_spans) });

@@ -98,7 +98,7 @@ fn replayed<'a>(source: &Source<'a>, frame: FrameNumber) -> Vec<Lane<'a>> {
             let [start, end] = [start, end].map(|instant| (instant - from).saturating_add(to));
             let colors = if what.is_empty() { [tint(0); 2] } else { GPU_CALLS };
             let span = Span { start, end, name: Name::Site(sample.site, frame), colors };
-            queues.entry((lap.queue(sample), what)).or_default().push(span);
+            queues.entry((lap.queue(&sample), what)).or_default().push(span);
         }
     };
     add(bare, "", |kind| kind == SiteKind::CommandBuffer);
