@@ -5,6 +5,7 @@ use super::{
     decoded::Decoded,
     encode::{around_chain, check_length, past_limit},
     hooks::{DecodeHooks, Observing},
+    short::copy_ends,
 };
 use crate::{
     Malformed, limits,
@@ -166,21 +167,14 @@ unsafe fn check_mask(id: StructId, base: *const u8, decoded: Option<usize>) -> W
 /// Copies without a call to `memcpy` for the short runs that most arguments are.
 #[inline(always)]
 unsafe fn copy(from: &[u8], to: *mut u8) {
-    /// Two moves that overlap in the middle cover any length from one word to two.
-    #[inline(always)]
-    unsafe fn both_ends<Word>(from: &[u8], to: *mut u8) {
-        for at in [0, from.len() - size_of::<Word>()] {
-            // SAFETY: the word lies within `from`, and `to` is as long.
-            unsafe { to.add(at).cast::<Word>().write_unaligned(from.as_ptr().add(at).cast::<Word>().read_unaligned()) }
-        }
-    }
+    let (from, len) = (from.as_ptr(), from.len());
     // SAFETY: the caller gives room for `from`.
     unsafe {
-        match from.len() {
-            4..8 => both_ends::<u32>(from, to),
-            8..16 => both_ends::<u64>(from, to),
-            16..=32 => both_ends::<u128>(from, to),
-            len => to.copy_from_nonoverlapping(from.as_ptr(), len),
+        match len {
+            4..8 => copy_ends::<4>(from, to, len),
+            8..16 => copy_ends::<8>(from, to, len),
+            16..=32 => copy_ends::<16>(from, to, len),
+            _ => to.copy_from_nonoverlapping(from, len),
         }
     }
 }

@@ -81,8 +81,9 @@ pub(super) unsafe fn copy_short(from: *const u8, to: *mut u8, len: usize) -> boo
     true
 }
 
+/// Two pieces that overlap in the middle cover any length from one piece to two.
 #[inline(always)]
-unsafe fn copy_ends<const PIECE: usize>(from: *const u8, to: *mut u8, len: usize) {
+pub(super) unsafe fn copy_ends<const PIECE: usize>(from: *const u8, to: *mut u8, len: usize) {
     // SAFETY: both have `len` bytes, which is no less than a piece.
     unsafe {
         to.copy_from_nonoverlapping(from, PIECE);
