@@ -26,9 +26,21 @@ impl Compact {
         Ok(Self { rest, samples })
     }
 
+    /// All else of the results.
+    pub fn without_samples(&self) -> &Results {
+        &self.rest.results
+    }
+
     /// As [`nothing_measured`].
     pub fn nothing_measured(&self) -> Option<String> {
         lack(&self.rest.results, self.samples.iter().any(|samples| samples.len() > 0))
+    }
+}
+
+impl From<Detailed> for Compact {
+    fn from(mut rest: Detailed) -> Self {
+        let samples = rest.results.laps.par_iter_mut().map(|lap| Samples::new(&mem::take(&mut lap.samples))).collect();
+        Self { rest, samples }
     }
 }
 

@@ -9,11 +9,12 @@ use std::{
     path::{Path, PathBuf},
 };
 use vklap_analyzer::{
+    Compact,
     compare::DEFAULT_THRESHOLD,
     history::{History, Nights},
     summary::{DEFAULT_WINDOW, Summary},
 };
-use vklap_format::results::{Detailed, Results};
+use vklap_format::results::Run;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,12 +40,16 @@ pub fn run(args: Args) -> Outcome {
     let (mut nights, mut seen, mut exit) = (Nights::default(), HashSet::new(), Exit::Done);
     let progress = console::progress("reading results", files.len() as u64);
     for file in &files {
-        match Detailed::read(file) {
+        match Compact::read(file) {
             Ok(whole) => {
-                let (trace, run) = (trend_name(file, &whole.results), &whole.results.run);
+                let run = &whole.without_samples().run;
                 // A merged folder holds copies of its shards' files.
                 if seen.insert((run.alternation, run.started_unix, run.trace.id, run.device.name.clone())) {
-                    nights.add(&trace, &file.to_string_lossy(), &Summary::detailed(&whole, DEFAULT_WINDOW));
+                    nights.add(
+                        &trend_name(file, run),
+                        &file.to_string_lossy(),
+                        &Summary::compact(&whole, DEFAULT_WINDOW),
+                    );
                 }
             }
             Err(error) => {
@@ -65,7 +70,7 @@ pub fn run(args: Args) -> Outcome {
 }
 
 /// A suite names its results alike each night. Elsewhere the file may be named by its date, so the trace's name counts.
-fn trend_name(file: &Path, results: &Results) -> String {
-    let named = if file.with_file_name("suite.json").exists() { file } else { Path::new(&results.run.trace.file) };
+fn trend_name(file: &Path, run: &Run) -> String {
+    let named = if file.with_file_name("suite.json").exists() { file } else { Path::new(&run.trace.file) };
     named.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -12,11 +12,10 @@ use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
 };
-use vklap_analyzer::text;
+use vklap_analyzer::{Compact, text};
 use vklap_format::{
     Nanos,
     container::{self, FileKind},
-    results::Results,
     schema::Extension,
     trace::{Excerpt, FrameRule, Timeline, Trace},
 };
@@ -169,7 +168,8 @@ fn of_trace(path: &Path) -> Outcome<Description> {
 }
 
 fn of_results(path: &Path) -> Outcome<Description> {
-    let results = Results::read(path)?;
+    let whole = Compact::read(path)?;
+    let results = whole.without_samples();
     let run = &results.run;
     if !results.complete {
         console::warn(format_args!("{} is incomplete: the replay did not finish", path.display()));

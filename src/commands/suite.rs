@@ -17,11 +17,13 @@ use std::{
     process::Command,
     time::Instant,
 };
-use vklap_analyzer::lab::{self, Job, LabError, Row, Shard};
+use vklap_analyzer::{
+    Compact,
+    lab::{self, Job, LabError, Row, Shard},
+};
 use vklap_format::{
     FrameChoice,
     os::{Catching, caught_signal, files},
-    results::{Detailed, Results},
     trace::Trace,
 };
 
@@ -83,8 +85,9 @@ pub fn run(args: Args) -> Outcome {
         let earlier = rows.iter().position(|row| row.identity == job.identity).map(|at| rows.remove(at));
         let (path, fingerprint) = (job.identity.results(folder), fingerprint(job, &machine));
         let unchanged = earlier.filter(|row| row.fingerprint.is_some() && row.fingerprint == fingerprint);
-        let kept = unchanged
-            .and_then(|row| Some((Detailed::read(&path).ok().filter(|whole| whole.results.complete)?, row.seconds)));
+        let kept = unchanged.and_then(|row| {
+            Some((Compact::read(&path).ok().filter(|whole| whole.without_samples().complete)?, row.seconds))
+        });
         let doing = if kept.is_some() { "kept from an earlier run; --fresh replays it again" } else { "replaying" };
         console::note(format_args!("[{}/{}] {}: {doing}", index + 1, mine.len(), job.identity.stem));
         let measured = match kept {
@@ -93,7 +96,7 @@ pub fn run(args: Args) -> Outcome {
         };
         let row = match measured {
             Ok((results, seconds)) => {
-                Row { fingerprint, seconds, ..Row::judged_detailed(job, results, folder, args.baseline.as_deref()) }
+                Row { fingerprint, seconds, ..Row::judged_compact(job, results, folder, args.baseline.as_deref()) }
             }
             Err(failure) => Row::failed(&job.identity, failure.exit.code(), failure.message),
         };
@@ -126,7 +129,8 @@ fn keep_picked_frames(job: &mut Job, baseline: &Path) -> Option<()> {
     };
     let option = job.options.iter_mut().find(is_picked)?;
     let mut identities = job.identity.device.iter().map(|device| job.identity.on(device)).chain([job.identity.clone()]);
-    let run = identities.find_map(|identity| Results::read(&identity.results(baseline)).ok())?.run;
+    let base = identities.find_map(|identity| Compact::read(&identity.results(baseline)).ok())?;
+    let run = &base.without_samples().run;
     let is_same = run.trace.id == Trace::open(&job.file).ok()?.file().id().0;
     // A baseline of all frames is from before the lab file chose any.
     (is_same && (1..run.trace.frames).contains(&run.frames.count()))
@@ -148,7 +152,7 @@ fn fingerprint(job: &Job, machine: &[u8]) -> Option<String> {
 }
 
 /// The results, and the seconds that they took.
-fn replay(vklap: &Path, job: &Job, folder: &Path) -> Outcome<(Detailed, f64)> {
+fn replay(vklap: &Path, job: &Job, folder: &Path) -> Outcome<(Compact, f64)> {
     let (path, start) = (job.identity.results(folder), Instant::now());
     job.identity.clear(folder)?;
     let mut output = OsString::from("--output=");
@@ -160,7 +164,7 @@ fn replay(vklap: &Path, job: &Job, folder: &Path) -> Outcome<(Detailed, f64)> {
         .map_err(|cause| Failure::new(Exit::Replay, format!("the replay cannot be run: {cause}")))?;
     let reason = one_line(&reason);
     match status.code() {
-        Some(0) => Ok((Detailed::read(&path)?, start.elapsed().as_secs_f64())),
+        Some(0) => Ok((Compact::read(&path)?, start.elapsed().as_secs_f64())),
         Some(code @ (2..=7 | 129..)) => Err(Failure::new(Exit::Program(code as u8), reason)),
         _ => Err(Failure::new(Exit::Replay, format!("the replay ended with {status}. {reason}").trim())),
     }

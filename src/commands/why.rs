@@ -6,8 +6,7 @@ use crate::{
     exit::{Exit, Failure, Outcome},
 };
 use std::{path::PathBuf, slice};
-use vklap_analyzer::{compare::nothing_measured, output::Folder, why::Questions};
-use vklap_format::results::Detailed;
+use vklap_analyzer::{Compact, output::Folder, why::Questions};
 use vklap_replayer::inspect::Inspector;
 
 #[derive(clap::Args)]
@@ -31,11 +30,11 @@ pub fn run(Args { trace, output, choosing, options }: Args) -> Outcome {
     }
     Folder::create(&output)?;
     replay::replay(slice::from_ref(&job), &settings, replay::Sharing::NOTHING, |_| Ok(()))?;
-    let whole = Detailed::read(&job.output)?;
-    if let Some(lack) = nothing_measured(&whole.results) {
+    let whole = Compact::read(&job.output)?;
+    if let Some(lack) = whole.nothing_measured() {
         return Err(Failure::new(Exit::Input, format!("there is nothing to examine: {lack}")));
     }
-    let questions = Questions::new(&whole);
+    let questions = Questions::compact(&whole);
     if questions.is_empty() {
         let reason = if settings.only.is_empty() { "no call was timed" } else { "--only matches no timed call" };
         return Err(Failure::new(Exit::Usage, format!("there is nothing to examine: {reason}")));

@@ -3,10 +3,10 @@
 use super::{Budget, Identity, Job};
 use crate::{
     compare::{self, Assessment, Comparison, Verdict},
-    measured::nothing_measured,
+    measured::Compact,
     output::{self, WriteError},
-    report::Report,
-    summary::{DEFAULT_WINDOW, Summary},
+    report::{self, Report},
+    summary::Summary,
     text::{self, nanos},
 };
 use serde::{Deserialize, Serialize};
@@ -162,6 +162,11 @@ impl Row {
 
     /// The same with the details of format 2.
     pub fn judged_detailed(job: &Job, results: Detailed, folder: &Path, baseline: Option<&Path>) -> Self {
+        Self::judged_compact(job, results.into(), folder, baseline)
+    }
+
+    /// The same in less memory.
+    pub fn judged_compact(job: &Job, results: Compact, folder: &Path, baseline: Option<&Path>) -> Self {
         let mut row = Self::blank(&job.identity, Status::Passed, 0);
         if let Err(Fault(exit, error)) = row.judge(job, results, folder, baseline) {
             (row.status, row.exit, row.error) = (Status::Failed, exit, Some(error));
@@ -173,9 +178,9 @@ impl Row {
         row
     }
 
-    fn judge(&mut self, job: &Job, results: Detailed, folder: &Path, baseline: Option<&Path>) -> Result<(), Fault> {
+    fn judge(&mut self, job: &Job, results: Compact, folder: &Path, baseline: Option<&Path>) -> Result<(), Fault> {
         let (files, folder) = ([(job.identity.stem.clone(), results)], job.identity.report(folder));
-        let report = Report::detailed(&files, DEFAULT_WINDOW);
+        let report = Report::compact(&files, &report::Options::default()).expect("no frames or units are chosen");
         let summary = &report.runs()[0].summary;
         (self.ran_on, self.started_unix) = (Some(summary.device.clone()), summary.started_unix);
         if summary.frame.count > 0 {
@@ -186,7 +191,7 @@ impl Row {
         report.write(&folder)?;
         // An earlier run's comparison would pass for this one's.
         Comparison::FILES.iter().try_for_each(|name| output::remove(&folder.join(name), Contents::Other))?;
-        if let Some(lack) = nothing_measured(&files[0].1.results) {
+        if let Some(lack) = files[0].1.nothing_measured() {
             return Err(Fault(BAD_INPUT, format!("Nothing was measured: {lack}.")));
         }
         let Some(baseline) = baseline else { return Ok(()) };
@@ -199,13 +204,13 @@ impl Row {
             self.comparison = Some("The baseline does not have this trace.".into());
             return Ok(());
         };
-        let base = Detailed::read(&base)?;
-        if let Some(lack) = nothing_measured(&base.results) {
+        let base = Compact::read(&base)?;
+        if let Some(lack) = base.nothing_measured() {
             self.comparison = Some(format!("The baseline measured nothing: {lack}."));
             self.warnings.extend(self.comparison.clone());
             return Ok(());
         }
-        let assessment = Assessment::new(&base, &files[0].1, &compare::Options::new(job.threshold));
+        let assessment = Assessment::compact(&base, &files[0].1, &compare::Options::new(job.threshold));
         let assessment = assessment.map_err(|error| Fault(BAD_INPUT, error.to_string()))?;
         let comparison = &assessment.comparison;
         (self.verdict, self.comparison) = (Some(comparison.verdict), Some(assessment.headline()));

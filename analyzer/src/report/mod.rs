@@ -64,7 +64,7 @@ impl<'a> Report<'a> {
 
     /// The same in less memory. The laps in each [`Run::results`] then have no samples.
     pub fn compact(files: &'a [(String, Compact)], options: &Options) -> Result<Self, OptionError> {
-        Self::chosen(files.iter().map(|(name, whole)| (name.as_str(), &whole.rest.results, whole.into())), options)
+        Self::chosen(files.iter().map(|(name, whole)| (name.as_str(), whole.without_samples(), whole.into())), options)
     }
 
     fn chosen(files: impl Iterator<Item = File<'a>>, options: &Options) -> Result<Self, OptionError> {

@@ -32,6 +32,7 @@ pub(crate) use units::Units;
 pub(crate) use worst::Worst;
 
 use crate::{
+    measured::Compact,
     names::titled,
     phases::{Course, PhaseKind},
     stats::{Distribution, sum},
@@ -102,6 +103,11 @@ impl Summary {
 
     /// The same with the details of format 2.
     pub fn detailed(whole: &Detailed, window: usize) -> Self {
+        Self::of_phased(&Phased::new(whole), window)
+    }
+
+    /// The same in less memory.
+    pub fn compact(whole: &Compact, window: usize) -> Self {
         Self::of_phased(&Phased::new(whole), window)
     }
 

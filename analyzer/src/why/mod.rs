@@ -18,6 +18,8 @@ pub use answer::{Answer, BoundBy, PartCost, Tried};
 use crate::{
     breakdown::Breakdown,
     document::{Cell, Document, Table},
+    excerpt::Excerpt,
+    measured::Compact,
     output::{Folder, WriteError},
     summary::Phased,
     text::{self, nanos, percent},
@@ -48,6 +50,15 @@ pub struct Why {
 
 impl Questions {
     pub fn new(whole: &Detailed) -> Self {
+        Self::of(whole.into())
+    }
+
+    /// The same in less memory.
+    pub fn compact(whole: &Compact) -> Self {
+        Self::of(whole.into())
+    }
+
+    fn of(whole: Excerpt) -> Self {
         let run = &whole.results.run;
         Self {
             title: format!("{} on {}", text::shortened(&run.trace.file, 60), text::shortened(&run.device.name, 80)),

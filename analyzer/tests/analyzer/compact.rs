@@ -7,6 +7,7 @@ use vklap_analyzer::{
     compare::{self, Assessment},
     output::WriteError,
     report::{Options, Report},
+    summary::{DEFAULT_WINDOW, Summary},
 };
 use vklap_format::{FrameRange, results::Detailed};
 
@@ -19,12 +20,19 @@ fn written(write: impl FnOnce(&Path) -> Result<(), WriteError>) -> Vec<Vec<u8>> 
 }
 
 #[test]
-fn reports_and_comparisons_are_the_same_byte_for_byte() {
+fn summaries_reports_and_comparisons_are_the_same_byte_for_byte() {
     for name in ["v1/queues.laps", "v2/depth.laps", "v2/indirect.laps"] {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/frozen").join(name);
         let whole = [(name.to_owned(), Detailed::read(&path).unwrap())];
         let compact = [(name.to_owned(), Compact::read(&path).unwrap())];
         assert_eq!(compact[0].1.nothing_measured(), None);
+        let summaries = [
+            Summary::detailed(&whole[0].1, DEFAULT_WINDOW),
+            Summary::compact(&compact[0].1, DEFAULT_WINDOW),
+            Summary::compact(&Detailed::read(&path).unwrap().into(), DEFAULT_WINDOW),
+        ];
+        let [expected, read, converted] = summaries.map(|summary| serde_json::to_string(&summary).unwrap());
+        assert!(read == expected && converted == expected, "{name}");
         let last = whole[0].1.results.run.frames.last;
         for frames in [None, Some(FrameRange { first: last, last })] {
             let (mut options, mut choices) = (Options::default(), compare::Options::new(5.0));
