@@ -3,6 +3,7 @@
 use super::{mapping::Mapping, replacing::Contents, *};
 use crate::{Malformed, ReadError, ReadFault, limits, os::files};
 use std::{
+    cell::RefCell,
     collections::HashMap,
     fs::File,
     io::{self, Seek, SeekFrom},
@@ -11,6 +12,11 @@ use std::{
 };
 
 const CUT_SHORT: &str = "it was cut short while it was being read";
+
+thread_local! {
+    /// A new one asks the processor for its features, which is slow in a virtual machine.
+    static UNPACKER: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
+}
 
 /// Where one chunk lies.
 #[derive(Clone, Copy, Debug)]
@@ -214,7 +220,7 @@ impl ChunkFile {
         }
         let size = chunk.header.plain_size as usize;
         let plain = match chunk.header.coding {
-            Coding::Zstd => zstd::bulk::decompress(&stored, size).ok(),
+            Coding::Zstd => UNPACKER.with_borrow_mut(|unpacker| unpacker.decompress(&stored, size)).ok(),
             _ => Some(stored),
         };
         plain
