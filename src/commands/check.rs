@@ -3,6 +3,7 @@
 use crate::{
     console,
     exit::{Exit, Failure, Outcome},
+    os::allocator,
 };
 use serde_json::json;
 use std::path::PathBuf;
@@ -22,6 +23,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
+    allocator::keep_freed_pages();
     let trace = Trace::open(&args.trace)?;
     let mut survey = Survey::read(&trace)?;
     vklap_replayer::find_addresses(&trace, &mut survey)?;
