@@ -12,10 +12,11 @@ use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
 };
-use vklap_analyzer::{Compact, text};
+use vklap_analyzer::text;
 use vklap_format::{
     Nanos,
     container::{self, FileKind},
+    results::Detailed,
     schema::Extension,
     trace::{Excerpt, FrameRule, Timeline, Trace},
 };
@@ -168,8 +169,7 @@ fn of_trace(path: &Path) -> Outcome<Description> {
 }
 
 fn of_results(path: &Path) -> Outcome<Description> {
-    let whole = Compact::read(path)?;
-    let results = whole.without_samples();
+    let results = Detailed::read_taking(path, &mut Vec::clear)?.results;
     let run = &results.run;
     if !results.complete {
         console::warn(format_args!("{} is incomplete: the replay did not finish", path.display()));

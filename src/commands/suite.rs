@@ -24,6 +24,7 @@ use vklap_analyzer::{
 use vklap_format::{
     FrameChoice,
     os::{Catching, caught_signal, files},
+    results::Detailed,
     trace::Trace,
 };
 
@@ -129,8 +130,8 @@ fn keep_picked_frames(job: &mut Job, baseline: &Path) -> Option<()> {
     };
     let option = job.options.iter_mut().find(is_picked)?;
     let mut identities = job.identity.device.iter().map(|device| job.identity.on(device)).chain([job.identity.clone()]);
-    let base = identities.find_map(|identity| Compact::read(&identity.results(baseline)).ok())?;
-    let run = &base.without_samples().run;
+    let read = |path: PathBuf| Detailed::read_taking(&path, &mut Vec::clear).ok();
+    let run = identities.find_map(|identity| read(identity.results(baseline)))?.results.run;
     let is_same = run.trace.id == Trace::open(&job.file).ok()?.file().id().0;
     // A baseline of all frames is from before the lab file chose any.
     (is_same && (1..run.trace.frames).contains(&run.frames.count()))
